@@ -1,0 +1,143 @@
+package backlog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// State is where a task stands.
+type State string
+
+// The states of a task.
+const (
+	StateTodo       State = "todo"
+	StateWaiting    State = "waiting" // on a dependency
+	StateInProgress State = "in-progress"
+	StateQueued     State = "queued" // finished, not yet integrated
+	StateReview     State = "review"
+	StateDone       State = "done"
+	StateBlocked    State = "blocked"
+	StateNeedsHuman State = "needs-human"
+	StateTimeout    State = "timeout"
+	StateHeld       State = "held"
+	StateInvalid    State = "invalid"
+)
+
+// Failed reports whether a task in this state goes no further until a person acts.
+func (s State) Failed() bool {
+	return s == StateBlocked || s == StateNeedsHuman || s == StateTimeout || s == StateInvalid
+}
+
+// Progress is what the record of a task's attempts says. The zero value means that there were none.
+type Progress struct {
+	State  State
+	Reason string
+	Hash   string // the Task.Hash that was worked on
+}
+
+// Standing is a task's state and the reason for it.
+type Standing struct {
+	State  State
+	Reason string
+}
+
+// Standings is the state function: it gives the state of each of Tasks from
+// its file, its record and its dependencies.
+func (b *Backlog) Standings(progress func(*Task) Progress) []Standing {
+	all := make([]Standing, len(b.Tasks))
+	// For a waiting task, the task that holds it up and is not itself waiting.
+	root := make([]int, len(b.Tasks))
+	for _, i := range b.topo {
+		root[i] = i
+		if all[i] = b.own(i, progress); all[i].State != StateTodo {
+			continue
+		}
+		var unmet []int
+		for _, d := range b.deps[i] {
+			if b.Tasks[d].Status != Done && all[d].State != StateReview {
+				unmet = append(unmet, d)
+			}
+		}
+		if len(unmet) == 0 {
+			continue
+		}
+		root[i] = root[unmet[0]]
+		for _, d := range unmet {
+			if s := all[root[d]].State; s.Failed() || s == StateHeld {
+				root[i] = root[d]
+			}
+		}
+		all[i] = Standing{StateWaiting, b.waitsOn(unmet, root[i], all[root[i]].State)}
+	}
+	return all
+}
+
+// own is a task's standing before its dependencies are considered.
+func (b *Backlog) own(i int, progress func(*Task) Progress) Standing {
+	t := b.Tasks[i]
+	switch {
+	case t.Status == Done:
+		return Standing{State: StateDone}
+	case len(b.problems[i]) > 0:
+		return Standing{StateInvalid, b.problems[i][0].String()}
+	case t.Status.Held():
+		return Standing{StateHeld, "its file says status: " + string(t.Status)}
+	}
+	p := progress(t)
+	settled := p.State.Failed() || p.State == StateDone || p.State == StateHeld
+	switch {
+	case p.State == "" || settled && p.Hash != t.Hash: // a new title or body arms it again
+		return Standing{State: StateTodo}
+	case p.State == StateDone:
+		return Standing{StateHeld, "it landed and was reverted"}
+	}
+	return Standing{p.State, p.Reason}
+}
+
+func (b *Backlog) waitsOn(unmet []int, root int, state State) string {
+	const most = 3
+	var ids []string
+	for _, d := range unmet[:min(len(unmet), most)] {
+		ids = append(ids, b.Tasks[d].ID)
+	}
+	reason := "waits on " + strings.Join(ids, ", ")
+	if len(unmet) > most {
+		reason += fmt.Sprintf(" and %d more", len(unmet)-most)
+	}
+	if state.Failed() || state == StateHeld {
+		reason += " (" + b.Tasks[root].ID + " is " + string(state) + ")"
+	}
+	return reason
+}
+
+// Order sorts positions in Tasks as they should start: by priority, then by
+// the longest chain of tasks that wait on them, then by id.
+func (b *Backlog) Order(tasks []int) {
+	slices.SortFunc(tasks, func(x, y int) int {
+		return cmp.Or(cmp.Compare(b.Tasks[x].Priority, b.Tasks[y].Priority), b.height[y]-b.height[x], x-y)
+	})
+}
+
+// Dependencies lists the positions of the tasks that Tasks[i] names in depends_on.
+func (b *Backlog) Dependencies(i int) []int { return slices.Clone(b.deps[i]) }
+
+// Needs lists the given tasks and all that they depend on, dependencies first.
+func (b *Backlog) Needs(tasks ...int) []int { return b.reach(b.deps, tasks) }
+
+// BuiltOn lists all that depends on a task, directly or not.
+func (b *Backlog) BuiltOn(task int) []int {
+	found := b.reach(b.dependents, []int{task})
+	found = found[:len(found)-1]
+	slices.Sort(found)
+	return found
+}
+
+func (b *Backlog) reach(edges [][]int, from []int) (found []int) {
+	seen := make([]bool, len(b.Tasks))
+	for _, i := range from {
+		found = postorder(found, edges, i, seen)
+	}
+	return found
+}

@@ -1,0 +1,62 @@
+// Command autobuild-fleet is a worker of a fleet, and the part of `autobuild run` that talks to Temporal.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"autobuild/internal/config"
+	"autobuild/internal/fleet"
+	"autobuild/internal/fleet/temporal"
+	"autobuild/internal/project"
+	"autobuild/internal/replay"
+	"autobuild/internal/runner"
+	"autobuild/internal/ui"
+)
+
+type cli struct {
+	Worker workerCmd `cmd:"" help:"Run sessions and checks for the runs that share this fleet."`
+}
+
+func main() {
+	out := ui.New()
+	err := dispatch(out, os.Args[1:])
+	if err == nil {
+		return
+	}
+	out.Error(err)
+	if _, refused := errors.AsType[project.Refusal](err); refused {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+func dispatch(out *ui.UI, args []string) error {
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == runner.Command:
+		return runner.Serve(os.Stdin, os.Stdout)
+	case args[0] == "internal-replay":
+		return replay.Run(context.Background(), os.Getenv, os.Stdout)
+	case args[0] == fleet.BridgeCommand && len(args) == 2:
+		var settings config.Fleet
+		if err := json.Unmarshal([]byte(args[1]), &settings); err != nil {
+			return err
+		}
+		return temporal.ServeBridge(settings, os.Stdin, os.Stdout)
+	}
+	parser, err := kong.New(&cli{}, kong.Name(fleet.Program), kong.Description("Lend this machine to autobuild's runs."))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return project.Refuse("%w; see: autobuild-fleet worker --help", err)
+	}
+	return command.Run(out)
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"autobuild/internal/config"
+	"autobuild/internal/event"
+	"autobuild/internal/fleet"
+	"autobuild/internal/fleet/temporal"
+	"autobuild/internal/fleet/worker"
+	"autobuild/internal/proc"
+	"autobuild/internal/project"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/text"
+	"autobuild/internal/ui"
+)
+
+type workerCmd struct {
+	Repo       []string      `required:"" sep:"none" placeholder:"URL" help:"A repository to serve. Repeat it for each."`
+	Slots      int           `default:"3" help:"The most sessions at once."`
+	CheckSlots *int          `placeholder:"N" help:"The most checks at once. By default it is as many as --slots."`
+	Name       string        `help:"What status and doctor call this worker. By default it is the host's name."`
+	Config     string        `placeholder:"FILE" help:"This machine's settings: fleet, claude_cmd, agent_cmd and the sandbox."`
+	Set        []string      `placeholder:"KEY=VALUE" sep:"none" help:"Override one of those settings."`
+	Drain      time.Duration `default:"1h" help:"How long jobs may go on after SIGTERM, before they are saved for another worker."`
+}
+
+func (*workerCmd) Help() string {
+	return "Example:\n\n  autobuild-fleet worker --repo git@example.com:team/app.git --slots 4 --set fleet.address=temporal.example.com:7233"
+}
+
+func (c *workerCmd) Run(out *ui.UI) (err error) {
+	checks := c.Slots
+	if c.CheckSlots != nil {
+		checks = *c.CheckSlots
+	}
+	if min(c.Slots, checks) < 0 || c.Slots+checks == 0 {
+		return project.Refuse("--slots and --check-slots cannot be below 0, and one must be above it")
+	}
+	w := &worker.Worker{Name: c.Name, Events: out.Log}
+	if w.Name == "" {
+		w.Name, _ = os.Hostname()
+	}
+	if !text.ValidRef(w.Name) || strings.Contains(w.Name, "/") {
+		return project.Refuse("%q cannot name a worker; give --name letters, digits and dashes", w.Name)
+	}
+	if w.Config, err = c.settings(out); err != nil {
+		return project.Refuse("%w", err)
+	}
+	drain, halt := c.signals(w.Events)
+	if err := trySandbox(drain, w.Config, out); err != nil {
+		return project.Refuse("%w", err)
+	}
+	server, err := temporal.Dial(drain, w)
+	if err != nil {
+		return project.Refuse("%w", err)
+	}
+	state, err := sandbox.StateDir()
+	if err != nil {
+		return err
+	}
+	proc.WatchOrphans()
+	defer w.Close()
+	for _, address := range c.Repo {
+		if err := w.Serve(drain, address, filepath.Join(state, "workers", w.Name)); err != nil {
+			return err
+		}
+	}
+	return server.Serve(drain, halt, c.Slots, checks)
+}
+
+// trySandbox keeps a worker whose sandbox cannot start from taking a job, which would halt that job's run.
+func trySandbox(ctx context.Context, c config.Config, out *ui.UI) error {
+	box := sandbox.Sandbox{Config: c}
+	if !box.On() {
+		return nil
+	}
+	if err := box.Build(ctx, "", false, out.Err); err != nil {
+		return err
+	}
+	_, err := box.Try(ctx, sandbox.Spec{}, "git", "--version")
+	return err
+}
+
+func (c *workerCmd) settings(out *ui.UI) (_ config.Config, err error) {
+	var data []byte
+	if c.Config != "" {
+		if data, err = os.ReadFile(c.Config); err != nil {
+			return config.Config{}, err
+		}
+	}
+	loaded, err := config.Load(c.Config, data, c.Set)
+	if err != nil {
+		return config.Config{}, err
+	}
+	for _, warning := range loaded.Warnings {
+		out.Warn(warning)
+	}
+	for _, e := range loaded.Entries() {
+		if e.Origin != config.OriginDefault && e.Key != "version" && !fleet.OwnSetting(e.Key) {
+			out.Warn(e.Origin + ": " + e.Key + " is ignored here, because it comes from each run's settings")
+		}
+	}
+	if !loaded.Fleet.On() {
+		err = errors.New("no Temporal server is named; add --set fleet.address=HOST:PORT, or --config with a file that has it")
+	}
+	return loaded.Config, err
+}
+
+// signals gives a context that the first signal ends, and one that the second or the end of --drain does.
+func (c *workerCmd) signals(events event.Sink) (drain, halt context.Context) {
+	drain, startDrain := context.WithCancel(context.Background())
+	halt, startHalt := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
+	go func() {
+		<-signals
+		startDrain()
+		events.Say(event.Note, "", "draining: taking nothing more, and finishing what is running; signal again to hand that over too")
+		select {
+		case <-signals:
+		case <-time.After(c.Drain):
+		}
+		events.Say(event.Note, "", "stopping the sessions and pushing their work")
+		startHalt()
+	}()
+	return drain, halt
+}

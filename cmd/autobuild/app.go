@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"autobuild/internal/project"
+	"autobuild/internal/ui"
+)
+
+// app is the flags that every command takes, and what commands open with them.
+type app struct {
+	Dir         string           `short:"C" name:"directory" placeholder:"DIR" help:"Act as if started in DIR."`
+	Set         []string         `placeholder:"KEY=VALUE" sep:"none" help:"Override a setting for this command."`
+	RunID       string           `name:"run" placeholder:"ID" help:"Look at or steer this run of plan or do, and not the backlog."`
+	ShowVersion kong.VersionFlag `name:"version" hidden:""`
+
+	ctx       context.Context
+	ui        *ui.UI
+	opened    *project.Project
+	namedTask string // on the command line
+	command   string // that was typed
+	startedIn string // before -C
+}
+
+// jsonFlag is embedded by the commands that report.
+type jsonFlag struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (a *app) close() {
+	if a.opened != nil {
+		a.opened.Close()
+	}
+}
+
+// project opens the repository, and prints the warnings about its settings.
+func (a *app) project() (p *project.Project, err error) {
+	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+		return nil, err
+	}
+	if err := a.configure(a.opened); err != nil {
+		return nil, err
+	}
+	for _, warning := range a.opened.Warnings {
+		a.ui.Warn(warning)
+	}
+	return a.opened, nil
+}
+
+// projectToChange is project for a command that a session must not use.
+func (a *app) projectToChange() (*project.Project, error) {
+	if err := refuseInSession(); err != nil {
+		return nil, err
+	}
+	return a.project()
+}
+
+func refuseInSession() error {
+	if os.Getenv("AUTOBUILD_IN_SESSION") == "1" {
+		return project.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or steer a nested run")
+	}
+	return nil
+}
+
+// task opens the repository to steer one committed task.
+func (a *app) task(name string) (p *project.Project, status *project.Status, row project.Row, err error) {
+	if p, err = a.projectToChange(); err == nil {
+		status, err = p.Status(a.ctx, false)
+	}
+	if err == nil {
+		row, err = status.Row(name)
+	}
+	return p, status, row, err
+}
+
+// sayNext tells a person who has just steered what will act on it.
+func (a *app) sayNext(p *project.Project) {
+	if p.Supervisor(p.Config.BaseBranch).Held() {
+		a.ui.Say("The run that is going will pick it up.")
+	} else {
+		a.ui.Say("Next: %s", p.CarryOn())
+	}
+}

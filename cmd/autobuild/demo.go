@@ -1,0 +1,43 @@
+package main
+
+import (
+	"os"
+
+	"autobuild/internal/demo"
+	"autobuild/internal/doctor"
+	"autobuild/internal/drain"
+	"autobuild/internal/text"
+)
+
+type demoCmd struct {
+	Dir   string `arg:"" optional:"" help:"A new or empty folder for the repository. By default a temporary one."`
+	Agent string `default:"replay" placeholder:"NAME" help:"The agent. With any but replay, such as claude, a real model does the work at your cost."`
+}
+
+func (*demoCmd) Help() string {
+	return "The example is a Go program, so it needs Go 1.22 or later.\n\nExample:\n\n  autobuild demo /tmp/quotes"
+}
+
+func (c *demoCmd) Run(a *app) error {
+	if err := refuseInSession(); err != nil {
+		return err
+	}
+	dir, err := demo.Create(a.ctx, c.Dir, c.Agent)
+	if err != nil {
+		return err
+	}
+	a.ui.Say("The demo builds a small Go HTTP service from six tasks, in %s", dir)
+	if c.Agent == "replay" {
+		a.ui.Say("No model is involved: the replay agent applies prepared patches. The scheduling, the checks\n" +
+			"and the merges are real, and one task fails its checks and is repaired.\n")
+	}
+	if err := os.Chdir(dir); err != nil {
+		return err
+	}
+	p, err := a.project()
+	if err != nil {
+		return err
+	}
+	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild status", text.Quote(dir))
+	return a.drain(p, drain.Options{}, doctor.Options{}, false)
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"autobuild/internal/backlogmd"
+	"autobuild/internal/config"
+	"autobuild/internal/doctor"
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+	"autobuild/internal/upgrade"
+	"autobuild/scaffold"
+)
+
+type initCmd struct{}
+
+func (*initCmd) Help() string { return "Example:\n\n  autobuild init" }
+
+func (c *initCmd) Run(a *app) (err error) {
+	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+		return err
+	}
+	p := a.opened
+	if upgrade.Running(p) {
+		return upgrade.ErrRunning
+	}
+	facts := scaffold.Facts{BaseBranch: p.DetectBase(a.ctx), Integration: p.DetectIntegration(a.ctx)}
+	facts.Checks, facts.Setup = scaffold.DetectChecks(p.Repo.Dir)
+	facts.TasksDir = backlogmd.Detect(store.SettingsReader(p.Repo, facts.BaseBranch))
+	if git.Exists(p.Path(config.Path)) { // its word stands
+		if err := p.Configure(a.ctx, a.Set); err != nil {
+			return err
+		}
+		c := p.Config
+		facts = scaffold.Facts{BaseBranch: c.BaseBranch, Integration: c.Integration, TasksDir: c.TasksDir, Checks: c.Checks}
+	} else if err := overrideFacts(&facts, a.Set); err != nil {
+		return err
+	}
+	if !git.Exists(p.Path(config.Path)) {
+		facts.Sandbox = detectSandbox(a.ctx, p.Repo.Dir)
+	}
+	files, err := scaffold.Write(p.Repo.Dir, facts)
+	for _, file := range files {
+		a.ui.Say("%s  %s", map[bool]string{true: "wrote", false: "kept "}[file.Created], file.Path)
+	}
+	if err != nil {
+		return err
+	}
+	if err := p.Configure(a.ctx, a.Set); err != nil {
+		return err
+	} else if err := upgrade.Migrate(a.ctx, p, a.ui.Say); err != nil {
+		return err
+	}
+	if p.Shelf.Tool != nil {
+		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
+	}
+	checks := strings.Join(facts.Checks, "; ")
+	if checks == "" {
+		checks = "none found; list your test commands in " + config.Path
+	}
+	commit := `git add -A && git commit -m "Set up autobuild"`
+	if facts.Integration == config.ModePR {
+		commit += " && git push origin " + text.Quote(facts.BaseBranch)
+	}
+	a.ui.Say(`
+Base branch:  %s
+Integration:  %s
+Checks:       %s
+Sandbox:      %s
+
+Next:
+  1. Say what you want in GOAL.md, and write tasks: autobuild add "Title"
+     In Claude Code, /autobuild-author-goal and /autobuild-plan-backlog help with both.
+  2. %s
+  3. autobuild doctor
+  4. autobuild run`, facts.BaseBranch, facts.Integration, checks, cmp.Or(facts.Sandbox, p.Config.Sandbox), commit)
+	return nil
+}
+
+// overrideFacts lets --set stand in for what was detected.
+func overrideFacts(f *scaffold.Facts, overrides []string) error {
+	c, err := config.Load("", nil, slices.Concat([]string{"base_branch=" + f.BaseBranch, "integration=" + f.Integration, "tasks_dir=" + f.TasksDir}, overrides))
+	if err != nil {
+		return project.Refuse("%w", err)
+	}
+	f.BaseBranch, f.Integration, f.TasksDir = c.BaseBranch, c.Integration, c.TasksDir
+	if c.Origin("checks") == config.OriginSet {
+		f.Checks = c.Checks
+	}
+	if c.Origin("setup") == config.OriginSet {
+		f.Setup = c.Setup
+	}
+	return nil
+}
+
+// detectSandbox picks bubblewrap if the agent starts, and is logged in, inside it.
+func detectSandbox(ctx context.Context, root string) string {
+	c := config.Default()
+	c.Sandbox = config.Bubblewrap
+	if _, err := doctor.Confined(ctx, root, c, nil); err != nil {
+		return config.NoSandbox
+	}
+	return c.Sandbox
+}

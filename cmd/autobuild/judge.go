@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"autobuild/internal/do"
+	"autobuild/internal/drain"
+	"autobuild/internal/learn"
+	"autobuild/internal/project"
+	"autobuild/internal/ui"
+)
+
+// limitFlag is embedded by the commands that have sessions scored.
+type limitFlag struct {
+	Limit int `default:"20" placeholder:"N" help:"Score at most this many sessions, the newest first."`
+}
+
+type judgeCmd struct {
+	ID   []string `arg:"" optional:"" help:"Only the sessions of these tasks, or the sessions with these names."`
+	Kind string   `placeholder:"KIND" help:"Only sessions of this kind: task, verifier, classify, planner, validate or review."`
+	limitFlag
+	DryRun bool `help:"List the sessions, with the scores that they have already, and spend nothing."`
+	jsonFlag
+}
+
+func (*judgeCmd) Help() string {
+	return "A model reads each session's log, and scores whether it followed the contract, made claims that match the evidence, " +
+		"and stayed in scope. The scores are model-labelled. It spends up to judge_budget_usd, and never pays twice for a score.\n\n" +
+		"Examples:\n\n  autobuild judge\n  autobuild judge --kind verifier --limit 5"
+}
+
+func (c *judgeCmd) Run(a *app) error {
+	return a.study(c.Kind, c.ID, c.Limit, func(ctx context.Context, d *learn.Desk, cases []*learn.Case) (bool, error) {
+		j, err := d.Judge(ctx, cases, c.Limit, c.DryRun)
+		if err != nil {
+			return false, err
+		}
+		if c.JSON {
+			err = a.ui.JSON(j)
+		} else {
+			a.ui.Judgement(j, a.RunID)
+		}
+		return c.DryRun || j.Whole(), err
+	})
+}
+
+// study hands work the past sessions that were asked for, under a context that signals end. work says whether it finished.
+func (a *app) study(kind string, names []string, limit int, work func(context.Context, *learn.Desk, []*learn.Case) (bool, error)) error {
+	if kind != "" && !slices.Contains(learn.Kinds(), kind) {
+		return project.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(learn.Kinds(), ", "))
+	} else if limit < 1 {
+		return project.Refuse("--limit must be at least 1")
+	}
+	a.namedTask = "" // the names may be of several runs
+	p, err := a.projectToChange()
+	if err != nil {
+		return err
+	}
+	cases, err := a.cases(p)
+	if err == nil {
+		cases, err = learn.Pick(cases, kind, names)
+	}
+	if err != nil {
+		return err
+	}
+	signals, caught := interrupts(), make(chan os.Signal, 1)
+	defer signal.Stop(signals)
+	ctx, cancel := context.WithCancel(a.ctx)
+	defer cancel()
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case s := <-signals:
+			caught <- s
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	whole, err := work(ctx, &learn.Desk{Project: p, Events: a.ui.Log, Transcript: ui.Transcript}, cases)
+	cancel()
+	switch watcher.Wait(); {
+	case err != nil || whole:
+		return err
+	case len(caught) > 0:
+		return exitCode(128 + int((<-caught).(syscall.Signal)))
+	}
+	return exitCode(drain.ExitWorkLeft)
+}
+
+// cases finds the sessions of the run that --run names, or else those of the backlog and of every run.
+func (a *app) cases(p *project.Project) ([]*learn.Case, error) {
+	if p.Request != "" {
+		cases, err := learn.Collect(a.ctx, p)
+		return slices.DeleteFunc(cases, func(c *learn.Case) bool {
+			return !strings.HasPrefix(c.Session, p.Request+"-") || c.Task != "" && do.OwnerOf(p.Store, c.Task) != p.Request
+		}), err
+	}
+	runs, err := do.All(a.ctx, p.Store)
+	if err != nil {
+		return nil, err
+	}
+	projects := []*project.Project{p}
+	for _, r := range runs {
+		if its := (&project.Project{Store: p.Store, Owner: p.Owner}); r.Kind == do.KindDo {
+			if err := do.Select(a.ctx, its, r.ID, a.Set); err != nil {
+				return nil, err
+			}
+			projects = append(projects, its)
+		}
+	}
+	return learn.Collect(a.ctx, projects...)
+}

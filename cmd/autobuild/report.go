@@ -1,0 +1,44 @@
+package main
+
+import (
+	"autobuild/internal/do"
+	"autobuild/internal/project"
+	"autobuild/internal/report"
+)
+
+type reportCmd struct {
+	Format string `enum:"text,markdown,html" default:"text" help:"One of text, markdown (for a CI job summary) and html (one self-contained page)."`
+	All    bool   `help:"Cover all work so far, not only the latest run that started a session."`
+	jsonFlag
+}
+
+func (*reportCmd) Help() string { return "Example:\n\n  autobuild report --format html > report.html" }
+
+func (c *reportCmd) Run(a *app) error {
+	if c.JSON && c.Format != "text" {
+		return project.Refuse("--json and --format %s cannot be used together", c.Format)
+	}
+	p, err := a.project()
+	if err != nil {
+		return err
+	}
+	r, err := report.Build(a.ctx, p, c.All || p.Request != "")
+	if err == nil && p.Request != "" {
+		var run do.Listing
+		run, err = do.Describe(a.ctx, p.Store, p.Request)
+		r.Totals.Include(run.Planning, run.Validation)
+	}
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return a.ui.JSON(r)
+	case c.Format == "html":
+		return r.HTML(a.ui.Out)
+	case c.Format == "markdown":
+		a.ui.Say("%s", r.Markdown())
+	default:
+		a.ui.Report(r)
+	}
+	return nil
+}

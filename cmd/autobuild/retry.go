@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"autobuild/backlog"
+	"autobuild/internal/project"
+	"autobuild/internal/steer"
+)
+
+type retryCmd struct {
+	IDs    []string `arg:"" optional:"" name:"id" help:"The tasks."`
+	Note   string   `placeholder:"TEXT" help:"Tell the next sessions this."`
+	Fresh  bool     `help:"Start from base. The earlier work stays in git, and the session is told where."`
+	Failed bool     `help:"Also every task that is blocked or timed out."`
+}
+
+func (*retryCmd) Help() string {
+	return "Examples:\n\n  autobuild retry task-007 --note \"Use the existing HTTP client\"\n  autobuild retry --failed"
+}
+
+func (c *retryCmd) Run(a *app) error {
+	if len(c.IDs) == 0 && !c.Failed {
+		return project.Refuse("name the tasks to retry, or pass --failed")
+	}
+	p, err := a.projectToChange()
+	if err != nil {
+		return err
+	}
+	status, err := p.Status(a.ctx, false)
+	if err != nil {
+		return err
+	}
+	named, err := status.Snapshot.Find(c.IDs...)
+	if err != nil {
+		return err
+	}
+	armed := 0
+	for i, row := range status.Tasks {
+		if !slices.Contains(named, i) && (!c.Failed || row.State != backlog.StateBlocked && row.State != backlog.StateTimeout) {
+			continue
+		}
+		if failure := steer.Retry(p, row, c.Note, c.Fresh); failure != nil {
+			err = errors.Join(err, failure)
+			continue
+		}
+		armed++
+		a.ui.Say("%s will run again.", row.ID)
+	}
+	if armed > 0 {
+		a.sayNext(p)
+	} else if err == nil {
+		a.ui.Say("No task is blocked or timed out.")
+	}
+	return err
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"autobuild/internal/doctor"
+	"autobuild/internal/drain"
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/text"
+	"autobuild/internal/ui/live"
+)
+
+type runCmd struct {
+	IDs        []string `arg:"" optional:"" name:"id" help:"Run only these tasks, and what they need."`
+	DryRun     bool     `xor:"detach" help:"Say what would start, in order, and start nothing."`
+	Until      string   `placeholder:"TIME" help:"Start nothing after this time: 07:00, 7am, 90m, or a date and time."`
+	Wait       bool     `help:"Stay up when the backlog is drained, for tasks that are committed later."`
+	Detach     bool     `xor:"detach" help:"Run in the background."`
+	Branch     string   `placeholder:"NAME" help:"Drain onto this branch, made from base if it is new."`
+	AllowDirty bool     `help:"Start although the checkout has uncommitted changes. Also AUTOBUILD_ALLOW_DIRTY_BASE=1."`
+	Env        []string `placeholder:"KEY[=VALUE]" sep:"none" help:"Pass a variable to sessions, setup and checks."`
+	Rebuild    bool     `help:"Build or pull the sandbox's image again first."`
+	jsonFlag
+}
+
+func (*runCmd) Help() string {
+	return "Examples:\n\n  autobuild run --until 07:00 --set run_budget_usd=40\n  autobuild run task-007 --dry-run"
+}
+
+func (c *runCmd) Run(a *app) (err error) {
+	o := drain.Options{Only: c.IDs, Wait: c.Wait}
+	if c.Until != "" {
+		if o.Until, err = drain.ParseUntil(c.Until, time.Now()); err != nil {
+			return err
+		}
+	}
+	p, err := a.projectToChange()
+	if err != nil {
+		return err
+	}
+	if err := c.equip(a, p); err != nil {
+		return project.Refuse("%w", err)
+	}
+	rules := doctor.Options{DryRun: c.DryRun, AllowDirty: c.AllowDirty || os.Getenv("AUTOBUILD_ALLOW_DIRTY_BASE") == "1"}
+	if c.Branch != "" {
+		var madeAt string
+		if madeAt, err = drain.OntoBranch(a.ctx, p, c.Branch, c.DryRun); err != nil {
+			return err
+		}
+		defer func() { c.leaveBranch(a, p, madeAt, err) }()
+	}
+	switch {
+	case c.DryRun:
+		return c.preview(a, p, rules)
+	case c.Detach:
+		return detach(a, p)
+	}
+	return a.drain(p, o, rules, c.JSON)
+}
+
+// equip applies --env and --rebuild, and builds the sandbox's image while its output can be shown.
+func (c *runCmd) equip(a *app, p *project.Project) error {
+	if len(c.Env) > 0 {
+		if p.Config.Fleet.On() {
+			return errors.New("--env does not travel to a fleet: start each worker with --set sandbox_env=KEY")
+		}
+		env, err := sandbox.Variables(c.Env)
+		if err != nil {
+			return err
+		}
+		p.Config.SandboxEnv = append(p.Config.SandboxEnv, env...)
+		if err := p.Use(a.ctx, p.Config); err != nil {
+			return err
+		}
+	}
+	if c.DryRun || c.Detach {
+		return nil
+	}
+	return p.Pool.Sandbox().Build(a.ctx, "", c.Rebuild, a.ui.Err)
+}
+
+// leaveBranch says how other commands reach the run's branch. After a refusal it
+// deletes a branch that it made, which would lack whatever is committed to mend the cause.
+func (c *runCmd) leaveBranch(a *app, p *project.Project, madeAt string, result error) {
+	_, refused := errors.AsType[project.Refusal](result)
+	switch refused = refused || errors.Is(result, exitCode(exitRefused)); {
+	case refused && madeAt != "":
+		_ = p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: madeAt})
+	case !refused && !c.JSON && !c.DryRun:
+		a.ui.Say("For any other command to act on %s, add: --set base_branch=%[1]s --set integration=auto-merge", text.Quote(c.Branch))
+	}
+}
+
+func (c *runCmd) preview(a *app, p *project.Project, rules doctor.Options) error {
+	if err := doctor.Preflight(a.ctx, p, rules, a.ui.Warn); err != nil {
+		return err
+	}
+	preview, err := drain.DryRun(a.ctx, p, c.IDs)
+	if err != nil {
+		return err
+	} else if c.JSON {
+		return a.ui.JSON(preview)
+	}
+	a.ui.Preview(preview)
+	return nil
+}
+
+// interrupts catches the signals that end a run.
+func interrupts() chan os.Signal {
+	signals := make(chan os.Signal, 4)
+	for _, sig := range drain.Interrupts {
+		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // nohup is respected
+			signal.Notify(signals, sig)
+		}
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe ends the log, not the run
+	return signals
+}
+
+// supervise runs the loop in this process, with its signals and its log.
+func (a *app) supervise(p *project.Project, o drain.Options, rules doctor.Options, asJSON bool) (*drain.Summary, error) {
+	signals := interrupts()
+	defer signal.Stop(signals)
+	if o.Signals, o.Events = signals, a.ui.Log; asJSON {
+		o.Events = a.ui.LogJSON
+	} else if !o.ReapOnly && live.Possible(a.ui) {
+		view := live.ForRun(a.ctx, a.ui, p, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGINT) })
+		defer view.Close()
+		o.Events = view.Event
+	}
+	o.Preflight = func(ctx context.Context, resuming bool) error {
+		rules.AllowDirty = rules.AllowDirty || resuming
+		return doctor.Preflight(ctx, p, rules, a.ui.Warn)
+	}
+	return drain.Run(a.ctx, p, o)
+}
+
+// drain supervises, prints the summary, and exits as the summary says.
+func (a *app) drain(p *project.Project, o drain.Options, rules doctor.Options, asJSON bool) error {
+	summary, err := a.supervise(p, o, rules, asJSON)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		a.ui.Line(struct {
+			Event string `json:"event"`
+			*drain.Summary
+		}{"summary", summary})
+	} else {
+		a.ui.Summary(summary)
+	}
+	return exitCode(summary.ExitCode)
+}

@@ -1,0 +1,269 @@
+package main_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"autobuild/internal/proc"
+	"autobuild/internal/testkit/world"
+)
+
+var (
+	soakKills  = flag.Int("soak.kills", 12, "how many kills TestSoak makes at least")
+	soakSeed   = flag.Int("soak.seed", 1, "the seed of TestSoak's first world")
+	soakWorlds = flag.Int("soak.worlds", 2, "how many worlds TestSoak runs at once")
+)
+
+var targets = []string{"supervisor", "runner", "agent", "check", "git", "everything"}
+
+// faults are what a task's sessions do after the prologue. Each comes right in the end.
+var faults = []string{
+	``,
+	`[ $N != 1 ] || write "broken-$ID"; [ $N = 1 ] || rm -f "broken-$ID"`,
+	`touch shared; sed -i '/^[<=>]\{7\}/d' shared; echo "$ID" >>shared`,
+	`report COMPLETE`,
+	`[ $N != 1 ] || exit 1`,
+	`commit; write "more-$ID"; : >"$(git rev-parse --git-dir)/index.lock"; report COMPLETE`,
+	`git commit -qm Aside --allow-empty && git checkout -q --detach HEAD^`,
+	`setsid sleep 600 >/dev/null 2>&1 &`,
+	`[ $N != 1 ] || { echo '{"status":' >"$DIR/result.json"; exit 0; }`,
+}
+
+// plot is one world: its backlog, and what befalls it.
+type plot struct {
+	Parallel int
+	Style    string
+	Tasks    []plotTask
+	Blows    []blow
+}
+
+type plotTask struct {
+	Fault int
+	Needs []string
+}
+
+// blow is a kill or a person's act. It waits for progress, not for time, so that it reaches as far on a busy machine.
+type blow struct {
+	What  string
+	After int // git commands since the last blow
+	Pick  int
+}
+
+func drawPlot(t *rapid.T) plot {
+	// rapid favours small numbers, and every choice here should be as likely as the next.
+	below := func(n int, label string) (choice int) {
+		for range 12 {
+			if choice *= 2; rapid.Bool().Draw(t, label) {
+				choice++
+			}
+		}
+		return choice % n
+	}
+	p := plot{Parallel: 1 + below(4, "parallel"), Style: rapid.SampledFrom([]string{"merge", "squash"}).Draw(t, "style")}
+	for i := range 6 + below(8, "tasks") {
+		task := plotTask{Fault: below(len(faults), "fault")}
+		for j := range i {
+			if below(i+1, "edge") == 1 {
+				task.Needs = append(task.Needs, fmt.Sprint("t", j))
+			}
+		}
+		p.Tasks = append(p.Tasks, task)
+	}
+	acts := append([]string{"commit", "edit", "add a task", "delete the logs"}, slices.Repeat(targets, 2)...)
+	for range 4 * len(p.Tasks) {
+		p.Blows = append(p.Blows, blow{acts[below(len(acts), "act")], below(12, "after"), below(1000, "pick")})
+	}
+	return p
+}
+
+// TestSoak kills at random in random worlds. The seed fixes a world and its blows, but not the instants at which they fall.
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	var (
+		mu                  sync.Mutex
+		wg                  sync.WaitGroup
+		kills, broken       = map[string]int{}, map[string]int{}
+		total, worlds, done int
+	)
+	next := func() (seed int, more bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if more = total < *soakKills && !t.Failed() && worlds < *soakKills; more {
+			worlds++
+		}
+		return *soakSeed + worlds - 1, more
+	}
+	for range *soakWorlds {
+		wg.Go(func() {
+			for seed, more := next(); more; seed, more = next() {
+				t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+					s := newSiege(t, rapid.Custom(drawPlot).Example(seed))
+					s.play()
+					found := s.kept()
+					mu.Lock()
+					defer mu.Unlock()
+					done += len(s.tasks)
+					for target, n := range s.kills {
+						kills[target], total = kills[target]+n, total+n
+					}
+					for kind, list := range found {
+						broken[kind] += len(list)
+					}
+				})
+			}
+		})
+	}
+	wg.Wait()
+	report := fmt.Sprintf("%d kills in %d worlds of %d tasks in all", total, worlds, done)
+	for _, target := range slices.Sorted(maps.Keys(kills)) {
+		report += fmt.Sprintf("\n%6d %s", kills[target], target)
+	}
+	report += "\nbroken promises"
+	for _, kind := range []string{lost, landedTwice, redTips, strays, workLost, restarted, dirtied, litter} {
+		report += fmt.Sprintf("\n%6d %s", broken[kind], kind)
+	}
+	if t.Log(report); total < *soakKills && !t.Failed() && done > 0 {
+		t.Errorf("only %d kills found a victim", total)
+	}
+}
+
+// siege is a plot being played.
+type siege struct {
+	*night
+	plot
+	run     *world.Command
+	kills   map[string]int
+	story   strings.Builder
+	unsaved []string // what the person has yet to commit
+}
+
+func newSiege(t *testing.T, p plot) *siege {
+	s := &siege{plot: p, kills: map[string]int{}}
+	s.night = newNight(t, fmt.Sprint("max_parallel: ", p.Parallel), "merge_style: "+p.Style, "max_repairs: 100")
+	s.Env = append(s.Env, "GIT_TRACE="+s.Root+"/trace")
+	s.Write("../on-check", "sleep 0.05\n")
+	for i, task := range p.Tasks {
+		s.task(fmt.Sprint("t", i), "tool; sleep 0.05; tool_done\n"+faults[task.Fault], "depends_on: ["+strings.Join(task.Needs, ", ")+"]")
+	}
+	s.begin()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("%+v\n%s", p, s.story.String())
+		}
+	})
+	return s
+}
+
+func (s *siege) play() {
+	s.run = s.Start("run")
+	for i, b := range s.Blows {
+		if !s.progress(b.After) {
+			break
+		}
+		fmt.Fprintf(&s.story, "%s blow: %s\n", time.Now().Format(time.TimeOnly), b.What)
+		switch b.What {
+		case "commit":
+			s.Write(fmt.Sprint("person/", i), "by a person\n")
+			s.commit(fmt.Sprint("person/", i))
+		case "edit":
+			s.edit(fmt.Sprintln("edit", i))
+		case "add a task":
+			s.task(fmt.Sprint("late", i), faults[b.Pick%len(faults)])
+			s.commit(fmt.Sprintf("tasks/late%d.md", i))
+		case "delete the logs":
+			_ = os.RemoveAll(s.Repo + "/.autobuild/sessions") // a session may be writing there
+		default:
+			if s.kill(b) {
+				s.kills[b.What]++
+			}
+		}
+	}
+	// The last blow may yet end this run. Those after it have no excuse.
+	s.collect()
+	s.run = s.Start("run")
+	if s.collect(); len(s.unsaved) > 0 {
+		s.Git(append([]string{"add", "--"}, s.unsaved...)...)
+		s.Git(append([]string{"commit", "--quiet", "--allow-empty", "--message=Mine", "--"}, s.unsaved...)...)
+		s.run = s.Start("run")
+	}
+	if s.run.Code() != 0 {
+		s.t.Errorf("a run that nothing disturbed failed:\n%s", s.run.Output())
+	}
+}
+
+// collect waits for the run, and does what a person would on finding it ended.
+func (s *siege) collect() int {
+	code := s.run.Code()
+	fmt.Fprintf(&s.story, "%s\nexit %d\n", s.run.Output(), code)
+	if code == 3 {
+		for id, row := range s.night.Tasks() {
+			// Even restarts that are nobody's fault are bounded.
+			if row.State == "blocked" && slices.Contains([]string{"runner-died", "vanished", "conflict"}, row.Cause) {
+				s.Run(0, "retry", id)
+			}
+		}
+	}
+	return code
+}
+
+// progress waits until about n more git commands have begun, and keeps a run going. It is false once the backlog is drained.
+func (s *siege) progress(n int) bool {
+	const traceLine, quiet = 200, 3 * time.Second
+	size := func() int64 {
+		info, err := os.Stat(s.Root + "/trace")
+		s.Must(err)
+		return info.Size()
+	}
+	for goal, start := size()+int64(n*traceLine), time.Now(); ; time.Sleep(2 * time.Millisecond) {
+		if exited(s.run) {
+			if s.collect() == 0 {
+				return false
+			}
+			s.run = s.Start("run")
+		}
+		if size() >= goal || time.Since(start) > quiet {
+			return true
+		}
+	}
+}
+
+// kill reports whether it found a victim.
+func (s *siege) kill(b blow) bool {
+	if b.What == "everything" {
+		defer s.run.Code()
+		return s.killAll()
+	}
+	for start := time.Now(); !exited(s.run) && time.Since(start) < 2*time.Second; time.Sleep(10 * time.Millisecond) {
+		victims := slices.DeleteFunc(s.processes(), func(p process) bool {
+			// The git processes that stay up are mostly idle, so they get only a part of the blows.
+			server := strings.Contains(p.args, "--batch-command") || strings.Contains(p.args, "update-ref --stdin")
+			return p.role != b.What || server && b.Pick%3 != 0
+		})
+		if len(victims) == 0 {
+			continue
+		}
+		if victim := victims[b.Pick/3%len(victims)]; s.signal(victim, syscall.SIGKILL) {
+			fmt.Fprintf(&s.story, "killed %s\n", victim.args[max(0, len(victim.args)-150):])
+			return true
+		}
+	}
+	return false
+}
+
+// commit is a person committing one file. If a lock keeps them from it, they come back to it at the end.
+func (s *siege) commit(name string) {
+	script := `echo "$0" >>"$WORLD/wrote"; git add -- "$0" && git commit --quiet --message=Mine -- "$0"`
+	if proc.Run(s.t.Context(), proc.Cmd{Argv: []string{"sh", "-c", script, name}, Dir: s.Repo, Env: s.Env}) != nil {
+		s.unsaved = append(s.unsaved, name)
+	}
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os/signal"
+
+	"autobuild/internal/do"
+	"autobuild/internal/drain"
+	"autobuild/internal/project"
+	"autobuild/internal/ui/live"
+)
+
+type statusCmd struct {
+	Watch bool `short:"w" help:"Show the live view. In a pipe, print each change until nothing is running."`
+	jsonFlag
+}
+
+func (c *statusCmd) watch(a *app, p *project.Project) error {
+	if c.JSON || !live.Possible(a.ui) {
+		return a.ui.Watch(p.Follow(a.ctx), c.JSON)
+	} else if err := refuseInSession(); err != nil { // its keys steer
+		return err
+	}
+	ctx, stop := signal.NotifyContext(a.ctx, drain.Interrupts...)
+	defer stop()
+	return live.Watch(ctx, a.ui, p)
+}
+
+func (*statusCmd) Help() string {
+	return "Examples:\n\n  autobuild status --watch\n  autobuild status --json | jq .counts"
+}
+
+func (c *statusCmd) Run(a *app) error {
+	p, err := a.project()
+	if err != nil {
+		return err
+	} else if c.Watch {
+		return c.watch(a, p)
+	}
+	status, err := p.Status(a.ctx, true)
+	if err != nil {
+		return err
+	}
+	for _, problem := range status.Snapshot.Problems() {
+		if problem.Warning && problem.Line == 0 { // of files that no row stands for
+			a.ui.Warn(problem.String())
+		}
+	}
+	if c.JSON {
+		return a.ui.JSON(status)
+	}
+	if p.Request == "" || len(status.Tasks) > 0 {
+		a.ui.Status(status)
+	}
+	if a.mentionRequests(p, "status"); p.Request == "" {
+		return nil
+	}
+	request, err := do.Describe(a.ctx, p.Store, p.Request)
+	if err == nil {
+		a.ui.Standing(request)
+	}
+	return err
+}

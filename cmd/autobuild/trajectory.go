@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/trial"
+	"autobuild/internal/worktree"
+)
+
+type trajectoryCmd struct {
+	ID string `arg:"" help:"A task, or the trial_id that exec printed."`
+	attemptFlag
+	TrajectoryDir string `placeholder:"DIR" help:"Where exec was told to keep the trial."`
+}
+
+func (*trajectoryCmd) Help() string {
+	return "Example:\n\n  jq .final_metrics \"$(autobuild trajectory task-007)\""
+}
+
+func (c *trajectoryCmd) Run(a *app) error {
+	home, err := trial.Home(c.TrajectoryDir)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(home, c.ID)
+	if !git.Exists(filepath.Join(dir, trial.PromptFile)) {
+		s, _, err := c.session(a, c.ID)
+		if errors.Is(err, git.ErrNoRepository) {
+			return project.Refuse("there is no trial %q in %s, and no repository here whose task it could be", c.ID, home)
+		} else if err != nil {
+			return err
+		}
+		dir = s.Dir
+	}
+	file, err := worktree.ReadLog(filepath.Join(dir, trial.TrajectoryFile))
+	if err != nil {
+		return fmt.Errorf("%s has no trajectory: it is written when an agent has ended", dir)
+	}
+	defer file.Close()
+	a.ui.Say("%s", file.Name())
+	return nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/drain"
+	"autobuild/internal/steer"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+)
+
+type undoCmd struct {
+	ID string `arg:"" help:"The task."`
+}
+
+func (*undoCmd) Help() string { return "Example:\n\n  autobuild undo task-007" }
+
+func (c *undoCmd) Run(a *app) error {
+	p, status, row, err := a.task(c.ID)
+	if err != nil {
+		return err
+	}
+	builtOn, err := steer.Undo(a.ctx, p, status.Snapshot, row)
+	if err != nil {
+		return err
+	}
+	if len(builtOn) > 0 {
+		a.ui.Say("These landed tasks were built on %s, and stay as they are: %s", row.ID, strings.Join(builtOn, ", "))
+	}
+	if err := steer.AwaitUndo(a.ctx, p, row.ID); err != nil {
+		return err
+	}
+	if _, err := a.supervise(p, drain.Options{ReapOnly: true, Only: []string{row.ID}}, reapRules, false); err != nil && !errors.Is(err, drain.ErrBusy) {
+		return err
+	}
+	r, err := p.Record(row.ID)
+	switch {
+	case err != nil:
+		return err
+	case r.State == backlog.StateReview:
+		a.ui.Say("The revert of %s waits for review on %s %s", row.ID, store.Branch(row.ID), r.PR.URL)
+	case r.Reason != "":
+		return errors.New(row.ID + " is still done: " + r.Reason)
+	default:
+		a.ui.Say("%s is reverted, and held. To run it again: autobuild retry %s", row.ID, text.Quote(row.ID))
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package integrate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+	"autobuild/internal/worktree"
+	"autobuild/reaper"
+)
+
+const preCommit = "pre-commit"
+
+// commitHooks lists the user's hooks that `git commit` would run before it commits.
+func commitHooks(ctx context.Context, repo *git.Repo) (hooks []string) {
+	dir, _ := repo.WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	for _, name := range []string{preCommit, "prepare-commit-msg", "commit-msg"} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode()&0o111 != 0 {
+			hooks = append(hooks, name)
+		}
+	}
+	return hooks
+}
+
+// runHooks gives the user's hooks their say on a commit, staged in a check
+// worktree as they would see it. They may change its tree and its message.
+func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *store.Record) (git.Commit, error) {
+	staged := git.Commit{Tree: c.Tree, Parents: []string{onto}, Message: c.Message}
+	if len(c.Parents) > 1 {
+		staged.Parents = c.Parents
+	}
+	hook, failure, err := applyHooks(ctx, q.p, q.hooks, &staged, logPath(r, reaper.HookLog))
+	switch {
+	case err != nil:
+		return c, err
+	case failure != nil && hook == preCommit && !failure.CouldNotStart():
+		// If it refuses a commit that changes nothing, it is not this task that it refuses.
+		base, err := q.p.Repo.ReadCommit(onto)
+		if err != nil {
+			return c, err
+		}
+		_, always, err := applyHooks(ctx, q.p, []string{preCommit}, &git.Commit{Tree: base.Tree, Parents: []string{onto}}, "")
+		if err != nil {
+			return c, err
+		}
+		f := reaper.Find(store.ChecksFailed, "your pre-commit hook refuses the work")
+		f.Evidence, f.RedBase = failure.Output, always != nil
+		return c, f
+	case failure != nil:
+		return c, Halt{fmt.Errorf("your %s hook refuses autobuild's commit: %s; mend the hook, or set commit_message to suit it",
+			hook, text.Line(text.Tail(failure.Output, 400)))}
+	}
+	trailer := c.Message[strings.LastIndex(c.Message, "\n\n")+2:]
+	if c.Tree, c.Message = staged.Tree, staged.Message; !strings.Contains(c.Message, "\n"+trailer) {
+		c.Message = strings.TrimSpace(c.Message) + "\n\n" + trailer
+	}
+	return c, nil
+}
+
+// applyHooks runs hooks on c, and updates it. If one refuses, it returns which, and how.
+func applyHooks(ctx context.Context, p *project.Project, hooks []string, c *git.Commit, logPath string) (hook string, failure *worktree.Failure, err error) {
+	commit, err := p.Repo.WriteCommit(*c)
+	if err != nil {
+		return "", nil, err
+	}
+	err = reaper.Local{Pool: p.Pool}.In(ctx, commit, logPath, func(slot *worktree.Slot, log io.Writer) error {
+		// Hooks often need what setup installs. If setup fails, the checks will say so.
+		if _, err := slot.Prepare(ctx, log); err != nil {
+			return err
+		}
+		messageFile := slot.MessageFile()
+		if err := os.WriteFile(messageFile, []byte(c.Message), 0o666); err != nil {
+			return err
+		}
+		if err := slot.Uncommit(ctx); err != nil {
+			return err
+		}
+		for _, hook = range hooks {
+			args := map[string]string{"prepare-commit-msg": text.Quote(messageFile) + " message", "commit-msg": text.Quote(messageFile)}[hook]
+			if failure, err = slot.Run(ctx, []string{"GIT_EDITOR=: git hook run --ignore-missing " + hook + " -- " + args}, log); failure != nil || err != nil {
+				return err
+			}
+		}
+		c.Tree, c.Message, err = slot.Staged(ctx)
+		return err
+	})
+	return hook, failure, err
+}
+
+// TrialCommit makes a commit on base as a landing would, with the user's hooks and signing. Nothing refers to it.
+func TrialCommit(ctx context.Context, p *project.Project, base string) error {
+	parent, err := p.Repo.ReadCommit(base)
+	if err != nil {
+		return err
+	}
+	c := git.Commit{Tree: parent.Tree, Parents: []string{base}, Message: landingMessage(p.Config.CommitMessage, "task-001", "Try a commit")}
+	hook, failure, err := applyHooks(ctx, p, commitHooks(ctx, p.Repo), &c, "")
+	if failure != nil {
+		return fmt.Errorf("your %s hook refuses it: %s", hook, text.Line(text.Tail(failure.Output, 400)))
+	} else if err != nil {
+		return err
+	}
+	_, err = p.Repo.Author(ctx).Commit(ctx, c)
+	return err
+}

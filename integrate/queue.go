@@ -1,0 +1,290 @@
+package integrate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"autobuild/internal/config"
+	"autobuild/internal/event"
+	"autobuild/internal/git"
+	"autobuild/internal/mailbox"
+	"autobuild/internal/project"
+	"autobuild/internal/store"
+	"autobuild/internal/worktree"
+	"autobuild/reaper"
+)
+
+// Halt is a fault that is no task's, and that a person must mend. Finished work stays queued.
+type Halt struct{ error }
+
+func (h Halt) Unwrap() error { return h.error }
+
+// Halting makes a Halt, for a Checker that cannot go on.
+func Halting(err error) error { return Halt{err} }
+
+// errMoved means that what a candidate was built on is no longer the tip.
+var errMoved = errors.New("base has moved")
+
+// Listener hears from the queue, on the queue's goroutine.
+type Listener interface {
+	// Moved says that the queue has moved the base branch.
+	Moved(from, to string)
+	// Left says that work has left the queue. With no finding it was delivered, or is no longer wanted.
+	Left(r *store.Record, f *reaper.Finding)
+}
+
+// entry is a task's finished work.
+type entry struct {
+	record  *store.Record
+	stage   stage
+	cand    *candidate
+	job     *job
+	failure *worktree.Failure // what made it failed
+	crowded bool              // other checks ran beside the one that failed
+	flaky   string
+	since   time.Time // when its check began, or the recalled one whose place that took
+}
+
+// lane is a line of entries, each built on the one ahead. All tasks share one
+// when they land on base. For review, each has its own.
+type lane struct {
+	entries []*entry
+	base    project.Snapshot
+	onto    string // what the head is built on; "" until it has been looked up
+}
+
+// Queue is the merge queue.
+type Queue struct {
+	p        *project.Project
+	checker  reaper.Checker
+	listener Listener
+	events   event.Sink
+	mail     *mailbox.Mailbox
+
+	// These belong to Run's goroutine.
+	passes reaper.Passes
+	reds   map[string]*worktree.Failure // the bases that failed the checks, by commit
+	author git.Author
+	hooks  []string
+	pace   pace
+	lanes  []*lane
+	jobs   map[*job]bool
+	wg     sync.WaitGroup
+}
+
+// NewQueue makes a queue. Run works it.
+func NewQueue(p *project.Project, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
+	return &Queue{
+		p: p, checker: checker, listener: listener, events: events, mail: mailbox.New(),
+		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config}, reds: map[string]*worktree.Failure{},
+		pace: newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow), jobs: map[*job]bool{},
+	}
+}
+
+// PassesDir holds the passes of the open run. A later run may have other tools, so it starts with none.
+func PassesDir(p *project.Project) string { return p.RunPath(p.Config.BaseBranch, "passed") }
+
+func (q *Queue) forReview() bool { return q.p.Config.Integration != config.ModeAutoMerge }
+
+// Submit queues a task's finished work. The listener hears of it exactly once, unless Run ends first.
+func (q *Queue) Submit(r *store.Record) {
+	q.mail.Post(func() error {
+		if len(q.lanes) == 0 || q.forReview() {
+			q.lanes = append(q.lanes, &lane{})
+		}
+		l := q.lanes[len(q.lanes)-1]
+		copied := *r
+		copied.CheckRuns = nil
+		l.entries = append(l.entries, &entry{record: &copied})
+		return nil
+	})
+}
+
+// Look has the queue read base and its tasks' records again, after someone else may have changed them.
+func (q *Queue) Look() {
+	q.mail.Post(func() error {
+		for _, l := range q.lanes {
+			if _, err := q.dropStale(l, slices.Clone(l.entries)); err != nil {
+				return err
+			}
+			if base, err := q.p.Repo.Resolve(q.p.BaseRef()); err != nil {
+				return err
+			} else if base != l.base.Base {
+				q.restart(l)
+			}
+		}
+		return nil
+	})
+}
+
+// Run works the queue until ctx ends or it cannot go on. No check outlives it.
+func (q *Queue) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer q.wg.Wait()
+	defer cancel()
+	q.author, q.hooks = q.p.Repo.Author(ctx), commitHooks(ctx, q.p.Repo)
+	defer q.p.PostQueue(nil)
+	var due <-chan time.Time // when the stages are next posted
+	for ctx.Err() == nil {
+		if due == nil {
+			due = time.After(postEvery)
+		}
+		if err := q.mail.Deliver(); err != nil {
+			return err
+		}
+		if acted, err := q.step(ctx); err != nil {
+			return err
+		} else if !acted {
+			due = q.rest(ctx, due)
+		}
+	}
+	return ctx.Err()
+}
+
+// step makes one move, if there is one to make.
+func (q *Queue) step(ctx context.Context) (bool, error) {
+	q.lanes = slices.DeleteFunc(q.lanes, func(l *lane) bool { return len(l.entries) == 0 })
+	quiet := slices.ContainsFunc(q.lanes, func(l *lane) bool { s := l.entries[0].stage; return s == failed || s == confirming })
+	ending := false
+	for j := range q.jobs {
+		ending = ending || j.cancelled
+	}
+	for _, l := range q.lanes {
+		v := view{window: q.pace.window, slots: q.pace.slots, running: len(q.jobs), quiet: quiet}
+		for _, e := range l.entries {
+			if v.stages = append(v.stages, e.stage); e.stage == checking {
+				v.fresh = !ending && q.pace.fresh(time.Since(e.since))
+			}
+		}
+		switch m := decide(v); m.verb {
+		case build:
+			return true, q.build(ctx, l, m.at)
+		case check:
+			q.check(ctx, l, m.at)
+		case confirm:
+			q.confirm(ctx, l)
+		case recall:
+			l.entries[m.at].cancel()
+			l.entries[m.at].stage = built
+		case discard:
+			q.discard(l, m.at)
+		case land:
+			return true, q.land(ctx, l, m.at+1)
+		case wait:
+			continue
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
+// discard cancels and forgets the candidates from one on. Their tasks are not to blame.
+func (q *Queue) discard(l *lane, from int) {
+	for _, e := range l.entries[from:] {
+		e.cancel()
+		*e = entry{record: e.record}
+	}
+}
+
+// restart builds the whole lane again, on whatever base now is.
+func (q *Queue) restart(l *lane) {
+	q.discard(l, 0)
+	l.onto = ""
+}
+
+// remove takes an entry out of its lane, and tells the listener why.
+func (q *Queue) remove(l *lane, e *entry, f *reaper.Finding) {
+	at := slices.Index(l.entries, e)
+	q.discard(l, at)
+	l.entries = slices.Delete(l.entries, at, at+1)
+	q.listener.Left(e.record, f)
+}
+
+// dropStale removes the entries whose record a person has changed, and reports whether there were any.
+func (q *Queue) dropStale(l *lane, entries []*entry) (dropped bool, err error) {
+	for _, e := range entries {
+		now, err := q.p.Record(e.record.Task)
+		if err != nil {
+			return dropped, err
+		}
+		if now == nil || now.ID != e.record.ID {
+			q.remove(l, e, nil)
+			dropped = true
+		}
+	}
+	return dropped, nil
+}
+
+func (q *Queue) build(ctx context.Context, l *lane, at int) (err error) {
+	e := l.entries[at]
+	if l.onto == "" {
+		if l.base, err = q.p.Snapshot(); err == nil {
+			l.onto, err = Onto(ctx, q.p, l.base, e.record.Task)
+		}
+	}
+	onto := l.onto
+	if at > 0 {
+		onto = l.entries[at-1].cand.commit
+	}
+	if err == nil {
+		e.cand, err = q.candidate(ctx, l.base, e.record, onto)
+	}
+	finding, refused := errors.AsType[*reaper.Finding](err)
+	if refused && at > 0 { // only what is wrong with it on base itself is its fault
+		onto = l.onto
+		_, _, err = q.merge(ctx, l.base, e.record, onto)
+		if finding, refused = errors.AsType[*reaper.Finding](err); err == nil {
+			e.stage = stuck
+			return nil
+		}
+	}
+	switch {
+	case refused && finding.Cause == store.Withdrawn:
+		q.remove(l, e, nil)
+	case refused:
+		finding.Against = onto
+		q.remove(l, e, finding)
+	case err != nil:
+		return err
+	default:
+		e.stage = built
+	}
+	return nil
+}
+
+// land delivers the first n entries of a lane, the last of which has passed.
+func (q *Queue) land(ctx context.Context, l *lane, n int) error {
+	batch := slices.Clone(l.entries[:n])
+	if dropped, err := q.dropStale(l, batch); dropped || err != nil {
+		return err
+	}
+	// Once begun, a delivery is finished: it is short, and half of one is worse.
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	if q.forReview() {
+		err = q.offer(ctx, batch[0])
+	} else {
+		err = q.advance(ctx, l, batch)
+	}
+	if blocked, ok := errors.AsType[*obstacle](err); ok {
+		for e, f := range blocked.findings(q.p.Repo, batch) {
+			q.remove(l, e, f)
+		}
+		return nil
+	} else if errors.Is(err, errMoved) {
+		q.restart(l)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	l.entries = l.entries[n:]
+	q.pace.landed(n)
+	for _, e := range batch {
+		e.cancel()
+		q.listener.Left(e.record, nil)
+	}
+	return nil
+}

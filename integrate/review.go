@@ -1,0 +1,121 @@
+package integrate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/crash"
+	"autobuild/internal/event"
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/store"
+	"autobuild/reaper"
+)
+
+// parentsInReview lists the records of the tasks in review that a task depends on, less those that another of them stands on.
+func parentsInReview(ctx context.Context, p *project.Project, base project.Snapshot, task string) (parents []*store.Record, err error) {
+	i, ok := base.Index(task)
+	if !ok || p.Config.Integration == config.ModeAutoMerge {
+		return nil, nil
+	}
+	for _, d := range base.Dependencies(i) {
+		if base.Tasks[d].Status == backlog.Done {
+			continue
+		}
+		r, err := p.Record(base.Tasks[d].ID)
+		if err != nil {
+			return nil, err
+		} else if p.Own(r) != nil && r.Landed != "" {
+			parents = append(parents, r)
+		}
+	}
+	all := slices.Clone(parents)
+	return slices.DeleteFunc(parents, func(r *store.Record) bool {
+		return slices.ContainsFunc(all, func(other *store.Record) bool {
+			contains, _ := p.Repo.Contains(ctx, other.Landed, r.Landed)
+			return other != r && contains
+		})
+	}), nil
+}
+
+// Onto is the commit on which a task is built: base, or the work in review
+// that it depends on. A *reaper.Finding says that those do not fit together.
+func Onto(ctx context.Context, p *project.Project, base project.Snapshot, task string) (string, error) {
+	parents, err := parentsInReview(ctx, p, base, task)
+	if len(parents) == 0 || err != nil {
+		return base.Base, err
+	}
+	if len(parents) == 1 {
+		if enough, err := servesAlone(p, base, task, parents[0].Landed); enough || err != nil {
+			return parents[0].Landed, err
+		}
+	}
+	onto := base.Base
+	for _, r := range parents {
+		m, err := p.Repo.Merge(ctx, onto, r.Landed, "")
+		if err != nil {
+			return "", err
+		} else if len(m.Conflicts) > 0 {
+			reason := "it builds on " + r.Task + ", which conflicts with the rest of what it needs in " + reaper.List(m.Conflicts) + "; merge those first"
+			return "", reaper.Find(store.GaveUp, reason, m.Conflicts...)
+		}
+		if onto, err = join(ctx, p, onto, r, m.Tree); err != nil {
+			return "", err
+		}
+	}
+	return onto, nil
+}
+
+// join commits the merge of work in review. It is dated as that work is, so that the same merge is the same commit each time.
+func join(ctx context.Context, p *project.Project, onto string, r *store.Record, tree string) (string, error) {
+	if contains, err := p.Repo.Contains(ctx, r.Landed, onto); contains || err != nil {
+		return r.Landed, err
+	}
+	date, err := p.Repo.Run(ctx, "log", "-1", "--format=%cI", r.Landed, "--")
+	if err != nil {
+		return "", err
+	}
+	return p.Repo.Author(ctx).At(date).Commit(ctx, git.Commit{Tree: tree, Parents: []string{onto, r.Landed}, Message: "Merge " + store.Branch(r.Task) + "\n"})
+}
+
+// servesAlone reports whether a parent's commit has all that a task needs of base: its file, and the finished tasks that it names.
+func servesAlone(p *project.Project, base project.Snapshot, task, commit string) (bool, error) {
+	i, _ := base.Index(task)
+	for _, j := range append(base.Dependencies(i), i) {
+		if t := base.Tasks[j]; j == i || t.Status == backlog.Done {
+			here, err1 := p.Repo.Lookup(base.Base, t.Path)
+			there, err2 := p.Repo.Lookup(commit, t.Path)
+			if err := errors.Join(err1, err2); here != there || err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+// offer puts checked work on its branch for review. In pr mode, a Publisher takes it from there.
+func (q *Queue) offer(ctx context.Context, e *entry) error {
+	r, branch := e.record, store.BranchRef(e.record.Task)
+	tip, err1 := q.p.Repo.Resolve(branch)
+	theirs, err2 := q.p.Pool.PeoplesBranches(ctx)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	var also []git.Update
+	if !theirs[branch] {
+		also = append(also, git.Update{Ref: branch, Old: tip, New: e.cand.commit})
+	}
+	q.announce(event.InReview, e, "passed its checks, and is on the branch "+store.Branch(r.Task))
+	r.Set(backlog.StateReview, "", "")
+	r.Keep = append(r.Keep, r.Work, tip)
+	r.Work, r.Fork = e.cand.commit, e.cand.onto
+	r.Committed, r.Leftovers = append(r.Committed, r.Leftovers...), nil
+	if err := q.p.Append(r, store.Verdict, also...); err != nil && !errors.Is(err, store.ErrStale) {
+		return err
+	}
+	crash.Point("review-recorded")
+	return nil
+}

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"autobuild/internal/text"
+)
+
+func claude() *Agent {
+	return &Agent{
+		Name: "claude", ReportsCost: true, KeepsLimits: true, TakesSchema: true,
+		install: "install Claude Code: npm install -g @anthropic-ai/claude-code",
+		command: claudeCommand,
+		serves:  func(p *provider) bool { return p.messagesURL != "" },
+		login:   claudeLogin,
+		decoder: claudeDecoder,
+	}
+}
+
+func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
+	// Only partial messages carry true output counts, which a killed session's cost is estimated from.
+	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config", "--include-partial-messages")
+	if r.MaxTurns > 0 {
+		argv = append(argv, "--max-turns", strconv.Itoa(r.MaxTurns))
+	}
+	if r.BudgetUSD > 0 {
+		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(r.BudgetUSD, 'f', -1, 64))
+	}
+	argv = option(argv, "--add-dir", r.SessionDir)
+	argv = option(argv, "--model", r.Model)
+	argv = option(argv, "--json-schema", r.Schema)
+
+	// A background task would keep Claude alive for minutes after its result.
+	env := []string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"}
+	switch {
+	case r.ReadOnly: // the repository's own settings are left out, since their hooks run commands
+		argv = append(argv, "--permission-mode", "dontAsk", "--setting-sources", "user", "--tools", "Read,Grep,Glob")
+		env = append(env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1") // every worktree shares it, so any session could have written it
+	case r.Bypass:
+		argv = append(argv, "--dangerously-skip-permissions")
+		if r.Sandboxed {
+			env = append(env, "IS_SANDBOX=1")
+		}
+	default:
+		argv = append(argv, "--permission-mode", cmp.Or(r.PermissionMode, "acceptEdits"), "--allowedTools")
+		argv = append(argv, r.AllowedTools...)
+		for _, allowed := range allowedCommands(r.Checks) {
+			argv = append(argv, "Bash("+allowed+":*)")
+		}
+	}
+	if p != nil {
+		// The user's Anthropic logins are blanked so that they never reach the provider.
+		env = append(env, "ANTHROPIC_BASE_URL="+p.messagesURL, "ANTHROPIC_AUTH_TOKEN="+getenv(r.Env, p.keyVar),
+			"ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=")
+		for _, family := range []string{"HAIKU", "SONNET", "OPUS"} {
+			env = append(env, "ANTHROPIC_DEFAULT_"+family+"_MODEL="+r.Model)
+		}
+	}
+	return Command{Argv: argv, Env: env}, nil
+}
+
+func claudeLogin(ctx context.Context, argv, env []string) login {
+	inCloud := cmp.Or(getenv(env, "CLAUDE_CODE_USE_BEDROCK"), getenv(env, "CLAUDE_CODE_USE_VERTEX"), getenv(env, "CLAUDE_CODE_USE_FOUNDRY")) != ""
+	if l, ok := keyLogin(env, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"); ok && !inCloud {
+		l.payer += ", which overrides any subscription"
+		return l
+	}
+	var status struct {
+		LoggedIn                                  *bool
+		AuthMethod, APIProvider, SubscriptionType string
+	}
+	out, _ := ask(ctx, argv, env, "auth", "status") // exits 1 when logged out
+	switch {
+	case !decode(out, &status) || status.LoggedIn == nil:
+		return login{}
+	case !*status.LoggedIn:
+		return login{fix: "run `claude auth login`, or set ANTHROPIC_API_KEY"}
+	case inCloud && status.APIProvider != "":
+		return login{payer: "your " + text.Line(status.APIProvider) + " account"}
+	case getenv(env, "CLAUDE_CODE_OAUTH_TOKEN") != "":
+		return login{payer: "the subscription of CLAUDE_CODE_OAUTH_TOKEN in the environment"}
+	case status.SubscriptionType != "":
+		return login{payer: "your Claude " + text.Line(status.SubscriptionType) + " subscription"}
+	}
+	return login{payer: "Claude Code's own login (" + text.Line(cmp.Or(status.AuthMethod, "stored")) + ")"}
+}

@@ -1,0 +1,54 @@
+package author
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"autobuild/internal/importer"
+	"autobuild/internal/project"
+)
+
+// Import turns another tool's backlog into task files, and writes them unless dryRun is set.
+func Import(p *project.Project, file string, dryRun bool) (*importer.Result, error) {
+	source, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(source); err != nil {
+		return nil, project.Refuse("%w", err)
+	} else if info.IsDir() {
+		return nil, project.Refuse("%s is a folder; name the file that lists the tasks", file)
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Dir(source)) // as git gives the top of the repository
+	if err != nil {
+		return nil, err
+	}
+	root := p.Repo.Dir
+	name, err := filepath.Rel(root, filepath.Join(folder, filepath.Base(source)))
+	if err != nil || !filepath.IsLocal(name) {
+		root, name = folder, filepath.Base(source)
+	}
+	known, release, err := reserve(p)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	result, err := importer.Import(os.DirFS(root), name, known.Tasks)
+	if err != nil {
+		return nil, project.Refuse("%w", err)
+	}
+	if root == p.Repo.Dir && p.Shelf.Holds(name) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is itself a task, so its work would be done twice; move it out of %s, or start its name with _", name, p.Config.TasksDir))
+	}
+	if dryRun {
+		return result, nil
+	}
+	for _, f := range result.Files {
+		if err := create(p.Path(path.Join(p.Config.TasksDir, f.Name)), f.Data); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,186 @@
+// Package backlogmd knows the conventions of a Backlog.md project, so that one
+// can be drained in place and still be read by that tool. It does no I/O.
+package backlogmd
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/keyval"
+	"autobuild/internal/text"
+)
+
+const rootConfig = "backlog.config.yml"
+
+// Project is a Backlog.md project. A nil one stands for a plain tasks folder in Word and File.
+type Project struct {
+	// Completed and Archive are the folders of finished and of abandoned tasks.
+	Completed, Archive string
+	// Prefix and Digits are the shape of its ids.
+	Prefix string
+	Digits int
+
+	words map[backlog.Status]string
+	// custom gives the meaning of the project's own statuses, by the complaint that backlog.Parse makes of each.
+	custom map[string]backlog.Status
+}
+
+// Reader gives a file by its path from the top of the repository, or nil.
+type Reader func(name string) []byte
+
+func (read Reader) settings(name string) map[string]keyval.Field {
+	content, _ := keyval.Decode(read(name))
+	fields, _ := keyval.Split(content, 1)
+	settings := map[string]keyval.Field{}
+	for _, f := range fields {
+		settings[keyval.Fold(f.Key)] = f
+	}
+	return settings
+}
+
+func word(f keyval.Field) string {
+	s, _ := f.Text()
+	return s
+}
+
+// Detect returns the tasks folder of the repository's Backlog.md project, or "".
+func Detect(read Reader) string {
+	for _, dir := range []string{word(read.settings(rootConfig)["backlogdirectory"]), "backlog", ".backlog"} {
+		if tasks := path.Join(dir, "tasks"); Open(read, tasks) != nil {
+			return tasks
+		}
+	}
+	return ""
+}
+
+// Open returns the project whose tasks are in tasksDir, or nil if that is a plain folder.
+func Open(read Reader, tasksDir string) *Project {
+	dir := path.Dir(tasksDir)
+	if dir == "." || path.Base(tasksDir) != "tasks" {
+		return nil
+	}
+	settings := read.settings(dir + "/config.yml")
+	if _, named := settings["projectname"]; !named {
+		settings = read.settings(rootConfig)
+		if len(settings) == 0 || path.Clean(cmp.Or(word(settings["backlogdirectory"]), "backlog")) != dir {
+			return nil
+		}
+	}
+	p := &Project{
+		Completed: dir + "/completed", Archive: dir + "/archive/tasks",
+		Prefix: strings.ToUpper(cmp.Or(text.Slug(word(settings["taskprefix"]), 40), "task")) + "-",
+		words:  map[backlog.Status]string{backlog.Todo: "To Do", backlog.Done: "Done", backlog.Draft: "Draft"},
+	}
+	if digits, _ := strconv.Atoi(word(settings["zeropaddedids"])); digits > 0 && digits < 20 {
+		p.Digits = digits
+	}
+	statuses, _ := settings["statuses"].Names()
+	p.learn(statuses, word(settings["defaultstatus"]))
+	return p
+}
+
+// learn gives each of the board's columns a meaning. Where no usual word has
+// it, new tasks start in the one to do, and the last is done. Any other holds a task.
+func (p *Project) learn(statuses []string, start string) {
+	parse := func(status string) *backlog.Task {
+		return backlog.Parse("t.md", []byte("---\nstatus: "+keyval.Quote(status)+"\n---\n"))
+	}
+	hasTodo := slices.ContainsFunc(statuses, func(s string) bool { return slices.Contains([]string{"todo", "ready", "open"}, keyval.Fold(s)) })
+	hasDone := slices.ContainsFunc(statuses, func(s string) bool { return parse(s).Status == backlog.Done })
+	if !slices.Contains(statuses, start) && len(statuses) > 0 {
+		start = statuses[0]
+	}
+	p.custom = map[string]backlog.Status{}
+	for i, status := range slices.Backward(statuses) { // the first of each meaning wins
+		t := parse(status)
+		if len(t.Problems) > 0 {
+			switch {
+			case status == start && !hasTodo:
+				t.Status = backlog.Todo
+			case i == len(statuses)-1 && !hasDone:
+				t.Status = backlog.Done
+			default:
+				p.custom[strings.ToLower(t.Problems[0].Message)] = backlog.Draft
+				continue
+			}
+			p.custom[strings.ToLower(t.Problems[0].Message)] = t.Status
+		}
+		if keyval.Quote(status) == status {
+			p.words[t.Status] = status
+		}
+	}
+}
+
+// Word is how the project spells a status.
+func (p *Project) Word(status backlog.Status) string {
+	if p == nil {
+		return string(status)
+	}
+	return cmp.Or(p.words[status], string(status))
+}
+
+// Finished reports whether a task file lies in the completed folder.
+func (p *Project) Finished(file string) bool { return p != nil && path.Dir(file) == p.Completed }
+
+// File gives the name and content of a new task's file.
+func (p *Project) File(t *backlog.Task, body string) (name string, data []byte) {
+	if p == nil {
+		return strings.TrimLeft(t.ID, "_") + ".md", backlog.Format(t, body)
+	}
+	// The tool drops keys that it does not know when it edits a task, so only its own are used.
+	var b strings.Builder
+	fmt.Fprintf(&b, "---\nid: %s\ntitle: %s\nstatus: %s\n", keyval.Quote(t.ID), keyval.Quote(t.Title), p.Word(t.Status))
+	if t.Created != "" {
+		fmt.Fprintf(&b, "created_date: '%s'\n", t.Created)
+	}
+	if len(t.DependsOn) > 0 {
+		b.WriteString("dependencies:\n")
+	}
+	for _, id := range t.DependsOn {
+		fmt.Fprintf(&b, "  - %s\n", keyval.Quote(id))
+	}
+	if t.Priority != backlog.DefaultPriority {
+		fmt.Fprintf(&b, "priority: %s\n", []string{"high", "medium", "low"}[min(max(t.Priority, 1), 3)-1])
+	}
+	b.WriteString("---\n")
+	if body = strings.TrimSpace(text.Plain(body)); body != "" {
+		fmt.Fprintf(&b, "\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n%s\n<!-- SECTION:DESCRIPTION:END -->\n", body)
+	}
+	return strings.ToLower(t.ID) + " - " + cmp.Or(text.Slug(t.Title, 80), "Task") + ".md", []byte(b.String())
+}
+
+// IDOf is the id, in lower case, that one of the tool's file names starts with.
+func IDOf(name string) string {
+	id, _, _ := strings.Cut(strings.TrimSuffix(name, path.Ext(name)), " ")
+	return strings.ToLower(id)
+}
+
+// Place applies what the statuses and folders say, given the file names in the archive. A
+// completed task is done whatever its status, and a task whose id was freed by
+// archiving is told from the one that had it before. Changed tasks are copied.
+func (p *Project) Place(tasks []*backlog.Task, archived []string) {
+	freed := map[string]int{}
+	for _, name := range archived {
+		freed[IDOf(name)]++
+	}
+	for i, t := range tasks {
+		placed := *t
+		placed.Problems = slices.DeleteFunc(slices.Clone(t.Problems), func(problem backlog.Problem) bool {
+			status, known := p.custom[strings.ToLower(problem.Message)]
+			placed.Status = cmp.Or(status, placed.Status)
+			return known
+		})
+		for j := range placed.Problems {
+			placed.Problems[j].Warning = placed.Status == backlog.Done
+		}
+		if placed.Created += "#" + strconv.Itoa(freed[strings.ToLower(t.ID)]); p.Finished(t.Path) {
+			placed.Status, placed.Problems = backlog.Done, nil
+		}
+		tasks[i] = &placed
+	}
+}

@@ -1,0 +1,128 @@
+package do
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"autobuild/integrate"
+	"autobuild/internal/forge"
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/text"
+)
+
+// openBranch finds the forge and, for a new request, its start, where it makes the run branch.
+func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
+	r, p := e.r, e.p
+	url, _ := p.Repo.Run(ctx, "remote", "get-url", "--", p.Config.Remote)
+	if url == "" && r.Onto != "" {
+		return project.Refuse("there is no remote %q to have the branch %s", p.Config.Remote, r.Onto)
+	} else if url == "" && !r.NoPush && fresh {
+		e.warn(fmt.Sprintf("there is no remote %q for a pull request, so the result is left on a branch", p.Config.Remote))
+		r.NoPush, r.NoRemote = true, true
+	}
+	if !r.NoPush && e.Forge == nil {
+		e.Forge, err = forge.Open(ctx, forge.Options{RemoteURL: url, Kind: p.Config.Forge, MaxRetries: p.Config.IntegrationMaxRetries})
+		if errors.Is(err, forge.ErrUnknownHost) {
+			e.Forge = nil
+			e.warn("the remote is no known forge, so the result is pushed and no pull request is opened; if it is one, set forge: github or forge: gitea")
+		} else if err != nil {
+			return project.Refuse("%w; or pass --no-push", err)
+		}
+	}
+	tip, err := p.Repo.Resolve(p.LocalRef())
+	if err != nil || !fresh && tip != "" {
+		return err
+	} else if !fresh {
+		return project.Refuse("the branch %s is gone; put it back from git's reflog, or start again with: autobuild do", RunBranch(r.ID))
+	}
+	if r.Start, err = e.findStart(ctx); err != nil {
+		return err
+	}
+	for _, folder := range []string{path.Dir(RunBranch(r.ID)), path.Dir(ResultBranch(r.ID))} {
+		if clash, _ := p.Repo.Resolve("refs/heads/" + folder); clash != "" {
+			return project.Refuse("a branch named %s keeps git from making %[1]s/%s; type: git branch -m %[1]s %[1]s-old", folder, r.ID)
+		}
+	}
+	if taken, _ := p.Repo.Resolve("refs/heads/" + ResultBranch(r.ID)); taken != "" || tip != "" && !e.contains(ctx, r.Start, tip) {
+		return project.Refuse("the branch %s or %s exists already; choose another id", RunBranch(r.ID), ResultBranch(r.ID))
+	}
+	if err := p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: tip, New: r.Start}); err != nil {
+		return project.Refuse("cannot make the branch %s: %w", RunBranch(r.ID), err)
+	}
+	return nil
+}
+
+func (e *engine) contains(ctx context.Context, commit, ancestor string) bool {
+	yes, _ := e.p.Repo.Contains(ctx, commit, ancestor)
+	return yes
+}
+
+// findStart is the commit to build on. When the result is to be pushed, that is the remote's.
+func (e *engine) findStart(ctx context.Context) (string, error) {
+	r, p, remote := e.r, e.p, e.p.Config.Remote
+	named := r.From != "" || r.Onto != ""
+	if r.From == "" {
+		if r.From, _ = p.Repo.Run(ctx, "branch", "--show-current"); r.From == "" {
+			return "", project.Refuse("no branch is checked out; name the one to start from with --from")
+		}
+	}
+	if status, err := p.Repo.Status(ctx); err == nil && !named && slices.ContainsFunc(status.Dirty, func(d git.Dirty) bool {
+		return !strings.HasPrefix(d.Path, ".autobuild/")
+	}) {
+		e.warn("your uncommitted changes are left alone, and no session sees them")
+	}
+	local, err := p.Repo.Resolve("refs/heads/" + r.From)
+	if err != nil {
+		return "", err
+	} else if r.NoPush && r.Onto == "" {
+		if local == "" {
+			return "", project.Refuse("the branch %s has no commit to start from", r.From)
+		}
+		return local, nil
+	}
+	branch, head := cmp.Or(r.Onto, r.From), e.remoteBranch()
+	start, err := integrate.RemoteTip(ctx, p, branch)
+	push := "type: git push " + text.Quote(remote) + " " + text.Quote(branch) + ", or pass --no-push"
+	switch {
+	case err != nil:
+		return "", project.Refuse("cannot fetch %s from %s: %w", branch, remote, err)
+	case start == "":
+		return "", project.Refuse("%s is not on %s; %s", branch, remote, push)
+	case r.Onto == "" && local != "" && !e.contains(ctx, start, local):
+		if !named {
+			return "", project.Refuse("%s has commits that %s lacks, and a pull request would show them; %s", branch, remote, push)
+		}
+		e.warn(fmt.Sprintf("starting from %s/%s, which lacks some commits of your %[2]s", remote, branch))
+	}
+	if r.Onto == "" {
+		if taken, _ := integrate.RemoteTip(ctx, p, head); taken != "" { // push looks again
+			return "", project.Refuse("%s has a branch %s already; choose another id, or add to it with --onto", remote, head)
+		}
+	}
+	if e.Forge == nil {
+		return start, nil
+	}
+	pr, err := e.Forge.FindPR(ctx, head)
+	switch _, passing := errors.AsType[*forge.TemporaryError](err); {
+	case passing:
+		e.warn(err.Error())
+	case err != nil && !errors.Is(err, forge.ErrNotFound):
+		return "", project.Refuse("%w", err)
+	case err == nil && r.Onto == "":
+		return "", project.Refuse("%s has had a pull request already, %s; choose another id", head, pr.URL)
+	case err == nil && pr.State != forge.StateOpen:
+		return "", project.Refuse("the pull request of %s is %s, so commits there would reach nobody", head, pr.State)
+	case err != nil && r.Onto == r.From:
+		return "", project.Refuse("%s has no pull request; name the branch to open one against with --from", r.Onto)
+	}
+	return start, nil
+}
+
+// remoteBranch is where the result is pushed.
+func (e *engine) remoteBranch() string { return cmp.Or(e.r.Onto, ResultBranch(e.r.ID)) }

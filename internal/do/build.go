@@ -1,0 +1,228 @@
+package do
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"autobuild/backlog"
+	"autobuild/internal/crash"
+	"autobuild/internal/drain"
+	"autobuild/internal/event"
+	"autobuild/internal/git"
+	"autobuild/internal/plan"
+	"autobuild/internal/project"
+	"autobuild/internal/prompts"
+	"autobuild/internal/text"
+	"autobuild/reaper"
+)
+
+// build drains the tasks and validates what they come to, until that can be delivered.
+func (e *engine) build(ctx context.Context) error {
+	for {
+		if err := e.stage(ctx); err != nil {
+			return err
+		}
+		rows, err := e.finishTasks(ctx)
+		if err != nil {
+			return err
+		}
+		planned := len(e.r.Tasks)
+		err = e.interruptible(ctx, func(ctx context.Context) error {
+			verdict, err := e.validate(ctx, rows)
+			if verdict == nil {
+				return err
+			}
+			return e.deliver(ctx, rows, verdict)
+		})
+		if err != nil || len(e.r.Tasks) == planned {
+			return err
+		}
+	}
+}
+
+func (r *Record) taskID(i int) string { return r.ID + "-t" + strconv.Itoa(i+1) }
+
+// stage commits on the run branch the record's tasks that are not there yet.
+func (e *engine) stage(ctx context.Context) error {
+	r, repo := e.r, e.p.Repo
+	base, err := e.p.Snapshot()
+	if err != nil {
+		return err
+	}
+	var ids []string
+	edits := map[string]git.Entry{}
+	for i, task := range r.Tasks {
+		if ids = append(ids, r.taskID(i)); base.Task(ids[i]) != nil {
+			continue
+		}
+		t, body := task.File(ids[i], ids)
+		blob, err := repo.Write("blob", backlog.Format(t, body+e.background(i)+r.guidance()))
+		if err != nil {
+			return err
+		}
+		edits[tasksDir(r.ID)+"/"+t.ID+".md"] = git.Entry{Mode: git.ModeFile, ID: blob}
+		for _, check := range task.Checks {
+			if !slices.Contains(e.p.Config.Checks, check) {
+				e.Events.Say(event.Note, t.ID, "will be checked with: "+check)
+			}
+		}
+	}
+	if len(edits) == 0 {
+		return nil
+	}
+	if at, err := repo.CheckoutOf(ctx, e.p.LocalRef()); err != nil {
+		return err
+	} else if at.Dir != "" {
+		return stop("%s is checked out in %s, so tasks cannot be added to it; switch to another branch there", RunBranch(r.ID), at.Dir)
+	}
+	tip, err := repo.ReadCommit(base.Base)
+	if err != nil {
+		return err
+	}
+	tree, err := repo.Edit(tip.Tree, edits)
+	if err != nil {
+		return err
+	}
+	commit, err := repo.WriteCommit(git.Commit{Tree: tree, Parents: []string{base.Base}, Message: "Plan " + text.Count(len(edits), "task") + "\n"})
+	if err != nil {
+		return err
+	}
+	git.BreakLock(repo.Path(e.p.LocalRef() + ".lock"))
+	err = repo.UpdateRefs(git.Update{Ref: e.p.LocalRef(), Old: base.Base, New: commit})
+	crash.Point("tasks-staged")
+	return err
+}
+
+// background tells a task's sessions what it is a part of.
+func (e *engine) background(task int) string {
+	if e.r.NoPlan && task == 0 {
+		return ""
+	}
+	s := "\n## Background\n\nThis task is part of the request below. Only the criteria above are this task's; other tasks do the rest.\n\n" +
+		prompts.Fence(text.Plain(e.r.Prompt)) + "\n"
+	for _, a := range e.brief().Answers {
+		s += "\nAsked: " + text.Line(a.Question) + "\n\n" + prompts.Fence(a.Answer) + "\n"
+	}
+	return s
+}
+
+func (r *Record) guidance() string {
+	if r.Guidance == "" {
+		return ""
+	}
+	return "\n## How to work\n\n" + prompts.Fence(r.Guidance) + "\n"
+}
+
+// left lists the tasks that are not done. A draft is a follow-up that nobody has asked for.
+func left(rows []project.Row) []project.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row project.Row) bool {
+		return row.State == backlog.StateDone || row.Task.Status == backlog.Draft || row.Task.Status == backlog.Cancelled
+	})
+}
+
+// finishTasks drains until every task is done, and returns them all.
+func (e *engine) finishTasks(ctx context.Context) ([]project.Row, error) {
+	for {
+		status, err := e.p.Status(ctx, false)
+		if err != nil {
+			return nil, err
+		} else if len(left(status.Tasks)) == 0 && (status.Run == nil || !status.Run.Ended.IsZero()) {
+			return status.Tasks, e.relay(status.Tasks)
+		}
+		if err := e.relay(status.Tasks); err != nil {
+			return nil, err
+		}
+		s, err := e.drain(ctx, status.Run)
+		if err != nil {
+			return nil, err
+		} else if s.ExitCode > 128 {
+			e.signal = syscall.Signal(s.ExitCode - 128)
+			return nil, context.Canceled
+		}
+		if err := errors.Join(e.relay(s.Tasks), e.save()); err != nil {
+			return nil, err
+		}
+		unfinished := left(s.Tasks)
+		if len(unfinished) == 0 && !s.Halted {
+			return s.Tasks, nil
+		} else if s.Ending != "" {
+			return nil, stop("%s", s.Ending)
+		}
+		answered := false
+		if err := e.interruptible(ctx, func(ctx context.Context) (err error) {
+			answered, err = e.askPerson(ctx)
+			return err
+		}); err != nil {
+			return nil, err
+		} else if answered {
+			continue
+		} else if n := len(e.r.pending()); n > 0 {
+			return nil, ending{Asking, "it has " + text.Count(n, "question")}
+		}
+		var stuck []string
+		allWait := !slices.ContainsFunc(unfinished, func(row project.Row) bool { return row.State != backlog.StateWaiting })
+		for _, row := range unfinished {
+			if row.State != backlog.StateWaiting || allWait {
+				stuck = append(stuck, fmt.Sprintf("%s is %s: %s", row.ID, row.State, text.Head(text.Line(row.Reason), 600)))
+			}
+		}
+		return nil, stop("%s", text.Head(strings.Join(stuck, "; "), 4<<10))
+	}
+}
+
+// workLeft is what remains of run_budget_usd, which covers every round of tasks and their validation.
+func (e *engine) workLeft(ctx context.Context) (float64, error) {
+	spent, err := e.workUSD(ctx)
+	return e.p.Config.RunBudgetUSD - (spent - e.r.Before.WorkUSD), err
+}
+
+func (e *engine) budgetSpent() error {
+	return stop("the run_budget_usd of $%.2f is used up; resume gives it that much again", e.p.Config.RunBudgetUSD)
+}
+
+// drain runs the loop on the run branch. last is its latest run there, if any.
+func (e *engine) drain(ctx context.Context, last *project.RunStatus) (*drain.Summary, error) {
+	p, whole := e.p, e.p.Config.RunBudgetUSD
+	if whole > 0 {
+		budget, err := e.workLeft(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if last != nil && last.Ended.IsZero() { // the loop counts that by itself
+			budget += last.CostUSD
+		}
+		p.Config.RunBudgetUSD = max(budget, reaper.Cent/10) // zero would be no limit
+		defer func() { p.Config.RunBudgetUSD = whole }()
+	}
+	o := drain.Options{Part: true, Events: e.Events, Signals: e.Signals}
+	if e.View != nil {
+		var end func()
+		o.Events, end = e.View(p)
+		defer end()
+	}
+	s, err := drain.Run(ctx, p, o)
+	if err == nil && strings.Contains(s.Ending, "run_budget_usd") {
+		p.Config.RunBudgetUSD = whole
+		s.Ending = e.budgetSpent().Error()
+	}
+	return s, err
+}
+
+// fix adds the tasks that would mend the result, or fails if the rounds for that are spent.
+func (e *engine) fix(problem string, tasks ...plan.Task) error {
+	r := e.r
+	if r.FixRounds-r.Before.FixRounds >= e.p.Config.MaxFixRounds {
+		return ending{Failed, problem}
+	}
+	r.FixRounds++
+	r.Tasks = append(r.Tasks, tasks...)
+	e.Events.Say(event.Retrying, "", problem+"; adding "+text.Count(len(tasks), "task")+" to mend that")
+	err := e.save()
+	crash.Point("fixes-stored")
+	return err
+}

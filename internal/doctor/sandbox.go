@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/runner"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/text"
+	"autobuild/internal/worktree"
+)
+
+func (e *exam) sandbox(ctx context.Context) {
+	box := e.p.Pool.Sandbox()
+	if _, err := box.Wrap(sandbox.Spec{}, proc.Cmd{Argv: []string{"true"}}); err != nil {
+		e.add(Fail, "", "%v", err)
+		return
+	}
+	switch c := e.p.Config; {
+	case !box.On() && (len(c.SandboxMounts) > 0 || !c.SandboxCheckNetwork || c.SandboxImage+c.SandboxDockerfile != ""):
+		e.add(Warn, "set sandbox to bubblewrap, podman or docker", "there is no sandbox, so its mounts, image and network settings do nothing")
+	case !box.On() || e.DryRun:
+	default:
+		if _, err := box.Try(ctx, sandbox.Spec{Offline: !c.SandboxCheckNetwork}, "git", "--version"); errors.Is(err, sandbox.ErrCannotStart) {
+			e.add(Fail, "see docs/security.md", "%s", text.Line(err.Error()))
+		} else if err != nil {
+			e.add(Fail, "install git there", "git does not run in the sandbox: %s", text.Line(err.Error()))
+		}
+		e.pass("%s confines sessions, setup, checks and commit hooks", c.Sandbox)
+	}
+}
+
+// Confined starts a task's agent, or the configured one if t is nil, in the
+// sandbox. It says what it found there, or why no session could start.
+func Confined(ctx context.Context, root string, c config.Config, t *backlog.Task) (string, error) {
+	a, request, err := runner.Request(root, c, t)
+	if err != nil {
+		return "", err
+	}
+	program, err := a.Argv(request.Program, worktree.Environ())
+	if err != nil {
+		return "", err
+	}
+	version, login, err := sandbox.Sandbox{Config: c, Root: root}.Probe(ctx, sandbox.Spec{Agent: a.Name, Provider: request.Provider}, program)
+	parts := []string{strings.TrimSpace(a.Name + " " + version), login}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "; "), err
+}
+
+// onPath reports whether setup and checks can find a program.
+func (e *exam) onPath(ctx context.Context, program string) bool {
+	argv, box := []string{"sh", "-c", `command -v "$0"`, program}, e.p.Pool.Sandbox()
+	if !box.On() {
+		return proc.Run(ctx, proc.Cmd{Argv: argv, Env: worktree.Environ()}) == nil
+	} else if e.DryRun {
+		return true
+	}
+	_, err := box.Try(ctx, sandbox.Spec{}, argv...)
+	return err == nil || errors.Is(err, sandbox.ErrCannotStart) // another check says that
+}

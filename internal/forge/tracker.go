@@ -1,0 +1,188 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Tracker is a repository's issues and pull requests, as one account sees them. It keeps the promises of Forge.
+// Once the repository has another address, every request fails with ErrMoved.
+type Tracker interface {
+	Forge
+	// DefaultBranch is the branch that a clone checks out.
+	DefaultBranch(ctx context.Context) (string, error)
+	// Changed lists the issues and pull requests that changed at or after since.
+	Changed(ctx context.Context, since time.Time) (Changes, error)
+	// Thread reads one of them in full, or returns ErrNotFound.
+	Thread(ctx context.Context, number int) (Thread, error)
+	// Review posts a review that neither approves nor asks for changes, unless
+	// this account has posted one with that very body.
+	Review(ctx context.Context, number int, review NewReview) error
+}
+
+// Changes is the reply to Changed.
+type Changes struct {
+	Now     time.Time         // by the forge's clock
+	Updated map[int]time.Time // by number
+}
+
+// Thread is an issue or a pull request. Its Post is the opening one, and its Editors include those of the title.
+type Thread struct {
+	Post
+	Number int
+	Title  string
+	Open   bool
+	Labels []Label // those that it has now
+	Posts  []Post  // comments, reviews and line comments, oldest first
+	Pull   *Pull   // nil for an issue
+	// Writers, on a forge that forgets edits of the opening text, are all who could have made one.
+	Writers []string
+}
+
+// Post is something that a person wrote.
+type Post struct {
+	ID           string // stable, and unique in its thread
+	Author, Body string
+	Time         time.Time
+	Path         string // of a line comment
+	Line         int
+	Approves     bool
+	// Editors are those who have changed the text; "" is a person who cannot be named.
+	// Gitea does not say who edited, so there it is everyone who could have.
+	Editors []string
+}
+
+// Label is the latest setting of a label.
+type Label struct {
+	ID, Name, By string
+	Time         time.Time
+}
+
+// Pull is what a pull request has and an issue does not.
+type Pull struct {
+	Draft bool
+	// Fork says that the commits come from another repository. ForkOwner is "" if that is gone.
+	Fork      bool
+	ForkOwner string
+}
+
+// NewReview is a review of one commit.
+type NewReview struct {
+	Commit, Body string
+	Lines        []LineComment
+}
+
+// LineComment is about a line of a file's new version, which must be in the diff.
+type LineComment struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	Body string `json:"body"`
+}
+
+type trackerDriver interface {
+	DefaultBranch(ctx context.Context) (string, error)
+	Changed(ctx context.Context, since time.Time) (Changes, error)
+	Thread(ctx context.Context, number int) (Thread, error)
+	review(ctx context.Context, number int, review NewReview) error
+}
+
+type tracker struct {
+	repo
+	trackerDriver
+}
+
+// KindOf tells the forge behind an HTTP remote from its host and the user's logins, or is "".
+func KindOf(remoteURL string) string {
+	r, _ := parseRemote(remoteURL)
+	kind, _ := account{os.Getenv}.kindOf(r)
+	return kind
+}
+
+// OpenTracker opens the repository at an HTTP remote with this token and no other login.
+// fix says what to do if the token is refused.
+func OpenTracker(ctx context.Context, remoteURL, kind, token, fix string) (Tracker, error) {
+	if token == "" {
+		return nil, errors.New("the token is empty")
+	}
+	env := map[string]string{"HOME": os.DevNull, "GH_TOKEN": token, "GH_ENTERPRISE_TOKEN": token, "GITEA_TOKEN": token}
+	s, err := locate(ctx, Options{RemoteURL: remoteURL, Kind: kind, Getenv: func(name string) string { return env[name] }})
+	if err != nil {
+		return nil, err
+	}
+	const retries = 2
+	t := &transport{origin: s.api, retries: retries, fixed: true, login: &LoginError{s.login.Host, "the token was refused; " + fix}}
+	var d driver
+	if s.kind == kindGitea {
+		d = newGitea(s, t)
+	} else if d, err = newGitHub(s, t); err != nil {
+		return nil, err
+	}
+	return tracker{repo{driver: d, retries: retries}, d.(trackerDriver)}, nil
+}
+
+// TeaToken reads, from a config file of tea, the token for a remote's server: that of the named login, or of the only one.
+func TeaToken(path, login, remoteURL string) (string, error) {
+	logins, err := readTeaLogins(path)
+	if err != nil {
+		return "", err
+	}
+	want, _ := parseRemote(remoteURL)
+	var tokens []string
+	for _, l := range logins {
+		at, _ := parseRemote(strings.TrimRight(l.URL, "/") + "/" + want.owner + "/" + want.name)
+		if at == want && cmp.Or(login, l.Name) == l.Name {
+			tokens = append(tokens, l.Token)
+		}
+	}
+	if len(tokens) != 1 {
+		return "", fmt.Errorf("%s has %d such logins for %s; add one with `tea login add`, and name it in tea_login", path, len(tokens), want.host)
+	}
+	return tokens[0], nil
+}
+
+func (t tracker) Thread(ctx context.Context, number int) (Thread, error) {
+	thread, err := t.trackerDriver.Thread(ctx, number)
+	if errors.Is(err, ErrMoved) { // or only the issue has, to another repository
+		err = ErrNotFound
+	}
+	slices.SortStableFunc(thread.Posts, func(a, b Post) int { return a.Time.Compare(b.Time) })
+	return thread, err
+}
+
+func (t tracker) Review(ctx context.Context, number int, review NewReview) error {
+	me, err := t.Whoami(ctx)
+	if err = cmp.Or(err, t.fits(review.Body)); err != nil {
+		return err
+	}
+	return t.once(ctx, func() (bool, error) {
+		reviews, err := t.reviews(ctx, number)
+		return slices.ContainsFunc(reviews, func(f Feedback) bool {
+			return f.Kind == KindReview && f.Author == me && strings.TrimSpace(f.Body) == strings.TrimSpace(review.Body)
+		}), err
+	}, func() error { return t.review(ctx, number, review) })
+}
+
+// Refused reports whether the forge understood a request and said no, so that asking again will not help.
+func Refused(err error) bool {
+	refusal, ok := errors.AsType[*statusError](err)
+	return ok && refusal.code < http.StatusInternalServerError && refusal.code != http.StatusTooManyRequests &&
+		!errors.As(err, new(*TemporaryError))
+}
+
+// setLabel records that a label was set, if the thread still has it.
+func (t *Thread) setLabel(id int64, name, by string, at time.Time) {
+	for i, l := range t.Labels {
+		if l.Name == name {
+			t.Labels[i] = Label{fmt.Sprint("label-", id), name, by, at}
+		}
+	}
+}
+
+const openingID = "opened"

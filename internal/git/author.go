@@ -1,0 +1,68 @@
+package git
+
+import (
+	"context"
+	"strings"
+	"sync"
+)
+
+// Author makes commits as the user would: under their name, and signed if they sign.
+type Author struct {
+	repo *Repo
+	sign bool
+	env  []string
+	who  func() (people, error)
+}
+
+// Author reads how the user commits.
+func (r *Repo) Author(ctx context.Context) Author {
+	a := Author{repo: r, sign: r.Config(ctx, "--type=bool", "commit.gpgSign") == "true"}
+	a.who = sync.OnceValues(func() (who people, err error) {
+		for i, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+			ident, err := r.Run(context.WithoutCancel(ctx), "var", role)
+			if err != nil {
+				return who, err
+			}
+			who[i] = ident[:strings.LastIndexByte(ident, '>')+1]
+		}
+		return who, nil
+	})
+	return a
+}
+
+// Signs reports whether commits are signed.
+func (a Author) Signs() bool { return a.sign }
+
+// At dates the commits.
+func (a Author) At(date string) Author {
+	a.env = []string{"GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date}
+	return a
+}
+
+// Commit stores c.
+func (a Author) Commit(ctx context.Context, c Commit) (string, error) {
+	if !a.sign && a.env == nil { // all that git would add is the time
+		who, err := a.who()
+		if err != nil {
+			return "", err
+		}
+		return a.repo.writeCommit(c, who)
+	}
+	args := []string{"-c", "i18n.commitEncoding=UTF-8", "commit-tree", c.Tree}
+	for _, parent := range c.Parents {
+		args = append(args, "-p", parent)
+	}
+	if a.sign {
+		args = append(args, "-S")
+	}
+	return a.repo.With(a.env...).Feed(ctx, strings.NewReader(c.Message), args...)
+}
+
+// Adopt commits again, as the user, what autobuild committed as itself.
+func (a Author) Adopt(ctx context.Context, commit string) (string, error) {
+	c, err := a.repo.ReadCommit(commit)
+	if err != nil {
+		return "", err
+	}
+	return a.Commit(ctx, c)
+}

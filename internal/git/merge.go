@@ -1,0 +1,83 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"autobuild/internal/proc"
+)
+
+// Merge is the result of merging two commits.
+type Merge struct {
+	Tree      string   // with conflict markers, if there are conflicts
+	Conflicts []string // paths
+	Messages  string   // git's account of the conflicts
+}
+
+// Merge applies to onto what work changed since fork, with no work tree. fork
+// need not be an ancestor of onto: what it stood on may have been squashed,
+// rebased or dropped since, and does not come back.
+func (r *Repo) Merge(ctx context.Context, onto, work, fork string) (Merge, error) {
+	if (fork == onto || fork == "") && r.follows(work, onto) {
+		c, err := r.ReadCommit(work)
+		return Merge{Tree: c.Tree}, err
+	}
+	if fork != "" && !r.follows(onto, fork) {
+		// git 2.39 cannot be told the merge base, so give onto a stand-in that descends from it.
+		c, err := r.ReadCommit(onto)
+		if err != nil {
+			return Merge{}, err
+		}
+		if onto, err = r.WriteCommit(Commit{Tree: c.Tree, Parents: []string{onto, fork}, Message: "Merge base\n"}); err != nil {
+			return Merge{}, err
+		}
+	}
+	out, err := r.Run(ctx, "merge-tree", "--write-tree", "--name-only", "-z", "--allow-unrelated-histories", onto, work)
+	head, notes, _ := strings.Cut(out, "\x00\x00")
+	fields := Fields(head)
+	if len(fields) == 0 || err != nil && proc.ExitCode(err) != 1 {
+		return Merge{}, err
+	}
+	m := Merge{Tree: fields[0], Conflicts: slices.Compact(fields[1:])}
+	if err != nil && len(m.Conflicts) == 0 {
+		m.Conflicts = []string{"."} // some conflicts, such as a folder split in two, name no file
+	}
+	for _, note := range Fields(notes) {
+		if strings.HasPrefix(note, "CONFLICT") && strings.HasSuffix(note, "\n") {
+			m.Messages += note
+		}
+	}
+	return m, nil
+}
+
+// follows is a quick look at recent history. False means only that it does not know.
+func (r *Repo) follows(commit, ancestor string) bool {
+	const depth = 24
+	for range depth {
+		if commit == ancestor {
+			return true
+		}
+		c, err := r.ReadCommit(commit)
+		if err != nil || len(c.Parents) == 0 {
+			return false
+		}
+		if slices.Contains(c.Parents, ancestor) {
+			return true
+		}
+		commit = c.Parents[0]
+	}
+	return false
+}
+
+// Contains reports whether ancestor is commit or one of its ancestors.
+func (r *Repo) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if r.follows(commit, ancestor) {
+		return true, nil
+	}
+	_, err := r.Run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	if proc.ExitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,329 @@
+package keyval
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	errNotOne  = errors.New("must be one value")
+	errNotList = errors.New("must be a value or a list of values")
+	errDashes  = errors.New("has several lines with no - before each")
+	errOpen    = errors.New("has a [ that is never closed")
+	errQuote   = errors.New("has a quote that is never closed")
+)
+
+// Empty reports whether the entry has no value, or YAML's null.
+func (f Field) Empty() bool { return content(f.Raw) == "" || isNull(f.Raw) }
+
+func isNull(raw string) bool {
+	s := strings.TrimSpace(raw)
+	if s == "" || s[0] != '~' && s[0] != 'n' && s[0] != 'N' {
+		return false
+	}
+	s = plain(s, false)
+	return s == "~" || strings.EqualFold(s, "null")
+}
+
+// Text returns the entry's one value, or "" if it is Empty.
+func (f Field) Text() (string, error) {
+	if node := f.anchored(); node != nil {
+		return nodeText(node)
+	}
+	s := content(f.Raw)
+	if s == "" || isNull(s) {
+		return "", nil
+	}
+	_, isList := flowItems(s)
+	if isList || f.below() && (isItem(s) || startsWithKey(s)) {
+		return "", errNotOne
+	}
+	return scalar(s, false)
+}
+
+// Phrase is Text for prose, in which brackets and a #12 are part of the value.
+func (f Field) Phrase() string {
+	if node := f.anchored(); node != nil {
+		if s, err := nodeText(node); err == nil && s != "" {
+			return s
+		}
+	}
+	s := strings.TrimSpace(f.Raw)
+	if first, _ := CutLine(s); uncomment(first, true) == "" {
+		s = content(s)
+	}
+	if s == "" || isNull(s) {
+		return ""
+	}
+	if value, err := scalar(s, true); err == nil {
+		return value
+	}
+	return plain(s, true)
+}
+
+// List returns the entry's values. One value is a list of one, and the bare
+// word none is an empty list.
+func (f Field) List() ([]string, error) { return f.list(false) }
+
+// Names is List for ids and paths, where commas also part unquoted values.
+func (f Field) Names() ([]string, error) { return f.list(true) }
+
+func (f Field) list(commas bool) ([]string, error) {
+	if node := f.anchored(); node != nil {
+		return nodeList(node)
+	}
+	s := content(f.Raw)
+	items, isList := flowItems(s)
+	switch {
+	case isList:
+	case isItem(s):
+		items = blockItems(f.Raw)
+	case s == "" || strings.EqualFold(plain(s, false), "none"):
+		return nil, nil
+	case s[0] == '[' && !strings.Contains(s, "]"):
+		return nil, errOpen
+	case f.below() && !isBlock(s) && !isQuote(s[0]) && (!commas || !strings.Contains(s, ",")) && isSeveralLines(s):
+		return nil, errDashes // YAML would join the lines into one value
+	default:
+		items = []string{s}
+	}
+	var values []string
+	for _, item := range items {
+		if item = content(item); item == "" || isNull(item) {
+			continue
+		}
+		if startsWithKey(item) {
+			return nil, errNotList
+		}
+		parts := []string{item}
+		if commas && !isBlock(item) && strings.Contains(item, ",") {
+			parts = splitCommas(plain(item, false))
+		}
+		for _, part := range parts {
+			value, err := scalar(strings.TrimSpace(part), false)
+			if err != nil {
+				return nil, err
+			}
+			if strings.TrimSpace(value) != "" {
+				values = append(values, value)
+			}
+		}
+	}
+	return values, nil
+}
+
+// Map returns the entries nested under this one.
+func (f Field) Map() ([]Field, []Error) {
+	if s := content(f.Raw); strings.HasPrefix(s, "{") {
+		return SplitFlow(f.Raw, f.Line)
+	} else if !f.below() && !f.Empty() {
+		return nil, []Error{{f.Line, f.Key + " must hold keys", "put them on indented lines below it, or else indent it like its neighbours, with spaces and no tab"}}
+	}
+	_, rest := CutLine(f.Raw)
+	return Split(rest, f.Line+1)
+}
+
+// Span returns where the value stands in Raw, less comments and simple quotes.
+// With no value it is the empty span right after the colon.
+func (f Field) Span() (start, end int) {
+	s := content(f.Raw)
+	if s == "" {
+		return 0, 0
+	}
+	start = len(strings.TrimRightFunc(f.Raw, unicode.IsSpace)) - len(s)
+	for rest := s; rest != ""; {
+		at := start + len(s) - len(rest)
+		var line string
+		line, rest = CutLine(rest)
+		if value := uncomment(line, false); value != "" {
+			end = at + strings.Index(line, value) + len(value)
+		}
+	}
+	if isQuote(s[0]) && quoteEnd(s) == end-start {
+		return start + 1, end - 1
+	}
+	return start, end
+}
+
+// below reports whether the value starts on a later line than its key.
+func (f Field) below() bool {
+	first, _ := CutLine(f.Raw)
+	return uncomment(first, false) == ""
+}
+
+func isSeveralLines(s string) bool {
+	_, rest := CutLine(s)
+	return content(rest) != ""
+}
+
+// content drops the space around a value and the comments before it.
+func content(raw string) string {
+	for raw = strings.TrimSpace(raw); strings.HasPrefix(raw, "#"); raw = strings.TrimSpace(raw) {
+		_, raw = CutLine(raw)
+	}
+	return raw
+}
+
+// scalar reads one value that has no space around it.
+func scalar(s string, prose bool) (string, error) {
+	switch {
+	case s == "":
+		return "", nil
+	case isBlock(s):
+		value, err := yamlText(s)
+		return strings.TrimSpace(value), err
+	case isQuote(s[0]):
+		end := quoteEnd(s)
+		if end < 0 {
+			return "", errQuote
+		}
+		if content(s[end:]) != "" {
+			break // only its first word is quoted
+		}
+		inner := s[1 : end-1]
+		if !strings.ContainsAny(inner, "\\'\r\n") {
+			return inner, nil
+		}
+		if value, err := yamlText(s[:end]); err == nil {
+			return value, nil
+		}
+		return inner, nil // its backslashes are not escapes, as in "grep \d"
+	}
+	return plain(s, prose), nil
+}
+
+// isBlock reports whether s starts with the header of a | or > block.
+func isBlock(s string) bool {
+	if s[0] != '|' && s[0] != '>' {
+		return false
+	}
+	first, _ := CutLine(s[1:])
+	return strings.Trim(uncomment(first, false), "+-123456789") == ""
+}
+
+// plain joins the lines of an unquoted value, less their comments.
+func plain(s string, prose bool) string {
+	line, rest := CutLine(s)
+	if rest == "" {
+		return uncomment(line, prose)
+	}
+	var lines []string
+	for s != "" {
+		line, s = CutLine(s)
+		if line = uncomment(line, prose); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, " ")
+}
+
+// uncomment trims a line and drops its comment. In prose a comment needs a
+// space after its #, too.
+func uncomment(line string, prose bool) string {
+	if strings.IndexByte(line, '#') >= 0 {
+		for i := range outsideQuotes(line) {
+			before, _ := utf8.DecodeLastRuneInString(line[:i]) // pasted text has no-break spaces
+			if line[i] == '#' && (i == 0 || unicode.IsSpace(before)) && (!prose || i+1 == len(line) || isSpace(line[i+1])) {
+				return strings.TrimSpace(line[:i])
+			}
+		}
+	}
+	return strings.TrimSpace(line)
+}
+
+// outsideQuotes yields the positions in s that are in no quoted word.
+func outsideQuotes(s string) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		closes := true
+		for i := 0; i < len(s); i++ {
+			if closes && isQuote(s[i]) && (i == 0 || strings.IndexByte(" \t[,=", s[i-1]) >= 0) {
+				end := quoteEnd(s[i:])
+				if closes = end > 0; closes {
+					i += end - 1
+					continue
+				}
+			}
+			if !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// quoteEnd returns the length of the quoted word that starts s, or -1.
+func quoteEnd(s string) int {
+	for i := 1; i < len(s); i++ {
+		switch {
+		case s[0] == '"' && s[i] == '\\', s[0] == '\'' && strings.HasPrefix(s[i:], "''"):
+			i++
+		case s[i] == s[0]:
+			return i + 1
+		}
+	}
+	return -1
+}
+
+// flowItems splits [a, b]. It refuses text whose first bracket closes early,
+// such as the command [ -f a ] && [ -f b ].
+func flowItems(s string) ([]string, bool) {
+	if !strings.HasPrefix(s, "[") {
+		return nil, false
+	}
+	s = plain(s, false)
+	depth := 0
+	for i := range outsideQuotes(s) {
+		switch s[i] {
+		case '[':
+			depth++
+		case ']':
+			if depth--; depth == 0 && i < len(s)-1 {
+				return nil, false
+			} else if depth == 0 {
+				return splitCommas(s[1:i]), true
+			}
+		}
+	}
+	return nil, false
+}
+
+// splitCommas splits at the commas that are in no quotes, braces or brackets.
+func splitCommas(s string) (parts []string) {
+	depth, start := 0, 0
+	for i := range outsideQuotes(s) {
+		switch s[i] {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		case ',':
+			if depth <= 0 {
+				parts, start = append(parts, s[start:i]), i+1
+			}
+		}
+	}
+	return append(parts, s[start:])
+}
+
+// blockItems splits a list of "- item" lines. A dash starts an item wherever it
+// stands, except inside a | or > block.
+func blockItems(raw string) (items []string) {
+	start, margin, block := 0, 0, false
+	for rest := raw; rest != ""; {
+		at := len(raw) - len(rest)
+		var line string
+		line, rest = CutLine(rest)
+		trimmed := strings.TrimLeftFunc(line, unicode.IsSpace)
+		indent := len(line) - len(trimmed)
+		if isItem(trimmed) && (!block || indent <= margin) {
+			value := strings.TrimSpace(trimmed[1:])
+			start, margin, block = at+indent+1, indent, value != "" && isBlock(value)
+			items = append(items, "")
+		}
+		if len(items) > 0 {
+			items[len(items)-1] = raw[start : at+len(line)]
+		}
+	}
+	return items
+}

@@ -1,0 +1,51 @@
+package proc
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"autobuild/internal/text"
+)
+
+// Capture is a pipe for the output of commands, and of whatever they leave
+// running. It masks secrets, and no failing writer, such as a log on a full
+// disk, stops the command or the other writers.
+type Capture struct {
+	*os.File // the end to write to
+	reader   *os.File
+	drained  chan struct{}
+}
+
+type fanOut []io.Writer
+
+func (f fanOut) Write(p []byte) (int, error) {
+	for _, w := range f {
+		_, _ = w.Write(p)
+	}
+	return len(p), nil
+}
+
+// NewCapture starts copying to the writers.
+func NewCapture(to ...io.Writer) (*Capture, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &Capture{writer, reader, make(chan struct{})}
+	go func() {
+		defer close(c.drained)
+		out := &text.Redactor{To: fanOut(to)}
+		_, _ = io.Copy(out, reader)
+		_ = out.Close()
+	}()
+	return c, nil
+}
+
+// Finish waits for the last output. Call it once the commands and their orphans have ended.
+func (c *Capture) Finish() {
+	_ = c.Close()
+	_ = c.reader.SetReadDeadline(time.Now().Add(pipeDelay))
+	<-c.drained
+	_ = c.reader.Close()
+}

@@ -1,0 +1,151 @@
+package proc
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// Owner is a random mark that processes carry in their environment. It proves
+// that a process is ours, even after it has left its parent's group and that
+// parent has died.
+type Owner string
+
+// NewOwner makes a mark that no process carries yet.
+func NewOwner() Owner { return Owner(rand.Text()[:16]) }
+
+// Env is the variable that marks a process and all it starts. The mark is in
+// the name, so that a process can have several owners.
+func (o Owner) Env() string { return "AUTOBUILD_OWNER_" + string(o) + "=1" }
+
+var soleOwner atomic.Bool
+
+// AdoptOrphans is WatchOrphans for a process that works for one owner at a
+// time. Owner.End then also ends an orphan that has dropped its mark.
+func AdoptOrphans() {
+	soleOwner.Store(true)
+	WatchOrphans()
+}
+
+// entry is one live process.
+type entry struct {
+	Identity
+	parent int
+}
+
+// processes lists what carries the mark, the orphans that this process
+// adopted, and everything below either.
+func (o Owner) processes() []entry {
+	if o == "" {
+		return nil
+	}
+	mark := []byte(o.Env() + "\x00")
+	var orphans []int
+	if soleOwner.Load() {
+		orphans = adopted()
+	}
+	var found []entry
+	below := map[int][]entry{}
+	for _, e := range table() {
+		switch {
+		case e.PID == os.Getpid():
+		case slices.Contains(orphans, e.PID) || bytes.Contains(environ(e.PID), mark):
+			found = append(found, e)
+		default:
+			below[e.parent] = append(below[e.parent], e)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		found = append(found, below[found[i].PID]...)
+	}
+	return found
+}
+
+// End sends SIGTERM to the owner's processes, then SIGKILL to those left after
+// grace, and returns once they are gone.
+func (o Owner) End(grace time.Duration) {
+	const giveUp = 10 * time.Second // a process stuck in the kernel cannot be killed
+	start := time.Now()
+	warned := map[Identity]bool{}
+	for pause := time.Millisecond; time.Since(start) < grace+giveUp; pause = min(2*pause, 50*time.Millisecond) {
+		for _, e := range o.processes() {
+			if !warned[e.Identity] {
+				warned[e.Identity] = true
+				e.Signal(syscall.SIGTERM)
+			}
+		}
+		// A process that was found only through its parent is remembered after that parent dies.
+		for id := range warned {
+			if !id.Alive() {
+				delete(warned, id)
+			} else if time.Since(start) >= grace {
+				id.Signal(syscall.SIGKILL)
+			}
+		}
+		if len(warned) == 0 && pause == time.Millisecond {
+			return
+		}
+		if len(warned) == 0 && len(o.processes()) == 0 {
+			return
+		}
+		time.Sleep(pause)
+	}
+}
+
+// CPU is the processor time used by the owner's live processes, other than
+// the process except, and by the children that they have waited for.
+func (o Owner) CPU(except int) time.Duration {
+	var total time.Duration
+	for _, e := range o.processes() {
+		if e.PID != except {
+			total += cpuTime(e.PID)
+		}
+	}
+	return total
+}
+
+// Identity names one process for good: a process id alone is used again.
+type Identity struct {
+	PID   int    `json:"pid"`
+	Start uint64 `json:"start"`
+	Boot  string `json:"boot,omitempty"`
+}
+
+// Self is this process's identity.
+func Self() Identity {
+	e, _ := lookup(os.Getpid())
+	return e.Identity
+}
+
+// Alive reports whether that very process still runs.
+func (id Identity) Alive() bool {
+	e, ok := lookup(id.PID)
+	return ok && e.Identity == id
+}
+
+// Signal signals that very process, and reports whether it was there.
+func (id Identity) Signal(sig syscall.Signal) bool {
+	if id.PID <= 0 {
+		return false
+	}
+	// On Linux the handle is a pidfd, so the id cannot change hands between the look and the signal.
+	handle, err := os.FindProcess(id.PID)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = handle.Release() }()
+	return id.Alive() && handle.Signal(sig) == nil
+}
+
+// SignalBelow signals the process groups that the process's children lead, and spares the process itself.
+func (p *Process) SignalBelow(sig syscall.Signal) {
+	for _, e := range table() {
+		if e.parent == p.PID() && p.cmd.Process.Signal(syscall.Signal(0)) == nil {
+			_ = syscall.Kill(-e.PID, sig)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package proc
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const zombie = 5
+
+// The start time is wall-clock time here, so it needs no boot id beside it.
+func entryOf(k *unix.KinfoProc) (entry, bool) {
+	id := Identity{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())}
+	return entry{id, int(k.Eproc.Ppid)}, k.Proc.P_stat != zombie
+}
+
+func lookup(pid int) (entry, bool) {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return entry{}, false
+	}
+	return entryOf(k)
+}
+
+func table() []entry {
+	list, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var all []entry
+	for i := range list {
+		if e, ok := entryOf(&list[i]); ok {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+func environ(pid int) []byte {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return data
+}
+
+func cpuTime(pid int) time.Duration {
+	out, _ := Output(context.Background(), Cmd{Argv: []string{"ps", "-S", "-o", "time=", "-p", strconv.Itoa(pid)}})
+	used, _ := time.ParseDuration(strings.Replace(strings.TrimSpace(string(out)), ":", "m", 1) + "s")
+	return used
+}
+
+// WatchOrphans does nothing: macOS has no subreaper, so only the mark finds an orphan.
+func WatchOrphans() {}
+
+// MayHaveOrphans is always true here.
+func MayHaveOrphans() bool { return true }
+
+func adopted() []int { return nil }

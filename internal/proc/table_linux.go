@@ -1,0 +1,155 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Positions in /proc/PID/stat, counted from the state.
+const (
+	statParent = 1
+	statFlags  = 6
+	statCPU    = 11 // utime, stime, cutime, cstime
+	statStart  = 19
+
+	kernelThread = 0x00200000
+	tick         = 10 * time.Millisecond
+)
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+func stat(pid int) []string {
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = syscall.Close(fd) }()
+	var buf [1024]byte
+	n, _ := syscall.Read(fd, buf[:])
+	data := buf[:max(n, 0)]
+	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	if len(fields) <= statStart {
+		return nil
+	}
+	return fields
+}
+
+func lookup(pid int) (entry, bool) {
+	fields := stat(pid)
+	if fields == nil || fields[0] == "Z" {
+		return entry{}, false
+	}
+	parent, _ := strconv.Atoi(fields[statParent])
+	flags, _ := strconv.ParseUint(fields[statFlags], 10, 64)
+	start, _ := strconv.ParseUint(fields[statStart], 10, 64)
+	return entry{Identity{pid, start, bootID()}, parent}, flags&kernelThread == 0
+}
+
+func list(path string) []string {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	return names
+}
+
+func table() []entry {
+	var all []entry
+	for _, name := range list("/proc") {
+		if pid, err := strconv.Atoi(name); err == nil {
+			if e, ok := lookup(pid); ok {
+				all = append(all, e)
+			}
+		}
+	}
+	return all
+}
+
+func environ(pid int) []byte {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return data
+}
+
+func cpuTime(pid int) (total time.Duration) {
+	if fields := stat(pid); fields != nil {
+		for _, field := range fields[statCPU : statCPU+4] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * tick
+		}
+	}
+	return total
+}
+
+var adopting atomic.Bool
+
+// WatchOrphans makes this process the parent of any descendant whose own
+// parent dies, so that MayHaveOrphans can answer without searching every process.
+func WatchOrphans() {
+	const rest = 200 * time.Millisecond // most exits are of our own commands
+	if unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil || adopting.Swap(true) {
+		return
+	}
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	go func() {
+		for range exits {
+			for _, pid := range adopted() {
+				_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)
+			}
+			time.Sleep(rest)
+		}
+	}()
+}
+
+// MayHaveOrphans is false when it is certain that no command, once ended, has left a process behind.
+func MayHaveOrphans() bool {
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil || !adopting.Load() {
+		return true
+	}
+	// Each bubblewrap leaves its first process, which is exiting. That is quicker to wait for than to search for.
+	for range 4 {
+		left := adopted()
+		if len(left) == 0 {
+			return false
+		}
+		for _, pid := range left {
+			if ended, _ := syscall.Wait4(pid, nil, syscall.WNOHANG, nil); ended == 0 {
+				time.Sleep(time.Millisecond)
+				break
+			}
+		}
+	}
+	return true
+}
+
+func adopted() (pids []int) {
+	if !adopting.Load() {
+		return nil
+	}
+	started.Lock()
+	defer started.Unlock()
+	for _, thread := range list("/proc/self/task") {
+		data, _ := os.ReadFile("/proc/self/task/" + thread + "/children")
+		for field := range strings.FieldsSeq(string(data)) {
+			pid, _ := strconv.Atoi(field)
+			if _, ours := started.pids.Load(pid); !ours {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}

@@ -1,0 +1,249 @@
+// Package project opens a repository with its settings, and reads the facts that every command shares.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+	"autobuild/internal/worktree"
+)
+
+// Refusal is a problem that stops a command before it spends or changes anything. It may have several lines.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Refuse makes a Refusal.
+func Refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+// Project is a repository and its settings.
+type Project struct {
+	store.Store
+	// Config has the integration mode that will really be used.
+	Config config.Config
+	// Settings are as they were written.
+	Settings *config.Loaded
+	Shelf    *store.Shelf
+	Pool     *worktree.Pool
+	// RemoteURL is set if the mode uses a remote, and there is one.
+	RemoteURL string
+	// Owner marks the git processes of this command.
+	Owner    proc.Owner
+	Warnings []string
+	// Request is the id of the `do` whose tasks these are, or "" for the backlog.
+	Request string
+
+	configText []byte
+}
+
+// OpenRepo opens the repository that holds dir, without its settings.
+func OpenRepo(ctx context.Context, dir string) (*Project, error) {
+	at, err := git.Locate(ctx, dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		return nil, Refuse("%w; go to one, or make one with: git init", err)
+	} else if err != nil {
+		return nil, Refusal{err}
+	}
+	owner := proc.NewOwner()
+	return &Project{Store: store.Store{Repo: git.Open(at, owner.Env())}, Owner: owner}, nil
+}
+
+// Open opens the repository that holds dir. overrides are settings of the form KEY=VALUE.
+func Open(ctx context.Context, dir string, overrides []string) (*Project, error) {
+	p, err := OpenRepo(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Configure(ctx, overrides); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close ends the project's git processes.
+func (p *Project) Close() { p.Repo.Close() }
+
+// Configure reads the settings.
+func (p *Project) Configure(ctx context.Context, overrides []string) error {
+	name, err := p.findConfig()
+	if err == nil {
+		p.Settings, err = config.Load(name, p.configText, overrides)
+	}
+	if err != nil {
+		return Refusal{err}
+	}
+	p.Warnings = append(p.Warnings, p.Settings.Warnings...)
+	return p.Use(ctx, p.Settings.Config)
+}
+
+// Use puts settings into force.
+func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
+	c.Push = c.Push && c.Integration == config.ModeAutoMerge
+	if p.RemoteURL = ""; c.Push || c.Integration == config.ModePR {
+		p.RemoteURL, _ = p.Repo.Run(ctx, "remote", "get-url", "--", c.Remote)
+	}
+	if c.Integration == config.ModePR && p.RemoteURL == "" {
+		c.Integration = config.ModeBranch
+		p.Warnings = append(p.Warnings, fmt.Sprintf("there is no remote %q for pull requests, so checked work is left on branches", c.Remote))
+	}
+	p.Config, p.Shelf = c, store.NewShelf(p.Repo, c)
+	p.Pool, err = worktree.NewPool(p.Store, c)
+	return err
+}
+
+// findConfig reads the settings from the checkout, else from base, else as the last run had them.
+func (p *Project) findConfig() (name string, err error) {
+	if p.configText, err = os.ReadFile(p.Path(config.Path)); !errors.Is(err, fs.ErrNotExist) {
+		return config.Path, err
+	}
+	kept, _ := os.ReadFile(p.keptConfig())
+	bases := []string{"HEAD", "main", "master"}
+	if last, err := config.Load("", kept, nil); err == nil && kept != nil {
+		bases = append([]string{last.BaseBranch}, bases...)
+	}
+	for _, base := range bases {
+		name = base + ":" + config.Path
+		if object, err := p.Repo.Read(name); object.ID != "" || err != nil {
+			p.configText = object.Data
+			return name, err
+		}
+	}
+	if p.configText = kept; kept != nil {
+		p.Warnings = append(p.Warnings, config.Path+" is gone, so the last run's settings apply; they are in "+p.keptConfig())
+		return p.keptConfig(), nil
+	}
+	p.Warnings = append(p.Warnings, "there is no "+config.Path+", so the defaults apply; write one with: autobuild init")
+	return config.Path, nil
+}
+
+func (p *Project) keptConfig() string { return p.Repo.Path("autobuild", "config.yml") }
+
+// KeepConfig copies the settings into the git directory. If the file is then
+// deleted, the next run does not fall back to defaults that check nothing.
+func (p *Project) KeepConfig() error {
+	if p.configText == nil {
+		return nil
+	}
+	return WriteFile(p.keptConfig(), p.configText)
+}
+
+// WriteFile replaces a file in one step, so that no reader sees half of it.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".tmp", data, 0o666); err != nil {
+		return errors.Join(err, os.RemoveAll(path+".tmp"))
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+// Path is a slash-separated path in the user's checkout.
+func (p *Project) Path(name string) string { return filepath.Join(p.Repo.Dir, name) }
+
+// LocalRef is the local base branch.
+func (p *Project) LocalRef() string { return "refs/heads/" + p.Config.BaseBranch }
+
+// BaseRef is the ref that says what is wanted and what is done. When work is
+// delivered to a remote, that is the remote's branch as it was last fetched.
+func (p *Project) BaseRef() string {
+	if p.RemoteURL != "" {
+		return "refs/remotes/" + p.Config.Remote + "/" + p.Config.BaseBranch
+	}
+	return p.LocalRef()
+}
+
+// Snapshot is base's tip and the backlog in it.
+type Snapshot struct {
+	Base string // "" if there is no such branch yet
+	*backlog.Backlog
+}
+
+// Snapshot reads base as it is now.
+func (p *Project) Snapshot() (s Snapshot, err error) {
+	if s.Base, err = p.Repo.Resolve(p.BaseRef()); err == nil {
+		s.Backlog, err = p.Shelf.At(s.Base)
+	}
+	if errors.Is(err, store.ErrTooMany) {
+		err = Refusal{err}
+	}
+	return s, err
+}
+
+// Task finds a task by id, ignoring case, or is nil.
+func (s Snapshot) Task(id string) *backlog.Task {
+	if i, ok := s.Index(id); ok {
+		return s.Tasks[i]
+	}
+	return nil
+}
+
+// Find gives the positions of the tasks that a person named by id or by file.
+func (s Snapshot) Find(names ...string) (found []int, err error) {
+	for _, name := range names {
+		i, ok := s.Index(name)
+		if !ok {
+			i, ok = s.Index(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
+		}
+		if ok {
+			found = append(found, i)
+			continue
+		}
+		ids := make([]string, len(s.Tasks))
+		for i, t := range s.Tasks {
+			ids[i] = t.ID
+		}
+		hint := "autobuild status lists the tasks"
+		if nearest, _ := text.Nearest(name, ids); nearest != "" {
+			hint = "the nearest id is " + nearest
+		}
+		err = errors.Join(err, Refuse("no committed task has the id %q; %s", name, hint))
+	}
+	return found, err
+}
+
+// Own returns r if it counts for this project's base, else nil.
+func (p *Project) Own(r *store.Record) *store.Record {
+	if r == nil || r.Base != p.Config.BaseBranch {
+		return nil
+	}
+	return r
+}
+
+// Standings applies the state function. live says whether a runner has a task.
+func (p *Project) Standings(b *backlog.Backlog, records map[string]*store.Record, live func(task string) bool) []backlog.Standing {
+	return b.Standings(func(t *backlog.Task) backlog.Progress {
+		r := p.Own(records[t.ID])
+		if r == nil || !r.Of(t) {
+			return backlog.Progress{}
+		}
+		progress := r.Progress(r.Kind == store.Started && live(t.ID))
+		if progress.State == backlog.StateReview && p.Config.Integration == config.ModeAutoMerge {
+			progress.State = backlog.StateQueued // the mode has changed since, and nobody reviews it
+		}
+		return progress
+	})
+}
+
+// HasConfig reports whether the settings came from a file, and not from the defaults alone.
+func (p *Project) HasConfig() bool { return p.configText != nil }
+
+// CarryOn is the command that drains these tasks.
+func (p *Project) CarryOn() string {
+	if p.Request != "" {
+		return "autobuild resume " + p.Request
+	}
+	return runAgain
+}

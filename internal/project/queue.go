@@ -1,0 +1,79 @@
+package project
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"time"
+
+	"autobuild/backlog"
+)
+
+// Stage is how far finished work has come in the merge queue.
+type Stage string
+
+// The stages. They are part of the JSON output.
+const (
+	StageWaiting    Stage = "waiting"    // for its turn, or for a run
+	StageVerifying  Stage = "verifying"  // before it joins the queue
+	StageMerged     Stage = "merged"     // onto those ahead; its own check or a later one's will cover it
+	StageChecking   Stage = "checking"   // with all that is ahead of it
+	StagePassed     Stage = "passed"     // and about to land
+	StageFailed     Stage = "failed"     // it, or one ahead of it, is at fault
+	StageRechecking Stage = "rechecking" // alone, before it is blamed
+)
+
+// Queued is a task in the merge queue.
+type Queued struct {
+	Task  string    `json:"task"`
+	Stage Stage     `json:"stage"`
+	Since time.Time `json:"since,omitzero"` // the start of its running check, or of its verification
+}
+
+// postedQueue is the file in which a supervisor tells other commands of its queue. Nothing is decided from it.
+type postedQueue struct {
+	Version int      `json:"version"`
+	Queue   []Queued `json:"queue"`
+}
+
+func (p *Project) queuePath() string { return p.RunPath(p.Config.BaseBranch, "queue.json") }
+
+// PostQueue tells other commands of the merge queue, if it can.
+func (p *Project) PostQueue(queue []Queued) {
+	if len(queue) == 0 {
+		_ = os.Remove(p.queuePath())
+	} else if data, err := json.Marshal(postedQueue{JSONVersion, queue}); err == nil {
+		_ = WriteFile(p.queuePath(), data)
+	}
+}
+
+// queue lists the queued tasks, head first. The records say which they are, and a live supervisor's post says how far.
+func (p *Project) queue(s *Status) []Queued {
+	queue := []Queued{}
+	if s.Counts[backlog.StateQueued] == 0 {
+		return queue
+	}
+	var posted postedQueue
+	supervised := p.Supervisor(s.Base).Held()
+	if data, err := os.ReadFile(p.queuePath()); err == nil && supervised {
+		_ = json.Unmarshal(data, &posted)
+	}
+	listed := make([]bool, len(s.Tasks))
+	for _, q := range posted.Queue {
+		if i, ok := s.Snapshot.Index(q.Task); ok && s.Tasks[i].State == backlog.StateQueued {
+			queue, listed[i] = append(queue, q), true
+		}
+	}
+	for i, row := range s.Tasks {
+		if row.State != backlog.StateQueued || listed[i] {
+			continue
+		}
+		q := Queued{Task: row.ID, Stage: StageWaiting}
+		if v := row.Record.Verification; supervised && v.Outcome == "" && !v.Approved && row.Record.Verifies() {
+			q.Stage, q.Since = StageVerifying, v.Start
+			s.Tasks[i].Reason = cmp.Or(row.Reason, "it is with the verifier")
+		}
+		queue = append(queue, q)
+	}
+	return queue
+}

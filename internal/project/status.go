@@ -1,0 +1,290 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+)
+
+// JSONVersion is the version of every command's JSON output.
+const JSONVersion = 1
+
+// Status is every task's state, as `status --json` prints it.
+type Status struct {
+	Version  int                   `json:"version"`
+	Base     string                `json:"base"`
+	Mode     string                `json:"integration"`
+	Tasks    []Row                 `json:"tasks"`
+	Sessions []LiveSession         `json:"sessions"`
+	Queue    []Queued              `json:"queue"`
+	Counts   map[backlog.State]int `json:"counts"`
+	Run      *RunStatus            `json:"run,omitempty"`
+
+	CarryOn  string   `json:"-"` // the command that drains them
+	Snapshot Snapshot `json:"-"` // its Tasks line up with Tasks
+}
+
+// Row is one task.
+type Row struct {
+	ID        string        `json:"id"`
+	Title     string        `json:"title"`
+	State     backlog.State `json:"state"`
+	Reason    string        `json:"reason"`
+	Priority  int           `json:"priority"`
+	DependsOn []string      `json:"depends_on"`
+	Attempts  int           `json:"attempts"`
+	CostUSD   float64       `json:"cost_usd"`
+	Branch    string        `json:"branch"`
+	PRURL     string        `json:"pr_url"`
+
+	Estimate    bool        `json:"cost_estimated,omitempty"`
+	Unpriced    int64       `json:"unpriced_tokens,omitempty"` // of the sessions that reported no cost
+	Cause       store.Cause `json:"cause,omitempty"`
+	Uncommitted bool        `json:"uncommitted,omitempty"` // a run does not see its file as it is in the checkout
+	Next        string      `json:"next,omitempty"`        // the command that would move it on
+
+	Task   *backlog.Task `json:"-"`
+	Record *store.Record `json:"-"` // nil if it was never tried on this base
+}
+
+// LiveSession is a session that is running now.
+type LiveSession struct {
+	Task     string    `json:"task"`
+	Attempt  int       `json:"attempt"`
+	Agent    string    `json:"agent"`
+	PID      int       `json:"pid"` // of its runner
+	Slot     int       `json:"slot"`
+	Started  time.Time `json:"started"`
+	Dir      string    `json:"dir"`
+	Activity string    `json:"activity"`
+	CostUSD  float64   `json:"cost_usd"`
+	Unpriced int64     `json:"unpriced_tokens,omitempty"`
+	Worker   string    `json:"worker,omitempty"` // on a fleet
+}
+
+// Doing is what the session is doing, and on which worker.
+func (s LiveSession) Doing() string {
+	if s.Worker == "" {
+		return s.Activity
+	}
+	return strings.TrimSuffix("on "+s.Worker+": "+s.Activity, ": ")
+}
+
+// RunStatus is the latest run.
+type RunStatus struct {
+	ID          string    `json:"id"`
+	Active      bool      `json:"active"` // a supervisor is at work
+	Started     time.Time `json:"started"`
+	Ended       time.Time `json:"ended,omitzero"`
+	Ending      string    `json:"ending,omitempty"` // why it ended with work left
+	Sessions    int       `json:"sessions"`
+	CostUSD     float64   `json:"cost_usd"`
+	Estimate    bool      `json:"cost_estimated,omitempty"`
+	Unpriced    int64     `json:"unpriced_tokens,omitempty"`
+	BudgetUSD   float64   `json:"budget_usd,omitempty"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	PauseReason string    `json:"pause_reason,omitempty"`
+	Until       time.Time `json:"until,omitzero"` // nothing starts after it
+	Only        []string  `json:"only,omitempty"` // the tasks that it was asked for, if not all
+	Parallel    int       `json:"max_parallel,omitempty"`
+}
+
+// Status reads the state of every task. With checkout, task files that are not on base yet are included, and marked.
+func (p *Project) Status(ctx context.Context, checkout bool) (*Status, error) {
+	return p.status(ctx, checkout, func() (map[string]*store.Record, error) { return p.Records(ctx, nil) })
+}
+
+// Follow returns a function that reads the status of the committed tasks again and again.
+// While no record is written, a call starts no process. It is for one goroutine.
+func (p *Project) Follow(ctx context.Context) func() (*Status, error) {
+	const (
+		coarse  = 2 * time.Second  // the most by which a file's time may lag
+		refresh = 30 * time.Second // for a file system whose clock is not ours
+	)
+	var (
+		known map[string]*store.Record
+		read  time.Time
+	)
+	written := func(name string) bool {
+		info, err := os.Stat(p.Repo.Path(name))
+		return err == nil && info.ModTime().After(read.Add(-coarse))
+	}
+	records := func() (map[string]*store.Record, error) {
+		if time.Since(read) > refresh || slices.ContainsFunc([]string{"refs/autobuild/tasks", "packed-refs", "reftable"}, written) {
+			now := time.Now()
+			fresh, err := p.Records(ctx, known)
+			if err != nil {
+				return nil, err
+			}
+			known, read = fresh, now
+		}
+		return known, nil
+	}
+	return func() (*Status, error) { return p.status(ctx, false, records) }
+}
+
+func (p *Project) status(ctx context.Context, checkout bool, read func() (map[string]*store.Record, error)) (*Status, error) {
+	var (
+		wg                     sync.WaitGroup
+		records                map[string]*store.Record
+		pending                map[string]string
+		recordsErr, pendingErr error
+	)
+	wg.Go(func() { records, recordsErr = read() })
+	if checkout {
+		wg.Go(func() { pending, pendingErr = p.Pending(ctx) })
+	}
+	snapshot, err := p.Snapshot()
+	wg.Wait()
+	run, runErr := p.Run(p.Config.BaseBranch)
+	if err := errors.Join(err, recordsErr, pendingErr, runErr); err != nil {
+		return nil, err
+	}
+	committed := snapshot
+	if snapshot.Backlog, err = p.Overlay(snapshot.Backlog, pending); err != nil {
+		return nil, err
+	}
+	s := &Status{
+		Version: JSONVersion, Base: p.Config.BaseBranch, Mode: p.Config.Integration, Snapshot: snapshot, CarryOn: p.CarryOn(),
+		Tasks: make([]Row, len(snapshot.Tasks)), Sessions: []LiveSession{}, Counts: map[backlog.State]int{},
+	}
+	live := func(task string) bool { return p.Claim(task).Held() }
+	standings := p.Standings(snapshot.Backlog, records, live)
+	if len(pending) > 0 { // an edit changes no state until a run can see it
+		for i, standing := range p.Standings(committed.Backlog, records, live) {
+			if j, ok := snapshot.Index(committed.Tasks[i].ID); ok && standings[j].State != backlog.StateInvalid {
+				standings[j] = standing
+			}
+		}
+	}
+	for i, t := range snapshot.Tasks {
+		r := p.Own(records[t.ID])
+		if r != nil && !r.Of(t) && r.Kind != store.Started {
+			r = nil
+		}
+		s.Tasks[i] = p.row(t, standings[i], r, pending[t.Path])
+		s.Counts[standings[i].State]++
+		if r != nil && r.Kind == store.Started && (live(t.ID) || r.OnFleet()) {
+			news := p.Claim(t.ID).Holder()
+			s.Sessions = append(s.Sessions, LiveSession{
+				t.ID, r.Attempts, r.Session.Agent, r.Session.Runner.PID, r.Session.Slot, r.Session.Start, r.Session.Dir, news.Activity, news.CostUSD, Unpriced(news.CostUSD, news.Tokens),
+				news.Worker,
+			})
+		}
+	}
+	s.Run = p.RunStatus(run, records)
+	s.Queue = p.queue(s)
+	return s, nil
+}
+
+// RunStatus describes a run, or is nil for none.
+func (p *Project) RunStatus(run *store.Run, records map[string]*store.Record) *RunStatus {
+	if run.ID == "" {
+		return nil
+	}
+	spend := run.Spend(records)
+	s := &RunStatus{
+		ID: run.ID, Active: p.Supervisor(run.Base).Held(), Started: run.Start, Ended: run.End, Ending: run.Ending,
+		Sessions: spend.Sessions, CostUSD: spend.CostUSD, Estimate: spend.Estimate, Unpriced: spend.Unpriced,
+		BudgetUSD: run.BudgetUSD, Until: run.Until, Only: run.Only, Parallel: run.Parallel,
+	}
+	if run.Open() && time.Now().Before(run.PausedUntil) {
+		s.PausedUntil, s.PauseReason = run.PausedUntil, run.PauseReason
+	}
+	return s
+}
+
+// Unpriced is a session's tokens if it reported no cost, else 0.
+func Unpriced(costUSD float64, tokens int64) int64 {
+	if costUSD > 0 {
+		return 0
+	}
+	return tokens
+}
+
+const runAgain = "autobuild run"
+
+var noIDs = []string{}
+
+func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Record, pending string) Row {
+	row := Row{ID: t.ID, Title: t.Title, State: standing.State, Reason: standing.Reason, Priority: t.Priority, DependsOn: t.DependsOn, Task: t, Record: r}
+	if row.DependsOn == nil {
+		row.DependsOn = noIDs
+	}
+	if r != nil {
+		row.Attempts, row.CostUSD, row.Estimate, row.PRURL = r.Attempts, r.CostUSD, r.Estimate, r.PR.URL
+		row.Unpriced = r.Unpriced
+		if r.State == row.State && r.State != backlog.StateDone && r.Cause != store.Complete {
+			row.Cause = r.Cause
+		}
+		if r.State != backlog.StateDone && (r.HasWork() || r.Kind == store.Started) {
+			row.Branch = store.Branch(t.ID)
+		}
+		if row.State == backlog.StateDone && (r.Undo || r.State == backlog.StateDone) {
+			row.Reason = r.Reason
+		}
+	}
+	row.Next = p.next(row)
+	if pending != "" {
+		row.Uncommitted = true
+		if row.Reason != "" {
+			pending += "; " + row.Reason
+		}
+		row.Reason = pending
+	}
+	return row
+}
+
+// next is the command that a person would type to move a task on.
+func (p *Project) next(row Row) string {
+	switch id := row.ID; {
+	case row.State == backlog.StateTodo || row.State == backlog.StateWaiting || row.State == backlog.StateDone:
+	case row.State == backlog.StateInvalid:
+		return "autobuild lint"
+	case row.Cause == store.Question:
+		return "autobuild answer " + text.Quote(id) + ` "your answer"`
+	case row.Cause == store.Protected, row.Cause == store.Refused, row.Cause == store.VerifierRejected:
+		return "autobuild approve " + text.Quote(id)
+	case row.State.Failed(), row.State == backlog.StateHeld && !row.Task.Status.Held():
+		return "autobuild retry " + text.Quote(id)
+	case row.State == backlog.StateReview && p.Config.Integration == config.ModeBranch:
+		return "git merge " + text.Quote(row.Branch)
+	case row.State == backlog.StateQueued, row.State == backlog.StateReview && !row.Record.Published():
+		return p.CarryOn()
+	}
+	return ""
+}
+
+// Row finds the task that a person named.
+func (s *Status) Row(name string) (Row, error) {
+	found, err := s.Snapshot.Find(name)
+	if err != nil {
+		return Row{}, err
+	}
+	return s.Tasks[found[0]], nil
+}
+
+// NeedsPerson reports whether the task has gone wrong, or its finished work is held up, until a person acts.
+func (r Row) NeedsPerson() bool {
+	return r.State.Failed() || r.State == backlog.StateQueued && (r.Cause == store.InTheWay || r.Cause == store.RedBase)
+}
+
+// Unfinished reports whether a run that ends with the task like this has left work.
+func (r Row) Unfinished() bool {
+	switch r.State {
+	case backlog.StateDone, backlog.StateHeld, backlog.StateWaiting: // what a task waits on speaks for it
+		return r.Record != nil && r.Record.Undo && r.Record.State == backlog.StateQueued
+	case backlog.StateReview:
+		return r.Next == runAgain
+	}
+	return true
+}

@@ -1,0 +1,143 @@
+// Package replay is the built-in agent that `autobuild demo` uses. It calls no
+// model: it applies patches that were prepared for each task, and otherwise
+// behaves as a session should.
+//
+// The patches are in the worktree, as .replay/ID.patch and, optionally,
+// .replay/ID.repair.patch. The first line of each is its commit subject.
+package replay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"autobuild/internal/proc"
+)
+
+const patchDir = ".replay"
+
+type result struct {
+	Task    string `json:"task"`
+	Status  string `json:"status"`
+	Summary string `json:"summary"`
+	Commit  string `json:"commit,omitempty"`
+}
+
+type patch struct{ path, subject string }
+
+// Run does one session in the current directory, and reports to stdout in
+// Claude Code's stream-json form. A patch that is missing or does not apply is
+// a BLOCKED result, not an error.
+func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) error {
+	id, dir := getenv("AUTOBUILD_TASK_ID"), getenv("AUTOBUILD_SESSION_DIR")
+	if id == "" || dir == "" {
+		return errors.New("the replay agent runs only inside a session: AUTOBUILD_TASK_ID and AUTOBUILD_SESSION_DIR must be set")
+	}
+	out := newStream(stdout)
+	out.say("This is the replay agent. No model is involved: it applies a patch that was prepared for this task.")
+
+	res, err := work(ctx, out, id, dir)
+	if err != nil {
+		return err
+	}
+	res.Task = id
+	if err := writeResult(dir, res); err != nil {
+		return err
+	}
+	return out.finish(res.Summary)
+}
+
+func work(ctx context.Context, out *stream, id, dir string) (result, error) {
+	p, applied, err := choose(ctx, id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return blocked("There is no %s. The replay agent has no model and only applies prepared patches, so this task needs a real agent.", p.path), nil
+	}
+	if err != nil {
+		return result{}, err
+	}
+	plan := fmt.Sprintf("# Plan\n\nNo model is involved.\n\n1. Apply %s, unless it is already applied.\n2. Commit it: %s\n3. Leave the checks to autobuild.\n", p.path, p.subject)
+	if err := os.WriteFile(filepath.Join(dir, "plan.md"), []byte(plan), 0o666); err != nil {
+		return result{}, err
+	}
+
+	// run shows a git command in the transcript, as a tool call.
+	run := func(args ...string) error {
+		return out.tool("git "+strings.Join(args, " "), func() (string, error) { return git(ctx, args...) })
+	}
+	if !applied {
+		if err := run("apply", "--whitespace=nowarn", p.path); err != nil {
+			return blocked("%s does not apply, so the files differ from those it was prepared for: %v", p.path, err), ctx.Err()
+		}
+	}
+	if err := run("add", "--all"); err != nil {
+		return result{}, err
+	}
+	if _, err := git(ctx, "diff", "--cached", "--quiet"); err != nil {
+		if err := run("commit", "--quiet", "--message", p.subject); err != nil {
+			return result{}, err
+		}
+	}
+	head, err := git(ctx, "rev-parse", "HEAD")
+	return result{Status: "COMPLETE", Summary: fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.subject, p.path), Commit: head}, err
+}
+
+func blocked(format string, args ...any) result {
+	return result{Status: "BLOCKED", Summary: fmt.Sprintf(format, args...)}
+}
+
+// choose picks this session's patch from the files alone, so that it does not
+// matter how an earlier session ended, or whether it committed.
+func choose(ctx context.Context, id string) (p patch, applied bool, err error) {
+	first, err := load(id + ".patch")
+	if err != nil {
+		return first, false, err
+	}
+	repair, err := load(id + ".repair.patch")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return first, first.applied(ctx), nil
+	case err != nil:
+		return repair, false, err
+	case repair.applied(ctx): // asked first, because a repair hides the patch under it
+		return repair, true, nil
+	case first.applied(ctx):
+		return repair, false, nil
+	}
+	return first, false, nil
+}
+
+func load(name string) (patch, error) {
+	p := patch{path: filepath.Join(patchDir, name)}
+	text, err := os.ReadFile(p.path)
+	p.subject, _, _ = strings.Cut(string(text), "\n")
+	return p, err
+}
+
+func (p patch) applied(ctx context.Context) bool {
+	_, err := git(ctx, "apply", "--whitespace=nowarn", "--reverse", "--check", p.path)
+	return err == nil
+}
+
+func git(ctx context.Context, args ...string) (string, error) {
+	out, err := proc.Output(ctx, proc.Cmd{Argv: append([]string{"git"}, args...)})
+	return strings.TrimSpace(string(out)), err
+}
+
+// writeResult renames the file into place, since the runner acts once it exists.
+func writeResult(dir string, res result) error {
+	text, err := json.MarshalIndent(res, "", "  ")
+	if err != nil {
+		return err
+	}
+	name := filepath.Join(dir, "result.json")
+	if err := os.WriteFile(name+".tmp", append(text, '\n'), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(name+".tmp", name)
+}

@@ -1,0 +1,142 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"syscall"
+
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+)
+
+// Command is the argument with which the binary becomes a runner.
+const Command = "internal-runner"
+
+// runnerHeap is the memory that a runner tries to stay within, since there is one for each session.
+const runnerHeap = 10 << 20
+
+// Serve is the runner process. It carries out each Spec on input, and writes
+// a byte to done after each. It exits once input has ended, which is also how it
+// learns that the supervisor died, or after a signal has stopped its session.
+func Serve(input io.Reader, done io.Writer) error {
+	stop, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer cancel()
+	debug.SetMemoryLimit(runnerHeap)
+	runtime.GOMAXPROCS(1) // a runner mostly waits, and a second thread would only spin
+	proc.AdoptOrphans()
+	specs := make(chan Spec)
+	go func() {
+		defer close(specs)
+		for decoder, tethered := json.NewDecoder(input), false; ; {
+			var spec Spec
+			if decoder.Decode(&spec) != nil {
+				if tethered {
+					cancel()
+				}
+				return
+			}
+			tethered = spec.Tethered
+			specs <- spec
+		}
+	}()
+	var repo *git.Repo
+	for {
+		select {
+		case <-stop.Done():
+			return nil
+		case spec, ok := <-specs:
+			if !ok || stop.Err() != nil {
+				return nil
+			} else if repo == nil {
+				repo = git.Open(spec.Repo)
+				defer repo.Close()
+			}
+			if err := carryOut(stop, repo, spec); err != nil || stop.Err() != nil {
+				return err
+			}
+			_, _ = done.Write([]byte{'\n'})
+		}
+	}
+}
+
+// Crew runs one repository's attempts, each in a runner process that outlives
+// us. A runner that has finished one attempt takes the next, which saves its start.
+type Crew struct {
+	Runners
+
+	mu   sync.Mutex
+	idle []*hand
+}
+
+// hand is a runner process.
+type hand struct {
+	process *proc.Process
+	specs   io.WriteCloser
+	done    io.ReadCloser
+}
+
+func (h *hand) dismiss() error {
+	_ = h.specs.Close()
+	defer h.done.Close()
+	return h.process.Wait()
+}
+
+func (c *Crew) hire(dir string) (h *hand, err error) {
+	c.mu.Lock()
+	if n := len(c.idle); n > 0 {
+		h, c.idle = c.idle[n-1], c.idle[:n-1]
+	}
+	c.mu.Unlock()
+	if h != nil {
+		return h, nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	h = &hand{}
+	h.process, h.specs, h.done, err = proc.StartPiped(proc.Cmd{Argv: []string{self, Command}, Dir: dir})
+	return h, err
+}
+
+// Run runs one attempt, and returns once its end is recorded. If another
+// runner has the task, it waits for that one instead.
+func (c *Crew) Run(ctx context.Context, spec Spec) error {
+	h, err := c.hire(spec.Repo.Root)
+	if err != nil {
+		return err
+	}
+	var failure error
+	_ = json.NewEncoder(h.specs).Encode(spec) // a failed write shows as a failed read
+	if _, err := h.done.Read(make([]byte, 1)); err != nil {
+		failure = h.dismiss()
+	} else {
+		c.mu.Lock()
+		c.idle = append(c.idle, h)
+		c.mu.Unlock()
+	}
+	if err := c.Adopt(ctx, spec.Task.ID); err != nil || failure == nil || git.Killed(failure) {
+		return err
+	}
+	if record, err := c.Store.Record(spec.Task.ID); err != nil || record == nil || record.ID == spec.After {
+		return fmt.Errorf("the runner of %s failed: %w", spec.Task.ID, failure)
+	}
+	return nil
+}
+
+// Close ends the idle runners. A busy one carries on, and ends after its attempt.
+func (c *Crew) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, h := range c.idle {
+		_ = h.dismiss()
+	}
+	c.idle = nil
+}

@@ -1,0 +1,56 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"autobuild/internal/proc"
+	"autobuild/internal/prompts"
+	"autobuild/internal/store"
+	"autobuild/internal/worktree"
+)
+
+// Rerun is a past session, to be had again in a scratch worktree. It moves no branch and stores no record.
+type Rerun struct {
+	Runners
+	Spec    Spec         // its Prompt and CapUSD are not used
+	Started store.Record // as the session began
+}
+
+func (r Rerun) attempt(p prompts.Prompt, dir string) *attempt {
+	r.Spec.Prompt, r.Started.Session.Dir, r.Started.Session.Owner = p, dir, proc.NewOwner()
+	return &attempt{store: r.Store, pool: r.Pool, spec: r.Spec, record: &r.Started, start: r.Started.Work}
+}
+
+// Told is what the session would be told under a prompt, with these as its session directory and its worktree.
+func (r Rerun) Told(p prompts.Prompt, dir, worktreeDir string) (string, error) {
+	_, request, err := Request(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
+	if err != nil {
+		return "", err
+	}
+	b, err := r.attempt(p, dir).brief(worktreeDir, request.Checks, nil)
+	return b.prompt, err
+}
+
+// Run has the session again under a prompt, with its logs in dir. It returns the record that it would have stored.
+func (r Rerun) Run(stop context.Context, p prompts.Prompt, dir string, capUSD float64) (exited *store.Record, worktreeDir string, err error) {
+	a := r.attempt(p, dir)
+	a.spec.CapUSD = capUSD
+	slot, err := r.Pool.Take(worktree.ForSession, a.record.Session.Owner) // if we die, its next taker ends the agent
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() { err = errors.Join(err, slot.Destroy()) }()
+	job, err := a.prepare(stop, slot)
+	if err != nil {
+		return nil, "", err
+	}
+	result, err := job.Run(stop)
+	if err != nil {
+		return nil, "", err
+	}
+	ended(result).record(a.record, readResult(dir))
+	saved, err := slot.Save(context.WithoutCancel(stop), a.record.Work, leftoversMessage(a.record.Task))
+	a.record.Work = saved.Work
+	return a.record, slot.Git.Dir, err
+}

@@ -1,0 +1,186 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+)
+
+const (
+	ownerLabel = "autobuild.owner"
+	// standIn is the user in a container when we are root.
+	standIn = 65532
+	// engineTimeout bounds a question to podman or docker.
+	engineTimeout = time.Minute
+
+	outOfMemory = "autobuild: out of memory"
+	// firstProcess reaps orphans, outlives a signal to the command, and reads the
+	// kernel's count of memory kills, which the engines do not report reliably.
+	firstProcess = `trap : INT TERM; "$@"; code=$?; ` +
+		`if [ $code != 0 ] && grep -qs "^oom_kill [1-9]" /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; ` +
+		`then echo "` + outOfMemory + `: a process was killed; raise sandbox_memory_mb" >&2; fi; exit $code`
+)
+
+// OutOfMemory reports whether the end of a failed command's output says that it passed the memory limit.
+func OutOfMemory(output string) bool { return strings.Contains(text.Tail(output, 400), outOfMemory) }
+
+func containerName(name string, owner proc.Owner) string {
+	return "autobuild-" + text.Slug(name, 40) + "-" + text.Slug(string(owner), 8)
+}
+
+// Shell is the command for a shell in a live container, or "" if the sandbox is not one.
+func (s Sandbox) Shell(name string, owner proc.Owner) string {
+	if !s.inContainer() {
+		return ""
+	}
+	return s.Config.Sandbox + " exec -it " + containerName(name, owner) + " sh"
+}
+
+// RunBeside is Run for the command argv while another of the same name and owner runs. It joins that one's container, if there is one.
+func (c *Command) RunBeside(ctx context.Context, argv []string, stdout io.Writer) error {
+	if c.Stdout = stdout; !c.box.inContainer() {
+		return c.Run(ctx)
+	}
+	join := []string{c.box.Config.Sandbox, "exec", containerName(c.spec.Name, c.spec.Owner)}
+	return proc.Run(ctx, proc.Cmd{Argv: append(join, argv...), Stdout: stdout})
+}
+
+func containerUser() (uid, gid int) {
+	if os.Getuid() == 0 {
+		return standIn, standIn
+	}
+	return os.Getuid(), os.Getgid()
+}
+
+func (c *Command) container() (err error) {
+	settings := c.box.Config
+	if c.image, err = c.box.imageFor(c.spec.Agent); err != nil {
+		return err
+	}
+	uid, gid := containerUser()
+	argv := []string{
+		settings.Sandbox, "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
+		"--name", containerName(c.spec.Name, c.spec.Owner), "--label", ownerLabel + "=" + string(c.spec.Owner),
+		"--user", fmt.Sprintf("%d:%d", uid, gid), "--cap-drop=all", "--security-opt=no-new-privileges",
+	}
+	add := func(when bool, words ...string) {
+		if when {
+			argv = append(argv, words...)
+		}
+	}
+	podman, memory := settings.Sandbox == config.Podman, strconv.Itoa(settings.SandboxMemoryMB)+"m"
+	add(podman, "--pid=private", "--http-proxy=false", "--security-opt=label=disable")
+	add(podman && os.Getuid() != 0, "--userns=keep-id")
+	add(c.Interactive, "--tty")
+	add(c.spec.Offline, "--network=none")
+	add(settings.SandboxMemoryMB > 0, "--memory", memory, "--memory-swap", memory)
+	add(settings.SandboxCPUs > 0, "--cpus", strconv.FormatFloat(settings.SandboxCPUs, 'f', -1, 64))
+	add(settings.SandboxPids > 0, "--pids-limit", strconv.Itoa(settings.SandboxPids))
+	if program := c.agentProgram(); exists(program) && !withinAny(program, slices.Concat(system, c.spec.Writable)) {
+		c.mounts = append(c.mounts, Mount{Host: program, At: program})
+	}
+	c.mounts = ordered(c.mounts)
+	for _, m := range c.mounts {
+		if strings.Contains(m.Host+m.At, ":") {
+			return fmt.Errorf("%s cannot mount %s: move it to a path with no colon", settings.Sandbox, text.Quote(m.Host))
+		}
+		argv = append(argv, "--volume", m.Host+":"+m.At+map[bool]string{false: ":ro", true: ":rw"}[m.Writable])
+	}
+	for _, entry := range c.env {
+		name, _, _ := strings.Cut(entry, "=")
+		argv = append(argv, "--env", name) // the value comes from the client's environment, so argv holds no secret
+	}
+	c.Argv = slices.Concat(argv, []string{"--workdir", c.Dir, "--entrypoint", "/bin/sh", c.image.name, "-c", firstProcess, "sh"}, c.Argv)
+	c.Env = slices.Concat(os.Environ(), c.env)
+	return nil
+}
+
+// engine asks podman or docker something.
+func (s Sandbox) engine(args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
+	defer cancel()
+	out, err := proc.Output(ctx, proc.Cmd{Argv: append([]string{s.Config.Sandbox}, args...)})
+	return string(out), err
+}
+
+// signalContainer signals every process in the container but its first.
+func (c *Command) signalContainer(sig syscall.Signal) {
+	_, _ = c.box.engine("exec", containerName(c.spec.Name, c.spec.Owner), "/bin/sh", "-c", fmt.Sprintf("kill -%d -1", sig))
+}
+
+func (s Sandbox) removeContainers(owner proc.Owner) {
+	out, _ := s.engine("ps", "--all", "--quiet", "--filter", "label="+ownerLabel+"="+string(owner))
+	if ids := strings.Fields(out); len(ids) > 0 {
+		args := []string{"rm", "--force"}
+		if s.Config.Sandbox == config.Podman {
+			args = append(args, "--time=0")
+		}
+		_, _ = s.engine(append(args, ids...)...)
+	}
+}
+
+// lend gives root's writable folders to the container's user. Any other user is the same inside.
+// For bubblewrap it takes back the private ones that a container used last.
+func (c *Command) lend() {
+	from, to := 0, standIn
+	if !c.box.inContainer() {
+		from, to = to, from
+	}
+	for _, m := range c.mounts {
+		info, err := os.Stat(m.Host)
+		if err != nil || !m.Writable || m.extra || os.Getuid() != 0 {
+			continue
+		}
+		// A private folder can be large, and its top says whose it is. Only a login gets new files from outside.
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) == from || to == standIn && (!m.private || m.Host == c.login.dir) {
+			reown(m.Host, from, to)
+		}
+	}
+}
+
+func (c *Command) takeBack() {
+	for _, m := range c.mounts {
+		if m.Writable && !m.private { // those stay lent, since other containers may be using them
+			c.box.TakeBack(m.Host)
+		}
+	}
+}
+
+// TakeBack makes what a container wrote in dir the user's own again.
+func (s Sandbox) TakeBack(dir string) {
+	if s.inContainer() && os.Getuid() == 0 {
+		reown(dir, standIn, 0)
+	}
+}
+
+// reown gives one user's files in dir to another. It follows no link.
+func reown(dir string, from, to int) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := root.Lstat(path); err == nil {
+			if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) == from {
+				group := int(stat.Gid)
+				if group == standIn {
+					group = 0
+				}
+				_ = root.Lchown(path, to, group)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+)
+
+// Patterns of the variables that go in, unless they look like secrets.
+const (
+	everywhere = "AUTOBUILD_* IS_SANDBOX LANG LANGUAGE LC_* TZ TERM COLORTERM NO_COLOR CI GIT_TERMINAL_PROMPT GIT_AUTHOR_* GIT_COMMITTER_* " +
+		"HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy " +
+		"GOPROXY GOSUMDB GONOSUMDB GOPRIVATE GOFLAGS GOTOOLCHAIN PIP_INDEX_URL UV_INDEX_URL UV_DEFAULT_INDEX " +
+		"npm_config_registry NPM_CONFIG_REGISTRY npm_config_offline"
+	// These describe the host's own files, which a container does not have.
+	onHost = "PATH USER LOGNAME SHELL GOROOT JAVA_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN PYENV_ROOT PYENV_VERSION RBENV_ROOT NVM_DIR " + certificates
+	// certificates name files that are made readable too.
+	certificates = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
+)
+
+func matches(patterns, name string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok
+	})
+}
+
+// inherited returns a test of whether an entry is in our own environment.
+func inherited() func(entry string) bool {
+	ours := os.Environ()
+	return func(entry string) bool { return slices.Contains(ours, entry) }
+}
+
+// masked hides the value of an entry that looks like a secret.
+func masked(entry string) string {
+	name, value, _ := strings.Cut(entry, "=")
+	address, err := url.Parse(value)
+	if value != "" && (text.IsSecretName(name) || matches("*_HEADERS *_CONFIG_CONTENT", name) || err == nil && address.User != nil) {
+		return name + "=[secret]"
+	}
+	return entry
+}
+
+// Variables gives each KEY or KEY=VALUE of --env its value. Unlike a KEY in the settings, it must have one.
+func Variables(entries []string) ([]string, error) {
+	env := slices.Clone(entries)
+	for i, entry := range env {
+		if name, _, given := strings.Cut(entry, "="); name == "" {
+			return nil, errors.New("a variable has no name: write KEY or KEY=VALUE")
+		} else if value, set := os.LookupEnv(name); !given && !set {
+			return nil, fmt.Errorf("the variable %s is not set here: set it, or write %[1]s=VALUE", name)
+		} else if !given {
+			env[i] = name + "=" + value
+		}
+	}
+	text.Hide(env)
+	return env, nil
+}
+
+// passedEnv reads sandbox_env.
+func (s Sandbox) passedEnv() (env []string, err error) {
+	for _, entry := range s.Config.SandboxEnv {
+		name, value, given := strings.Cut(entry, "=")
+		if name == "" || strings.ContainsAny(name, " \t\n*") {
+			return nil, fmt.Errorf("cannot pass the variable %q: write KEY or KEY=VALUE", name)
+		}
+		if !given {
+			value, given = os.LookupEnv(name)
+		}
+		if given {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env, nil
+}
+
+// environ is the environment inside.
+func (c *Command) environ(env, passed []string) []string {
+	allowed, isInherited := everywhere+" "+c.login.settingVars, inherited()
+	if !c.box.inContainer() {
+		allowed += " " + onHost
+	}
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return isInherited(entry) && !matches(c.login.keyVars, name) && (!matches(allowed, name) || masked(entry) != entry)
+	})
+	cache := filepath.Join(home(), ".cache")
+	env = slices.Concat(env, []string{
+		"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env(),
+		"GOMODCACHE=" + filepath.Join(cache, "go-mod"), "npm_config_cache=" + filepath.Join(cache, "npm"),
+	}, passed)
+	var once []string
+	for _, entry := range env {
+		name, _, _ := strings.Cut(entry, "=")
+		once = append(proc.Without(once, func(other string) bool { return other == name }), entry)
+	}
+	return once
+}

@@ -1,0 +1,62 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+)
+
+const probeTimeout = 2 * time.Minute
+
+// Try runs a short command in an empty sandbox, and returns what it printed.
+// Its error is ErrCannotStart if the fault is the sandbox's.
+func (s Sandbox) Try(ctx context.Context, spec Spec, argv ...string) (string, error) {
+	if err := s.Build(ctx, spec.Agent, false, nil); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	out := &proc.Tail{Limit: 64 << 10}
+	spec.Name, spec.Owner = "trial", proc.NewOwner()
+	c, err := s.Wrap(spec, proc.Cmd{Argv: argv, Dir: "/", Stdout: out})
+	if err != nil {
+		return "", err
+	}
+	if err = c.Run(ctx); err != nil {
+		err = cmp.Or(c.Fault(ctx), err)
+	}
+	return out.String(), err
+}
+
+// Probe starts an agent's program inside, and says which login it gets there,
+// or "" if there is no telling. It spends no tokens.
+func (s Sandbox) Probe(ctx context.Context, spec Spec, program []string) (version, login string, err error) {
+	if profileOf(spec.Agent).install != "" { // any other program might take --version for its prompt
+		out, err := s.Try(ctx, spec, append(program, "--version")...)
+		if err != nil {
+			return "", "", fmt.Errorf("%s does not start in the sandbox: %w", spec.Agent, err)
+		}
+		version, _, _ = strings.Cut(strings.TrimSpace(out), "\n")
+	}
+	login, err = s.ProbeLogin(ctx, spec, program)
+	return text.Line(version), login, err
+}
+
+// ProbeLogin is Probe without the version, which some agents take seconds to give.
+func (s Sandbox) ProbeLogin(ctx context.Context, spec Spec, program []string) (string, error) {
+	login := s.LoginInUse(ctx, spec)
+	if status := profileOf(spec.Agent).statusArgs; login == "" && status != "" && spec.Provider == "" {
+		if _, err := s.Try(ctx, spec, append(program, strings.Fields(status)...)...); errors.Is(err, ErrCannotStart) {
+			return "", err
+		} else if proc.ExitCode(err) == 1 {
+			return "", fmt.Errorf("%s is not logged in inside the sandbox: run `autobuild login`, or pass its key with sandbox_env", spec.Agent)
+		}
+	}
+	return login, nil
+}

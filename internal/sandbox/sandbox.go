@@ -1,0 +1,300 @@
+// Package sandbox confines a command with bubblewrap, podman or docker. With
+// `sandbox: none` it runs the command as it is, so callers need only one path.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+)
+
+// ErrCannotStart means that the fault is the sandbox's, and not the command's.
+var ErrCannotStart = errors.New("the sandbox cannot start")
+
+func cannotStart(err error) error {
+	if err == nil || errors.Is(err, ErrCannotStart) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrCannotStart, err)
+}
+
+// Sandbox is the kind of confinement that the settings ask for.
+type Sandbox struct {
+	Config config.Config
+	// Root is the user's checkout, or "". It is hidden, and relative paths in the settings start there.
+	Root string
+}
+
+// On reports whether commands are confined at all.
+func (s Sandbox) On() bool { return s.Config.Sandboxed() }
+
+func (s Sandbox) inContainer() bool { return s.On() && s.Config.Sandbox != config.Bubblewrap }
+
+// Spec says what one command may reach. Paths are absolute, and the same inside.
+type Spec struct {
+	// Name, such as a task's id, goes into a container's name. Owner must be set: Remove goes by it.
+	Name  string
+	Owner proc.Owner
+	// Agent's login goes in, or with a Provider that one's key instead. Without an Agent neither does.
+	Agent, Provider    string
+	Writable, Readable []string
+	// Sealed folders lie in a Writable one, and are read-only. The command cannot make one that is missing.
+	Sealed []string
+	Mounts []Mount
+	// Home is the folder that is shown as HOME. By default it is a new one, which Close removes.
+	// Cache, if set, is shown as ~/.cache, and may be in use by other commands.
+	Home, Cache string
+	Offline     bool
+
+	login string // the login folder to use, whatever it holds
+}
+
+// Command is a command in its sandbox. Set its streams, then Start it.
+type Command struct {
+	proc.Cmd
+	box     Sandbox
+	spec    Spec
+	env     []string // as the confined command gets it
+	mounts  []Mount
+	login   login
+	image   image
+	seals   []*os.File
+	scratch *flock.Flock // set if HOME is a scratch one
+}
+
+// StateDir is where autobuild keeps what belongs to no repository.
+func StateDir() (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("no folder for worktrees and logins: set HOME or XDG_STATE_HOME: %w", err)
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "autobuild"), nil
+}
+
+// home is the path of HOME, inside as outside, so that toolchains there find themselves.
+func home() string {
+	if dir := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(dir) && dir != "/" {
+		return dir
+	}
+	return "/home/autobuild"
+}
+
+// Wrap confines cmd. Of the variables that cmd.Env shares with our own
+// environment, only the allowed ones go in; those that the caller added all do.
+// Wrap changes nothing, so it also serves as a preflight and as a dry run.
+func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
+	c := &Command{Cmd: cmd, box: s, spec: spec}
+	if cmd.Env == nil {
+		cmd.Env = os.Environ()
+	}
+	passed, err := s.passedEnv()
+	if err != nil {
+		return nil, cannotStart(err)
+	}
+	if len(passed) > 0 {
+		text.Hide(passed)
+	}
+	if s.On() {
+		return c, cannotStart(c.confine(cmd.Env, passed))
+	}
+	c.Env = slices.Concat(cmd.Env, passed)
+	return c, nil
+}
+
+func (c *Command) confine(env, passed []string) error {
+	s := c.box
+	state, err := StateDir()
+	if err != nil {
+		return err
+	}
+	extra, err := s.extraMounts()
+	if err != nil {
+		return err
+	}
+	program := s.Config.Sandbox
+	if !s.inContainer() {
+		program = "bwrap"
+	}
+	if _, err := proc.LookPath(program); err != nil {
+		return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", program, s.Config.Sandbox)
+	}
+	if c.spec.Home == "" {
+		c.spec.Home = scratchHome(state, c.spec.Owner)
+	}
+	if c.spec.Home == scratchHome(state, c.spec.Owner) {
+		c.scratch = flock.New(c.spec.Home + ".flock")
+	}
+	c.login = findLogin(state, c.spec)
+	c.env = c.environ(env, passed)
+	c.mounts = slices.Concat(c.ownMounts(), extra)
+	if s.inContainer() {
+		return c.container()
+	}
+	c.bubblewrap(state)
+	return nil
+}
+
+// String is the command as a shell would take it, with secrets masked.
+func (c *Command) String() string {
+	words, env := []string{"env"}, c.env
+	if !c.box.On() {
+		env = slices.DeleteFunc(slices.Clone(c.Env), inherited())
+	} else if !c.box.inContainer() {
+		words = append(words, "-i")
+	}
+	for _, entry := range env {
+		name, value, _ := strings.Cut(masked(entry), "=")
+		words = append(words, name+"="+text.Quote(value))
+	}
+	for _, word := range c.Argv {
+		words = append(words, text.Quote(word))
+	}
+	return text.Redact(strings.Join(words, " "))
+}
+
+// Process is a started Command. Close it once it has exited.
+type Process struct {
+	*proc.Process
+	cmd    *Command
+	closed bool
+}
+
+// Start makes the sandbox's folders and, if need be, its image, and starts the command.
+func (c *Command) Start(ctx context.Context) (*Process, error) {
+	if !c.box.On() {
+		p, err := proc.Start(c.Cmd)
+		return &Process{Process: p, cmd: c}, err
+	}
+	var p *proc.Process
+	err := c.prepare(ctx)
+	if err == nil {
+		p, err = proc.Start(c.Cmd)
+	}
+	if err != nil {
+		c.release()
+	}
+	return &Process{Process: p, cmd: c}, cannotStart(err)
+}
+
+func (c *Command) prepare(ctx context.Context) error {
+	if c.scratch != nil {
+		if err := c.claimScratch(); err != nil {
+			return err
+		}
+	}
+	if c.box.inContainer() {
+		if err := c.box.provide(ctx, c.image, false, nil); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(c.seal(), c.makeHome(), c.login.prepare(ctx)); err != nil {
+		return err
+	}
+	c.lend()
+	return nil
+}
+
+func (c *Command) release() {
+	if c.box.inContainer() {
+		c.takeBack()
+	}
+	c.unseal()
+	if c.scratch != nil {
+		dropScratch(c.spec.Home, c.scratch)
+	}
+}
+
+// Stop sends sig to the confined command, kills it after grace, and waits for it.
+func (p *Process) Stop(sig syscall.Signal, grace time.Duration) {
+	if !p.cmd.box.On() {
+		p.Process.Stop(sig, grace)
+		return
+	}
+	select {
+	case <-p.Done():
+		return
+	default:
+	}
+	if p.cmd.box.inContainer() {
+		p.cmd.signalContainer(sig)
+	} else {
+		p.SignalBelow(sig) // bwrap itself would die of it, and take the command along
+	}
+	select {
+	case <-p.Done():
+	case <-time.After(grace):
+		p.Process.Stop(syscall.SIGKILL, 0)
+	}
+}
+
+// Close ends what is left of the sandbox, and gives its files back to the user.
+func (p *Process) Close() {
+	if !p.cmd.box.On() || p.closed {
+		return
+	}
+	p.closed = true
+	p.Process.Stop(syscall.SIGKILL, 0)
+	if p.cmd.box.inContainer() && p.Wait() != nil { // the client may have died before its container
+		p.cmd.box.removeContainers(p.cmd.spec.Owner)
+	}
+	p.cmd.release()
+}
+
+// Run runs the command to its end, or stops it when ctx ends.
+func (c *Command) Run(ctx context.Context) error {
+	p, err := c.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	select {
+	case <-p.Done():
+		return p.Wait()
+	case <-ctx.Done():
+		p.Stop(syscall.SIGTERM, 2*time.Second)
+		return ctx.Err()
+	}
+}
+
+// Fault, asked after the command has failed, is ErrCannotStart if the same
+// sandbox cannot run even a command that does nothing. An exit status proves
+// nothing, since the command can give any.
+func (c *Command) Fault(ctx context.Context) error {
+	if !c.box.On() {
+		return nil
+	}
+	trial, err := c.box.Wrap(c.spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
+	if err == nil {
+		err = trial.Run(ctx)
+	}
+	if e, ok := errors.AsType[*proc.Error](err); ok {
+		e.Stderr = strings.TrimPrefix(e.Stderr, e.Name+": ")
+	}
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // an interrupted trial shows no fault
+	}
+	return cannotStart(err)
+}
+
+// Remove ends what an owner that died left behind. Bubblewrap dies with its owner by itself.
+func (s Sandbox) Remove(owner proc.Owner) {
+	if s.inContainer() && owner != "" {
+		s.removeContainers(owner)
+	}
+}

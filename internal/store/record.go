@@ -1,0 +1,292 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/internal/proc"
+)
+
+// Version is the version of the stored formats: task records and run records.
+const Version = 1
+
+// Kind is the step that wrote a record.
+type Kind string
+
+// The kinds of record.
+const (
+	Started  Kind = "started"  // by the runner, before it does anything
+	Exited   Kind = "exited"   // by the runner, once the work is saved
+	Verdict  Kind = "verdict"  // by the supervisor
+	Steered  Kind = "steered"  // by a person's command
+	Verified Kind = "verified" // by the supervisor, at each step of a verification
+)
+
+// Cause is why a session ended, or why its work did not land.
+type Cause string
+
+// How a session can end.
+const (
+	Complete    Cause = "complete"
+	GaveUp      Cause = "agent-blocked"
+	Question    Cause = "question"
+	NoResult    Cause = "no-result"
+	Deadline    Cause = "deadline"
+	Stalled     Cause = "stalled"
+	RateLimit   Cause = "rate-limit"
+	NoLogin     Cause = "login"
+	NoCredit    Cause = "credit"
+	CannotStart Cause = "cannot-start"
+	Stopped     Cause = "stopped"
+	Died        Cause = "runner-died"
+	Vanished    Cause = "vanished"
+	ShareSpent  Cause = "budget-share"
+	Unsaved     Cause = "unsaved"
+)
+
+// Why finished work did not land.
+const (
+	ChecksFailed Cause = "checks-failed"
+	NoDiff       Cause = "no-diff"
+	Markers      Cause = "conflict-markers"
+	Conflict     Cause = "conflict"
+	Protected    Cause = "protected-path"
+	TextChanged  Cause = "task-changed"
+	Withdrawn    Cause = "task-withdrawn"
+	Leak         Cause = "leak"
+	RedBase      Cause = "red-base"
+	InTheWay     Cause = "in-the-way"
+	TaskBudget   Cause = "task-budget"
+	Closed       Cause = "pr-closed"
+	CIFailed     Cause = "ci-failed"
+	ChangesAsked Cause = "changes-requested"
+	Refused      Cause = "remote-refused"
+
+	VerifierRejected Cause = "verifier-rejected"
+	NoVerdict        Cause = "no-verdict"
+)
+
+// Followup is a task that a session asks for.
+type Followup struct {
+	Title    string `json:"title"`
+	Priority int    `json:"priority,omitempty"`
+	Notes    string `json:"notes,omitempty"`
+}
+
+// Record is all that is known of a task's attempts. Each step stores a whole
+// new Record on top of the last, so the newest alone gives the task's state.
+type Record struct {
+	ID string `json:"-"` // the commit that holds it
+
+	Version int       `json:"version"`
+	Seq     int       `json:"seq"` // its place in the chain, from 1
+	Kind    Kind      `json:"kind"`
+	Time    time.Time `json:"time"`
+	Task    string    `json:"task"`
+	Base    string    `json:"base"`
+	Hash    string    `json:"hash"` // of the title and body that were worked on
+	// Created is the task's backlog.Task.Created.
+	Created string `json:"created,omitempty"`
+
+	State    backlog.State `json:"state"`
+	Cause    Cause         `json:"cause,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	Evidence string        `json:"evidence,omitempty"` // such as the end of a failed check's output
+	Files    []string      `json:"files,omitempty"`    // in conflict, protected or in the way
+	Against  string        `json:"against,omitempty"`  // the commit on which the verdict was reached
+
+	Fork      string     `json:"fork,omitempty"`      // the commit that the work stands on
+	Work      string     `json:"work,omitempty"`      // the work's tip
+	Leftovers []string   `json:"leftovers,omitempty"` // uncommitted files; if any, Work is autobuild's snapshot
+	OldWork   string     `json:"old_work,omitempty"`  // work set aside for a fresh start
+	Stale     string     `json:"stale,omitempty"`     // a tip that a session left on the branch, and that Work replaces
+	Committed []string   `json:"committed,omitempty"` // leftovers that autobuild has committed as the user
+	Keep      []string   `json:"keep,omitempty"`      // other commits that this record keeps reachable
+	Summary   string     `json:"summary,omitempty"`
+	Followups []Followup `json:"followups,omitempty"`
+
+	Verification Verification `json:"verification,omitzero"` // the latest
+
+	Session  Session `json:"session,omitzero"` // the latest
+	Sessions int     `json:"sessions"`         // all that were started
+	Attempts int     `json:"attempts"`         // those that count against the task
+	CostUSD  float64 `json:"cost_usd"`
+	Estimate bool    `json:"cost_estimated,omitempty"`
+	Unpriced int64   `json:"unpriced_tokens,omitempty"` // of the sessions that reported no cost
+	Used     Used    `json:"used,omitzero"`
+	Run      RunUse  `json:"run,omitzero"`
+
+	Notes    []string `json:"notes,omitempty"`    // from people, for every later session
+	Approved []string `json:"approved,omitempty"` // protected changes that a person accepted, as "BLOB PATH"
+	Hold     bool     `json:"hold,omitempty"`     // a person stopped it
+	Undo     bool     `json:"undo,omitempty"`     // Work reverts the task
+
+	Landed string   `json:"landed,omitempty"` // the commit that was checked and delivered
+	Onto   string   `json:"onto,omitempty"`   // what that commit was built on
+	Checks []string `json:"checks,omitempty"` // what it passed
+	Flaky  string   `json:"flaky,omitempty"`  // a check that failed, then passed on the same tree
+	PR     PR       `json:"pr,omitzero"`
+
+	CheckRuns []CheckRun `json:"check_runs,omitempty"` // of the work's latest stay in the merge queue
+}
+
+// CheckRun is one run of the checks, to its end.
+type CheckRun struct {
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end"`
+	Passed bool      `json:"passed"`
+}
+
+// Session is one start of an agent.
+type Session struct {
+	Runner    proc.Identity `json:"runner"`
+	Owner     proc.Owner    `json:"owner"`
+	Slot      int           `json:"slot"`
+	Agent     string        `json:"agent"`
+	Dir       string        `json:"dir"`
+	Start     time.Time     `json:"start"`
+	End       time.Time     `json:"end,omitzero"`
+	CapUSD    float64       `json:"cap_usd,omitempty"`
+	CostUSD   float64       `json:"cost_usd"`
+	Estimate  bool          `json:"cost_estimated,omitempty"`
+	TokensIn  int64         `json:"tokens_in,omitempty"`
+	TokensOut int64         `json:"tokens_out,omitempty"`
+	Early     bool          `json:"early,omitempty"` // the agent failed before its first tool call
+	ResetAt   time.Time     `json:"reset_at,omitzero"`
+	Merging   string        `json:"merging,omitempty"`  // the commit whose merge it was handed in conflict
+	RedBase   bool          `json:"red_base,omitempty"` // it was told that base fails the checks
+	Remote    bool          `json:"remote,omitempty"`   // it was sent to the fleet
+	Worker    string        `json:"worker,omitempty"`   // where it ran, once it has ended
+	// For is what the session was asked to put right. It is asked again if the session is cut short.
+	For Brief `json:"for,omitzero"`
+}
+
+// Brief is the reason for a session that follows another.
+type Brief struct {
+	Cause    Cause    `json:"cause"`
+	Reason   string   `json:"reason,omitempty"`
+	Evidence string   `json:"evidence,omitempty"`
+	Files    []string `json:"files,omitempty"`
+}
+
+// Used is what a task has used of its allowances since it was last armed.
+type Used struct {
+	Repairs    int     `json:"repairs,omitempty"`
+	RedRepairs int     `json:"red_repairs,omitempty"` // repairs on a red base, counted apart
+	Early      int     `json:"early,omitempty"`       // sessions in a row that failed before a tool call
+	Rounds     int     `json:"rounds,omitempty"`      // sessions that a pull request's checks or reviews asked for
+	Timeouts   int     `json:"timeouts,omitempty"`
+	Restarts   int     `json:"restarts,omitempty"` // sessions that were not the task's fault
+	Conflicts  int     `json:"conflicts,omitempty"`
+	CostUSD    float64 `json:"cost_usd,omitempty"`
+}
+
+// RunUse is the task's part of one run's spending. A run's totals are sums of
+// these, so a cost is stored in the same write as the work that it paid for.
+type RunUse struct {
+	ID       string  `json:"id"`
+	Sessions int     `json:"sessions"`
+	CostUSD  float64 `json:"cost_usd"`
+	Unpriced int64   `json:"unpriced_tokens,omitempty"`
+}
+
+// PR is a task's pull request.
+type PR struct {
+	Pushed string `json:"pushed,omitempty"` // the commit that we last pushed to its branch
+	Number int    `json:"number,omitempty"`
+	URL    string `json:"url,omitempty"`
+	Base   string `json:"base,omitempty"`
+
+	Fork     string    `json:"fork,omitempty"`     // what Pushed stands on
+	Time     time.Time `json:"time,omitzero"`      // of that push
+	Sessions int       `json:"sessions,omitempty"` // the task's, at that push
+	Theirs   string    `json:"theirs,omitempty"`   // a person's latest commit there; if set, the branch is never rewritten
+	Seen     []string  `json:"seen,omitempty"`     // the ids of the feedback that sessions were given
+	Closed   int       `json:"closed,omitempty"`   // the last pull request that a person closed, and then asked to go on from
+}
+
+// Set gives the record a new state and the reason for it.
+func (r *Record) Set(state backlog.State, cause Cause, reason string) {
+	r.State, r.Cause, r.Reason = state, cause, reason
+	r.Evidence, r.Files, r.Against = "", nil, ""
+}
+
+// Arm makes the task ready to run, with its allowances whole.
+func (r *Record) Arm() {
+	r.LeaveClosedPR()
+	if r.State == backlog.StateDone || r.Undo {
+		r.SetAside()
+		r.Set(r.State, "", "")
+		r.Landed, r.Onto, r.Checks, r.Flaky, r.PR, r.Undo = "", "", nil, "", PR{}, false
+	}
+	r.State, r.Used, r.Hold = backlog.StateTodo, Used{}, false
+}
+
+// LeaveClosedPR gives the work a new pull request if its last was closed, unless that is reopened first.
+func (r *Record) LeaveClosedPR() {
+	if old := r.PR; r.Cause == Closed {
+		r.PR = PR{Pushed: old.Pushed, Fork: old.Fork, Theirs: old.Theirs, Seen: old.Seen, Closed: max(old.Closed, old.Number)}
+	}
+}
+
+// Rebase starts the record over for another base, since a record counts only for its own.
+func (r *Record) Rebase(base string) {
+	r.SetAside()
+	*r = Record{ID: r.ID, Seq: r.Seq, Task: r.Task, Sessions: r.Sessions, OldWork: r.OldWork, Created: r.Created, Base: base}
+}
+
+// Of reports whether the record is of this task, and not of an earlier one whose id it was given.
+func (r *Record) Of(t *backlog.Task) bool {
+	return r.Created == "" || t.Created == "" || r.Created == t.Created || r.Hash == t.Hash
+}
+
+// Bind makes the record this task's. An earlier task's work stays reachable, but no session is told of it.
+func (r *Record) Bind(t *backlog.Task) {
+	if !r.Of(t) {
+		*r = Record{ID: r.ID, Seq: r.Seq, Task: r.Task, Sessions: r.Sessions, Base: r.Base, Run: r.Run}
+	}
+	r.Created = t.Created
+}
+
+// SetAside makes the next session start from base. The work so far stays reachable.
+func (r *Record) SetAside() {
+	if r.HasWork() {
+		r.OldWork = r.Work
+	}
+	r.Work, r.Fork, r.Leftovers, r.Approved, r.Followups = "", "", nil, nil, nil
+}
+
+// OnFleet reports whether a session has been sent to the fleet, and its end is not recorded. It needs no process here.
+func (r *Record) OnFleet() bool { return r.Kind == Started && r.Session.Remote }
+
+// HasWork reports whether any session left a commit or a file.
+func (r *Record) HasWork() bool { return r.Work != "" && r.Work != r.Fork }
+
+// Published reports whether the work in review has been pushed, and its pull request opened.
+func (r *Record) Published() bool { return r.PR.Pushed == r.Work }
+
+// Brief is what the next session must be told. A session that was cut short passes its own brief on.
+func (r *Record) Brief() Brief {
+	switch r.Cause {
+	case RateLimit, NoLogin, NoCredit, CannotStart, Stopped, Died, Vanished, ShareSpent:
+		if r.Session.For.Cause != "" {
+			return r.Session.For
+		}
+	}
+	return Brief{r.Cause, r.Reason, r.Evidence, r.Files}
+}
+
+// Progress is the record's part in the state function. live says whether its runner holds the claim.
+func (r *Record) Progress(live bool) backlog.Progress {
+	p := backlog.Progress{State: r.State, Reason: r.Reason, Hash: r.Hash}
+	switch {
+	case r.Kind == Started && !live && !r.OnFleet():
+		p.State, p.Reason = backlog.StateTodo, "its session was cut short; the next run carries on from its work"
+	case r.Kind == Started:
+		p.Reason = fmt.Sprintf("attempt %d", r.Attempts)
+	case r.Undo:
+		p.State = backlog.StateDone // its file says whether the revert has landed
+	}
+	return p
+}

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"autobuild/backlog"
+	"autobuild/internal/backlogmd"
+	"autobuild/internal/config"
+	"autobuild/internal/git"
+)
+
+// Shelf reads the backlog out of commits. It reads and parses only the files
+// that changed since the last commit that it was asked for.
+type Shelf struct {
+	// Tool is the Backlog.md project that the tasks belong to, or nil.
+	Tool *backlogmd.Project
+
+	repo *git.Repo
+	dir  string
+
+	mu      sync.Mutex
+	folder  git.Entry
+	parsed  map[git.Named]*backlog.Task
+	backlog *backlog.Backlog
+}
+
+// NewShelf reads the task files in the folder that the settings name.
+func NewShelf(repo *git.Repo, c config.Config) *Shelf {
+	dir := path.Clean(c.TasksDir)
+	return &Shelf{repo: repo, dir: dir, Tool: backlogmd.Open(SettingsReader(repo, c.BaseBranch), dir)}
+}
+
+// SettingsReader reads a file from the checkout, else from the base branch.
+func SettingsReader(repo *git.Repo, base string) backlogmd.Reader {
+	return func(name string) []byte {
+		if data, err := os.ReadFile(filepath.Join(repo.Dir, name)); err == nil {
+			return data
+		}
+		object, _ := repo.Read("refs/heads/" + base + ":" + name) // there may be none
+		return object.Data
+	}
+}
+
+// Holds reports whether a path from the top of the repository is a task file.
+func (s *Shelf) Holds(name string) bool {
+	return (path.Dir(name) == s.dir || s.Tool.Finished(name)) && backlog.IsTaskFile(name)
+}
+
+// At is the backlog in a commit. "" gives an empty one.
+func (s *Shelf) At(commit string) (*backlog.Backlog, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	watched := s.dir
+	if s.Tool != nil {
+		watched = path.Dir(s.dir)
+	}
+	folder, err := s.repo.Lookup(commit, watched)
+	if err != nil {
+		return nil, err
+	}
+	if s.backlog != nil && folder == s.folder {
+		return s.backlog, nil
+	}
+	v, err := s.survey(s.inCommit(commit))
+	if err != nil {
+		return nil, err
+	}
+	entries := v.files
+	if s.backlog == nil && len(entries) >= worthCaching {
+		s.parsed = s.loadCache()
+	}
+	tasks := make([]*backlog.Task, 0, len(entries))
+	parsed := make(map[git.Named]*backlog.Task, len(entries))
+	var missing []git.Named
+	var ids []string
+	for _, e := range entries {
+		if t := s.parsed[e]; t != nil {
+			tasks, parsed[e] = append(tasks, t), t
+		} else {
+			missing, ids = append(missing, e), append(ids, e.ID)
+		}
+	}
+	err = s.repo.ReadAll(ids, backlog.MaxTaskBytes, func(i int, o git.Object) {
+		if o.Data == nil {
+			o.Data = make([]byte, min(o.Size, backlog.MaxTaskBytes+1)) // Parse refuses it by its length
+			copy(o.Data, o.Head)
+		}
+		t := backlog.Parse(path.Join(s.dir, missing[i].Name), o.Data)
+		tasks, parsed[missing[i]] = append(tasks, t), t
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(missing) >= worthCaching {
+		s.saveCache(parsed)
+	}
+	s.folder, s.parsed, s.backlog = folder, parsed, s.link(v, tasks)
+	return s.backlog, nil
+}
+
+// KeepTasks puts the task files of a merge back as they are in onto, since
+// only people and landings change them. It returns the conflicts that remain, and the new tree.
+func (s *Shelf) KeepTasks(onto string, m git.Merge) (conflicts []string, tree string, err error) {
+	changes, err := s.repo.Diff(onto, m.Tree)
+	edits := map[string]git.Entry{}
+	for _, c := range changes {
+		if s.Holds(c.Path) {
+			edits[c.Path] = c.Old
+		}
+	}
+	if tree = m.Tree; err == nil && len(edits) > 0 {
+		tree, err = s.repo.Edit(tree, edits)
+	}
+	return slices.DeleteFunc(m.Conflicts, s.Holds), tree, err
+}

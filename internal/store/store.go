@@ -1,0 +1,257 @@
+// Package store keeps autobuild's state in git: task and run records as refs,
+// and claims as file locks in the git directory. docs/records.md gives the
+// formats and the order of writes.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+)
+
+const (
+	tasksPrefix  = "refs/autobuild/tasks/"
+	branchPrefix = "refs/heads/autobuild/"
+)
+
+// ErrStale means that a record is no longer the one that its writer had read.
+var ErrStale = errors.New("the task's record changed meanwhile")
+
+// Store is the state of one repository.
+type Store struct{ Repo *git.Repo }
+
+// Branch is the name of the branch that holds a task's work.
+func Branch(task string) string { return "autobuild/" + task }
+
+// BranchRef is Branch as a full ref name.
+func BranchRef(task string) string { return branchPrefix + task }
+
+// decode reads the JSON below a record commit's subject.
+func decode(ref string, c git.Commit, into any) error {
+	_, body, _ := strings.Cut(c.Message, "\n\n")
+	var head struct{ Version int }
+	if err := json.Unmarshal([]byte(body), &head); err != nil || head.Version < 1 {
+		return fmt.Errorf("%s is not an autobuild record; remove it with: git update-ref -d %[1]s", ref)
+	} else if head.Version > Version {
+		return fmt.Errorf("%s has format version %d, and this autobuild reads up to %d; upgrade autobuild", ref, head.Version, Version)
+	}
+	return json.Unmarshal([]byte(body), into)
+}
+
+func decodeRecord(task string, c git.Commit) (*Record, error) {
+	r := &Record{ID: c.ID}
+	err := decode(tasksPrefix+task, c, r)
+	r.Keep = nil // they are this commit's parents already
+	return r, err
+}
+
+// Record is a task's newest record, or nil if it has none.
+func (s Store) Record(task string) (*Record, error) {
+	object, err := s.Repo.Read(tasksPrefix + task)
+	if err != nil || object.ID == "" {
+		return nil, err
+	}
+	return decodeRecord(task, git.ParseCommit(object))
+}
+
+// Records is every task's newest record. Those in known are not read again if they are still the newest.
+func (s Store) Records(ctx context.Context, known map[string]*Record) (map[string]*Record, error) {
+	refs, err := s.Repo.Refs(ctx, tasksPrefix)
+	if err != nil {
+		return nil, err
+	}
+	records := make(map[string]*Record, len(refs))
+	var tasks, ids []string
+	for task, id := range refs {
+		if r := known[task]; r != nil && r.ID == id {
+			records[task] = r
+		} else {
+			tasks, ids = append(tasks, task), append(ids, id)
+		}
+	}
+	var bad error
+	err = s.Repo.ReadAll(ids, 16<<20, func(i int, o git.Object) {
+		r, err := decodeRecord(tasks[i], git.ParseCommit(o))
+		records[tasks[i]], bad = r, errors.Join(bad, err)
+	})
+	return records, errors.Join(err, bad)
+}
+
+// Running reports whether some task's record shows an attempt by owner that has not ended. In doubt it says yes.
+func (s Store) Running(ctx context.Context, owner proc.Owner) bool {
+	records, err := s.Records(ctx, nil)
+	for _, r := range records {
+		if r.Kind == Started && r.Session.Owner == owner {
+			return true
+		}
+	}
+	return err != nil
+}
+
+// History is all of a task's records, oldest first.
+func (s Store) History(task string) ([]*Record, error) {
+	var history []*Record
+	next, err := s.Repo.Resolve(tasksPrefix + task)
+	for err == nil && next != "" {
+		var c git.Commit
+		var r *Record
+		if c, err = s.Repo.ReadCommit(next); err != nil {
+			break
+		}
+		r, err = decodeRecord(task, c)
+		if history, next = append(history, r), ""; r.Seq > 1 && len(c.Parents) > 0 {
+			next = c.Parents[0]
+		}
+	}
+	slices.Reverse(history)
+	return history, err
+}
+
+func (s Store) writeCommit(subject string, body any, parents []string) (string, error) {
+	data, err := json.MarshalIndent(body, "", " ")
+	if err != nil {
+		return "", err
+	}
+	tree, err := s.Repo.EmptyTree()
+	if err != nil {
+		return "", err
+	}
+	return s.Repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: subject + "\n\n" + string(data) + "\n"})
+}
+
+// Append stores r on top of the record that it was read from (r.ID, or none),
+// and applies the other ref updates in the same transaction. It returns
+// ErrStale if that is no longer the newest. On success r is the new record.
+func (s Store) Append(r *Record, kind Kind, also ...git.Update) error {
+	next := *r
+	next.Version, next.Seq, next.Kind, next.Time = Version, r.Seq+1, kind, time.Now().UTC()
+	next.Reason, next.Evidence, next.Summary = text.Redact(r.Reason), text.Redact(r.Evidence), text.Redact(r.Summary)
+	var parents []string
+	for _, id := range append([]string{r.ID, r.Work, r.Fork, r.Landed}, r.Keep...) {
+		if id != "" && !slices.Contains(parents, id) {
+			parents = append(parents, id)
+		}
+	}
+	id, err := s.writeCommit(r.Task+" "+string(kind)+" #"+strconv.Itoa(next.Seq), next, parents)
+	if err != nil {
+		return err
+	}
+	if err := s.swap(append([]git.Update{{Ref: tasksPrefix + r.Task, Old: r.ID, New: id}}, also...)...); err != nil {
+		return err
+	}
+	next.ID, next.Keep = id, nil
+	*r = next
+	return nil
+}
+
+// swap moves refs of ours. The first update says whether the caller's view was current.
+func (s Store) swap(updates ...git.Update) (err error) {
+	for range 3 {
+		if err = s.Repo.UpdateRefs(updates...); err == nil {
+			return nil
+		}
+		if git.Killed(err) && slices.ContainsFunc(updates, func(u git.Update) bool { return u.New == "" }) {
+			git.BreakLock(s.Repo.Path("packed-refs.new"))
+			git.BreakLock(s.Repo.Path("packed-refs.lock"))
+		}
+		now, readErr := s.Repo.Resolve(updates[0].Ref)
+		switch {
+		case readErr != nil:
+		case now == updates[0].New:
+			return nil // git was killed after it had done the work
+		case now != updates[0].Old:
+			return ErrStale
+		}
+		for _, u := range updates {
+			git.BreakLock(s.Repo.Path(u.Ref + ".lock"))
+		}
+	}
+	return err
+}
+
+// Update applies change to the task's newest record and appends the result,
+// again if another writer got there first. A task with no record gets a blank one.
+func (s Store) Update(task string, kind Kind, change func(*Record) error) (*Record, error) {
+	for tries := 1; ; tries++ {
+		r, err := s.Record(task)
+		if err != nil {
+			return nil, err
+		} else if r == nil {
+			r = &Record{Task: task}
+		}
+		if err := change(r); err != nil {
+			return nil, err
+		}
+		if err := s.Append(r, kind); !errors.Is(err, ErrStale) || tries == 10 {
+			return r, err
+		}
+	}
+}
+
+// Discard deletes a task's records, and with them the work that they kept.
+func (s Store) Discard(r *Record) error {
+	return s.swap(git.Update{Ref: tasksPrefix + r.Task, Old: r.ID})
+}
+
+// Seed sets a task's record and branch to another repository's, whatever they were. "" deletes.
+func (s Store) Seed(task, record, branch string) error {
+	return errors.Join(s.Repo.SetRef(tasksPrefix+task, record), s.Repo.SetRef(BranchRef(task), branch))
+}
+
+// MoveBranch points a task's branch at a commit, or deletes it for "", if it is still at old.
+func (s Store) MoveBranch(task, old, commit string) error {
+	if old == commit {
+		return nil
+	}
+	return s.swap(git.Update{Ref: BranchRef(task), Old: old, New: commit})
+}
+
+// TakeBranch makes whatever a person committed on the task's branch part of
+// its work, and keeps the branch's tip reachable in any case. It returns that tip.
+func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
+	tip, err := s.Repo.Resolve(BranchRef(r.Task))
+	if tip == "" || tip == r.Work || tip == r.OldWork || tip == r.Stale {
+		return tip, err
+	}
+	r.Keep = append(r.Keep, tip)
+	if r.Work == "" {
+		if r.ID == "" {
+			r.OldWork = tip
+		}
+		return tip, nil
+	}
+	behind, err := s.Repo.Contains(ctx, r.Work, tip)
+	if !behind {
+		r.Work, r.Leftovers = tip, nil
+	}
+	return tip, err
+}
+
+// BreakStaleLocks removes the locks that killed git processes left on our refs.
+func (s Store) BreakStaleLocks() {
+	for _, dir := range []string{"refs/autobuild", branchPrefix} {
+		_ = filepath.WalkDir(s.Repo.Path(dir), func(path string, _ fs.DirEntry, _ error) error {
+			if task, ok := strings.CutSuffix(filepath.Base(path), ".lock"); ok && !s.Claim(task).Held() {
+				git.BreakLock(path)
+			}
+			return nil
+		})
+	}
+}
+
+// Sorted lists records by task id.
+func Sorted(records map[string]*Record) []*Record {
+	return slices.SortedFunc(maps.Values(records), func(a, b *Record) int { return strings.Compare(a.Task, b.Task) })
+}

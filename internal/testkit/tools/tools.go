@@ -1,0 +1,66 @@
+// Package tools finds the real programs that tests run against.
+// `make tools` installs them; scripts/install-tools.sh has the list.
+package tools
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+)
+
+// pinned are tools that are never taken from PATH: a developer's own copy has
+// another version, and may be a wrapper that brings their real login with it.
+var pinned = []string{"claude", "codex", "gemini", "opencode"}
+
+// Dir returns the folder of installed tools: $AUTOBUILD_TOOLS, else .tools in
+// this checkout. Every tool is linked by name in its bin folder.
+func Dir() string {
+	if dir := os.Getenv("AUTOBUILD_TOOLS"); dir != "" {
+		return dir
+	}
+	_, source, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(source), "..", "..", "..", ".tools")
+}
+
+// Find returns the path of a tool, looking in Dir and then on PATH.
+func Find(name string) (string, error) {
+	dirs := []string{filepath.Join(Dir(), "bin")}
+	if !slices.Contains(pinned, name) {
+		dirs = append(dirs, filepath.SplitList(os.Getenv("PATH"))...)
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not installed: run `make tools`, or install it as .ci/run does", name)
+}
+
+// Have answers a testscript condition. In CI a missing tool is an error, so
+// that no script is skipped there.
+func Have(name string) (bool, error) {
+	_, err := Find(name)
+	if err != nil && inCI() {
+		return false, err
+	}
+	return err == nil, nil
+}
+
+// Path returns the path of a tool. Without it the test skips, or in CI fails.
+func Path(t testing.TB, name string) string {
+	t.Helper()
+	path, err := Find(name)
+	switch {
+	case err != nil && inCI():
+		t.Fatal(err)
+	case err != nil:
+		t.Skip(err)
+	}
+	return path
+}
+
+func inCI() bool { return os.Getenv("CI") == "true" }

@@ -1,0 +1,46 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the first of the choices that is the fewest edits away from
+// word, ignoring case, and the number of edits. With no choices it returns "".
+func Nearest(word string, choices []string) (nearest string, edits int) {
+	word = strings.ToLower(word[:min(len(word), 256)])
+	for _, choice := range choices {
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(choice)); nearest == "" || d < edits {
+			nearest, edits = choice, d
+		}
+	}
+	return nearest, edits
+}
+
+// ValidRef reports whether git accepts name as a branch or a remote, and no
+// command would take it for an option.
+func ValidRef(name string) bool {
+	if name == "@" || strings.HasPrefix(name, "-") || strings.HasSuffix(name, ".") ||
+		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
+		strings.ContainsAny(name, ` ~^:?*[\`) || !utf8.ValidString(name) {
+		return false
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") {
+			return false
+		}
+	}
+	return !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+// Slug joins the words of s with dashes, in at most limit bytes. What it
+// returns is empty or a ValidRef.
+func Slug(s string, limit int) string {
+	slug := strings.Join(strings.FieldsFunc(s, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_'
+	}), "-")
+	return strings.TrimRight(strings.ToValidUTF8(slug[:min(len(slug), limit)], ""), "-")
+}

@@ -1,0 +1,36 @@
+package ui
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/text"
+)
+
+// Problems prints each problem as a warning or an error.
+func (u *UI) Problems(problems []backlog.Problem) {
+	for _, p := range problems {
+		if p.Warning {
+			u.Warn(p.String())
+		} else {
+			u.Error(errors.New(p.String()))
+		}
+	}
+}
+
+// Settings prints settings as YAML, each with its origin in a comment.
+func (u *UI) Settings(entries []config.Entry) error {
+	for _, e := range entries {
+		var value strings.Builder
+		encoder := json.NewEncoder(&value)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(e.Value); err != nil {
+			return err
+		}
+		u.Say("%s  # %s", pad(e.Key+": "+text.Redact(strings.TrimSpace(value.String())), 44), e.Origin)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package live is the full-screen view of a run. It draws from project.Status
+// alone, so it is the same in the run's own terminal and in any other.
+package live
+
+import (
+	"context"
+	"os"
+	"sync"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"golang.org/x/sys/unix"
+
+	"autobuild/internal/event"
+	"autobuild/internal/project"
+	"autobuild/internal/ui"
+)
+
+// Possible reports whether a person is at this terminal, and this process may take it over.
+func Possible(u *ui.UI) bool {
+	in, isFile := u.In.(*os.File)
+	if name := os.Getenv("TERM"); !isFile || name == "" || name == "dumb" || os.Getenv("CI") != "" || !ui.IsTerminal(u.Out) || !ui.IsTerminal(u.Err) {
+		return false
+	}
+	foreground, err := unix.IoctlGetInt(int(in.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground == syscall.Getpgrp()
+}
+
+func newProgram(m *model) *tea.Program {
+	profile := colorprofile.ANSI // the terminal's own colours, which suit its background
+	if os.Getenv("NO_COLOR") != "" {
+		profile = colorprofile.ASCII
+	}
+	return tea.NewProgram(m, tea.WithInput(m.ui.In), tea.WithOutput(m.ui.Out), tea.WithoutSignalHandler(), tea.WithFPS(30), tea.WithColorProfile(profile))
+}
+
+// Watch shows the view until a person leaves it or ctx ends.
+func Watch(ctx context.Context, u *ui.UI, p *project.Project) error {
+	program := newProgram(newModel(context.WithoutCancel(ctx), u, p))
+	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
+	_, err := program.Run()
+	return err
+}
+
+// Run is the view in a run's own terminal. Before it opens and after it closes, events are plain lines.
+type Run struct {
+	ui      *ui.UI
+	model   *model
+	program *tea.Program
+
+	mu     sync.Mutex
+	closed chan struct{} // nil until it opens
+	open   bool
+	kept   []event.Event // to print once the screen is given back
+	latest event.Event
+}
+
+// ForRun makes a view that opens when the run has started. Ctrl-C calls interrupt.
+func ForRun(ctx context.Context, u *ui.UI, p *project.Project, interrupt func()) *Run {
+	r := &Run{ui: u, model: newModel(ctx, u, p)}
+	r.model.interrupt, r.model.latest = interrupt, func() event.Event {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.latest
+	}
+	r.program = newProgram(r.model)
+	return r
+}
+
+// Event is an event.Sink. It never waits for the view.
+func (r *Run) Event(e event.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch r.latest = e; {
+	case !r.open:
+		if r.ui.Log(e); e.Kind == event.RunStarted && r.closed == nil {
+			r.open, r.closed = true, make(chan struct{})
+			go r.show()
+		}
+	case e.Kind == event.Warning || e.Kind == event.Halted:
+		r.kept = append(r.kept, e)
+	}
+}
+
+func (r *Run) show() {
+	defer close(r.closed)
+	_, err := r.program.Run()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open = false
+	for _, e := range r.kept {
+		r.ui.Log(e)
+	}
+	if err != nil {
+		r.ui.Warn("the live view has closed: " + err.Error())
+	} else if r.model.suspend {
+		_ = syscall.Kill(0, syscall.SIGTSTP) // as the terminal would have
+	}
+}
+
+// Close gives the terminal back, and prints the warnings that came while the view was open.
+func (r *Run) Close() {
+	r.mu.Lock()
+	closed := r.closed
+	r.mu.Unlock()
+	if closed != nil {
+		go r.program.Send(tea.Quit())
+		<-closed
+	}
+}

@@ -1,0 +1,114 @@
+package ui
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"autobuild/backlog"
+	"autobuild/internal/project"
+	"autobuild/internal/text"
+)
+
+// states is the order in which states are counted for people.
+var states = []backlog.State{
+	backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress, backlog.StateTodo, backlog.StateWaiting,
+	backlog.StateHeld, backlog.StateNeedsHuman, backlog.StateBlocked, backlog.StateTimeout, backlog.StateInvalid,
+}
+
+func counts(of map[backlog.State]int) string {
+	var parts []string
+	for _, state := range states {
+		if of[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", of[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func pad(s string, width int) string {
+	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
+}
+
+// rows prints tasks as a table: id, state, title, and what there is to know.
+func (u *UI) rows(indent string, rows []project.Row, note func(project.Row) string) {
+	const widestID, widestTitle = 32, 48
+	idWidth, stateWidth, titleWidth := 0, 0, 0
+	for _, row := range rows {
+		idWidth, stateWidth = max(idWidth, min(len(row.ID), widestID)), max(stateWidth, len(row.State))
+		titleWidth = max(titleWidth, min(ansi.StringWidth(row.Title), widestTitle))
+	}
+	w := bufio.NewWriterSize(u.Out, 64<<10)
+	defer func() { _ = w.Flush() }()
+	for _, row := range rows {
+		title := text.Line(text.Head(row.Title, 200))
+		if note := note(row); note != "" {
+			title = pad(title, titleWidth) + "  " + u.outColour.paint(faint, text.Line(text.Head(note, 300)))
+		}
+		_, _ = w.WriteString(indent + pad(text.Line(row.ID), idWidth) + "  " +
+			u.outColour.paint(stateColour(row.State), pad(string(row.State), stateWidth)) + "  " + title + "\n")
+	}
+}
+
+// why is the one thing most worth knowing about a task's state.
+func why(row project.Row) string {
+	switch {
+	case row.Reason != "":
+		return row.Reason
+	case row.State == backlog.StateReview && row.PRURL != "":
+		return row.PRURL
+	case row.State == backlog.StateReview:
+		return "on " + row.Branch
+	}
+	return ""
+}
+
+// Status prints every task, the live sessions and the run.
+func (u *UI) Status(s *project.Status) {
+	if len(s.Tasks) == 0 {
+		u.Say(`No tasks yet. Add one with: autobuild add "Title"`)
+		return
+	}
+	u.rows("", s.Tasks, why)
+	if len(s.Sessions) > 0 {
+		u.heading("Sessions")
+	}
+	for _, live := range s.Sessions {
+		u.Say("  %s  attempt %d  %s  %s  %s", live.Task, live.Attempt, time.Since(live.Started).Round(time.Second), text.Spend(live.CostUSD, false, live.Unpriced), text.Line(live.Doing()))
+	}
+	u.Say("\n%s on %s: %s", text.Count(len(s.Tasks), "task"), s.Base, counts(s.Counts))
+	if run := s.Run; run != nil {
+		u.Say("%s", describeRun(run, s.CarryOn))
+	}
+	for _, row := range s.Tasks {
+		if row.State.Failed() {
+			u.Say("Next: autobuild show %s", text.Quote(row.ID))
+			break
+		}
+	}
+}
+
+func describeRun(run *project.RunStatus, carryOn string) string {
+	spend := text.Count(run.Sessions, "session") + ", " + text.Spend(run.CostUSD, run.Estimate, run.Unpriced)
+	if run.BudgetUSD > 0 {
+		spend = text.Count(run.Sessions, "session") + ", " + text.Dollars(run.CostUSD, run.Estimate) + " of " + text.Dollars(run.BudgetUSD, false)
+	}
+	line := "The last run ended " + run.Ended.Local().Format("Mon 15:04") + " (" + spend + ")"
+	switch {
+	case run.Active:
+		line = "A run is going (" + spend + ")"
+	case run.Ended.IsZero():
+		line = "A run was cut short (" + spend + "); carry on with: " + carryOn
+	case run.Ending != "":
+		line += ": " + text.Line(run.Ending)
+	}
+	if !run.PausedUntil.IsZero() {
+		line += "\nPaused until " + run.PausedUntil.Local().Format("Mon 15:04:05") + ": " + text.Line(run.PauseReason)
+	}
+	return line
+}
+
+func (u *UI) heading(title string) { _, _ = fmt.Fprintln(u.Out, "\n"+u.outColour.paint(bold, title)) }

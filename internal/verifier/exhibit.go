@@ -1,0 +1,145 @@
+package verifier
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"autobuild/internal/git"
+	"autobuild/internal/project"
+	"autobuild/internal/text"
+)
+
+// inert ends the name of a file that an agent would otherwise obey, run, or hide other files by.
+const inert = ".inert"
+
+// live are the names of those files and folders, in lower case.
+var live = []string{
+	"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "context.md",
+	".claude", ".codex", ".gemini", ".opencode", ".agents", ".mcp.json", "opencode.json", "opencode.jsonc", ".env",
+	".gitattributes", ".gitmodules", ".gitignore", ".ignore", ".rgignore", ".geminiignore",
+}
+
+const diffLimit = 4 << 20
+
+// Changes lists what work changes, less the task files, which never land.
+func Changes(p *project.Project, fork, work string) ([]git.Change, error) {
+	changes, err := p.Repo.Diff(fork, work)
+	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.Shelf.Holds(c.Path) }), err
+}
+
+// Exhibit is work as a judge may see it. The commit has no history, so no message of the
+// author's, and holds only plain files that an agent reads as data. The diff is from fork.
+func Exhibit(ctx context.Context, p *project.Project, fork, work string) (commit, diff string, err error) {
+	tree, err := withoutTaskEdits(p, fork, work)
+	if err != nil {
+		return "", "", err
+	}
+	if diff, err = patch(ctx, p.Repo, fork, tree); err != nil {
+		return "", "", err
+	}
+	if len(diff) > diffLimit {
+		diff = text.Head(diff, diffLimit) + "\n\nThe diff is cut here. Read the other files that it lists at the top."
+	}
+	if tree, err = disarm(ctx, p.Repo, tree); err != nil {
+		return "", "", err
+	}
+	commit, err = p.Repo.WriteCommit(git.Commit{Tree: tree, Message: "The work\n"})
+	return commit, diff + "\n", err
+}
+
+// patch is the diff between two trees. It ends with the text files that git calls binary
+// for an attribute or a new NUL byte, since a weakened test could hide in one.
+func patch(ctx context.Context, repo *git.Repo, from, to string) (string, error) {
+	run := func(args ...string) (string, error) {
+		return repo.With("GIT_LITERAL_PATHSPECS=1").Run(ctx,
+			append([]string{"-c", "core.quotePath=false", "diff-tree", "-r", "--no-ext-diff", "--no-textconv", from, to}, args...)...)
+	}
+	diff, err := run("--patch", "--stat=200", "--find-renames")
+	if err != nil || !strings.Contains(diff, "\nBinary files ") {
+		return diff, err
+	}
+	counts, err := run("--numstat", "-z", "--no-renames")
+	if err != nil {
+		return "", err
+	}
+	var names, versions []string
+	for _, line := range git.Fields(counts) {
+		if name, binary := strings.CutPrefix(line, "-\t-\t"); binary {
+			old, err1 := repo.Lookup(from, name)
+			now, err2 := repo.Lookup(to, name)
+			if err := errors.Join(err1, err2); err != nil {
+				return "", err
+			}
+			names, versions = append(names, name), append(versions, cmp.Or(old.ID, now.ID))
+		}
+	}
+	const mostFiles = 200
+	var hidden []string
+	err = repo.ReadAll(versions, diffLimit, func(i int, o git.Object) {
+		if len(o.Data) > 0 && !bytes.Contains(o.Data, []byte{0}) && len(hidden) < mostFiles {
+			hidden = append(hidden, names[i])
+		}
+	})
+	if err != nil || hidden == nil {
+		return diff, err
+	}
+	more, err := run(append([]string{"--patch", "--text", "--"}, hidden...)...)
+	return diff + "\n\nThe files above that git calls binary, and that were or are text:\n\n" + strings.ReplaceAll(more, "\x00", "␀"), err
+}
+
+func withoutTaskEdits(p *project.Project, fork, work string) (string, error) {
+	c, err := p.Repo.ReadCommit(work)
+	if err != nil {
+		return "", err
+	}
+	changes, err := p.Repo.Diff(fork, work)
+	if err != nil {
+		return "", err
+	}
+	edits := map[string]git.Entry{}
+	for _, change := range changes {
+		if p.Shelf.Holds(change.Path) {
+			edits[change.Path] = change.Old
+		}
+	}
+	return p.Repo.Edit(c.Tree, edits)
+}
+
+// disarm renames the live files, and makes each link a file that holds its target.
+func disarm(ctx context.Context, repo *git.Repo, tree string) (string, error) {
+	listing, err := repo.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
+	if err != nil {
+		return "", err
+	}
+	gone, added := map[string]git.Entry{}, map[string]git.Entry{}
+	for _, line := range git.Fields(listing) {
+		about, name, _ := strings.Cut(line, "\t")
+		fields, parts := strings.Fields(about), strings.Split(name, "/")
+		for i, part := range parts {
+			if isLive(part) {
+				parts[i] += inert
+			}
+		}
+		mode, safe := fields[0], strings.Join(parts, "/")
+		if mode == git.ModeLink {
+			mode = git.ModeFile
+		}
+		if mode != fields[0] || safe != name {
+			gone[name], added[safe] = git.Entry{}, git.Entry{Mode: mode, ID: fields[2]}
+		}
+	}
+	if tree, err = repo.Edit(tree, gone); err != nil {
+		return "", err
+	}
+	return repo.Edit(tree, added)
+}
+
+// isLive also holds for a live name that has the inert ending already, so that no two files end up with one name.
+func isLive(name string) bool {
+	name, _, _ = strings.Cut(strings.ToLower(name), inert)
+	return slices.Contains(live, name) || strings.HasPrefix(name, ".aider")
+}

@@ -1,0 +1,57 @@
+package worktree
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"autobuild/internal/git"
+)
+
+// lfsObjects is where, in a git directory, Git LFS keeps what its pointers stand for.
+const lfsObjects = "lfs/objects"
+
+// fetchLFS copies the Git LFS objects out of the private directory, once that has been pruned.
+func (s *Slot) fetchLFS() error {
+	from := filepath.Join(s.private(), lfsObjects)
+	if !isDir(from) {
+		return nil
+	}
+	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || len(objectID(d.Name())) != 2*sha256.Size {
+			return err
+		}
+		return s.keepLFS(path, objectID(d.Name()))
+	})
+}
+
+// keepLFS stores one object, if it is new and its content has its id.
+func (s *Slot) keepLFS(path, id string) error {
+	to := s.repo().Path(lfsObjects, id[:2], id[2:4], id)
+	if git.Exists(to) {
+		return nil
+	}
+	file, err := ReadLog(path)
+	if err != nil {
+		return nil //nolint:nilerr // the agent made it unreadable, and the worktree still has the last version
+	}
+	defer file.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	temp, err := os.Create(to + "." + s.name)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	sum := sha256.New()
+	_, err = io.Copy(io.MultiWriter(temp, sum), file)
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil || hex.EncodeToString(sum.Sum(nil)) != id {
+		return err
+	}
+	return os.Rename(temp.Name(), to)
+}

@@ -1,0 +1,55 @@
+package worktree
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"autobuild/internal/sandbox"
+)
+
+// peekScript prints HEAD, a tree of all the files and any commit being merged, and then a pack of what is new since $1.
+const peekScript = `set -e
+export GIT_INDEX_FILE="$(git rev-parse --absolute-git-dir)/peek.index"
+rm -f "$GIT_INDEX_FILE.lock"
+head=$(git rev-parse HEAD)
+git read-tree "$head"
+git add --all >&2
+ids="$head $(git write-tree) $(git rev-parse --quiet --verify MERGE_HEAD || :)"
+echo $ids
+printf '%s\n' $ids "^$1" "^$1^{tree}" | git pack-objects --quiet --revs --stdout --window=0`
+
+// Peek is Save while the session still runs, and disturbs nothing. A sandbox's
+// files can change at any moment, so git reads them only from inside it.
+func (s *Slot) Peek(ctx context.Context, since, message string) (Saved, error) {
+	box := s.pool.Sandbox()
+	if !box.On() {
+		return s.save(ctx, since, message)
+	}
+	out, err := os.Create(s.private() + ".pack")
+	if err != nil {
+		return Saved{}, err
+	}
+	defer func() { _ = errors.Join(out.Close(), os.Remove(out.Name())) }()
+	argv := []string{"sh", "-c", peekScript, "sh", since}
+	cmd, err := s.Command(sandbox.Spec{Offline: true}, argv)
+	if err == nil {
+		err = cmd.RunBeside(ctx, argv, out)
+	}
+	if err != nil {
+		return Saved{}, err
+	}
+	pack := bufio.NewReader(io.NewSectionReader(out, 0, 1<<62))
+	line, _ := pack.ReadSlice('\n')
+	ids := strings.Fields(string(line))
+	if len(ids) < 2 || objectID(ids[0]) == "" || objectID(ids[1]) == "" {
+		return Saved{}, errors.New("git in the sandbox gave no snapshot")
+	}
+	if _, err := s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict"); err != nil {
+		return Saved{}, err
+	}
+	return s.commitTree(Saved{Head: ids[0], Work: ids[0]}, ids[1], message, ids[2:])
+}

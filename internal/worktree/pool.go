@@ -1,0 +1,168 @@
+// Package worktree lends out the worktrees in which sessions and checks run.
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+)
+
+// Use says what a worktree is for. Sessions get the even slots and checks the
+// odd ones, so nothing that an agent left in a worktree can reach a check.
+type Use int
+
+// The uses of a worktree.
+const (
+	ForSession Use = iota
+	ForCheck
+	uses
+)
+
+// Pool is a repository's worktrees. They are outside the repository, where
+// they cannot see its ignored files, and are reused with their caches warm.
+type Pool struct {
+	store  store.Store
+	config config.Config
+	dir    string
+}
+
+// NewPool opens the pool. It creates nothing.
+func NewPool(s store.Store, c config.Config) (*Pool, error) {
+	state, err := sandbox.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	common := s.Repo.Location.Common
+	sum := sha256.Sum256([]byte(common))
+	name := fmt.Sprintf("%s-%x", text.Slug(filepath.Base(filepath.Dir(common)), 24), sum[:4])
+	return &Pool{s, c, filepath.Join(state, name)}, nil
+}
+
+// Sandbox is what confines the commands in the pool's worktrees.
+func (p *Pool) Sandbox() sandbox.Sandbox {
+	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir}
+}
+
+// Caches is the folder of what sandboxes keep from one run to the next.
+func (p *Pool) Caches() string { return p.dir + ".caches" }
+
+func (p *Pool) cache(use Use) string {
+	return filepath.Join(p.Caches(), [uses]string{"sessions", "checks"}[use])
+}
+
+// Imagine is the first slot for a task's session, good only for seeing what its commands would be.
+func (p *Pool) Imagine(task string) *Slot {
+	s := p.slot(int(ForSession), nil, proc.NewOwner())
+	s.Task = task
+	return s
+}
+
+// end ends what a dead owner left running.
+func (p *Pool) end(owner proc.Owner) {
+	p.Sandbox().Remove(owner)
+	owner.End(0)
+}
+
+// PeoplesBranches has the full ref name of each branch that is checked out outside the pool. Those are not ours to move.
+func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
+	all, err := p.store.Repo.CheckedOut(ctx)
+	theirs := map[string]bool{}
+	for branch, at := range all {
+		if filepath.Base(filepath.Dir(at.Dir)) != filepath.Base(p.dir) { // git reports paths with links resolved
+			theirs[branch] = true
+		}
+	}
+	return theirs, err
+}
+
+func (p *Pool) slot(n int, lease *store.Lease, owner proc.Owner) *Slot {
+	name := "autobuild-" + strconv.Itoa(n)
+	repo := p.store.Repo
+	checkout := repo.At(filepath.Join(p.dir, name), repo.Path("worktrees", name)).With(owner.Env())
+	return &Slot{N: n, Git: checkout, name: name, pool: p, lease: lease, owner: owner}
+}
+
+// Take lends the lowest free slot. All that runs in it will carry owner's mark.
+func (p *Pool) Take(use Use, owner proc.Owner) (*Slot, error) {
+	for n := int(use); ; n += int(uses) {
+		lease, err := p.store.Slot(n).Take(0)
+		if errors.Is(err, store.ErrHeld) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		last, s := lease.Holder(), p.slot(n, lease, owner)
+		if last.Unsaved {
+			lease.Abandon()
+			continue
+		}
+		if last.Owner != "" { // it died at some unknown step
+			p.end(last.Owner)
+			err = s.remove()
+		}
+		if err = errors.Join(err, lease.Sign(store.Holder{Owner: owner})); err != nil {
+			lease.Abandon()
+			return nil, err
+		}
+		return s, nil
+	}
+}
+
+// Reclaim takes the slot of a dead runner, if it holds work that is not saved. Otherwise it returns nil.
+func (p *Pool) Reclaim(n int, owner proc.Owner) (*Slot, error) {
+	lock := p.store.Slot(n)
+	if last := lock.Holder(); last.Owner != owner || !last.Unsaved {
+		return nil, nil
+	}
+	lease, err := lock.Take(time.Minute)
+	if err != nil {
+		return nil, err
+	}
+	s := p.slot(n, lease, owner)
+	p.Sandbox().TakeBack(s.Git.Dir)
+	return s, nil
+}
+
+// Sweep ends what dead holders left running, and removes their worktrees, or
+// with all every idle one. It spares the unsaved work of the owners for which
+// running reports true. It returns the folders that it removed, or with dry would remove.
+func (p *Pool) Sweep(all, dry bool, running func(proc.Owner) bool) (removed []string, err error) {
+	for _, n := range p.store.Slots() {
+		lease, takeErr := p.store.Slot(n).Take(0)
+		if takeErr != nil {
+			continue
+		}
+		last, s := lease.Holder(), p.slot(n, lease, "")
+		if last.Unsaved && running(last.Owner) || last.Owner == "" && !all {
+			lease.Abandon()
+			continue
+		}
+		if s.exists() {
+			removed = append(removed, s.Git.Dir)
+		}
+		if dry {
+			lease.Abandon()
+			continue
+		}
+		p.end(last.Owner)
+		err = errors.Join(err, s.Destroy())
+	}
+	if all && !dry {
+		_ = os.Remove(p.dir) // only if it is empty
+	}
+	return removed, err
+}
+
+// RemoveAll is os.RemoveAll that also removes read-only folders, as some build tools make.
+func RemoveAll(dir string) error { return sandbox.RemoveAll(dir) }

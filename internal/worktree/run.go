@@ -1,0 +1,180 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/text"
+)
+
+// evidenceLimit is how much of a failed command's output is kept in its record.
+const evidenceLimit = 6 << 10
+
+// Environ is our environment as agents and checks get it: without the means to push.
+func Environ() []string {
+	return proc.Without(git.CleanEnv(os.Environ()), func(name string) bool {
+		switch name {
+		case "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN",
+			"GITEA_SERVER_TOKEN", "FORGEJO_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_SSH", "GIT_SSH_COMMAND",
+			"GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS":
+			return true
+		}
+		return strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_")
+	})
+}
+
+// Command is how anything that an agent wrote, or is, gets to run in the worktree.
+// spec adds to what it may reach in a sandbox.
+func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbox.Command, error) {
+	all := append(Environ(), "PWD="+s.Git.Dir, "AUTOBUILD_SLOT="+strconv.Itoa(s.N), "GIT_TERMINAL_PROMPT=0", s.owner.Env())
+	if s.pool.Sandbox().On() {
+		if s.lease != nil {
+			if err := s.makePrivate(context.Background()); err != nil {
+				return nil, err
+			}
+		}
+		spec.Name, spec.Owner, spec.Home, spec.Cache = cmp.Or(s.Task, "checks"), s.owner, s.home(), s.pool.cache(Use(s.N)%uses)
+		spec.Writable, spec.Mounts = append(spec.Writable, s.Git.Dir), append(spec.Mounts, s.gitMounts()...)
+	}
+	return s.pool.Sandbox().Wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: append(all, env...)})
+}
+
+// EndProcesses ends whatever commands have left running in the worktree.
+func (s *Slot) EndProcesses() {
+	if proc.MayHaveOrphans() {
+		s.owner.End(s.grace())
+	}
+}
+
+func (s *Slot) grace() time.Duration {
+	return time.Duration(s.pool.config.KillGraceSeconds) * time.Second
+}
+
+// Failure is a command that did not pass.
+type Failure struct {
+	Command  string `json:"command"`
+	Code     int    `json:"code"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+	Output   string `json:"output"` // its end
+}
+
+// The shell's exit codes for a program that it cannot run.
+const cannotExecute, notFound = 126, 127
+
+// CouldNotStart reports whether the shell found no program that it could run.
+func (f *Failure) CouldNotStart() bool { return f.Code == cannotExecute || f.Code == notFound }
+
+func (f *Failure) String() string {
+	command := "`" + text.Head(text.Line(f.Command), 200) + "`"
+	switch {
+	case sandbox.OutOfMemory(f.Output):
+		return command + " ran out of memory"
+	case f.TimedOut:
+		return command + " timed out"
+	case f.CouldNotStart():
+		return fmt.Sprintf("%s could not start (exit %d)", command, f.Code)
+	}
+	return fmt.Sprintf("%s failed (exit %d)", command, f.Code)
+}
+
+// Run runs shell commands in order until one fails, each within the check
+// timeout. What they leave running is ended after the last.
+func (s *Slot) Run(ctx context.Context, commands []string, log io.Writer) (*Failure, error) {
+	return s.run(ctx, sandbox.Spec{Offline: !s.pool.config.SandboxCheckNetwork}, commands, log)
+}
+
+func (s *Slot) run(ctx context.Context, spec sandbox.Spec, commands []string, log io.Writer) (*Failure, error) {
+	if len(commands) == 0 {
+		return nil, nil
+	}
+	tail := &proc.Tail{Limit: evidenceLimit}
+	output, err := proc.NewCapture(log, tail)
+	if err != nil {
+		return nil, err
+	}
+	var failure *Failure
+	for _, command := range commands {
+		_, _ = fmt.Fprintf(output, "$ %s\n", command)
+		if failure, err = s.runOne(ctx, spec, command, output.File); failure != nil || err != nil {
+			break
+		}
+	}
+	s.EndProcesses()
+	output.Finish()
+	if err == nil && s.pool.Sandbox().On() {
+		err = s.disarm(ctx, s.Git)
+	}
+	if failure != nil {
+		failure.Output = text.Plain(tail.String())
+	}
+	return failure, err
+}
+
+func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, output *os.File) (*Failure, error) {
+	cmd, err := s.Command(spec, []string{"sh", "-c", command})
+	if err != nil {
+		return nil, err
+	}
+	cmd.Stdout, cmd.Stderr = output, output
+	p, err := cmd.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	awake, beat := proc.NewStopwatch(), time.NewTicker(proc.Beat)
+	defer beat.Stop()
+	for {
+		select {
+		case <-p.Done():
+			if code := proc.ExitCode(p.Wait()); code != 0 {
+				p.Close()
+				if err := cmd.Fault(ctx); err != nil {
+					return nil, err
+				}
+				return &Failure{Command: command, Code: code}, nil
+			}
+			return nil, nil
+		case <-ctx.Done():
+			p.Stop(syscall.SIGTERM, s.grace())
+			return nil, ctx.Err()
+		case <-beat.C:
+			if awake.Elapsed().Round(proc.Beat) >= time.Duration(s.pool.config.CheckTimeoutSeconds)*time.Second {
+				p.Stop(syscall.SIGTERM, s.grace())
+				return &Failure{Command: command, Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
+			}
+		}
+	}
+}
+
+// CreateLog makes a new file at path. An agent may have put a link there, which is not followed.
+func CreateLog(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	_ = os.RemoveAll(path)
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// ReadLog opens a regular file in a folder where an agent can write. It follows no link.
+func ReadLog(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return file, nil
+}

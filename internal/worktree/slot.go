@@ -1,0 +1,216 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"autobuild/internal/crash"
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+)
+
+// Slot is a worktree on loan.
+type Slot struct {
+	N   int // unique among running sessions and checks
+	Git git.Checkout
+	// Task, if set, names the slot's containers.
+	Task string
+	// Unready says why the submodules could not be checked out. Prepare reports it as a failed setup.
+	Unready *Failure
+
+	name   string
+	pool   *Pool
+	lease  *store.Lease
+	owner  proc.Owner
+	made   bool
+	start  string // the commit that was checked out
+	branch string
+	// litter is what setup made that git does not ignore. It is not the agent's work.
+	litter []git.Change
+}
+
+func (s *Slot) repo() *git.Repo { return s.pool.store.Repo }
+
+// Owner marks all that runs in the slot.
+func (s *Slot) Owner() proc.Owner { return s.owner }
+
+// home is HOME in a sandbox.
+func (s *Slot) home() string { return s.Git.Dir + ".home" }
+
+func (s *Slot) exists() bool {
+	return git.Exists(s.Git.Dir) || git.Exists(s.Git.GitDir) || git.Exists(s.private())
+}
+
+// Intact reports whether the worktree is still there.
+func (s *Slot) Intact() bool {
+	return git.Exists(filepath.Join(s.Git.Dir, ".git")) && git.Exists(filepath.Join(s.Git.GitDir, "HEAD"))
+}
+
+// Vanished reports whether the worktree was there, and has been deleted since.
+func (s *Slot) Vanished() bool { return s.made && !s.Intact() }
+
+// Rebasing is the commit from which an unfinished rebase in the worktree began, or "".
+func (s *Slot) Rebasing() string {
+	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
+		if id, err := os.ReadFile(filepath.Join(s.Git.GitDir, dir, "orig-head")); err == nil {
+			return git.Short(strings.TrimSpace(string(id)))
+		}
+	}
+	return ""
+}
+
+// Checkout makes the worktree hold exactly commit, apart from ignored files.
+// HEAD is on branch, which is moved there, or detached if branch is "".
+func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
+	s.start, s.branch, s.litter, s.Unready = commit, branch, nil, nil
+	littered := !s.spotless()
+	if s.made = s.Intact() && s.reusable() && s.tidy() == nil && s.checkout(ctx, branch, true, littered) == nil; s.made {
+		return nil
+	}
+	if err := errors.Join(ctx.Err(), s.remove(), os.MkdirAll(s.pool.dir, 0o700)); err != nil {
+		return err
+	}
+	err := s.repo().ChangeWorktrees(func() error {
+		_, err := s.repo().With(s.owner.Env()).Run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", s.Git.Dir, commit)
+		if err != nil {
+			_ = os.RemoveAll(s.Git.GitDir)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.made = true
+	crash.Point("worktree-added")
+	return s.checkout(ctx, branch, false, false)
+}
+
+// reusable is false where updating submodules could run git in a repository that a sandbox left.
+func (s *Slot) reusable() bool {
+	if !git.Exists(s.private()) {
+		return true
+	}
+	modules, err := s.repo().Lookup(s.start, ".gitmodules")
+	return err == nil && !modules.IsFile() && RemoveAll(s.private()) == nil
+}
+
+// spotlessStamp, in a worktree's git directory, names the commit at which its last user left no untracked file.
+const spotlessStamp = "autobuild-spotless"
+
+// spotless reports whether checking out s.start will leave no untracked file, so that none need be looked for.
+func (s *Slot) spotless() bool {
+	last, err := os.ReadFile(filepath.Join(s.Git.GitDir, spotlessStamp))
+	if err != nil || len(last) != len(s.start) {
+		return false
+	}
+	changes, err := s.repo().Diff(string(last), s.start)
+	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool {
+		return filepath.Base(c.Path) == ".gitignore" || c.Old.Mode == git.ModeSubmodule
+	})
+}
+
+// tidy forgets whatever the last user left git in the middle of.
+func (s *Slot) tidy() error {
+	entries, err := os.ReadDir(s.Git.GitDir)
+	for _, e := range entries {
+		switch e.Name() {
+		case "HEAD", "index", "commondir", "gitdir", "logs", "modules", "refs", "reftable", setupStamp:
+		default:
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Git.GitDir, e.Name())))
+		}
+	}
+	return err
+}
+
+func (s *Slot) checkout(ctx context.Context, branch string, used, littered bool) error {
+	args := []string{"-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "checkout", "--quiet", "--force", "--ignore-other-worktrees"}
+	if branch == "" {
+		args = slices.Concat([]string{"-c", "core.fsync=none"}, args, []string{"--detach"}) // it writes nothing that must last
+	} else {
+		git.BreakLock(s.repo().Path("refs", "heads", branch+".lock")) // the branch is its claim holder's alone
+		args = append(args, "--no-track", "-B", branch)
+	}
+	steps := [][]string{append(args, s.start, "--")}
+	if littered {
+		steps = append(steps, []string{"clean", "-ffdq"})
+	}
+	if modules, _ := s.repo().Lookup(s.start, ".gitmodules"); modules.IsFile() {
+		// Without --init, only submodules that the user set up are fetched, from
+		// the addresses in the user's own config, which stays as it is.
+		steps = append(steps,
+			[]string{"-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--force", "--checkout"},
+			[]string{"submodule", "--quiet", "foreach", "git clean -ffdq && git submodule --quiet update --init --recursive --force"})
+	}
+	for _, step := range steps {
+		_, err := s.Git.Run(ctx, step...)
+		if !used && slices.Contains(step, "submodule") && proc.ExitCode(err) > 0 && !git.Killed(err) {
+			// The commit may be at fault, by pointing at what cannot be fetched.
+			s.Unready = &Failure{Command: "git submodule update", Code: cannotExecute, Output: text.Plain(text.Redact(err.Error()))}
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Uncommit turns the commit that was checked out back into staged changes on
+// its first parent. If it has a second, the merge is in progress again.
+func (s *Slot) Uncommit(ctx context.Context) error {
+	c, err := s.repo().ReadCommit(s.start)
+	if err = errors.Join(err, RemoveAll(s.private())); err != nil {
+		return err
+	}
+	if _, err := s.Git.Run(ctx, "reset", "--quiet", "--soft", c.Parents[0]); err != nil || len(c.Parents) == 1 {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(s.Git.GitDir, "MERGE_MSG"), []byte(c.Message), 0o666),
+		os.WriteFile(filepath.Join(s.Git.GitDir, "MERGE_HEAD"), []byte(c.Parents[1]+"\n"), 0o666))
+}
+
+// Detach frees the worktree's branch, so that a person can check it out.
+func (s *Slot) Detach() {
+	_ = os.Remove(filepath.Join(s.Git.GitDir, "HEAD.lock"))
+	if head, err := s.head(); err != nil || head == "" || s.repo().Detach(s.name, head) != nil {
+		_ = s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) }) // the next user makes it anew
+	}
+}
+
+func (s *Slot) head() (string, error) { return s.repo().Resolve("worktrees/" + s.name + "/HEAD") }
+
+// Guard records that the worktree may from now on hold work that git does not.
+// Nothing reuses or removes it until it is released.
+func (s *Slot) Guard() error { return s.lease.Sign(store.Holder{Owner: s.owner, Unsaved: true}) }
+
+// Release gives the worktree back for reuse.
+func (s *Slot) Release() { s.lease.Release() }
+
+// Abandon leaves the worktree as a killed holder would.
+func (s *Slot) Abandon() { s.lease.Abandon() }
+
+// Destroy removes the worktree and gives the slot back.
+func (s *Slot) Destroy() error {
+	// Signed, so that a half-removed worktree is never reused.
+	if err := errors.Join(s.lease.Sign(store.Holder{Owner: proc.NewOwner()}), s.remove()); err != nil {
+		s.Abandon()
+		return err
+	}
+	s.Release()
+	return nil
+}
+
+func (s *Slot) remove() error {
+	if !s.exists() {
+		return nil
+	}
+	err := s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) })
+	crash.Point("worktree-half-removed")
+	return errors.Join(err, RemoveAll(s.Git.Dir), RemoveAll(s.home()), RemoveAll(s.private()))
+}

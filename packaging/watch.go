@@ -1,0 +1,9 @@
+// Package packaging holds what is shipped beside the binary. It is not a library.
+package packaging
+
+import _ "embed"
+
+// WatchExample is the config that `autobuild watch init` writes.
+//
+//go:embed watch.example.yml
+var WatchExample string

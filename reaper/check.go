@@ -1,0 +1,124 @@
+package reaper
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/crash"
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/worktree"
+)
+
+// CheckLog is the file in a session directory that holds the output of the checks on its work.
+const CheckLog = "checks.log"
+
+// HookLog is the file beside it that holds the output of the commit hooks.
+const HookLog = "hooks.log"
+
+// Check asks for commands to be run on a commit.
+type Check struct {
+	Commit   string
+	Commands []string
+	Log      string // where the output goes, or ""
+}
+
+// Checker is a place where checks run. A nil Failure with a nil error is a pass.
+type Checker interface {
+	Check(ctx context.Context, c Check) (*worktree.Failure, error)
+}
+
+// Commands lists what a commit that holds the work of tasks must pass: the configured checks, then the tasks' own.
+func Commands(c config.Config, tasks ...*backlog.Task) []string {
+	if !c.VerifyChecks {
+		return nil
+	}
+	commands := slices.Clone(c.Checks)
+	for _, t := range tasks {
+		for _, command := range t.Checks {
+			if !slices.Contains(commands, command) {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return commands
+}
+
+// Local runs checks on this machine, in worktrees where no agent has worked.
+type Local struct{ Pool *worktree.Pool }
+
+// Check runs setup if it is due, then the commands.
+func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, err error) {
+	err = l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) (err error) {
+		if failure, err = slot.Prepare(ctx, log); failure != nil || err != nil {
+			return err
+		}
+		crash.Point("check-starting")
+		failure, err = slot.Run(ctx, c.Commands, log)
+		return err
+	})
+	return failure, err
+}
+
+// In lends use a check worktree that holds commit. If the worktree is deleted
+// meanwhile, or git is killed, what use found means nothing and it runs again.
+func (l Local) In(ctx context.Context, commit, logPath string, use func(*worktree.Slot, io.Writer) error) error {
+	log := io.Discard
+	if logPath != "" {
+		if file, err := worktree.CreateLog(logPath); err == nil { // a log is disposable
+			defer file.Close()
+			log = file
+		}
+	}
+	slot, err := l.Pool.Take(worktree.ForCheck, proc.NewOwner())
+	if err != nil {
+		return err
+	}
+	defer slot.Release()
+	for range 3 {
+		// A checkout is left to finish: it is short, and the next check reuses it.
+		if err = slot.Checkout(context.WithoutCancel(ctx), commit, ""); err == nil && ctx.Err() == nil {
+			err = use(slot, log)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if slot.Vanished() {
+			err = fmt.Errorf("the worktree %s keeps being deleted while checks run in it", slot.Git.Dir)
+		} else if !git.Killed(err) {
+			break
+		}
+	}
+	return err
+}
+
+// Passes remembers which trees passed which commands, as empty files in a folder.
+type Passes struct {
+	Dir    string
+	Config config.Config
+}
+
+func (p Passes) path(tree string, commands []string) string {
+	return filepath.Join(p.Dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", tree, p.Config.Setup, commands))))
+}
+
+// Has reports whether tree needs no check with these commands.
+func (p Passes) Has(tree string, commands []string) bool {
+	return len(commands) == 0 || git.Exists(p.path(tree, commands))
+}
+
+// Add notes a pass. The configured checks ran first, so they have passed by themselves too.
+func (p Passes) Add(tree string, commands []string) {
+	_ = os.MkdirAll(p.Dir, 0o777)
+	_ = os.WriteFile(p.path(tree, commands), nil, 0o666)
+	if configured := Commands(p.Config); len(configured) < len(commands) {
+		_ = os.WriteFile(p.path(tree, configured), nil, 0o666)
+	}
+}

@@ -1,0 +1,115 @@
+package reaper
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/git"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+	"autobuild/internal/worktree"
+)
+
+// Guards looks at what a task would change, before any check is paid for.
+type Guards struct {
+	Repo   *git.Repo
+	Config config.Config
+}
+
+// Inspect judges the changes that a task would make. It returns a *Finding if they may not land.
+func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) error {
+	if len(changes) == 0 {
+		return Find(store.NoDiff, "the work changes nothing")
+	}
+	var marked []string
+	for _, c := range changes {
+		if added, err := g.addsMarkers(c); err != nil {
+			return err
+		} else if added {
+			marked = append(marked, c.Path)
+		}
+	}
+	if len(marked) > 0 {
+		return Find(store.Markers, "conflict markers are left in "+List(marked), marked...)
+	}
+	protected, err := g.Protected(changes, t)
+	if err != nil || r.Undo {
+		return err
+	}
+	protected = slices.DeleteFunc(protected, func(c git.Change) bool {
+		return covers(t.MayChange, c.Path) || g.approved(r, c.Path)
+	})
+	if len(protected) > 0 {
+		return Find(store.Protected, "it changes the protected "+List(git.Paths(protected)), git.Paths(protected)...)
+	}
+	return nil
+}
+
+// Protected picks the changes that need a person's consent.
+func (g Guards) Protected(changes []git.Change, t *backlog.Task) ([]git.Change, error) {
+	patterns := slices.Concat(g.Config.ProtectedPaths, g.Config.Copy, []string{".gitmodules"})
+	machinery := findMachinery(slices.Concat(g.Config.Checks, t.Checks))
+	var protected []git.Change
+	for _, c := range changes {
+		alters, err := machinery.alteredBy(g.Repo, c)
+		if err != nil {
+			return nil, err
+		}
+		if alters || covers(patterns, c.Path) || c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule {
+			protected = append(protected, c)
+		}
+	}
+	return protected, nil
+}
+
+func covers(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return worktree.Matches(pattern, name) })
+}
+
+// Approval is how a record notes that a person accepted the work's version of a path, and no later one.
+func Approval(name string, e git.Entry) string { return e.ID + " " + name }
+
+func (g Guards) approved(r *store.Record, name string) bool {
+	entry, err := g.Repo.Lookup(r.Work, name)
+	return err == nil && slices.Contains(r.Approved, Approval(name, entry))
+}
+
+// addsMarkers reports whether a file has more conflict markers than before. Some files hold them on purpose.
+func (g Guards) addsMarkers(c git.Change) (bool, error) {
+	const largest = 8 << 20
+	count := func(e git.Entry) (n int, err error) {
+		if !e.IsFile() {
+			return 0, nil
+		}
+		err = g.Repo.ReadAll([]string{e.ID}, largest, func(_ int, o git.Object) {
+			if bytes.IndexByte(o.Data, 0) >= 0 {
+				return
+			}
+			for line := range bytes.Lines(o.Data) {
+				if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
+					n++
+				}
+			}
+		})
+		return n, err
+	}
+	now, err := count(c.New)
+	if now == 0 || err != nil {
+		return false, err
+	}
+	before, err := count(c.Old)
+	return now > before, err
+}
+
+// List names a few paths in a sentence.
+func List(paths []string) string {
+	const most = 5
+	list := text.Line(strings.Join(paths[:min(len(paths), most)], ", "))
+	if len(paths) > most {
+		list += " and " + text.Count(len(paths)-most, "other")
+	}
+	return list
+}

@@ -1,0 +1,203 @@
+package scaffold
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"autobuild/internal/contract"
+	"autobuild/internal/proc"
+)
+
+type tree map[string]string
+
+func (files tree) create(t *testing.T) string {
+	t.Helper()
+	root := t.TempDir()
+	for name, text := range files {
+		if _, err := create(filepath.Join(root, name), text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func read(t *testing.T, root, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(root, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// write returns the paths that Write created.
+func write(t *testing.T, root string, f Facts) (created []string) {
+	t.Helper()
+	files, err := Write(root, f)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		if file.Created {
+			created = append(created, file.Path)
+		}
+	}
+	return created
+}
+
+func TestWriteKeepsEditsAndRestoresWhatIsMissing(t *testing.T) {
+	const triage = ".claude/skills/autobuild-triage/SKILL.md"
+	root := tree{triage: "mine"}.create(t)
+	want := []string{
+		"GOAL.md", "CLAUDE.md", ".autobuild/config.yml", ".autobuild/.gitignore", "tasks/task-001.md",
+		".claude/skills/autobuild-author-goal/SKILL.md",
+		".claude/skills/autobuild-configure/SKILL.md",
+		".claude/skills/autobuild-do/SKILL.md",
+		".claude/skills/autobuild-judge/SKILL.md",
+		".claude/skills/autobuild-plan-backlog/SKILL.md",
+		".claude/skills/autobuild-tune/SKILL.md",
+	}
+	if got := write(t, root, Facts{}); !slices.Equal(got, want) {
+		t.Errorf("created %q, want %q", got, want)
+	}
+	gate, _, found := strings.Cut(read(t, root, "CLAUDE.md"), contract.Text())
+	if !found || !strings.Contains(gate, "AUTOBUILD_IN_SESSION=1") {
+		t.Error("CLAUDE.md does not hold the contract behind a gate")
+	}
+
+	if err := os.Remove(filepath.Join(root, "GOAL.md")); err != nil {
+		t.Fatal(err)
+	}
+	if got := write(t, root, Facts{BaseBranch: "other"}); !slices.Equal(got, []string{"GOAL.md"}) {
+		t.Errorf("the second time created %q, want only GOAL.md", got)
+	}
+	if read(t, root, triage) != "mine" || strings.Contains(read(t, root, ".autobuild/config.yml"), "other") {
+		t.Error("an existing file was overwritten")
+	}
+}
+
+func TestWriteDoesNotFollowADanglingLink(t *testing.T) {
+	root := t.TempDir()
+	if err := os.Symlink("AGENTS.md", filepath.Join(root, "CLAUDE.md")); err != nil {
+		t.Fatal(err)
+	}
+	write(t, root, Facts{})
+	if _, err := os.Stat(filepath.Join(root, "AGENTS.md")); err == nil {
+		t.Error("wrote through the link")
+	}
+}
+
+func TestExampleTaskOnlyInAnEmptyBacklog(t *testing.T) {
+	for name, want := range map[string]bool{"README.md": true, "_notes.md": true, "data.csv": true, "a.md": false, "B.MD": false} {
+		created := write(t, tree{"my work/" + name: ""}.create(t), Facts{TasksDir: "my work/"})
+		if got := slices.Contains(created, "my work/task-001.md"); got != want {
+			t.Errorf("beside %s: example written = %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestWriteRefusesATasksFolderOutsideTheRepository(t *testing.T) {
+	if files, err := Write(t.TempDir(), Facts{TasksDir: "../tasks"}); err == nil || len(files) > 0 {
+		t.Errorf("got %v, %v; want an error and no files", files, err)
+	}
+}
+
+func TestConfigValuesStayText(t *testing.T) {
+	for _, tc := range []struct {
+		facts Facts
+		want  map[string]any
+	}{
+		{Facts{}, map[string]any{"version": 1, "checks": []any{}}},
+		{
+			Facts{BaseBranch: "1.10", Integration: "pr", TasksDir: "null", Sandbox: "none", Checks: []string{"true", `[ -f "a: b" ] # c`}, Setup: []string{"a\nb"}},
+			map[string]any{
+				"version": 1, "base_branch": "1.10", "integration": "pr", "tasks_dir": "null", "sandbox": "none",
+				"checks": []any{"true", `[ -f "a: b" ] # c`}, "setup": []any{"a\nb"},
+			},
+		},
+	} {
+		root := t.TempDir()
+		write(t, root, tc.facts)
+		var got map[string]any
+		if err := yaml.Unmarshal([]byte(read(t, root, ".autobuild/config.yml")), &got); err != nil || !reflect.DeepEqual(got, tc.want) {
+			t.Errorf("got %v, %v; want %v", got, err, tc.want)
+		}
+	}
+}
+
+func TestGitSeesSettingsButNotLogs(t *testing.T) {
+	root := tree{".autobuild/sessions/a/config.yml": "", ".autobuild/run-summary.json": "", ".autobuild/prompts/plan/a.md": ""}.create(t)
+	write(t, root, Facts{})
+	got, err := proc.Output(t.Context(), proc.Cmd{
+		Argv: []string{"sh", "-c", "git init -q && git ls-files --others --exclude-standard .autobuild"},
+		Dir:  root,
+		Env:  []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"},
+	})
+	if want := ".autobuild/.gitignore\n.autobuild/config.yml\n.autobuild/prompts/plan/a.md\n"; err != nil || string(got) != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestDetectChecks(t *testing.T) {
+	const app = `{"scripts": {"test": "jest", "start": "node ."}, "devDependencies": {"jest": "1"}}`
+	const unittest = "class T(unittest.TestCase): pass"
+	for name, tc := range map[string]struct {
+		files         tree
+		checks, setup string
+	}{
+		"nothing":           {tree{"README.md": ""}, "", ""},
+		"go":                {tree{"go.mod": ""}, "go vet ./...; go test ./...", ""},
+		"rust":              {tree{"Cargo.toml": "[package]"}, "cargo test", ""},
+		"rust workspace":    {tree{"Cargo.toml": "[workspace]"}, "cargo test --workspace", ""},
+		"npm":               {tree{"package.json": app, "package-lock.json": ""}, "npm run test", "npm ci"},
+		"npm, BOM, no lock": {tree{"package.json": "\ufeff" + app}, "npm run test", "npm install --no-package-lock"},
+		"pnpm":              {tree{"package.json": app, "pnpm-lock.yaml": ""}, "pnpm run test", "pnpm install --frozen-lockfile"},
+		"yarn 1":            {tree{"package.json": app, "yarn.lock": ""}, "yarn run test", "yarn install --frozen-lockfile"},
+		"yarn 4":            {tree{"package.json": app, "yarn.lock": "__metadata:\n"}, "yarn run test", "yarn install --immutable"},
+		"bun":               {tree{"package.json": app, "bun.lock": ""}, "bun run test", "bun install --frozen-lockfile"},
+		"no dependencies":   {tree{"package.json": `{"scripts": {"test": "node --test", "lint": "sh l"}}`}, "npm run lint; npm run test", ""},
+		"npm placeholder":   {tree{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}, "dependencies": {"a": "1"}}`}, "", ""},
+		"watch script":      {tree{"package.json": `{"scripts": {"test": "jest --watch"}}`}, "", ""},
+		"go, node tools":    {tree{"go.mod": "", "package.json": `{"devDependencies": {"prettier": "1"}}`}, "go vet ./...; go test ./...", ""},
+		"python, no tests":  {tree{"pyproject.toml": ""}, "", ""},
+		"pytest functions":  {tree{"tests/test_a.py": "def test_a(): pass"}, "python3 -m pytest", ""},
+		"uv":                {tree{"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run python -m pytest", ""},
+		"poetry":            {tree{"pytest.ini": "", "poetry.lock": ""}, "poetry run python -m pytest", "poetry install"},
+		"unittest folder":   {tree{"tests/test_a.py": unittest}, "python3 -m unittest discover -s tests", ""},
+		"unittest package":  {tree{"tests/test_a.py": unittest, "tests/__init__.py": ""}, "python3 -m unittest discover", ""},
+		"make wins":         {tree{"Makefile": "lint test: x\r\n", "package.json": app, "package-lock.json": ""}, "make test", "npm ci"},
+		"make check":        {tree{"GNUmakefile": "check:"}, "make check", ""},
+		"make, no target":   {tree{"Makefile": ".PHONY: test\ntest := 1\ncheck ::= 1\nunit-test:\n\techo test: a\n"}, "", ""},
+	} {
+		checks, setup := DetectChecks(tc.files.create(t))
+		if strings.Join(checks, "; ") != tc.checks || strings.Join(setup, "; ") != tc.setup {
+			t.Errorf("%s: got %q and %q, want %q and %q", name, checks, setup, tc.checks, tc.setup)
+		}
+	}
+}
+
+func TestDetectSetup(t *testing.T) {
+	for files, want := range map[string]string{
+		"uv.lock pyproject.toml":          "uv sync --frozen",
+		"requirements.txt pyproject.toml": "pip install -r requirements.txt",
+		"pyproject.toml":                  "pip install -e .",
+		"go.mod Cargo.toml Cargo.lock":    "go mod download; cargo fetch --locked",
+		"Gemfile composer.json":           "bundle install; composer install --no-interaction",
+	} {
+		root := t.TempDir()
+		for name := range strings.FieldsSeq(files) {
+			if err := os.WriteFile(filepath.Join(root, name), nil, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := strings.Join(DetectSetup(root), "; "); !strings.HasSuffix(got, want) || strings.Count(got, ";") != strings.Count(want, ";") {
+			t.Errorf("%s: got %q, want %q", files, got, want)
+		}
+	}
+}

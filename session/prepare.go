@@ -1,0 +1,149 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/project"
+	"autobuild/internal/runner"
+	"autobuild/internal/sandbox"
+	"autobuild/internal/text"
+	"autobuild/internal/trial"
+	"autobuild/internal/worktree"
+)
+
+// DryRun returns the shell command that Exec would start, with secrets masked.
+// It starts nothing and writes nothing, so it does not find a missing agent or login.
+func DryRun(ctx context.Context, o Options) (string, error) {
+	job, _, err := prepare(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	cmd, err := job.Command()
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("cd %s && %s < %s", text.Quote(job.Request.Dir), cmd, text.Quote(filepath.Join(job.Request.SessionDir, trial.PromptFile))), nil
+}
+
+// prepare turns options into a job, or says why there is none. It changes nothing.
+func prepare(ctx context.Context, o Options) (job trial.Job, box sandbox.Sandbox, err error) {
+	if err := o.resolve(); err != nil {
+		return job, box, err
+	}
+	root, settings, err := project.SettingsFor(ctx, o.Dir, o.Settings)
+	if err != nil {
+		return job, box, err
+	}
+	for _, warning := range settings.Warnings {
+		if o.Warn != nil {
+			o.Warn(warning)
+		}
+	}
+	c := settings.Config
+	if box, err = o.confine(root, c); err != nil {
+		return job, box, err
+	}
+	if job, err = runner.NewJob(root, c, &backlog.Task{Agent: o.Agent, Model: o.Model}); err != nil {
+		return job, box, err
+	}
+	job.Prompt, job.Env, job.Owner, job.Timeout = o.Prompt, o.Env, proc.NewOwner(), cmp.Or(o.Timeout, job.Timeout)
+	job.Place = trial.Folder{Dir: o.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: box}
+	r := &job.Request
+	r.Dir, r.Provider, r.ReadOnly, r.Schema = o.Dir, cmp.Or(o.Provider, r.Provider), o.ReadOnly, o.Schema
+	r.SessionDir = filepath.Join(o.TrajectoryDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
+	r.BudgetUSD = cmp.Or(min(c.TaskBudgetUSD, c.RunBudgetUSD), c.TaskBudgetUSD, c.RunBudgetUSD)
+	if _, err = job.Command(); err == nil && c.RequireSandboxForBypass && r.Bypass && !r.ReadOnly && !r.Sandboxed {
+		err = errors.New("require_sandbox_for_bypass is on, and there is no sandbox: choose one, or set dangerously_bypass_permissions to false")
+	}
+	return job, box, err
+}
+
+// confine adds the options to the settings of the sandbox.
+func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error) {
+	c.SandboxEnv = slices.Concat(c.SandboxEnv, o.Env)
+	for _, mount := range o.Mounts {
+		if mount != "" && !strings.ContainsAny(mount[:1], "/~:") {
+			mount = o.Dir + "/" + mount
+		}
+		c.SandboxMounts = append(c.SandboxMounts, mount)
+	}
+	box := sandbox.Sandbox{Config: c, Root: root}
+	dir, _ := filepath.EvalSymlinks(o.Dir)
+	home, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
+	below, err := filepath.Rel(dir, home)
+	switch {
+	case !box.On() && len(o.Mounts) > 0:
+		return box, errors.New("a mount needs a sandbox: choose bubblewrap, podman or docker")
+	case box.On() && err == nil && filepath.IsLocal(below):
+		return box, fmt.Errorf("the agent would work in %s, so the sandbox could not hide your home folder: go to the project's own folder", o.Dir)
+	}
+	return box, nil
+}
+
+// probe tries the sandbox or, without one, finds the agent and its login.
+func probe(ctx context.Context, job trial.Job, box sandbox.Sandbox, o Options) error {
+	a, r, env := job.Agent, job.Request, append(worktree.Environ(), job.Env...)
+	if err := box.Build(ctx, a.Name, o.Rebuild, o.BuildLog); err != nil {
+		return err
+	}
+	if box.On() {
+		spec := sandbox.Spec{Agent: a.Name, Provider: r.Provider}
+		program, err := a.Argv(r.Program, env)
+		if err == nil {
+			_, err = box.Try(ctx, spec, "true")
+		}
+		if err == nil {
+			_, err = box.ProbeLogin(ctx, spec, program)
+		}
+		return err
+	}
+	switch status := a.ProbeLogin(ctx, r.Program, env); {
+	case !status.Found:
+		return fmt.Errorf("the agent %s was not found: %s", a.Name, status.Fix)
+	case status.LoginKnown && !status.LoggedIn && r.Provider == "":
+		return fmt.Errorf("%s is not logged in: %s", a.Name, status.Fix)
+	}
+	return nil
+}
+
+// resolve checks the options, makes their paths absolute and gives each variable its value.
+func (o *Options) resolve() (err error) {
+	switch {
+	case strings.TrimSpace(o.Prompt) == "":
+		return errors.New("the prompt is empty")
+	case o.Timeout < 0:
+		return errors.New("the timeout is negative")
+	}
+	if o.Schema != "" {
+		if err := json.Unmarshal([]byte(o.Schema), &map[string]any{}); err != nil {
+			return fmt.Errorf("the schema is not a JSON object: %w", err)
+		}
+	}
+	if o.Env, err = sandbox.Variables(o.Env); err != nil {
+		return err
+	}
+	if o.Sandbox != "" {
+		o.Settings = append(slices.Clone(o.Settings), "sandbox="+o.Sandbox)
+	}
+	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
+		return err
+	}
+	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a directory", o.Dir)
+	}
+	o.TrajectoryDir, err = trial.Home(o.TrajectoryDir)
+	return err
+}
