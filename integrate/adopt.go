@@ -98,14 +98,32 @@ func (s *pass) find(ctx context.Context, t *backlog.Task, tip string) (r *store.
 	if !r.Of(t) || deleted && r.Hash != t.Hash || there.Status != backlog.Done && pr.Number == 0 {
 		return nil, nil // it is for another task or another text, or is unfinished
 	}
-	if r.Fork, _ = s.p.Repo.Run(ctx, "merge-base", s.base.Base, tip); isID(m.Fork) {
-		if within, _ := s.p.Repo.Contains(ctx, tip, m.Fork); within && m.Fork != tip {
-			r.Fork = m.Fork
-		}
+	r.Fork, err = s.forkOf(ctx, tip, m.Fork)
+	if err != nil {
+		return nil, err
 	}
 	r.Work, r.Landed, r.Onto = tip, tip, r.Fork
 	r.PR.Pushed, r.PR.Theirs, r.PR.Fork = tip, tip, r.Fork
 	return r, nil
+}
+
+// forkOf is what the work at tip stands on: the commit that its pull request names, if the work has that one,
+// else where it parted from base.
+func (s *pass) forkOf(ctx context.Context, tip, named string) (string, error) {
+	repo := s.p.Repo
+	if isID(named) && named != tip {
+		commit, err := repo.Resolve(named + "^{commit}")
+		if err != nil {
+			return "", err
+		}
+		if commit == named {
+			within, err := repo.Contains(ctx, tip, named)
+			if within || err != nil {
+				return named, err
+			}
+		}
+	}
+	return repo.MergeBase(ctx, s.base.Base, tip)
 }
 
 // fetchPull reports whether it got a pull request's head, which a forge keeps when the branch is deleted.

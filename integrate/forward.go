@@ -42,10 +42,14 @@ func fastForward(ctx context.Context, p *project.Project, from, to string) error
 		} else if proc.ExitCode(err) < 0 {
 			return err
 		}
-		if tip, _ := p.Repo.Resolve(p.LocalRef()); tip != from {
+		blocked := &obstacle{cause: err}
+		tip, err := p.Repo.Resolve(p.LocalRef())
+		if err != nil {
+			return err
+		}
+		if tip != from {
 			continue
 		}
-		blocked := &obstacle{cause: err}
 		if blocked.files, err = editsInTheWay(ctx, p.Repo, at, from, to); err != nil {
 			return err
 		}
@@ -141,7 +145,14 @@ func mend(ctx context.Context, p *project.Project, i *store.Intent) error {
 	}
 	var written, restore []string
 	for _, c := range changes {
-		if !dirty[c.Path] || !writtenBy(ctx, p.Repo, at, c, i.Time) {
+		if !dirty[c.Path] {
+			continue
+		}
+		ours, err := writtenBy(ctx, p.Repo, at, c, i.Time)
+		if err != nil {
+			return err
+		}
+		if !ours {
 			continue
 		}
 		if written = append(written, c.Path); c.Old.ID != "" {
@@ -162,23 +173,32 @@ func mend(ctx context.Context, p *project.Project, i *store.Intent) error {
 }
 
 // writtenBy reports whether a file is as a fast-forward that began at start would leave it: gone, new, or the first part of new.
-func writtenBy(ctx context.Context, repo *git.Repo, at git.Checkout, c git.Change, start time.Time) bool {
+func writtenBy(ctx context.Context, repo *git.Repo, at git.Checkout, c git.Change, start time.Time) (bool, error) {
 	file := filepath.Join(at.Dir, c.Path)
 	info, err := os.Lstat(file)
 	if err != nil || info.IsDir() {
-		return true
+		return true, nil
 	} else if info.ModTime().Before(start.Add(-time.Second)) || c.New.ID == "" {
-		return false
+		return false, nil
 	}
 	want, err := repo.Read(c.New.ID)
-	if target, linkErr := os.Readlink(file); linkErr == nil || err != nil {
-		return err == nil && target == string(want.Data)
+	if err != nil {
+		return false, err
 	}
-	if id, _ := at.Run(ctx, "hash-object", "--", c.Path); id == c.New.ID || id == c.Old.ID {
-		return id == c.New.ID
+	target, err := os.Readlink(file)
+	if err == nil {
+		return target == string(want.Data), nil
+	}
+	id, err := at.Run(ctx, "hash-object", "--", c.Path)
+	if err != nil {
+		return false, err
+	}
+	if id == c.New.ID || id == c.Old.ID {
+		return id == c.New.ID, nil
 	}
 	have, err := os.ReadFile(file)
-	return err == nil && len(have)%4096 == 0 && bytes.HasPrefix(want.Data, have) // a write is cut at the end of a page
+	cutShort := len(have)%4096 == 0 && bytes.HasPrefix(want.Data, have) // a write is cut at the end of a page
+	return err == nil && cutShort, nil
 }
 
 // obstacle is something of a person's that keeps base from moving for now.
@@ -198,7 +218,11 @@ func (o *obstacle) Error() string {
 func (o *obstacle) findings(repo *git.Repo, batch []*entry) iter.Seq2[*entry, *reaper.Finding] {
 	waiting := map[*entry]*obstacle{}
 	for _, e := range batch {
-		changes, _ := repo.Diff(e.cand.onto, e.cand.commit)
+		changes, err := repo.Diff(e.cand.onto, e.cand.commit)
+		if err != nil { // in doubt it waits
+			waiting[e] = o
+			continue
+		}
 		own := slices.DeleteFunc(git.Paths(changes), func(name string) bool { return !slices.Contains(o.files, name) })
 		if len(own) > 0 || len(o.files) == 0 {
 			waiting[e] = &obstacle{own, o.cause}
@@ -244,9 +268,10 @@ func dirtyPaths(ctx context.Context, at git.Checkout) (func(name string) bool, e
 }
 
 // StillInTheWay reports whether any of the files that kept a landing waiting still holds a person's edit.
+// In doubt it says no: the landing is then tried again, and that reports what is wrong.
 func StillInTheWay(ctx context.Context, p *project.Project, files []string) bool {
-	at, _ := p.Repo.CheckoutOf(ctx, p.LocalRef())
-	if at.Dir == "" || len(files) == 0 {
+	at, err := p.Repo.CheckoutOf(ctx, p.LocalRef())
+	if err != nil || at.Dir == "" || len(files) == 0 {
 		return false
 	}
 	dirty, err := dirtyPaths(ctx, at)

@@ -32,13 +32,25 @@ func parentsInReview(ctx context.Context, p *project.Project, base project.Snaps
 			parents = append(parents, r)
 		}
 	}
-	all := slices.Clone(parents)
-	return slices.DeleteFunc(parents, func(r *store.Record) bool {
-		return slices.ContainsFunc(all, func(other *store.Record) bool {
-			contains, _ := p.Repo.Contains(ctx, other.Landed, r.Landed)
-			return other != r && contains
-		})
-	}), nil
+	return topmost(ctx, p.Repo, parents)
+}
+
+// topmost leaves out the records whose delivered work another of them stands on.
+func topmost(ctx context.Context, repo *git.Repo, records []*store.Record) ([]*store.Record, error) {
+	covered := map[*store.Record]bool{}
+	for _, lower := range records {
+		for _, upper := range records {
+			if upper == lower || covered[lower] {
+				continue
+			}
+			contains, err := repo.Contains(ctx, upper.Landed, lower.Landed)
+			if err != nil {
+				return nil, err
+			}
+			covered[lower] = contains
+		}
+	}
+	return slices.DeleteFunc(records, func(r *store.Record) bool { return covered[r] }), nil
 }
 
 // Onto is the commit on which a task is built: base, or the work in review

@@ -35,12 +35,16 @@ func (c *addCmd) Run(a *app) error {
 			return err
 		}
 	}
+	branch, err := p.Repo.CurrentBranch(a.ctx)
+	if err != nil {
+		return err
+	}
 	t, err := author.Add(a.ctx, p, r)
 	if err != nil {
 		return err
 	}
 	base := p.Config.BaseBranch
-	if branch, _ := p.Repo.Run(a.ctx, "branch", "--show-current"); branch != base {
+	if branch != base {
 		a.ui.Warn(base + " is not checked out, and a run sees the task only once it is there")
 	} else if r.Commit && p.RemoteURL != "" {
 		a.ui.Warn("a run sees the task only once it is pushed; type: git push " + text.Quote(p.Config.Remote) + " " + text.Quote(base))

@@ -29,9 +29,11 @@ func (c *initCmd) Run(a *app) (err error) {
 	if upgrade.Running(p) {
 		return upgrade.ErrRunning
 	}
-	facts := scaffold.Facts{BaseBranch: p.DetectBase(a.ctx), Integration: p.DetectIntegration(a.ctx)}
+	facts, err := detectLayout(a.ctx, p)
+	if err != nil {
+		return err
+	}
 	facts.Checks, facts.Setup = scaffold.DetectChecks(p.Repo.Dir)
-	facts.TasksDir = backlogmd.Detect(store.SettingsReader(p.Repo, facts.BaseBranch))
 	if git.Exists(p.Path(config.Path)) { // its word stands
 		if err := p.Configure(a.ctx, a.Set); err != nil {
 			return err
@@ -106,4 +108,19 @@ func detectSandbox(ctx context.Context, root string) string {
 		return config.NoSandbox
 	}
 	return c.Sandbox
+}
+
+// detectLayout asks git for the base branch, the way to deliver work, and the folder of a Backlog.md project.
+func detectLayout(ctx context.Context, p *project.Project) (facts scaffold.Facts, err error) {
+	facts.BaseBranch, err = p.DetectBase(ctx)
+	if err != nil {
+		return facts, err
+	}
+	facts.Integration, err = p.DetectIntegration(ctx)
+	if err != nil {
+		return facts, err
+	}
+	settings := store.SettingsReader{Repo: p.Repo, Base: facts.BaseBranch}
+	facts.TasksDir = backlogmd.Detect(settings.Read)
+	return facts, settings.Err
 }

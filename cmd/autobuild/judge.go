@@ -96,10 +96,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 // cases finds the sessions of the run that --run names, or else those of the backlog and of every run.
 func (a *app) cases(p *project.Project) ([]*learn.Case, error) {
 	if p.Request != "" {
-		cases, err := learn.Collect(a.ctx, p)
-		return slices.DeleteFunc(cases, func(c *learn.Case) bool {
-			return !strings.HasPrefix(c.Session, p.Request+"-") || c.Task != "" && do.OwnerOf(p.Store, c.Task) != p.Request
-		}), err
+		return a.requestCases(p)
 	}
 	runs, err := do.All(a.ctx, p.Store)
 	if err != nil {
@@ -115,4 +112,26 @@ func (a *app) cases(p *project.Project) ([]*learn.Case, error) {
 		}
 	}
 	return learn.Collect(a.ctx, projects...)
+}
+
+// requestCases finds the sessions of the project's request.
+func (a *app) requestCases(p *project.Project) ([]*learn.Case, error) {
+	all, err := learn.Collect(a.ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	var cases []*learn.Case
+	for _, c := range all {
+		if !strings.HasPrefix(c.Session, p.Request+"-") {
+			continue
+		}
+		owner, err := do.OwnerOf(p.Store, c.Task)
+		if err != nil {
+			return nil, err
+		}
+		if c.Task == "" || owner == p.Request {
+			cases = append(cases, c)
+		}
+	}
+	return cases, nil
 }

@@ -61,7 +61,11 @@ func (a *app) mentionRequests(p *project.Project, command string) {
 // configure reads the settings: those of the `do` that --run names or that owns the named task, else the project's.
 func (a *app) configure(p *project.Project) error {
 	if a.RunID == "" {
-		a.RunID = do.OwnerOf(p.Store, a.namedTask)
+		owner, err := do.OwnerOf(p.Store, a.namedTask)
+		if err != nil {
+			return err
+		}
+		a.RunID = owner
 	}
 	if a.RunID == "" {
 		return p.Configure(a.ctx, a.Set)

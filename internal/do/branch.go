@@ -19,7 +19,10 @@ import (
 // openBranch finds the forge and, for a new request, its start, where it makes the run branch.
 func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 	r, p := e.r, e.p
-	url, _ := p.Repo.Run(ctx, "remote", "get-url", "--", p.Config.Remote)
+	url, err := p.Repo.RemoteURL(ctx, p.Config.Remote)
+	if err != nil {
+		return err
+	}
 	if url == "" && r.Onto != "" {
 		return project.Refuse("there is no remote %q to have the branch %s", p.Config.Remote, r.Onto)
 	} else if url == "" && !r.NoPush && fresh {
@@ -44,13 +47,8 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 	if r.Start, err = e.findStart(ctx); err != nil {
 		return err
 	}
-	for _, folder := range []string{path.Dir(RunBranch(r.ID)), path.Dir(ResultBranch(r.ID))} {
-		if clash, _ := p.Repo.Resolve("refs/heads/" + folder); clash != "" {
-			return project.Refuse("a branch named %s keeps git from making %[1]s/%s; type: git branch -m %[1]s %[1]s-old", folder, r.ID)
-		}
-	}
-	if taken, _ := p.Repo.Resolve("refs/heads/" + ResultBranch(r.ID)); taken != "" || tip != "" && !e.contains(ctx, r.Start, tip) {
-		return project.Refuse("the branch %s or %s exists already; choose another id", RunBranch(r.ID), ResultBranch(r.ID))
+	if err := e.checkBranchNames(ctx, tip); err != nil {
+		return err
 	}
 	if err := p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: tip, New: r.Start}); err != nil {
 		return project.Refuse("cannot make the branch %s: %w", RunBranch(r.ID), err)
@@ -58,9 +56,36 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 	return nil
 }
 
-func (e *engine) contains(ctx context.Context, commit, ancestor string) bool {
-	yes, _ := e.p.Repo.Contains(ctx, commit, ancestor)
-	return yes
+// checkBranchNames refuses a new request whose branches cannot be made. tip is the run branch's, if it exists.
+func (e *engine) checkBranchNames(ctx context.Context, tip string) error {
+	id, repo := e.r.ID, e.p.Repo
+	for _, folder := range []string{path.Dir(RunBranch(id)), path.Dir(ResultBranch(id))} {
+		clash, err := repo.Resolve("refs/heads/" + folder)
+		if err != nil {
+			return err
+		}
+		if clash != "" {
+			return project.Refuse("a branch named %s keeps git from making %[1]s/%s; "+
+				"type: git branch -m %[1]s %[1]s-old", folder, id)
+		}
+	}
+	result, err1 := repo.Resolve("refs/heads/" + ResultBranch(id))
+	unused, err2 := e.contains(ctx, e.r.Start, cmp.Or(tip, e.r.Start))
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	if result != "" || !unused {
+		return project.Refuse("the branch %s or %s exists already; choose another id", RunBranch(id), ResultBranch(id))
+	}
+	return nil
+}
+
+// contains reports whether ancestor is in the history of commit. It is not if either is "".
+func (e *engine) contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if commit == "" || ancestor == "" {
+		return false, nil
+	}
+	return e.p.Repo.Contains(ctx, commit, ancestor)
 }
 
 // findStart is the commit to build on. When the result is to be pushed, that is the remote's.
@@ -68,9 +93,14 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 	r, p, remote := e.r, e.p, e.p.Config.Remote
 	named := r.From != "" || r.Onto != ""
 	if r.From == "" {
-		if r.From, _ = p.Repo.Run(ctx, "branch", "--show-current"); r.From == "" {
+		current, err := p.Repo.CurrentBranch(ctx)
+		if err != nil {
+			return "", err
+		}
+		if current == "" {
 			return "", project.Refuse("no branch is checked out; name the one to start from with --from")
 		}
+		r.From = current
 	}
 	if status, err := p.Repo.Status(ctx); err == nil && !named && slices.ContainsFunc(status.Dirty, func(d git.Dirty) bool {
 		return !strings.HasPrefix(d.Path, ".autobuild/")
@@ -94,14 +124,25 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 		return "", project.Refuse("cannot fetch %s from %s: %w", branch, remote, err)
 	case start == "":
 		return "", project.Refuse("%s is not on %s; %s", branch, remote, push)
-	case r.Onto == "" && local != "" && !e.contains(ctx, start, local):
-		if !named {
-			return "", project.Refuse("%s has commits that %s lacks, and a pull request would show them; %s", branch, remote, push)
+	case r.Onto == "" && local != "":
+		pushed, err := p.Repo.Contains(ctx, start, local)
+		if err != nil {
+			return "", err
 		}
-		e.warn(fmt.Sprintf("starting from %s/%s, which lacks some commits of your %[2]s", remote, branch))
+		if !pushed && !named {
+			return "", project.Refuse("%s has commits that %s lacks, and a pull request would show them; %s",
+				branch, remote, push)
+		}
+		if !pushed {
+			e.warn(fmt.Sprintf("starting from %s/%s, which lacks some commits of your %[2]s", remote, branch))
+		}
 	}
 	if r.Onto == "" {
-		if taken, _ := integrate.RemoteTip(ctx, p, head); taken != "" { // push looks again
+		taken, err := integrate.RemoteTip(ctx, p, head)
+		if err != nil {
+			return "", project.Refuse("cannot tell whether %s has a branch %s: %w", remote, head, err)
+		}
+		if taken != "" {
 			return "", project.Refuse("%s has a branch %s already; choose another id, or add to it with --onto", remote, head)
 		}
 	}

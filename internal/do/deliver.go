@@ -58,8 +58,9 @@ func (e *engine) deliver(ctx context.Context, rows []project.Row, verdict *plan.
 // push adds the result to the remote's branch, and never drops a commit from it.
 func (e *engine) push(ctx context.Context, rows []project.Row) error {
 	r, branch, remote := e.r, e.remoteBranch(), e.p.Config.Remote
-	if r.Pushed != "" && e.contains(ctx, r.Pushed, r.Head) {
-		return nil
+	pushed, err := e.contains(ctx, r.Pushed, r.Head)
+	if pushed || err != nil {
+		return err
 	}
 	if !e.p.Supervisor(e.p.Config.BaseBranch).Held() { // a killed push may have left a lock
 		if err := integrate.Recover(ctx, e.p); err != nil {
@@ -67,20 +68,26 @@ func (e *engine) push(ctx context.Context, rows []project.Row) error {
 		}
 	}
 	tip, err := integrate.RemoteTip(ctx, e.p, branch)
-	commit := cmp.Or(r.Merged, r.Head)
-	switch {
-	case err != nil:
+	if err != nil {
 		return stop("cannot reach %s: %v", remote, err)
-	case tip != "" && e.contains(ctx, tip, r.Head): // before a kill
+	}
+	commit := cmp.Or(r.Merged, r.Head)
+	arrived, err1 := e.contains(ctx, tip, r.Head)
+	ahead, err2 := e.contains(ctx, commit, tip)
+	keepsStart, err3 := e.contains(ctx, tip, r.Start)
+	switch {
+	case cmp.Or(err1, err2, err3) != nil:
+		return cmp.Or(err1, err2, err3)
+	case arrived: // before a kill
 	case tip == "" && r.Onto != "":
 		return stop("%s has been deleted on %s", branch, remote)
-	case tip != "" && r.Onto == "" && !e.contains(ctx, commit, tip):
+	case tip != "" && r.Onto == "" && !ahead:
 		return stop("%s has a branch %s that this run did not push; rename or delete it", remote, branch)
 	default:
 		if err := e.stillOpen(ctx); err != nil {
 			return err
 		}
-		if tip != "" && (!e.contains(ctx, commit, tip) || !e.contains(ctx, tip, r.Start)) {
+		if tip != "" && (!ahead || !keepsStart) {
 			if commit, err = e.catchUp(ctx, tip, rows); err != nil {
 				return err
 			}
@@ -113,7 +120,11 @@ func (e *engine) stillOpen(ctx context.Context) error {
 func (e *engine) catchUp(ctx context.Context, tip string, rows []project.Row) (string, error) {
 	r, repo := e.r, e.p.Repo
 	moved := e.p.Config.Remote + "/" + r.Onto + " has moved"
-	if !e.contains(ctx, tip, r.Start) {
+	keepsStart, err := e.contains(ctx, tip, r.Start)
+	if err != nil {
+		return "", err
+	}
+	if !keepsStart {
 		return "", stop("%s, and no longer has the commit that this run started from; take the result from %s yourself", moved, ResultBranch(r.ID))
 	}
 	m, err := repo.Merge(ctx, tip, r.Head, r.Start)

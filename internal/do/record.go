@@ -209,11 +209,12 @@ func Asker(ctx context.Context, s store.Store) (string, error) {
 }
 
 // OwnerOf is the id of the request whose task this is, or "".
-func OwnerOf(s store.Store, task string) string {
-	if r, _ := Read(s, runOf(task)); r != nil && r.Kind == KindDo {
-		return r.ID
+func OwnerOf(s store.Store, task string) (string, error) {
+	r, err := Read(s, runOf(task))
+	if r == nil || r.Kind != KindDo {
+		return "", err
 	}
-	return ""
+	return r.ID, nil
 }
 
 // runOf is the id of the request that would give a task this id, or "".

@@ -32,7 +32,17 @@ func (e *engine) copyResult(ctx context.Context) error {
 		return err
 	}
 	from, head := r.Copied, r.Head
-	if from == "" || !e.contains(ctx, tip, from) {
+	if from != "" { // git may have pruned it, if a person rewrote the branch
+		from, err = repo.Resolve(from + "^{commit}")
+	}
+	if err != nil {
+		return err
+	}
+	extends, err := e.contains(ctx, tip, from)
+	if err != nil {
+		return err
+	}
+	if !extends {
 		from, head = r.Start, r.Start
 	}
 	list, err1 := repo.Run(ctx, "rev-list", "--first-parent", "--reverse", from+".."+tip, "--")
@@ -169,14 +179,16 @@ func (e *engine) showResult(ctx context.Context) error {
 	r, repo, ref := e.r, e.p.Repo, "refs/heads/"+ResultBranch(e.r.ID)
 	tip, err1 := repo.Resolve(ref)
 	at, err2 := repo.CheckoutOf(ctx, ref)
-	err := errors.Join(err1, err2)
+	ahead, err3 := e.contains(ctx, tip, r.Head)
+	behind, err4 := e.contains(ctx, r.Head, tip)
+	err := errors.Join(err1, err2, err3, err4)
 	switch {
 	case r.Head == r.Start || tip == r.Head:
-	case tip != "" && e.contains(ctx, tip, r.Head):
+	case ahead:
 		if !r.NoPush {
 			e.warn(ResultBranch(r.ID) + " has commits of yours on top of the result. They are not checked or pushed")
 		}
-	case err == nil && (at.Dir != "" || tip != "" && !e.contains(ctx, r.Head, tip)):
+	case err == nil && (at.Dir != "" || tip != "" && !behind):
 		err = errors.New("it is checked out, or has other commits")
 	case err == nil:
 		git.BreakLock(repo.Path(ref + ".lock"))

@@ -63,6 +63,14 @@ func (e *exam) add(level Level, fix, format string, args ...any) {
 	e.findings = append(e.findings, Finding{e.name, level, fmt.Sprintf(format, args...), fix})
 }
 
+// failed adds an error as a failure, and reports whether there was one.
+func (e *exam) failed(err error) bool {
+	if err != nil {
+		e.add(Fail, "", "%v", err)
+	}
+	return err != nil
+}
+
 func (e *exam) pass(format string, args ...any) {
 	if len(e.findings) == 0 {
 		e.add(Pass, "", format, args...)

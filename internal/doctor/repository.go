@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,18 +21,37 @@ import (
 
 func (e *exam) git(ctx context.Context) {
 	out, err := e.p.Repo.Run(ctx, "version")
+	if e.failed(err) {
+		return
+	}
 	var major, minor int
-	if _, _ = fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 39 {
+	_, _ = fmt.Sscanf(out, "git version %d.%d", &major, &minor)
+	if major < 2 || major == 2 && minor < 39 {
 		e.add(Fail, "install git 2.39 or later", "%s is too old", out)
 	}
-	if e.p.Repo.UsesLFS(e.base.Base) {
-		if _, err := e.p.Repo.Run(ctx, "lfs", "version"); err != nil {
-			e.add(Fail, "install git-lfs, then type: git lfs install", "this repository uses Git LFS, which is not installed")
-		} else if e.p.Repo.Config(ctx, "filter.lfs.clean") == "" {
-			e.add(Fail, "type: git lfs install", "this repository uses Git LFS, but git is not set up for it, so worktrees would hold only pointers")
-		}
-	}
+	e.lfs(ctx)
 	e.pass("%s", out)
+}
+
+func (e *exam) lfs(ctx context.Context) {
+	used, err := e.p.Repo.UsesLFS(e.base.Base)
+	if e.failed(err) || !used {
+		return
+	}
+	_, err = e.p.Repo.Run(ctx, "lfs", "version")
+	if proc.ExitCode(err) == 1 { // git has no such command
+		e.add(Fail, "install git-lfs, then type: git lfs install",
+			"this repository uses Git LFS, which is not installed")
+		return
+	}
+	if e.failed(err) {
+		return
+	}
+	filter, err := e.p.Repo.Config(ctx, "filter.lfs.clean")
+	if !e.failed(err) && filter == "" {
+		e.add(Fail, "type: git lfs install",
+			"this repository uses Git LFS, but git is not set up for it, so worktrees would hold only pointers")
+	}
 }
 
 func (e *exam) identity(ctx context.Context) {
@@ -43,6 +63,9 @@ func (e *exam) identity(ctx context.Context) {
 	}
 	who, _, _ = strings.Cut(who, ">")
 	author := e.p.Repo.Author(ctx)
+	if e.failed(author.Err()) {
+		return
+	}
 	if !author.Signs() {
 		e.pass("commits are made as %s>", who)
 		return
@@ -61,9 +84,13 @@ func (e *exam) identity(ctx context.Context) {
 
 func (e *exam) baseBranch(ctx context.Context) {
 	c := e.p.Config
-	local, _ := e.p.Repo.Resolve(e.p.LocalRef())
-	head, _ := e.p.Repo.Resolve("HEAD")
-	if clash, _ := e.p.Repo.Resolve("refs/heads/autobuild"); clash != "" {
+	local, err1 := e.p.Repo.Resolve(e.p.LocalRef())
+	head, err2 := e.p.Repo.Resolve("HEAD")
+	clash, err3 := e.p.Repo.Resolve("refs/heads/autobuild")
+	if e.failed(cmp.Or(err1, err2, err3)) {
+		return
+	}
+	if clash != "" {
 		e.add(Fail, "type: git branch -m autobuild autobuild-setup", "a branch named autobuild keeps git from making the tasks' branches, autobuild/ID")
 	}
 	switch {
@@ -81,7 +108,12 @@ func (e *exam) baseBranch(ctx context.Context) {
 	case head == "":
 		e.add(Fail, `type: git add -A && git commit -m "Add the backlog"`, "the repository has no commit yet")
 	default:
-		e.add(Fail, fmt.Sprintf("create it, or set base_branch: %s in .autobuild/config.yml", e.p.DetectBase(ctx)), "there is no branch %s", c.BaseBranch)
+		likely, err := e.p.DetectBase(ctx)
+		if e.failed(err) {
+			return
+		}
+		fix := fmt.Sprintf("create it, or set base_branch: %s in .autobuild/config.yml", likely)
+		e.add(Fail, fix, "there is no branch %s", c.BaseBranch)
 	}
 }
 
@@ -136,14 +168,17 @@ func (e *exam) dirtyLevel() Level {
 
 func (e *exam) checkout(ctx context.Context) {
 	all, err := e.p.Repo.CheckedOut(ctx)
+	if e.failed(err) {
+		return
+	}
 	at, onBase := all[e.p.LocalRef()]
 	if !onBase || !git.Exists(at.Dir) || e.Quick && e.AllowDirty {
 		e.pass("%s is not checked out", e.p.Config.BaseBranch)
 		return
 	}
-	status, statusErr := at.Status(ctx, "--untracked-files=normal")
-	if err != nil || statusErr != nil {
-		e.add(Fail, "", "git cannot read the checkout: %v %v", err, statusErr)
+	status, err := at.Status(ctx, "--untracked-files=normal")
+	if err != nil {
+		e.add(Fail, "", "git cannot read the checkout: %v", err)
 	}
 	var dirty []string
 	for _, d := range status.Dirty {
@@ -165,7 +200,10 @@ func (e *exam) config(ctx context.Context) {
 	}
 	copies := e.p.Pool.Copies()
 	for _, name := range copies {
-		if _, err := e.p.Repo.Run(ctx, "check-ignore", "--quiet", "--", name); proc.ExitCode(err) == 1 {
+		ignored, err := e.p.Repo.Ignores(ctx, name)
+		if err != nil { // as for a path in a submodule
+			e.add(Warn, "make sure that it does", "copy names %s, and git cannot say if it ignores that: %v", name, err)
+		} else if !ignored {
 			e.add(Fail, "add it to .gitignore, or take it out of copy", "copy names %s, which git does not ignore, so it could be committed", name)
 		}
 	}

@@ -112,9 +112,10 @@ func (l *loop) settle(ctx context.Context) error {
 // findLeaks looks in base's reflog for commits that a session made there.
 func (l *loop) findLeaks(ctx context.Context) error {
 	const depth = "--max-count=1000"
-	out, _ := l.p.Repo.Run(ctx, "log", "--walk-reflogs", depth, "--format=%H %gs", l.p.LocalRef(), "--") // there may be no reflog
-	if !strings.Contains(out, runner.ReflogMark) {
-		return nil
+	out, err := l.p.Repo.Run(ctx, "log", "--walk-reflogs", "--ignore-missing", depth, "--format=%H %gs",
+		l.p.LocalRef(), "--")
+	if err != nil || !strings.Contains(out, runner.ReflogMark) {
+		return err
 	}
 	records, err := l.p.Records(ctx, l.records)
 	if err != nil {

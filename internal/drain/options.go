@@ -50,12 +50,17 @@ func OntoBranch(ctx context.Context, p *project.Project, name string, dry bool) 
 	}
 	if tip == "" {
 		base, err := p.Repo.Resolve(p.LocalRef())
+		var fetchErr error
 		if base == "" && err == nil {
-			err = integrate.FetchBase(ctx, p)
-			base, _ = p.Repo.Resolve(p.BaseRef())
+			fetchErr = integrate.FetchBase(ctx, p)
+			base, err = p.Repo.Resolve(p.BaseRef())
+		}
+		if err != nil {
+			return "", err
 		}
 		if base == "" {
-			return "", errors.Join(err, project.Refuse("there is no branch %s to make %s from", p.Config.BaseBranch, name))
+			refusal := project.Refuse("there is no branch %s to make %s from", p.Config.BaseBranch, name)
+			return "", errors.Join(fetchErr, refusal)
 		}
 		if err := p.Repo.UpdateRefs(git.Update{Ref: ref, New: base}); err != nil {
 			return "", project.Refuse("cannot make the branch %s: %w", name, err)

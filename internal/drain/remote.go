@@ -48,7 +48,11 @@ func (r *remote) open(ctx context.Context, l *loop) (err error) {
 	r.pulls = l.p.Config.Integration == config.ModePR
 	if err := integrate.FetchBase(ctx, l.p); err != nil {
 		c := l.p.Config
-		if known, _ := l.p.Repo.Resolve(l.p.BaseRef()); known == "" {
+		known, readErr := l.p.Repo.Resolve(l.p.BaseRef())
+		if readErr != nil {
+			return readErr
+		}
+		if known == "" {
 			return project.Refuse("cannot fetch %s from %s: %w; if it is not there yet, type: git push %s %s",
 				c.BaseBranch, c.Remote, err, text.Quote(c.Remote), text.Quote(c.BaseBranch))
 		}

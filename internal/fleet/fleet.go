@@ -39,7 +39,10 @@ type Fleet struct {
 // Open prepares to use the fleet in the project's settings. It contacts nothing.
 func Open(ctx context.Context, p *project.Project, events event.Sink) (*Fleet, error) {
 	name := cmp.Or(p.Config.Fleet.Remote, p.Config.Remote)
-	address := p.Repo.Config(ctx, "--get", "remote."+name+".url")
+	address, err := p.Repo.Config(ctx, "--get", "remote."+name+".url")
+	if err != nil {
+		return nil, err
+	}
 	if address == "" {
 		return nil, project.Refuse("a fleet needs a git remote that its workers can reach, and there is no remote %q; add it with git remote add, or set fleet.remote", name)
 	}
@@ -80,13 +83,22 @@ func (f *Fleet) TryRemote(ctx context.Context, commit string) error {
 func (f *Fleet) Carries(ctx context.Context, commit string) error {
 	const fix = "; run it without a fleet: --set fleet.address="
 	repo := f.p.Repo
-	if modules, _ := repo.Lookup(commit, ".gitmodules"); modules.IsFile() && repo.Config(ctx, "--name-only", "--get-regexp", `^submodule\..*\.url$`) != "" {
+	modules, err := repo.Lookup(commit, ".gitmodules")
+	var inUse string
+	if modules.IsFile() {
+		inUse, err = repo.Config(ctx, "--name-only", "--get-regexp", `^submodule\..*\.url$`)
+	}
+	if err != nil {
+		return err
+	}
+	if inUse != "" {
 		return errors.New("this repository has submodules, which workers do not check out" + fix)
 	}
-	if repo.UsesLFS(commit) {
+	lfs, err := repo.UsesLFS(commit)
+	if lfs {
 		return errors.New("this repository uses Git LFS, whose files do not travel to and from workers" + fix)
 	}
-	return nil
+	return err
 }
 
 // Sweep removes the jobs that a killed supervisor left and no record waits for. Only the supervisor may.

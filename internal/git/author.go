@@ -10,13 +10,15 @@ import (
 type Author struct {
 	repo *Repo
 	sign bool
+	err  error // why it is not known whether to sign
 	env  []string
 	who  func() (people, error)
 }
 
-// Author reads how the user commits.
+// Author reads how the user commits. If git fails to say, Commit returns that error.
 func (r *Repo) Author(ctx context.Context) Author {
-	a := Author{repo: r, sign: r.Config(ctx, "--type=bool", "commit.gpgSign") == "true"}
+	sign, err := r.Config(ctx, "--type=bool", "commit.gpgSign")
+	a := Author{repo: r, sign: sign == "true", err: err}
 	a.who = sync.OnceValues(func() (who people, err error) {
 		for i, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
 			ident, err := r.Run(context.WithoutCancel(ctx), "var", role)
@@ -33,6 +35,9 @@ func (r *Repo) Author(ctx context.Context) Author {
 // Signs reports whether commits are signed.
 func (a Author) Signs() bool { return a.sign }
 
+// Err is why git could not say how the user commits, or nil.
+func (a Author) Err() error { return a.err }
+
 // At dates the commits.
 func (a Author) At(date string) Author {
 	a.env = []string{"GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date}
@@ -41,6 +46,9 @@ func (a Author) At(date string) Author {
 
 // Commit stores c.
 func (a Author) Commit(ctx context.Context, c Commit) (string, error) {
+	if a.err != nil {
+		return "", a.err
+	}
 	if !a.sign && a.env == nil { // all that git would add is the time
 		who, err := a.who()
 		if err != nil {

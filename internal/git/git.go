@@ -45,6 +45,7 @@ type Checkout struct {
 	GitDir string
 	env    []string
 	hooks  bool
+	plain  bool // without our settings
 }
 
 // With adds environment variables.
@@ -67,7 +68,10 @@ func (c Checkout) At(dir, gitDir string) Checkout {
 
 // Command is the process that runs git with args.
 func (c Checkout) Command(args ...string) proc.Cmd {
-	argv := append([]string{"git"}, settings...)
+	argv := []string{"git"}
+	if !c.plain {
+		argv = append(argv, settings...)
+	}
 	if !c.hooks {
 		argv = append(argv, "-c", "core.hooksPath="+os.DevNull)
 	}
@@ -163,12 +167,6 @@ func (r *Repo) Close() {
 // Path is a path in the shared git directory.
 func (r *Repo) Path(parts ...string) string {
 	return filepath.Join(r.Location.Common, filepath.Join(parts...))
-}
-
-// Config is the value of a git setting, or "" if it has none.
-func (r *Repo) Config(ctx context.Context, args ...string) string {
-	value, _ := r.WithHooks().Run(ctx, append([]string{"config"}, args...)...)
-	return value
 }
 
 // Killed reports whether err is from a git that did not get to clean up after itself.

@@ -179,21 +179,37 @@ func (c *Case) log(name string) string {
 }
 
 // task finds the text that a task's session worked on, and the commit that holds it. It is nil if no commit does.
-func (c *Case) task() (t *backlog.Task, in project.Snapshot) {
-	tip, _ := c.p.Repo.Resolve(c.p.BaseRef())
+func (c *Case) task() (t *backlog.Task, in project.Snapshot, err error) {
+	tip, err := c.p.Repo.Resolve(c.p.BaseRef())
+	if err != nil {
+		return nil, in, err
+	}
 	for _, commit := range []string{c.exited.Fork, tip} {
-		if b, err := c.p.Shelf.At(commit); err == nil {
-			in = project.Snapshot{Base: commit, Backlog: b}
-			if t = in.Task(c.Task); t != nil && t.Hash == c.started.Hash {
-				return t, in
-			}
+		kept, err := c.has(commit)
+		if err != nil {
+			return nil, in, err
+		}
+		if !kept {
+			continue
+		}
+		in.Base = commit
+		in.Backlog, err = c.p.Shelf.At(commit)
+		if err != nil {
+			return nil, in, err
+		}
+		t = in.Task(c.Task)
+		if t != nil && t.Hash == c.started.Hash {
+			return t, in, nil
 		}
 	}
-	return nil, in
+	return nil, in, nil
 }
 
 // has reports whether git still has a commit.
-func (c *Case) has(commit string) bool {
+func (c *Case) has(commit string) (bool, error) {
+	if commit == "" {
+		return false, nil
+	}
 	object, err := c.p.Repo.Stat(commit)
-	return err == nil && object.ID == commit
+	return object.ID == commit, err
 }

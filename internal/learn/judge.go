@@ -144,7 +144,11 @@ func (d *Desk) exhibit(ctx context.Context, c *Case) (commit string, files map[s
 		if files = c.given(); c.note.Reply != nil {
 			files["reply.json"] = string(c.note.Reply)
 		}
-		if c.has(c.note.Commit) {
+		kept, err := c.has(c.note.Commit)
+		if err != nil {
+			return "", nil, err
+		}
+		if kept {
 			commit = c.note.Commit
 		}
 	} else {
@@ -159,7 +163,11 @@ func (d *Desk) exhibit(ctx context.Context, c *Case) (commit string, files map[s
 			files[name] = text.Redact(c.log(name))
 		}
 		files["task.md"] = c.log(c.Task + ".md")
-		if t, in := c.task(); t != nil { // the session could have edited its copy
+		t, in, err := c.task()
+		if err != nil {
+			return "", nil, err
+		}
+		if t != nil { // the session could have edited its copy
 			file, err := c.p.Repo.ReadFile(in.Base, t.Path)
 			if files["task.md"], _ = keyval.Decode(file); err != nil {
 				return "", nil, err

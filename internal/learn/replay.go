@@ -31,9 +31,11 @@ func (c *Case) given() map[string]string {
 
 // rerun rebuilds a task's session from its records.
 func (c *Case) rerun() (r runner.Rerun, err error) {
-	task, in := c.task()
+	task, in, err := c.task()
 	r = runner.Rerun{Runners: runner.Runners{Store: c.p.Store, Pool: c.p.Pool}, Started: *c.started}
 	switch {
+	case err != nil:
+		return r, err
 	case task == nil:
 		return r, errors.New("no commit has its task as it was")
 	case !r.Started.HasWork():
@@ -45,7 +47,11 @@ func (c *Case) rerun() (r runner.Rerun, err error) {
 	at, _ := in.Index(task.ID)
 	for _, i := range in.Dependencies(at) {
 		dependency := runner.Dependency{ID: in.Tasks[i].ID, Title: in.Tasks[i].Title}
-		if record, _ := c.p.Record(dependency.ID); record != nil {
+		record, err := c.p.Record(dependency.ID)
+		if err != nil {
+			return r, err
+		}
+		if record != nil {
 			dependency.Summary = record.Summary
 		}
 		r.Spec.Builds = append(r.Spec.Builds, dependency)
@@ -65,7 +71,12 @@ func (c *Case) render(p prompts.Prompt) (string, error) {
 	data, err := prompts.Thaw(c.note.Data)
 	if err != nil {
 		return "", err
-	} else if c.note.Commit != "" && !c.has(c.note.Commit) {
+	}
+	kept, err := c.has(c.note.Commit)
+	if err != nil {
+		return "", err
+	}
+	if c.note.Commit != "" && !kept {
 		return "", errors.New("git no longer has the files that it read")
 	}
 	return p.Render(data)

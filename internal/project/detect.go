@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"autobuild/internal/config"
@@ -9,35 +11,44 @@ import (
 )
 
 // DetectBase guesses the base branch: the remote's default, else a usual name, else the branch that is checked out.
-func (p *Project) DetectBase(ctx context.Context) string {
-	remote, _ := p.Repo.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-	current, _ := p.Repo.Run(ctx, "branch", "--show-current")
-	usual := []string{strings.TrimPrefix(remote, "refs/remotes/origin/"), "main", "master", "trunk", "develop"}
-	for _, name := range usual[1:] {
-		if name == current && remote == "" {
-			return name
-		}
+func (p *Project) DetectBase(ctx context.Context) (string, error) {
+	remote, err := p.Repo.SymbolicRef(ctx, "refs/remotes/origin/HEAD")
+	if err != nil {
+		return "", err
 	}
-	for _, name := range usual {
-		if id, _ := p.Repo.Resolve("refs/heads/" + name); id != "" && name != "" {
-			return name
+	current, err := p.Repo.CurrentBranch(ctx)
+	if err != nil {
+		return "", err
+	}
+	names := []string{"main", "master", "trunk", "develop"}
+	if remote != "" {
+		names = slices.Insert(names, 0, strings.TrimPrefix(remote, "refs/remotes/origin/"))
+	} else if slices.Contains(names, current) {
+		return current, nil
+	}
+	for _, name := range names {
+		tip, err := p.Repo.Resolve("refs/heads/" + name)
+		if tip != "" || err != nil {
+			return name, err
 		}
 	}
 	if current != "" {
-		return current
+		return current, nil
 	}
-	if branch, _ := p.Repo.Run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads"); branch != "" {
-		return branch
-	}
-	return config.Default().BaseBranch
+	newest, err := p.Repo.Run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate",
+		"--format=%(refname:lstrip=2)", "refs/heads")
+	return cmp.Or(newest, config.Default().BaseBranch), err
 }
 
 // DetectIntegration picks pull requests where they would work, and merging otherwise.
-func (p *Project) DetectIntegration(ctx context.Context) string {
-	if url, _ := p.Repo.Run(ctx, "remote", "get-url", "origin"); url != "" {
-		if _, err := forge.Open(ctx, forge.Options{RemoteURL: url}); err == nil {
-			return config.ModePR
-		}
+func (p *Project) DetectIntegration(ctx context.Context) (string, error) {
+	url, err := p.Repo.RemoteURL(ctx, "origin")
+	if url == "" {
+		return config.ModeAutoMerge, err
 	}
-	return config.ModeAutoMerge
+	_, err = forge.Open(ctx, forge.Options{RemoteURL: url})
+	if err != nil {
+		return config.ModeAutoMerge, nil
+	}
+	return config.ModePR, nil
 }

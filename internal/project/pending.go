@@ -52,7 +52,13 @@ func (p *Project) unpushed(ctx context.Context, local string) ([]git.Change, err
 	if err != nil || remote == local {
 		return nil, err
 	}
-	common, _ := p.Repo.Run(ctx, "merge-base", local, p.BaseRef()) // "" if there is none
+	common := ""
+	if remote != "" {
+		common, err = p.Repo.MergeBase(ctx, local, remote)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return p.Repo.Diff(common, local)
 }
 

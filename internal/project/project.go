@@ -92,7 +92,10 @@ func (p *Project) Configure(ctx context.Context, overrides []string) error {
 func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	c.Push = c.Push && c.Integration == config.ModeAutoMerge
 	if p.RemoteURL = ""; c.Push || c.Integration == config.ModePR {
-		p.RemoteURL, _ = p.Repo.Run(ctx, "remote", "get-url", "--", c.Remote)
+		p.RemoteURL, err = p.Repo.RemoteURL(ctx, c.Remote)
+		if err != nil {
+			return err
+		}
 	}
 	if c.Integration == config.ModePR && p.RemoteURL == "" {
 		c.Integration = config.ModeBranch
@@ -100,7 +103,7 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	}
 	p.Config, p.Shelf = c, store.NewShelf(p.Repo, c)
 	p.Pool, err = worktree.NewPool(p.Store, c)
-	return err
+	return errors.Join(err, p.Shelf.Err())
 }
 
 // findConfig reads the settings from the checkout, else from base, else as the last run had them.

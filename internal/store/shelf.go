@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,8 +20,9 @@ type Shelf struct {
 	// Tool is the Backlog.md project that the tasks belong to, or nil.
 	Tool *backlogmd.Project
 
-	repo *git.Repo
-	dir  string
+	repo    *git.Repo
+	dir     string
+	toolErr error
 
 	mu      sync.Mutex
 	folder  git.Entry
@@ -31,18 +33,30 @@ type Shelf struct {
 // NewShelf reads the task files in the folder that the settings name.
 func NewShelf(repo *git.Repo, c config.Config) *Shelf {
 	dir := path.Clean(c.TasksDir)
-	return &Shelf{repo: repo, dir: dir, Tool: backlogmd.Open(SettingsReader(repo, c.BaseBranch), dir)}
+	settings := SettingsReader{Repo: repo, Base: c.BaseBranch}
+	tool := backlogmd.Open(settings.Read, dir)
+	return &Shelf{repo: repo, dir: dir, Tool: tool, toolErr: settings.Err}
 }
 
-// SettingsReader reads a file from the checkout, else from the base branch.
-func SettingsReader(repo *git.Repo, base string) backlogmd.Reader {
-	return func(name string) []byte {
-		if data, err := os.ReadFile(filepath.Join(repo.Dir, name)); err == nil {
-			return data
-		}
-		object, _ := repo.Read("refs/heads/" + base + ":" + name) // there may be none
-		return object.Data
+// Err is why git could not say whether the tasks belong to a Backlog.md project, or nil.
+func (s *Shelf) Err() error { return s.toolErr }
+
+// SettingsReader reads files from the checkout, else from the base branch.
+type SettingsReader struct {
+	Repo *git.Repo
+	Base string
+	Err  error // git's first failure
+}
+
+// Read is a file's content, or nil if there is none.
+func (r *SettingsReader) Read(name string) []byte {
+	data, err := os.ReadFile(filepath.Join(r.Repo.Dir, name))
+	if err == nil {
+		return data
 	}
+	object, err := r.Repo.Read("refs/heads/" + r.Base + ":" + name)
+	r.Err = cmp.Or(r.Err, err)
+	return object.Data
 }
 
 // Holds reports whether a path from the top of the repository is a task file.
@@ -105,6 +119,9 @@ func (s *Shelf) At(commit string) (*backlog.Backlog, error) {
 // KeepTasks puts the task files of a merge back as they are in onto, since
 // only people and landings change them. It returns the conflicts that remain, and the new tree.
 func (s *Shelf) KeepTasks(onto string, m git.Merge) (conflicts []string, tree string, err error) {
+	if s.toolErr != nil {
+		return nil, "", s.toolErr
+	}
 	changes, err := s.repo.Diff(onto, m.Tree)
 	edits := map[string]git.Entry{}
 	for _, c := range changes {

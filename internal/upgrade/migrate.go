@@ -30,7 +30,11 @@ func Migrate(ctx context.Context, p *project.Project, say func(format string, ar
 		return err
 	}
 	base := p.Config.BaseBranch
-	if current, _ := p.Repo.Run(ctx, "branch", "--show-current"); current != base && len(found) > 0 {
+	current, err := p.Repo.CurrentBranch(ctx)
+	if err != nil {
+		return err
+	}
+	if current != base && len(found) > 0 {
 		return project.Refuse("the Python autobuild's statuses must be committed on %s; type: git switch %s && autobuild init", base, text.Quote(base))
 	}
 	theirs, err := store.LockAt(p.Path(runLock)).Take(time.Second)
@@ -74,7 +78,11 @@ func Migrate(ctx context.Context, p *project.Project, say func(format string, ar
 		}
 		say("  moved folders that git does not know to %s", aside)
 	}
-	if _, err := p.Repo.Run(ctx, "check-ignore", "--quiet", ".autobuild/config.yml"); err == nil {
+	ignored, err := p.Repo.Ignores(ctx, ".autobuild/config.yml")
+	if err != nil {
+		return err
+	}
+	if ignored {
 		say("  git ignores the settings; to share them, type: git add -f .autobuild/config.yml .autobuild/.gitignore")
 	}
 	say("  finished; the differences are in docs/upgrading-from-python.md of autobuild's source")

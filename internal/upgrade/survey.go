@@ -161,8 +161,9 @@ func (b *branch) locate(ctx context.Context, p *project.Project) (bool, error) {
 		} else if base == "" {
 			continue
 		}
-		if b.fork, _ = p.Repo.Run(ctx, "merge-base", base, b.tip); b.fork == b.tip {
-			return false, nil
+		b.fork, err = p.Repo.MergeBase(ctx, base, b.tip)
+		if err != nil || b.fork == b.tip {
+			return false, err
 		}
 		if squashed, err := b.squashedInto(ctx, p, base); squashed || err != nil {
 			return false, err

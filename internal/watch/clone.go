@@ -77,7 +77,11 @@ func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*project.Proj
 			}
 			return err
 		}
-		if p.Repo.UsesLFS(tip) {
+		lfs, err := p.Repo.UsesLFS(tip)
+		if err != nil {
+			return err
+		}
+		if lfs {
 			_, _ = p.Repo.Run(ctx, "lfs", "update") // the preflight reports a missing git-lfs
 		}
 		git.BreakLock(p.Repo.Path("index.lock"))
