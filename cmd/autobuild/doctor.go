@@ -8,6 +8,7 @@ import (
 
 	"autobuild/internal/doctor"
 	"autobuild/internal/drain"
+	"autobuild/internal/git"
 	"autobuild/internal/project"
 )
 
@@ -20,6 +21,10 @@ func (*doctorCmd) Help() string { return "Example:\n\n  autobuild doctor --rehea
 
 func (c *doctorCmd) Run(a *app) error {
 	findings, err := c.examine(a)
+	old, tooOld := errors.AsType[git.TooOldError](err)
+	if tooOld {
+		findings, err = []doctor.Finding{{Check: "git", Level: doctor.Fail, Message: old.Error()}}, nil
+	}
 	if err != nil {
 		return err
 	}
@@ -42,7 +47,8 @@ func (c *doctorCmd) examine(a *app) (findings []doctor.Finding, err error) {
 	if a.opened, err = project.OpenRepo(ctx, "."); err == nil {
 		check, err = "config", a.opened.Configure(ctx, a.Set)
 	}
-	if _, refused := errors.AsType[project.Refusal](err); refused {
+	_, refused := errors.AsType[project.Refusal](err)
+	if refused && !errors.As(err, &git.TooOldError{}) {
 		for line := range strings.Lines(err.Error()) {
 			findings = append(findings, doctor.Finding{Check: check, Level: doctor.Fail, Message: strings.TrimSpace(line)})
 		}

@@ -46,7 +46,7 @@ func TestGitFailureIsNoAnswer(t *testing.T) {
 		"unpushed tasks":     {`*merge-base*`, "status --set push=true"},
 		"signing":            {`*commit.gpgSign*`, "run"},
 		"reflog of base":     {`*--walk-reflogs*`, "run"},
-		"version":            {`*" version"`, "doctor"},
+		"version":            {`version`, "doctor"},
 		"who has the branch": {`*"worktree list"*`, "doctor"},
 		"ignored copy":       {`*check-ignore*`, "doctor --set copy=notes.txt --set base_branch=gone"},
 	} {

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"autobuild/internal/completion"
+	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/replay"
 	"autobuild/internal/runner"
@@ -79,6 +80,10 @@ func run(args []string) int {
 	err := dispatch(context.Background(), out, args)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
+	}
+	old, tooOld := errors.AsType[git.TooOldError](err)
+	if tooOld { // whatever else failed follows from that
+		err = project.Refuse("%w", old)
 	}
 	out.Error(err)
 	if _, refused := errors.AsType[project.Refusal](err); refused {

@@ -20,14 +20,9 @@ import (
 )
 
 func (e *exam) git(ctx context.Context) {
-	out, err := e.p.Repo.Run(ctx, "version")
+	out, err := git.Version(ctx)
 	if e.failed(err) {
 		return
-	}
-	var major, minor int
-	_, _ = fmt.Sscanf(out, "git version %d.%d", &major, &minor)
-	if major < 2 || major == 2 && minor < 39 {
-		e.add(Fail, "install git 2.39 or later", "%s is too old", out)
 	}
 	e.lfs(ctx)
 	e.pass("%s", out)

@@ -94,7 +94,7 @@ func (c Checkout) Feed(ctx context.Context, stdin io.Reader, args ...string) (st
 	if e, ok := errors.AsType[*proc.Error](err); ok {
 		e.Name = "git " + verb(args)
 	}
-	return strings.TrimSuffix(string(out), "\n"), err
+	return strings.TrimSuffix(string(out), "\n"), explainUsage(ctx, err)
 }
 
 func verb(args []string) string {
@@ -140,7 +140,7 @@ func Locate(ctx context.Context, dir string) (Location, error) {
 		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
 	lines := strings.Split(out, "\n")
 	if err == nil && len(lines) != 4 {
-		err = errors.New("git 2.39 or later is needed")
+		err = blameVersion(ctx, fmt.Errorf("git rev-parse: cannot understand %q", out))
 	}
 	if proc.ExitCode(err) > 0 {
 		return Location{}, fmt.Errorf("%w (%w)", ErrNoRepository, err)

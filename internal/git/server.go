@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"io"
 	"sync"
 
@@ -45,7 +46,7 @@ func (s *server) ask(request string, read func(*bufio.Reader) error) (err error)
 		_, _ = io.WriteString(in, request)
 	}
 	if err = read(s.replies); err != nil {
-		return cmp.Or(s.stop(), err)
+		return explainUsage(context.Background(), cmp.Or(s.stop(), err))
 	}
 	return nil
 }
