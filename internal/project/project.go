@@ -3,6 +3,7 @@ package project
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -147,10 +148,15 @@ func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".tmp", data, 0o666); err != nil {
-		return errors.Join(err, os.RemoveAll(path+".tmp"))
+	temp := path + "." + rand.Text()[:8] + ".tmp" // another command may be writing the same file
+	err := os.WriteFile(temp, data, 0o666)
+	if err == nil {
+		err = os.Rename(temp, path)
 	}
-	return os.Rename(path+".tmp", path)
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
 }
 
 // Path is a slash-separated path in the user's checkout.
