@@ -291,6 +291,7 @@ func (l *loop) serve(ctx context.Context, wake <-chan os.Signal) error {
 		err := l.queue.Run(background)
 		l.mail.Post(func() error { return l.queueFailed(background, err) })
 	})
+	l.jobs.Go(func() { l.keepPacked(background) })
 	ticker := time.NewTicker(look)
 	defer ticker.Stop()
 	for changed := true; ; {

@@ -62,6 +62,9 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 			return nil, err
 		}
 	}
+	if l.signal == 0 {
+		l.pack(ctx)
+	}
 	if l.ReapOnly || l.Part {
 		return s, nil
 	}

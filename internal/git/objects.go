@@ -211,3 +211,13 @@ func (r *Repo) writeCommit(c Commit, who people) (string, error) {
 
 // Short abbreviates an id for people.
 func Short(id string) string { return id[:min(len(id), 8)] }
+
+// IsID reports whether s has the form of an object's full id in this repository.
+func (r *Repo) IsID(s string) bool {
+	size := sha1.Size
+	if r.Location.SHA256 {
+		size = sha256.Size
+	}
+	raw, err := hex.DecodeString(s)
+	return err == nil && len(raw) == size
+}
