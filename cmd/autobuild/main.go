@@ -127,7 +127,7 @@ func dispatch(ctx context.Context, out *ui.UI, args []string) error {
 	if err := c.noteSelection(command); err != nil {
 		return err
 	}
-	return c.explainRunID(command.Run(&c.app))
+	return c.explainDamage(c.explainRunID(command.Run(&c.app)))
 }
 
 func newParser(c *cli) (*kong.Kong, error) {

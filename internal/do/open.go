@@ -36,6 +36,10 @@ func (e *engine) open(ctx context.Context) (err error) {
 	if err := plan.TryPrompts(p.Repo.Dir); err != nil {
 		return project.Refuse("%w", err)
 	}
+	err = p.MendRefs(ctx, p.Config.BaseBranch, e.warn) // git fetches nothing while a ref is damaged
+	if err != nil {
+		return err
+	}
 	if err := e.sweep(ctx, false); err != nil { // ends a killed run's planners
 		return err
 	}

@@ -93,6 +93,7 @@ func Examine(ctx context.Context, p *project.Project, o Options) ([]Finding, err
 		{"git", (*exam).git},
 		{"identity", (*exam).identity},
 		{"base", (*exam).baseBranch},
+		{"refs", (*exam).refs},
 		{"config", (*exam).config},
 		{"python", (*exam).python},
 		{"backlog", (*exam).backlog},

@@ -2,8 +2,10 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"strings"
 
+	"autobuild/internal/git"
 	"autobuild/internal/upgrade"
 )
 
@@ -11,9 +13,14 @@ import (
 func (e *exam) python(ctx context.Context) {
 	if upgrade.Running(e.p) {
 		e.add(Fail, "", "%v", upgrade.ErrRunning)
-	} else if found, err := upgrade.Leftovers(ctx, e.p); err != nil {
-		e.add(Fail, "", "%v", err)
-	} else if len(found) > 0 {
-		e.add(Fail, "before you commit anything, take it over with: autobuild init", "the Python autobuild left %s", strings.Join(found, ", and "))
+		return
+	}
+	found, err := upgrade.Leftovers(ctx, e.p)
+	if errors.As(err, &git.BrokenRefError{}) { // the check of refs names it
+		return
+	}
+	if !e.failed(err) && len(found) > 0 {
+		e.add(Fail, "before you commit anything, take it over with: autobuild init",
+			"the Python autobuild left %s", strings.Join(found, ", and "))
 	}
 }

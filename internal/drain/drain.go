@@ -146,6 +146,10 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Summary, error) {
 		return nil, err
 	}
 	crash.Point("supervisor-locked")
+	err = p.MendRefs(ctx, p.Config.BaseBranch, func(news string) { o.Events.Say(event.Warning, "", news) })
+	if err != nil {
+		return nil, err
+	}
 
 	if p.Config.Fleet.On() && o.Sessions == nil {
 		workers, err := fleet.Open(ctx, p, o.Events)

@@ -47,6 +47,9 @@ func (r *Repo) Stat(name string) (object Object, err error) {
 		object, err = readHeader(replies)
 		return err
 	})
+	if err == nil && object.ID == "" {
+		err = r.whyMissing(name)
+	}
 	return object, err
 }
 
@@ -60,6 +63,9 @@ func (r *Repo) Resolve(name string) (string, error) {
 func (r *Repo) Read(name string) (Object, error) {
 	var object Object
 	err := r.ReadAll([]string{name}, 1<<31-1, func(_ int, o Object) { object = o })
+	if err == nil && object.ID == "" {
+		err = r.whyMissing(name)
+	}
 	return object, err
 }
 

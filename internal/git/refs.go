@@ -53,12 +53,30 @@ func (r *Repo) transact(commands string) error {
 }
 
 // Refs maps the names of the refs under prefix, less that prefix, to their ids.
+// It fails if git has passed over one because its file is garbled.
 func (r *Repo) Refs(ctx context.Context, prefix string) (map[string]string, error) {
-	out, err := r.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", prefix)
+	listed, err := r.listRefs(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	garbled := r.garbledRefs(prefix, listed)
+	if len(garbled) > 0 {
+		return nil, BrokenRefError{garbled[0]}
+	}
+	refs := make(map[string]string, len(listed))
+	for ref, id := range listed {
+		refs[strings.TrimPrefix(ref, prefix)] = id
+	}
+	return refs, nil
+}
+
+// listRefs maps the full names of the refs under the prefixes to their ids.
+func (r *Repo) listRefs(ctx context.Context, prefixes ...string) (map[string]string, error) {
+	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
-		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "+prefix)
-		refs[name] = id
+		id, ref, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[ref] = id
 	}
 	return refs, err
 }

@@ -40,6 +40,9 @@ func BranchRef(task string) string { return branchPrefix + task }
 
 // decode reads the JSON below a record commit's subject.
 func decode(ref string, c git.Commit, into any) error {
+	if c.ID == "" {
+		return git.BrokenRefError{Ref: ref}
+	}
 	_, body, _ := strings.Cut(c.Message, "\n\n")
 	var head struct{ Version int }
 	if err := json.Unmarshal([]byte(body), &head); err != nil || head.Version < 1 {

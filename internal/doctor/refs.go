@@ -1,0 +1,21 @@
+package doctor
+
+import "context"
+
+func (e *exam) refs(ctx context.Context) {
+	if e.Quick && !e.DryRun { // a run has mended them already
+		return
+	}
+	damage, err := e.p.Damage(ctx)
+	if e.failed(err) {
+		return
+	}
+	for _, d := range damage {
+		level := Fail
+		if d.Mendable {
+			level = Warn
+		}
+		e.add(level, d.Fix, "%s", d.Problem())
+	}
+	e.pass("no record or branch of autobuild's is damaged")
+}
