@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/testkit/tools"
+	"autobuild/internal/text"
 )
 
 const prompt = "Add hello.txt and commit it."
@@ -45,6 +46,8 @@ func newSession(t *testing.T, name string, steps ...modelapi.Step) *session {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Codex makes no helper programs if its home is in its temporary folder, which is /tmp unless it is told.
+	env = append(env, "TMPDIR="+t.TempDir())
 	s.Request = Request{Program: tools.Path(t, name), Dir: root, SessionDir: filepath.Join(root, "session"), MaxTurns: 10, Bypass: true, Sandboxed: true, Env: env}
 	s.sh(`git config --global user.name Test && git config --global user.email test@example.com && mkdir session &&
 		git init -q repo && cd repo && git commit -q --allow-empty -m first && git worktree add -q ../work`)
@@ -124,6 +127,15 @@ func TestRealAgentsWithPermissions(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// With a bubblewrap older than 0.9, Codex's sandbox starts only through one of its helper programs.
+func TestRealCodexHasItsHelpers(t *testing.T) {
+	s := newSession(t, "codex")
+	out := s.sh(text.Quote(s.Program) + " --version 2>&1")
+	if strings.Contains(out, "WARNING") {
+		t.Error(out)
 	}
 }
 
