@@ -59,6 +59,6 @@ func (c *doctorCmd) examine(a *app) (findings []doctor.Finding, err error) {
 	if findings, err = doctor.Examine(ctx, a.opened, doctor.Options{}); err != nil || !c.Rehearse {
 		return findings, err
 	}
-	rehearsal, err := doctor.Rehearse(ctx, a.opened)
+	rehearsal, err := doctor.Rehearse(ctx, a.opened, a.ui.Log)
 	return append(findings, rehearsal...), err
 }

@@ -27,6 +27,9 @@ type Finding struct {
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// Output is the end of what a failed command printed. Log names the file with all of it.
+	Output string `json:"output,omitempty"`
+	Log    string `json:"log,omitempty"`
 }
 
 func (f Finding) String() string {
@@ -60,7 +63,7 @@ type exam struct {
 }
 
 func (e *exam) add(level Level, fix, format string, args ...any) {
-	e.findings = append(e.findings, Finding{e.name, level, fmt.Sprintf(format, args...), fix})
+	e.findings = append(e.findings, Finding{Check: e.name, Level: level, Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 // failed adds an error as a failure, and reports whether there was one.

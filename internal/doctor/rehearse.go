@@ -3,11 +3,17 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"autobuild/integrate"
+	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
@@ -15,71 +21,181 @@ import (
 	"autobuild/reaper"
 )
 
+const (
+	// shownLines is how much of a failure's output a finding holds.
+	shownLines = 30
+	// progressEvery is how often a trial that still runs says so.
+	progressEvery = 10 * time.Second
+)
+
+// rehearsal is an exam that takes long enough to report its progress.
+type rehearsal struct {
+	exam
+	progress event.Sink
+	logs     string // the folder for the output of trials that fail
+}
+
 // Rehearse does all that a run does apart from starting an agent and moving a branch.
-func Rehearse(ctx context.Context, p *project.Project) ([]Finding, error) {
+func Rehearse(ctx context.Context, p *project.Project, progress event.Sink) ([]Finding, error) {
 	base, err := p.Snapshot()
 	if err != nil || base.Base == "" {
 		return nil, err
 	}
-	e := &exam{p: p, base: base}
-	e.rehearseChecks(ctx)
-
-	e.name = "trial commit"
-	if err := integrate.TrialCommit(ctx, p, base.Base); err != nil {
-		e.add(Fail, "mend the hook or the signing, or set commit_message to suit them", "%s", text.Line(err.Error()))
-	} else {
-		e.add(Pass, "", "your hooks and signing accept a landing commit")
+	r := &rehearsal{exam: exam{p: p, base: base}, progress: progress, logs: p.Repo.Path("autobuild", "rehearsal")}
+	_ = os.RemoveAll(r.logs)
+	if r.checksAlone(ctx) {
+		r.checksSideBySide(ctx)
 	}
-	if e.name = "trial push"; p.RemoteURL != "" {
-		if err := integrate.TrialPush(ctx, p, base.Base); err != nil {
-			e.add(Fail, "make git push work with no prompt", "%v", err)
-		} else {
-			e.add(Pass, "", "%s accepts a dry-run push", p.Config.Remote)
-		}
+	_ = os.Remove(r.logs) // only if it is empty
+	r.commit(ctx)
+	if p.RemoteURL != "" {
+		r.push(ctx)
 	}
 	_, err = p.Pool.Sweep(!p.Supervisor(p.Config.BaseBranch).Held(), false, func(proc.Owner) bool { return true })
-	return e.findings, errors.Join(err, ctx.Err())
+	return r.findings, errors.Join(err, ctx.Err())
 }
 
-func (e *exam) rehearseChecks(ctx context.Context) {
-	checker, check := reaper.Local{Pool: e.p.Pool}, reaper.Check{Commit: e.base.Base, Commands: reaper.Commands(e.p.Config)}
-	start := time.Now()
-	e.name = "trial checks"
-	failure, err := checker.Check(ctx, check)
-	switch {
-	case err != nil:
-		e.add(Fail, "", "no worktree could be made: %s", text.Line(err.Error()))
-		return
-	case failure != nil && failure.CouldNotStart():
-		e.add(Fail, "install what it needs, or add that to setup", "%s", describe(failure))
-		return
-	case failure != nil:
-		e.add(Warn, "if it passes in your checkout, it needs setup or copy; if base is meant to be red, tasks run one at a time until one mends it", "%s", describe(failure))
-		return
-	}
-	e.add(Pass, "", "setup and the checks pass in a fresh worktree, in %s", time.Since(start).Round(100*time.Millisecond))
+func (r *rehearsal) begin(name, doing string) {
+	r.name = name
+	r.say(doing)
+}
 
-	e.name = "checks side by side"
-	var wg sync.WaitGroup
-	var failures [2]*worktree.Failure
-	var errs [2]error
-	for i := range failures {
-		wg.Go(func() { failures[i], errs[i] = checker.Check(ctx, check) })
+func (r *rehearsal) say(message string) { r.progress.Say(event.Note, "", r.name+": "+message) }
+
+// checksAlone reports whether setup and the checks pass.
+func (r *rehearsal) checksAlone(ctx context.Context) bool {
+	r.begin("trial checks", "running setup and the checks in a fresh worktree")
+	start := time.Now()
+	t := r.runChecks(ctx, "checks.log")[0]
+	switch {
+	case t.err != nil:
+		r.add(Fail, "", "no worktree could be made: %s", text.Line(t.err.Error()))
+	case t.failure == nil:
+		took := time.Since(start).Round(100 * time.Millisecond)
+		r.add(Pass, "", "setup and the checks pass in a fresh worktree, in %s", took)
+		return true
+	case t.failure.CouldNotStart():
+		r.addFailure(Fail, "install what it needs, or add that to setup", "", t)
+	default:
+		const fix = "if it passes in your checkout, it needs setup or copy; " +
+			"if base is meant to be red, tasks run one at a time until one mends it"
+		r.addFailure(Warn, fix, "", t)
 	}
-	wg.Wait()
-	for i, failure := range failures {
-		if errs[i] != nil {
-			e.add(Fail, "", "%s", text.Line(errs[i].Error()))
+	return false
+}
+
+func (r *rehearsal) checksSideBySide(ctx context.Context) {
+	r.begin("checks side by side", "running them twice at once")
+	for _, t := range r.runChecks(ctx, "side-by-side-1.log", "side-by-side-2.log") {
+		if t.err != nil {
+			r.add(Fail, "", "%s", text.Line(t.err.Error()))
 			return
-		} else if failure != nil {
-			e.add(Warn, "derive ports and shared files from $AUTOBUILD_SLOT, or set max_parallel_checks: 1", "they clash when run twice at once: %s", describe(failure))
+		}
+		if t.failure != nil {
+			const fix = "derive ports and shared files from $AUTOBUILD_SLOT, or set max_parallel_checks: 1"
+			r.addFailure(Warn, fix, "they clash when run twice at once: ", t)
 			return
 		}
 	}
-	e.add(Pass, "", "they also pass twice at once")
+	r.add(Pass, "", "they also pass twice at once")
 }
 
-func describe(f *worktree.Failure) string {
-	lines := strings.Split(strings.TrimSpace(f.Output), "\n")
-	return f.String() + ": " + text.Head(text.Line(lines[len(lines)-1]), 200)
+func (r *rehearsal) commit(ctx context.Context) {
+	r.begin("trial commit", "committing with your hooks and signing")
+	err := integrate.TrialCommit(ctx, r.p, r.base.Base)
+	if err != nil {
+		r.add(Fail, "mend the hook or the signing, or set commit_message to suit them", "%s", text.Line(err.Error()))
+		return
+	}
+	r.add(Pass, "", "your hooks and signing accept a landing commit")
+}
+
+func (r *rehearsal) push(ctx context.Context) {
+	r.begin("trial push", "trying a dry-run push to "+r.p.Config.Remote)
+	err := integrate.TrialPush(ctx, r.p, r.base.Base)
+	if err != nil {
+		r.add(Fail, "make git push work with no prompt", "%v", err)
+		return
+	}
+	r.add(Pass, "", "%s accepts a dry-run push", r.p.Config.Remote)
+}
+
+// trial is one run of setup and the checks.
+type trial struct {
+	log     string
+	failure *worktree.Failure
+	err     error
+}
+
+// runChecks runs a trial for each log's name, all at once. It keeps the logs of those that fail.
+func (r *rehearsal) runChecks(ctx context.Context, logs ...string) []trial {
+	checker := reaper.Local{Pool: r.p.Pool}
+	trials := make([]trial, len(logs))
+	var running sync.WaitGroup
+	for i, name := range logs {
+		t := &trials[i]
+		t.log = filepath.Join(r.logs, name)
+		running.Go(func() {
+			check := reaper.Check{Commit: r.base.Base, Commands: reaper.Commands(r.p.Config), Log: t.log}
+			t.failure, t.err = checker.Check(ctx, check)
+			if t.failure == nil {
+				_ = os.Remove(t.log)
+			}
+		})
+	}
+	r.await(&running, trials[0].log)
+	return trials
+}
+
+// await waits for trials, and now and then quotes the last line of a log.
+func (r *rehearsal) await(running *sync.WaitGroup, log string) {
+	done := make(chan struct{})
+	go func() {
+		running.Wait()
+		close(done)
+	}()
+	start := time.Now()
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+			waited := time.Since(start).Round(time.Second)
+			latest := text.Head(lastLines(endOf(log), 1), 100)
+			r.say(strings.TrimSuffix(fmt.Sprintf("still running after %s: %s", waited, latest), ": "))
+		}
+	}
+}
+
+func (r *rehearsal) addFailure(level Level, fix, prefix string, t trial) {
+	r.findings = append(r.findings, Finding{
+		Check:   r.name,
+		Level:   level,
+		Message: prefix + t.failure.String(),
+		Fix:     fix,
+		Output:  lastLines(t.failure.Output, shownLines),
+		Log:     t.log,
+	})
+}
+
+// endOf reads the last few lines of a file, if it can.
+func endOf(path string) string {
+	const size = 4 << 10
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_, _ = file.Seek(-size, io.SeekEnd) // a shorter file is read from its start
+	data, _ := io.ReadAll(io.LimitReader(file, size))
+	return string(data)
+}
+
+// lastLines is the last n lines of output that are not blank, with secrets hidden.
+func lastLines(output string, n int) string {
+	lines := strings.Split(text.Redact(output), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

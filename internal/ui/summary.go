@@ -102,5 +102,11 @@ func (u *UI) Findings(findings []doctor.Finding) {
 		if f.Fix != "" {
 			u.Say("      %s  fix: %s", pad("", width), f.Fix)
 		}
+		if f.Log != "" {
+			u.Say("      %s  log: %s", pad("", width), f.Log)
+		}
+		for line := range strings.Lines(f.Output) {
+			u.Say("      | %s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 }
