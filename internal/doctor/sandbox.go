@@ -50,15 +50,3 @@ func Confined(ctx context.Context, root string, c config.Config, t *backlog.Task
 	parts := []string{strings.TrimSpace(a.Name + " " + version), login}
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "; "), err
 }
-
-// onPath reports whether setup and checks can find a program.
-func (e *exam) onPath(ctx context.Context, program string) bool {
-	argv, box := []string{"sh", "-c", `command -v "$0"`, program}, e.p.Pool.Sandbox()
-	if !box.On() {
-		return proc.Run(ctx, proc.Cmd{Argv: argv, Env: worktree.Environ()}) == nil
-	} else if e.DryRun {
-		return true
-	}
-	_, err := box.Try(ctx, sandbox.Spec{}, argv...)
-	return err == nil || errors.Is(err, sandbox.ErrCannotStart) // another check says that
-}

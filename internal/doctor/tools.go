@@ -126,14 +126,11 @@ func (e *exam) checks(ctx context.Context) {
 		if c.Fleet.On() || program == "" || command == config.SetupAuto || strings.Contains(program, "/") { // a file of the project's may be a task's to write
 			continue
 		}
-		if e.onPath(ctx, program) {
-			continue
-		}
 		level := Fail
 		if i > 0 && len(c.Setup) > 0 {
 			level = Warn // setup may install it
 		}
-		e.add(level, "install it, or mend the command", "%s is not on PATH%s, and `%s` needs it", program, map[bool]string{true: " in the sandbox"}[c.Sandboxed()], text.Line(command))
+		e.findProgram(ctx, program, command, level)
 	}
 	e.pass("%s", strings.Join(c.Checks, "; "))
 }

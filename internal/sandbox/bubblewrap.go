@@ -41,7 +41,7 @@ func (c *Command) bubblewrap(state string) {
 			}
 		}
 	}
-	tools := onPath(private, c.box.Root)
+	tools := c.toolchain(private)
 	for _, name := range strings.Fields(certificates) {
 		tools.add(os.Getenv(name))
 	}

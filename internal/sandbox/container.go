@@ -41,7 +41,7 @@ func containerName(name string, owner proc.Owner) string {
 
 // Shell is the command for a shell in a live container, or "" if the sandbox is not one.
 func (s Sandbox) Shell(name string, owner proc.Owner) string {
-	if !s.inContainer() {
+	if !s.InContainer() {
 		return ""
 	}
 	return s.Config.Sandbox + " exec -it " + containerName(name, owner) + " sh"
@@ -49,7 +49,7 @@ func (s Sandbox) Shell(name string, owner proc.Owner) string {
 
 // RunBeside is Run for the command argv while another of the same name and owner runs. It joins that one's container, if there is one.
 func (c *Command) RunBeside(ctx context.Context, argv []string, stdout io.Writer) error {
-	if c.Stdout = stdout; !c.box.inContainer() {
+	if c.Stdout = stdout; !c.box.InContainer() {
 		return c.Run(ctx)
 	}
 	join := []string{c.box.Config.Sandbox, "exec", containerName(c.spec.Name, c.spec.Owner)}
@@ -134,7 +134,7 @@ func (s Sandbox) removeContainers(owner proc.Owner) {
 // For bubblewrap it takes back the private ones that a container used last.
 func (c *Command) lend() {
 	from, to := 0, standIn
-	if !c.box.inContainer() {
+	if !c.box.InContainer() {
 		from, to = to, from
 	}
 	for _, m := range c.mounts {
@@ -159,7 +159,7 @@ func (c *Command) takeBack() {
 
 // TakeBack makes what a container wrote in dir the user's own again.
 func (s Sandbox) TakeBack(dir string) {
-	if s.inContainer() && os.Getuid() == 0 {
+	if s.InContainer() && os.Getuid() == 0 {
 		reown(dir, standIn, 0)
 	}
 }

@@ -85,7 +85,7 @@ func (s Sandbox) passedEnv() (env []string, err error) {
 // environ is the environment inside.
 func (c *Command) environ(env, passed []string) []string {
 	allowed, isInherited := everywhere+" "+c.login.settingVars, inherited()
-	if !c.box.inContainer() {
+	if !c.box.InContainer() {
 		allowed += " " + onHost
 	}
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {

@@ -60,9 +60,9 @@ func (s Sandbox) imageFor(agent string) (image, error) {
 
 // Build builds or pulls the agent's image unless it is there, or with rebuild in any case. Progress goes to log.
 func (s Sandbox) Build(ctx context.Context, agent string, rebuild bool, log io.Writer) error {
-	if !s.inContainer() && rebuild {
+	if !s.InContainer() && rebuild {
 		return errors.New("only a container has an image to rebuild: choose the sandbox podman or docker")
-	} else if !s.inContainer() {
+	} else if !s.InContainer() {
 		return nil
 	}
 	i, err := s.imageFor(agent)

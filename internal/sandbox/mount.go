@@ -164,7 +164,7 @@ func (c *Command) makeMountPoints(in Mount) error {
 			if err := root.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			if c.box.inContainer() && os.Getuid() == 0 {
+			if c.box.InContainer() && os.Getuid() == 0 {
 				_ = root.Lchown(dir, standIn, standIn)
 			}
 		}

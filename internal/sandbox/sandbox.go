@@ -40,7 +40,22 @@ type Sandbox struct {
 // On reports whether commands are confined at all.
 func (s Sandbox) On() bool { return s.Config.Sandboxed() }
 
-func (s Sandbox) inContainer() bool { return s.On() && s.Config.Sandbox != config.Bubblewrap }
+// InContainer reports whether commands run in an image, and not among the host's programs.
+func (s Sandbox) InContainer() bool { return s.On() && s.Config.Sandbox != config.Bubblewrap }
+
+// Redirect leads a command away from the user's checkout.
+type Redirect interface {
+	// Environ rewrites the environment. It sees only the variables that the sandbox has let in.
+	Environ(env []string) []string
+	// Covers reports whether a path is the checkout's, and so is not shown for being on PATH.
+	Covers(path string) bool
+}
+
+// noRedirect is for a command that may work in the checkout itself.
+type noRedirect struct{}
+
+func (noRedirect) Environ(env []string) []string { return env }
+func (noRedirect) Covers(string) bool            { return false }
 
 // Spec says what one command may reach. Paths are absolute, and the same inside.
 type Spec struct {
@@ -57,6 +72,8 @@ type Spec struct {
 	// Cache, if set, is shown as ~/.cache, and may be in use by other commands.
 	Home, Cache string
 	Offline     bool
+	// Redirect is set for a command in a worktree.
+	Redirect Redirect
 
 	login string // the login folder to use, whatever it holds
 }
@@ -99,6 +116,9 @@ func home() string {
 // environment, only the allowed ones go in; those that the caller added all do.
 // Wrap changes nothing, so it also serves as a preflight and as a dry run.
 func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
+	if spec.Redirect == nil {
+		spec.Redirect = noRedirect{}
+	}
 	c := &Command{Cmd: cmd, box: s, spec: spec}
 	if cmd.Env == nil {
 		cmd.Env = os.Environ()
@@ -113,7 +133,7 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 	if s.On() {
 		return c, cannotStart(c.confine(cmd.Env, passed))
 	}
-	c.Env = slices.Concat(cmd.Env, passed)
+	c.Env = spec.Redirect.Environ(slices.Concat(cmd.Env, passed))
 	return c, nil
 }
 
@@ -128,7 +148,7 @@ func (c *Command) confine(env, passed []string) error {
 		return err
 	}
 	program := s.Config.Sandbox
-	if !s.inContainer() {
+	if !s.InContainer() {
 		program = "bwrap"
 	}
 	if _, err := proc.LookPath(program); err != nil {
@@ -141,9 +161,9 @@ func (c *Command) confine(env, passed []string) error {
 		c.scratch = flock.New(c.spec.Home + ".flock")
 	}
 	c.login = findLogin(state, c.spec)
-	c.env = c.environ(env, passed)
+	c.env = c.spec.Redirect.Environ(c.environ(env, passed))
 	c.mounts = slices.Concat(c.ownMounts(), extra)
-	if s.inContainer() {
+	if s.InContainer() {
 		return c.container()
 	}
 	c.bubblewrap(state)
@@ -155,7 +175,7 @@ func (c *Command) String() string {
 	words, env := []string{"env"}, c.env
 	if !c.box.On() {
 		env = slices.DeleteFunc(slices.Clone(c.Env), inherited())
-	} else if !c.box.inContainer() {
+	} else if !c.box.InContainer() {
 		words = append(words, "-i")
 	}
 	for _, entry := range env {
@@ -198,7 +218,7 @@ func (c *Command) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.box.inContainer() {
+	if c.box.InContainer() {
 		if err := c.box.provide(ctx, c.image, false, nil); err != nil {
 			return err
 		}
@@ -211,7 +231,7 @@ func (c *Command) prepare(ctx context.Context) error {
 }
 
 func (c *Command) release() {
-	if c.box.inContainer() {
+	if c.box.InContainer() {
 		c.takeBack()
 	}
 	c.unseal()
@@ -231,7 +251,7 @@ func (p *Process) Stop(sig syscall.Signal, grace time.Duration) {
 		return
 	default:
 	}
-	if p.cmd.box.inContainer() {
+	if p.cmd.box.InContainer() {
 		p.cmd.signalContainer(sig)
 	} else {
 		p.SignalBelow(sig) // bwrap itself would die of it, and take the command along
@@ -250,7 +270,7 @@ func (p *Process) Close() {
 	}
 	p.closed = true
 	p.Process.Stop(syscall.SIGKILL, 0)
-	if p.cmd.box.inContainer() && p.Wait() != nil { // the client may have died before its container
+	if p.cmd.box.InContainer() && p.Wait() != nil { // the client may have died before its container
 		p.cmd.box.removeContainers(p.cmd.spec.Owner)
 	}
 	p.cmd.release()
@@ -294,7 +314,7 @@ func (c *Command) Fault(ctx context.Context) error {
 
 // Remove ends what an owner that died left behind. Bubblewrap dies with its owner by itself.
 func (s Sandbox) Remove(owner proc.Owner) {
-	if s.inContainer() && owner != "" {
+	if s.InContainer() && owner != "" {
 		s.removeContainers(owner)
 	}
 }

@@ -33,9 +33,22 @@ type scan struct {
 	path string
 }
 
-// onPath is the toolchain of PATH. It is scanned again once a program has been installed, updated or removed.
-func onPath(private []string, root string) toolchain {
-	last, path := lastScan.Load(), os.Getenv("PATH")
+// toolchain is that of our PATH, less what is the checkout's. The worktree's folders
+// on the command's own PATH are not scanned, since an agent can put links there.
+func (c *Command) toolchain(private []string) toolchain {
+	covered := c.spec.Redirect.Covers
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), covered)
+	tools := onPath(strings.Join(dirs, ":"), private, c.box.Root)
+	tools.paths = slices.DeleteFunc(tools.paths, covered)
+	if covered(c.agentProgram()) {
+		clear(tools.seen) // so that what the agent needs can be added again
+	}
+	return tools
+}
+
+// onPath is the toolchain of a PATH. It is scanned again once a program has been installed, updated or removed.
+func onPath(path string, private []string, root string) toolchain {
+	last := lastScan.Load()
 	if last == nil || last.path != path || last.root != root || !slices.Equal(last.private, private) || last.stale() {
 		last = &scan{toolchain{private: private, root: root, seen: map[string]bool{}, read: map[string]fs.FileInfo{}}, path}
 		for _, dir := range filepath.SplitList(path) {

@@ -47,7 +47,7 @@ func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbo
 		spec.Name, spec.Owner, spec.Home, spec.Cache = cmp.Or(s.Task, "checks"), s.owner, s.home(), s.pool.cache(Use(s.N)%uses)
 		spec.Writable, spec.Mounts = append(spec.Writable, s.Git.Dir), append(spec.Mounts, s.gitMounts()...)
 	}
-	return s.pool.Sandbox().Wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: append(all, env...)})
+	return s.wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: append(all, env...)})
 }
 
 // EndProcesses ends whatever commands have left running in the worktree.

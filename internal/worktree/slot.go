@@ -212,5 +212,5 @@ func (s *Slot) remove() error {
 	}
 	err := s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) })
 	crash.Point("worktree-half-removed")
-	return errors.Join(err, RemoveAll(s.Git.Dir), RemoveAll(s.home()), RemoveAll(s.private()))
+	return errors.Join(err, RemoveAll(s.Git.Dir), RemoveAll(s.home()), RemoveAll(s.helpers()), RemoveAll(s.private()))
 }
