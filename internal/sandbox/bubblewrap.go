@@ -45,6 +45,14 @@ func (c *Command) bubblewrap(state string) {
 	for _, name := range strings.Fields(certificates) {
 		tools.add(os.Getenv(name))
 	}
+	for name := range strings.FieldsSeq(wheelFolders) {
+		for _, place := range listed(os.Getenv(name)) {
+			folder := strings.TrimPrefix(place, "file://")
+			if !c.spec.Redirect.Covers(folder) {
+				tools.add(folder)
+			}
+		}
+	}
 	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil {
 		tools.add(resolver)
 	}

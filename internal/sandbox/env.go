@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,12 +17,17 @@ import (
 const (
 	everywhere = "AUTOBUILD_* IS_SANDBOX LANG LANGUAGE LC_* TZ TERM COLORTERM NO_COLOR CI GIT_TERMINAL_PROMPT GIT_AUTHOR_* GIT_COMMITTER_* " +
 		"HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy " +
-		"GOPROXY GOSUMDB GONOSUMDB GOPRIVATE GOFLAGS GOTOOLCHAIN PIP_INDEX_URL UV_INDEX_URL UV_DEFAULT_INDEX " +
-		"npm_config_registry NPM_CONFIG_REGISTRY npm_config_offline"
+		"GOPROXY GOSUMDB GONOSUMDB GOPRIVATE GOFLAGS GOTOOLCHAIN " +
+		"PIP_INDEX_URL PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX_URL UV_DEFAULT_INDEX " +
+		"npm_config_registry NPM_CONFIG_REGISTRY npm_config_offline pnpm_config_registry " +
+		"YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY"
 	// These describe the host's own files, which a container does not have.
-	onHost = "PATH USER LOGNAME SHELL GOROOT JAVA_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN PYENV_ROOT PYENV_VERSION RBENV_ROOT NVM_DIR " + certificates
+	onHost = "PATH USER LOGNAME SHELL GOROOT JAVA_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN " +
+		"PYENV_ROOT PYENV_VERSION RBENV_ROOT NVM_DIR " + certificates + " " + wheelFolders
 	// certificates name files that are made readable too.
-	certificates = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
+	certificates = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT"
+	// wheelFolders list where Python packages come from with no index. Those are made readable too.
+	wheelFolders = "PIP_FIND_LINKS UV_FIND_LINKS"
 )
 
 func matches(patterns, name string) bool {
@@ -42,12 +46,21 @@ func inherited() func(entry string) bool {
 // masked hides the value of an entry that looks like a secret.
 func masked(entry string) string {
 	name, value, _ := strings.Cut(entry, "=")
-	address, err := url.Parse(value)
-	if value != "" && (text.IsSecretName(name) || matches("*_HEADERS *_CONFIG_CONTENT", name) || err == nil && address.User != nil) {
+	secretName := text.IsSecretName(name) || matches("*_HEADERS *_CONFIG_CONTENT", name)
+	holdsLogin := hasLogin(value) || slices.ContainsFunc(listed(value), hasLogin)
+	if value != "" && (secretName || holdsLogin) {
 		return name + "=[secret]"
 	}
 	return entry
 }
+
+func hasLogin(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.User != nil
+}
+
+// listed splits a list of addresses or folders, as pip and uv take them.
+func listed(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
 
 // Variables gives each KEY or KEY=VALUE of --env its value. Unlike a KEY in the settings, it must have one.
 func Variables(entries []string) ([]string, error) {
@@ -83,7 +96,7 @@ func (s Sandbox) passedEnv() (env []string, err error) {
 }
 
 // environ is the environment inside.
-func (c *Command) environ(env, passed []string) []string {
+func (c *Command) environ(env, passed []string, extra []Mount) []string {
 	allowed, isInherited := everywhere+" "+c.login.settingVars, inherited()
 	if !c.box.InContainer() {
 		allowed += " " + onHost
@@ -92,11 +105,8 @@ func (c *Command) environ(env, passed []string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return isInherited(entry) && !matches(c.login.keyVars, name) && (!matches(allowed, name) || masked(entry) != entry)
 	})
-	cache := filepath.Join(home(), ".cache")
-	env = slices.Concat(env, []string{
-		"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env(),
-		"GOMODCACHE=" + filepath.Join(cache, "go-mod"), "npm_config_cache=" + filepath.Join(cache, "npm"),
-	}, passed)
+	own := []string{"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env()}
+	env = slices.Concat(env, own, storeVariables(extra), passed)
 	var once []string
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")

@@ -161,7 +161,7 @@ func (c *Command) confine(env, passed []string) error {
 		c.scratch = flock.New(c.spec.Home + ".flock")
 	}
 	c.login = findLogin(state, c.spec)
-	c.env = c.spec.Redirect.Environ(c.environ(env, passed))
+	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
 	c.mounts = slices.Concat(c.ownMounts(), extra)
 	if s.InContainer() {
 		return c.container()
@@ -226,6 +226,7 @@ func (c *Command) prepare(ctx context.Context) error {
 	if err := errors.Join(c.seal(), c.makeHome(), c.login.prepare(ctx)); err != nil {
 		return err
 	}
+	c.configurePnpm()
 	c.lend()
 	return nil
 }
