@@ -16,6 +16,7 @@ list() {
 	tool codex npm @openai/codex@0.177.3 node_modules/.bin/codex
 	tool gemini npm @google/gemini-cli@0.72.0 node_modules/.bin/gemini
 	tool opencode npm opencode-ai@1.19.5 node_modules/.bin/opencode
+	tool pnpm npm pnpm@10.34.10 node_modules/.bin/pnpm
 	tool temporal conda temporalio-cli=1.7.0 bin/temporal
 	tool goreleaser conda goreleaser=2.11.2 bin/goreleaser
 	tool actionlint conda actionlint=1.7.12 bin/actionlint

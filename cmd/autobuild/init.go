@@ -39,7 +39,8 @@ func (c *initCmd) Run(a *app) (err error) {
 			return err
 		}
 		c := p.Config
-		facts = scaffold.Facts{BaseBranch: c.BaseBranch, Integration: c.Integration, TasksDir: c.TasksDir, Checks: c.Checks}
+		facts = scaffold.Facts{BaseBranch: c.BaseBranch, Integration: c.Integration, TasksDir: c.TasksDir}
+		facts.Checks, facts.Setup = c.Checks, c.Setup
 	} else if err := overrideFacts(&facts, a.Set); err != nil {
 		return err
 	}
@@ -65,6 +66,8 @@ func (c *initCmd) Run(a *app) (err error) {
 	if checks == "" {
 		checks = "none found; list your test commands in " + config.Path
 	}
+	setup := cmp.Or(strings.Join(facts.Setup, "; "), "none")
+	sandbox := cmp.Or(facts.Sandbox, p.Config.Sandbox)
 	commit := `git add -A && git commit -m "Set up autobuild"`
 	if facts.Integration == config.ModePR {
 		commit += " && git push origin " + text.Quote(facts.BaseBranch)
@@ -72,6 +75,7 @@ func (c *initCmd) Run(a *app) (err error) {
 	a.ui.Say(`
 Base branch:  %s
 Integration:  %s
+Setup:        %s
 Checks:       %s
 Sandbox:      %s
 
@@ -80,7 +84,7 @@ Next:
      In Claude Code, /autobuild-author-goal and /autobuild-plan-backlog help with both.
   2. %s
   3. autobuild doctor
-  4. autobuild run`, facts.BaseBranch, facts.Integration, checks, cmp.Or(facts.Sandbox, p.Config.Sandbox), commit)
+  4. autobuild run`, facts.BaseBranch, facts.Integration, setup, checks, sandbox, commit)
 	return nil
 }
 
