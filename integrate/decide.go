@@ -20,7 +20,7 @@ const (
 	checking
 	passed
 	failed     // it, or one ahead of it, is at fault
-	confirming // the head failed, and is being checked again with nothing else running
+	confirming // the head failed, and is on retrial with no other check running
 )
 
 // view is all that the queue decides from.
@@ -30,6 +30,7 @@ type view struct {
 	slots   int  // how many checks may run
 	running int  // checks that hold a slot, in any lane, cancelled ones too
 	quiet   bool // some lane's head waits for the other checks to end
+	hung    bool // the lane's first failure is a timeout
 	fresh   bool // the lane's last check has only just begun, and no cancelled one holds a slot
 }
 
@@ -87,6 +88,9 @@ func decide(v view) move {
 	}
 	if uncovered == 0 || free <= 0 || v.quiet {
 		return move{verb: wait}
+	}
+	if splitting && v.hung { // each half that held the cause would cost another timeout
+		return move{check, first}
 	}
 	if splitting { // the one that failed is a suspect too, and has been checked
 		uncovered, free = uncovered+1, free+1

@@ -216,3 +216,15 @@ func TestPaceNarrowsAndWidens(t *testing.T) {
 		}
 	}
 }
+
+func TestAfterATimeoutAGroupIsCheckedFromItsHead(t *testing.T) {
+	t.Parallel()
+	v := view{stages: []stage{built, built, built, built, built, failed}, window: 8, slots: 1}
+	if m := decide(v); m != (move{check, 2}) {
+		t.Errorf("a failed group is not halved: %+v", m)
+	}
+	v.hung = true
+	if m := decide(v); m != (move{check, 0}) {
+		t.Errorf("a group that hung is split at %+v", m)
+	}
+}

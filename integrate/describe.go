@@ -132,14 +132,17 @@ func (s *pass) facts(w *watch) (string, error) {
 	if !r.Undo {
 		fmt.Fprintf(&b, "- **Cost:** %s, in %s\n", text.Dollars(r.CostUSD, r.Estimate), text.Count(r.Attempts, "attempt"))
 		if len(r.Committed) > 0 {
-			fmt.Fprintf(&b, "- **Left uncommitted by the agent, and included:** %s\n", codeList(r.Committed))
+			fmt.Fprintf(&b, "- **Left uncommitted by the agent, and included:** %s\n", codeListOf(r.Committed, r.CommittedCount))
 		}
 	}
 	return b.String(), err
 }
 
 // codeList shows names or commands as code.
-func codeList(items []string) string {
+func codeList(items []string) string { return codeListOf(items, len(items)) }
+
+// codeListOf is codeList for the first of total items.
+func codeListOf(items []string, total int) string {
 	const most = 30
 	var spans []string
 	for _, item := range items[:min(len(items), most)] {
@@ -150,8 +153,8 @@ func codeList(items []string) string {
 			spans = append(spans, "`"+item+"`")
 		}
 	}
-	if len(items) > most {
-		spans = append(spans, "and "+text.Count(len(items)-most, "other"))
+	if others := max(total, len(items)) - len(spans); others > 0 {
+		spans = append(spans, "and "+text.Count(others, "other"))
 	}
 	return strings.Join(spans, ", ")
 }

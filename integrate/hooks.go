@@ -19,14 +19,17 @@ import (
 const preCommit = "pre-commit"
 
 // commitHooks lists the user's hooks that `git commit` would run before it commits.
-func commitHooks(ctx context.Context, repo *git.Repo) (hooks []string) {
-	dir, _ := repo.WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+func commitHooks(ctx context.Context, repo *git.Repo) (hooks []string, err error) {
+	dir, err := repo.WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range []string{preCommit, "prepare-commit-msg", "commit-msg"} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode()&0o111 != 0 {
 			hooks = append(hooks, name)
 		}
 	}
-	return hooks
+	return hooks, nil
 }
 
 // runHooks gives the user's hooks their say on a commit, staged in a check
@@ -37,6 +40,9 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 		staged.Parents = c.Parents
 	}
 	hook, failure, err := applyHooks(ctx, q.p, q.hooks, &staged, logPath(r, reaper.HookLog))
+	if failure != nil && !failure.TimedOut && err == nil { // a hook may be flaky too, and costs less than a repair
+		hook, failure, err = applyHooks(ctx, q.p, q.hooks, &staged, logPath(r, reaper.HookLog))
+	}
 	switch {
 	case err != nil:
 		return c, err
@@ -75,15 +81,11 @@ func applyHooks(ctx context.Context, p *project.Project, hooks []string, c *git.
 		if _, err := slot.Prepare(ctx, log); err != nil {
 			return err
 		}
-		messageFile := slot.MessageFile()
-		if err := os.WriteFile(messageFile, []byte(c.Message), 0o666); err != nil {
-			return err
-		}
-		if err := slot.Uncommit(ctx); err != nil {
+		if err := slot.Stage(ctx, c.Message); err != nil {
 			return err
 		}
 		for _, hook = range hooks {
-			args := map[string]string{"prepare-commit-msg": text.Quote(messageFile) + " message", "commit-msg": text.Quote(messageFile)}[hook]
+			args := map[string]string{"prepare-commit-msg": worktree.MessageFile + " message", "commit-msg": worktree.MessageFile}[hook]
 			if failure, err = slot.Run(ctx, []string{"GIT_EDITOR=: git hook run --ignore-missing " + hook + " -- " + args}, log); failure != nil || err != nil {
 				return err
 			}
@@ -101,7 +103,11 @@ func TrialCommit(ctx context.Context, p *project.Project, base string) error {
 		return err
 	}
 	c := git.Commit{Tree: parent.Tree, Parents: []string{base}, Message: landingMessage(p.Config.CommitMessage, "task-001", "Try a commit")}
-	hook, failure, err := applyHooks(ctx, p, commitHooks(ctx, p.Repo), &c, "")
+	hooks, err := commitHooks(ctx, p.Repo)
+	if err != nil {
+		return err
+	}
+	hook, failure, err := applyHooks(ctx, p, hooks, &c, "")
 	if failure != nil {
 		return fmt.Errorf("your %s hook refuses it: %s", hook, text.Line(text.Tail(failure.Output, 400)))
 	} else if err != nil {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"autobuild/backlog"
 	"autobuild/internal/crash"
@@ -12,20 +14,92 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/store"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 )
+
+// land delivers the first n entries of a lane, the last of which has passed.
+func (q *Queue) land(ctx context.Context, l *lane, n int) error {
+	batch := slices.Clone(l.entries[:n])
+	if dropped, err := q.dropStale(l, batch); dropped || err != nil {
+		return err
+	}
+	for at, e := range batch {
+		if changed, err := q.branchChanged(e); changed || err != nil {
+			q.discard(l, at)
+			return err
+		}
+	}
+	q.shareProof(batch)
+	// Once begun, a delivery is finished: it is short, and half of one is worse.
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	if q.forReview() {
+		err = q.offer(ctx, batch[0])
+	} else {
+		err = q.advance(ctx, l, batch)
+	}
+	if err != nil {
+		return q.undelivered(l, batch, err)
+	}
+	l.entries = l.entries[n:]
+	q.pace.landed(n)
+	for _, e := range batch {
+		e.cancel()
+		q.listener.Left(e.record, nil)
+	}
+	return nil
+}
+
+// branchChanged reports whether a person has moved an entry's branch since its candidate was built.
+func (q *Queue) branchChanged(e *entry) (bool, error) {
+	if e.record.Undo {
+		return false, nil
+	}
+	tip, err := q.p.Repo.Resolve(e.record.BranchRef())
+	return tip != e.cand.branchTip, err
+}
+
+// undelivered acts on why a batch could not be delivered. It returns what the queue cannot deal with.
+func (q *Queue) undelivered(l *lane, batch []*entry, err error) error {
+	blocked, isBlocked := errors.AsType[*obstacle](err)
+	_, isRefused := errors.AsType[refusal](err)
+	switch {
+	case isBlocked:
+		for e, f := range blocked.findings(q.p.Repo, batch) {
+			q.remove(l, e, f)
+		}
+	case isRefused && len(batch) > 1: // one at a time, to see whose work it is
+		q.pace.window = 1
+		q.discard(l, 1)
+	case isRefused:
+		r := batch[0].record
+		f := reaper.Find(store.Refused, fmt.Sprintf("%s refuses its work: %v", q.p.Config.Remote, err))
+		f.Against = l.onto
+		f.Unproved = r.Cause != store.Refused || q.lastPush.Before(r.Time)
+		q.remove(l, batch[0], f)
+	case errors.Is(err, errMoved):
+		q.restart(l)
+	default:
+		return err
+	}
+	return nil
+}
 
 // advance moves base to the last candidate of a batch, and records each task as done.
 func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error) {
 	from, to := l.onto, batch[len(batch)-1].cand.commit
 	if q.p.Config.Push {
-		err = pushBase(ctx, q.p, q.events, from, to)
+		// A refusal may be a hiccup. But one that will be tried again anyway is not waited on.
+		insist := len(batch) == 1 && batch[0].record.Cause != store.Refused
+		err = pushBase(ctx, q.p, q.events, from, to, insist)
 	} else {
 		err = fastForward(ctx, q.p, from, to)
 	}
 	if err != nil {
 		return err
 	}
+	q.lastPush = time.Now()
 	q.listener.Moved(from, to)
 	crash.Point("base-moved")
 	var records []*store.Record
@@ -34,7 +108,7 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 		if e.record.Undo {
 			message = "reverted on " + q.p.Config.BaseBranch + " by " + git.Short(e.cand.commit)
 		}
-		q.announce(event.Landed, e, message)
+		q.announce(event.Landed, e, e.record, message)
 		records = append(records, e.record)
 	}
 	if err := recordDone(ctx, q.p, records); err != nil {
@@ -45,19 +119,28 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 	return err
 }
 
-// announce notes in an entry's record how it was delivered, and says so.
-func (q *Queue) announce(kind event.Kind, e *entry, message string) {
-	r := e.record
+// announce notes in r how an entry was delivered, and says so.
+func (q *Queue) announce(kind event.Kind, e *entry, r *store.Record, message string) {
 	if !r.Undo {
 		r.Landed, r.Onto, r.Checks, r.Flaky = e.cand.commit, e.cand.onto, reaper.Commands(q.p.Config, e.cand.task), e.flaky
 	}
 	if len(r.Leftovers) > 0 {
-		message += "; the session had not committed " + reaper.List(r.Leftovers)
+		message += "; the session had not committed " + text.ListOf(r.Leftovers, r.LeftoverCount)
 	}
 	if len(e.cand.followups) > 0 {
 		message += "; filed " + reaper.List(e.cand.followups)
 	}
 	q.events.Emit(event.Event{Kind: kind, Task: r.Task, Message: message, Commit: e.cand.commit})
+	if r.Undo {
+		return
+	}
+	r.Unfiled = slices.Concat(r.Unfiled, e.cand.unfiled)
+	for _, note := range r.LeftOut {
+		q.events.Say(event.Warning, r.Task, "its work leaves out "+note)
+	}
+	for _, note := range r.Unfiled {
+		q.events.Say(event.Warning, r.Task, "a follow-up was not filed: "+note)
+	}
 }
 
 // recordDone closes the records of tasks that base shows as landed, and deletes their branches.
@@ -69,7 +152,7 @@ func recordDone(ctx context.Context, p *project.Project, records []*store.Record
 	return p.Covered(p.Config.BaseBranch, []string{"packed-refs"}, func() error {
 		for _, r := range records {
 			var also []git.Update
-			branch := store.BranchRef(r.Task)
+			branch := r.BranchRef()
 			tip, err := p.Repo.Resolve(branch)
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package integrate
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -34,18 +35,21 @@ type Listener interface {
 	Moved(from, to string)
 	// Left says that work has left the queue. With no finding it was delivered, or is no longer wanted.
 	Left(r *store.Record, f *reaper.Finding)
+	// InDoubt says whether the checks fail for a cause that may be no task's, so that no session should start.
+	InDoubt(doubt bool)
 }
 
 // entry is a task's finished work.
 type entry struct {
-	record  *store.Record
-	stage   stage
-	cand    *candidate
-	job     *job
-	failure *worktree.Failure // what made it failed
-	crowded bool              // other checks ran beside the one that failed
-	flaky   string
-	since   time.Time // when its check began, or the recalled one whose place that took
+	record   *store.Record
+	stage    stage
+	cand     *candidate
+	job      *job
+	failure  *worktree.Failure // what made it failed
+	crowded  bool              // other checks ran beside the one that failed
+	flaky    string
+	commands []string  // of its latest check
+	since    time.Time // when its check began, or the recalled one whose place that took
 }
 
 // lane is a line of entries, each built on the one ahead. All tasks share one
@@ -65,22 +69,26 @@ type Queue struct {
 	mail     *mailbox.Mailbox
 
 	// These belong to Run's goroutine.
-	passes reaper.Passes
-	reds   map[string]*worktree.Failure // the bases that failed the checks, by commit
-	author git.Author
-	hooks  []string
-	pace   pace
-	lanes  []*lane
-	jobs   map[*job]bool
-	wg     sync.WaitGroup
+	passes   reaper.Passes
+	lastGood string                   // the latest candidate that passed
+	lastPush time.Time                // the latest that the remote took
+	records  map[string]*store.Record // as the latest retrial read them
+	activity Activity
+	doubt    doubt
+	author   git.Author
+	hooks    []string
+	pace     pace
+	lanes    []*lane
+	jobs     map[*job]bool
+	wg       sync.WaitGroup
 }
 
 // NewQueue makes a queue. Run works it.
 func NewQueue(p *project.Project, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
 	return &Queue{
 		p: p, checker: checker, listener: listener, events: events, mail: mailbox.New(),
-		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config}, reds: map[string]*worktree.Failure{},
-		pace: newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow), jobs: map[*job]bool{},
+		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config},
+		pace:   newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow), jobs: map[*job]bool{},
 	}
 }
 
@@ -125,7 +133,11 @@ func (q *Queue) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer q.wg.Wait()
 	defer cancel()
-	q.author, q.hooks = q.p.Repo.Author(ctx), commitHooks(ctx, q.p.Repo)
+	hooks, err := commitHooks(ctx, q.p.Repo)
+	if err != nil {
+		return err
+	}
+	q.author, q.hooks = q.p.Repo.Author(ctx), hooks
 	defer q.p.PostQueue(nil)
 	var due <-chan time.Time // when the stages are next posted
 	for ctx.Err() == nil {
@@ -147,6 +159,12 @@ func (q *Queue) Run(ctx context.Context) error {
 // step makes one move, if there is one to make.
 func (q *Queue) step(ctx context.Context) (bool, error) {
 	q.lanes = slices.DeleteFunc(q.lanes, func(l *lane) bool { return len(l.entries) == 0 })
+	if len(q.lanes) == 0 {
+		q.endDoubt()
+	}
+	if err := q.giveUp(); err != nil {
+		return false, err
+	}
 	quiet := slices.ContainsFunc(q.lanes, func(l *lane) bool { s := l.entries[0].stage; return s == failed || s == confirming })
 	ending := false
 	for j := range q.jobs {
@@ -155,9 +173,13 @@ func (q *Queue) step(ctx context.Context) (bool, error) {
 	for _, l := range q.lanes {
 		v := view{window: q.pace.window, slots: q.pace.slots, running: len(q.jobs), quiet: quiet}
 		for _, e := range l.entries {
-			if v.stages = append(v.stages, e.stage); e.stage == checking {
+			if e.stage == checking {
 				v.fresh = !ending && q.pace.fresh(time.Since(e.since))
 			}
+			if e.stage == failed && !slices.Contains(v.stages, failed) {
+				v.hung = e.failure.TimedOut
+			}
+			v.stages = append(v.stages, e.stage)
 		}
 		switch m := decide(v); m.verb {
 		case build:
@@ -165,7 +187,10 @@ func (q *Queue) step(ctx context.Context) (bool, error) {
 		case check:
 			q.check(ctx, l, m.at)
 		case confirm:
-			q.confirm(ctx, l)
+			if time.Now().Before(q.doubt.retryAt) {
+				continue
+			}
+			return true, q.confirm(ctx, l)
 		case recall:
 			l.entries[m.at].cancel()
 			l.entries[m.at].stage = built
@@ -185,6 +210,9 @@ func (q *Queue) step(ctx context.Context) (bool, error) {
 func (q *Queue) discard(l *lane, from int) {
 	for _, e := range l.entries[from:] {
 		e.cancel()
+		if e.commands != nil { // its log may show another task's failure
+			_ = os.Remove(logPath(e.record, reaper.CheckLog))
+		}
 		*e = entry{record: e.record}
 	}
 }
@@ -192,13 +220,14 @@ func (q *Queue) discard(l *lane, from int) {
 // restart builds the whole lane again, on whatever base now is.
 func (q *Queue) restart(l *lane) {
 	q.discard(l, 0)
-	l.onto = ""
+	l.onto, q.doubt.retryAt = "", time.Time{}
 }
 
 // remove takes an entry out of its lane, and tells the listener why.
 func (q *Queue) remove(l *lane, e *entry, f *reaper.Finding) {
 	at := slices.Index(l.entries, e)
-	q.discard(l, at)
+	e.cancel()
+	q.discard(l, at+1)
 	l.entries = slices.Delete(l.entries, at, at+1)
 	q.listener.Left(e.record, f)
 }
@@ -235,7 +264,7 @@ func (q *Queue) build(ctx context.Context, l *lane, at int) (err error) {
 	finding, refused := errors.AsType[*reaper.Finding](err)
 	if refused && at > 0 { // only what is wrong with it on base itself is its fault
 		onto = l.onto
-		_, _, err = q.merge(ctx, l.base, e.record, onto)
+		_, err = q.merge(ctx, l.base, e.record, onto)
 		if finding, refused = errors.AsType[*reaper.Finding](err); err == nil {
 			e.stage = stuck
 			return nil
@@ -251,40 +280,6 @@ func (q *Queue) build(ctx context.Context, l *lane, at int) (err error) {
 		return err
 	default:
 		e.stage = built
-	}
-	return nil
-}
-
-// land delivers the first n entries of a lane, the last of which has passed.
-func (q *Queue) land(ctx context.Context, l *lane, n int) error {
-	batch := slices.Clone(l.entries[:n])
-	if dropped, err := q.dropStale(l, batch); dropped || err != nil {
-		return err
-	}
-	// Once begun, a delivery is finished: it is short, and half of one is worse.
-	ctx = context.WithoutCancel(ctx)
-	var err error
-	if q.forReview() {
-		err = q.offer(ctx, batch[0])
-	} else {
-		err = q.advance(ctx, l, batch)
-	}
-	if blocked, ok := errors.AsType[*obstacle](err); ok {
-		for e, f := range blocked.findings(q.p.Repo, batch) {
-			q.remove(l, e, f)
-		}
-		return nil
-	} else if errors.Is(err, errMoved) {
-		q.restart(l)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	l.entries = l.entries[n:]
-	q.pace.landed(n)
-	for _, e := range batch {
-		e.cancel()
-		q.listener.Left(e.record, nil)
 	}
 	return nil
 }

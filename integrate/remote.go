@@ -16,6 +16,8 @@ import (
 // networkTimeout bounds one fetch or push.
 const networkTimeout = 10 * time.Minute
 
+const dryRun = "--dry-run"
+
 var fetchArgs = []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"}
 
 func trackingRef(p *project.Project, branch string) string {
@@ -58,6 +60,11 @@ func fetch(ctx context.Context, p *project.Project, branch string) error {
 // push sets a branch on the remote to commit, if it is at old there. An empty old means that it must not exist.
 func push(ctx context.Context, p *project.Project, branch, old, commit string, flags ...string) error {
 	return network(ctx, p, branch, func(ctx context.Context) error {
+		if commit != "" && !slices.Contains(flags, dryRun) {
+			if err := p.Repo.PushLFS(ctx, p.Config.Remote, commit); err != nil {
+				return err
+			}
+		}
 		ref := "refs/heads/" + branch
 		args := slices.Concat([]string{"push", "--quiet", "--no-follow-tags", "--force-with-lease=" + ref + ":" + old}, flags)
 		_, err := p.Repo.WithHooks().Run(ctx, append(args, "--", p.Config.Remote, commit+":"+ref)...)
@@ -67,7 +74,7 @@ func push(ctx context.Context, p *project.Project, branch, old, commit string, f
 
 // TrialPush asks the remote whether it would take a push, and changes nothing.
 func TrialPush(ctx context.Context, p *project.Project, base string) error {
-	return push(ctx, p, "autobuild/rehearsal", "", base, "--dry-run")
+	return push(ctx, p, "autobuild/rehearsal", "", base, dryRun)
 }
 
 // FetchBase brings base up to date with the remote, if it lives there.
@@ -93,34 +100,56 @@ func Unpushed(ctx context.Context, p *project.Project) error {
 		c.BaseBranch, c.Remote, text.Quote(c.BaseBranch), text.Quote(c.Remote))}
 }
 
+// refusal is a push that failed though the remote is there, and would take a push of base as it is.
+type refusal struct{ error }
+
 // pushBase lands by pushing: the remote's branch is the truth, and the local one follows.
-func pushBase(ctx context.Context, p *project.Project, events event.Sink, from, to string) error {
+// Only with insist is a refusal tried again.
+func pushBase(ctx context.Context, p *project.Project, events event.Sink, from, to string, insist bool) error {
 	if err := Unpushed(ctx, p); err != nil {
 		return err
 	}
 	err := retrying(ctx, p, func() (bool, error) {
-		pushErr := push(ctx, p, p.Config.BaseBranch, from, to)
-		crash.Point("base-pushed")
-		if tip, _ := p.Repo.Resolve(p.BaseRef()); tip != to {
-			if err := fetch(ctx, p, p.Config.BaseBranch); err != nil {
-				return true, errors.Join(pushErr, err)
-			}
+		err := tryPush(ctx, p, from, to)
+		if _, refused := errors.AsType[refusal](err); refused {
+			return insist, err
 		}
-		tip, err := p.Repo.Resolve(p.BaseRef())
-		if err != nil || tip == from {
-			return true, errors.Join(pushErr, err)
-		}
-		if arrived, err := p.Repo.Contains(ctx, tip, to); arrived || err != nil { // even if the reply was lost
-			return false, err
-		}
-		return false, errMoved
+		return !errors.Is(err, errMoved), err
 	})
-	if err == nil {
+	_, refused := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
 		return FollowBase(ctx, p, events)
-	} else if !errors.Is(err, errMoved) {
-		return Halt{fmt.Errorf("cannot push %s: %w", p.Config.BaseBranch, err)}
+	case refused || errors.Is(err, errMoved):
+		return err
 	}
-	return err
+	return Halt{fmt.Errorf("cannot push %s: %w", p.Config.BaseBranch, err)}
+}
+
+// tryPush pushes base once. Git says the same for a lost reply, a lost lease, an outage and a refusal, so it looks.
+func tryPush(ctx context.Context, p *project.Project, from, to string) error {
+	pushErr := push(ctx, p, p.Config.BaseBranch, from, to)
+	crash.Point("base-pushed")
+	tip, err := p.Repo.Resolve(p.BaseRef())
+	if tip == to || err != nil {
+		return err
+	}
+	if err := fetch(ctx, p, p.Config.BaseBranch); err != nil {
+		return errors.Join(pushErr, err)
+	}
+	tip, err = p.Repo.Resolve(p.BaseRef())
+	switch {
+	case err != nil:
+		return errors.Join(pushErr, err)
+	case tip == from && pushErr != nil && TrialPush(ctx, p, from) == nil:
+		return refusal{pushErr}
+	case tip == from && pushErr != nil:
+		return pushErr
+	}
+	if arrived, err := p.Repo.Contains(ctx, tip, to); arrived || err != nil {
+		return err
+	}
+	return errMoved
 }
 
 // FollowBase fast-forwards the local base to the remote's, when landings are pushed.

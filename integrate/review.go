@@ -90,7 +90,7 @@ func join(ctx context.Context, p *project.Project, onto string, r *store.Record,
 	if err != nil {
 		return "", err
 	}
-	return p.Repo.Author(ctx).At(date).Commit(ctx, git.Commit{Tree: tree, Parents: []string{onto, r.Landed}, Message: "Merge " + store.Branch(r.Task) + "\n"})
+	return p.Repo.Author(ctx).At(date).Commit(ctx, git.Commit{Tree: tree, Parents: []string{onto, r.Landed}, Message: "Merge " + r.Branch() + "\n"})
 }
 
 // servesAlone reports whether a parent's commit has all that a task needs of base: its file, and the finished tasks that it names.
@@ -110,24 +110,32 @@ func servesAlone(p *project.Project, base project.Snapshot, task, commit string)
 
 // offer puts checked work on its branch for review. In pr mode, a Publisher takes it from there.
 func (q *Queue) offer(ctx context.Context, e *entry) error {
-	r, branch := e.record, store.BranchRef(e.record.Task)
+	r, branch := *e.record, e.record.BranchRef()
 	tip, err1 := q.p.Repo.Resolve(branch)
 	theirs, err2 := q.p.Pool.PeoplesBranches(ctx)
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
+	if !r.Undo && tip != e.cand.branchTip {
+		return errMoved
+	}
 	var also []git.Update
 	if !theirs[branch] {
 		also = append(also, git.Update{Ref: branch, Old: tip, New: e.cand.commit})
 	}
-	q.announce(event.InReview, e, "passed its checks, and is on the branch "+store.Branch(r.Task))
+	q.announce(event.InReview, e, &r, "passed its checks, and is on the branch "+r.Branch())
 	r.Set(backlog.StateReview, "", "")
 	r.Keep = append(r.Keep, r.Work, tip)
-	r.Work, r.Fork = e.cand.commit, e.cand.onto
-	r.Committed, r.Leftovers = append(r.Committed, r.Leftovers...), nil
-	if err := q.p.Append(r, store.Verdict, also...); err != nil && !errors.Is(err, store.ErrStale) {
+	r.Work, r.Fork, r.Squash = e.cand.commit, e.cand.onto, false
+	r.CommitLeftovers()
+	err := q.p.Append(&r, store.Verdict, also...)
+	if err != nil && !errors.Is(err, store.ErrStale) {
+		if changed, _ := q.branchChanged(e); changed { // if git cannot tell, err says why
+			return errMoved
+		}
 		return err
 	}
+	*e.record = r
 	crash.Point("review-recorded")
 	return nil
 }

@@ -3,6 +3,7 @@ package reaper
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,9 @@ import (
 // CheckLog is the file in a session directory that holds the output of the checks on its work.
 const CheckLog = "checks.log"
 
+// BaseLog is the file beside it that holds their output on what the work stands on, if the work failed them.
+const BaseLog = "base-checks.log"
+
 // HookLog is the file beside it that holds the output of the commit hooks.
 const HookLog = "hooks.log"
 
@@ -28,6 +32,7 @@ type Check struct {
 	Commit   string
 	Commands []string
 	Log      string // where the output goes, or ""
+	Afresh   bool   // setup runs again, even if what it made seems to be current
 }
 
 // Checker is a place where checks run. A nil Failure with a nil error is a pass.
@@ -57,6 +62,11 @@ type Local struct{ Pool *worktree.Pool }
 // Check runs setup if it is due, then the commands.
 func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, err error) {
 	err = l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) (err error) {
+		if c.Afresh {
+			if err := slot.UndoSetup(ctx); err != nil {
+				return err
+			}
+		}
 		if failure, err = slot.Prepare(ctx, log); failure != nil || err != nil {
 			return err
 		}
@@ -71,7 +81,7 @@ func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, e
 // meanwhile, or git is killed, what use found means nothing and it runs again.
 func (l Local) In(ctx context.Context, commit, logPath string, use func(*worktree.Slot, io.Writer) error) error {
 	log := io.Discard
-	if logPath != "" {
+	if logPath != "" && ctx.Err() == nil {
 		if file, err := worktree.CreateLog(logPath); err == nil { // a log is disposable
 			defer file.Close()
 			log = file
@@ -99,7 +109,7 @@ func (l Local) In(ctx context.Context, commit, logPath string, use func(*worktre
 	return err
 }
 
-// Passes remembers which trees passed which commands, as empty files in a folder.
+// Passes remembers which trees passed which commands, as files in a folder. Each is the log of that run.
 type Passes struct {
 	Dir    string
 	Config config.Config
@@ -115,10 +125,37 @@ func (p Passes) Has(tree string, commands []string) bool {
 }
 
 // Add notes a pass. The configured checks ran first, so they have passed by themselves too.
-func (p Passes) Add(tree string, commands []string) {
+func (p Passes) Add(tree string, c Check) {
 	_ = os.MkdirAll(p.Dir, 0o777)
-	_ = os.WriteFile(p.path(tree, commands), nil, 0o666)
-	if configured := Commands(p.Config); len(configured) < len(commands) {
-		_ = os.WriteFile(p.path(tree, configured), nil, 0o666)
+	for _, commands := range [][]string{c.Commands, Commands(p.Config)} {
+		pass := p.path(tree, commands)
+		if !git.Exists(pass) && share(c.Log, pass) != nil {
+			_ = os.WriteFile(pass, nil, 0o666)
+		}
 	}
+}
+
+// ShareLog puts the log of a pass at path, in place of what was there.
+func (p Passes) ShareLog(tree string, commands []string, path string) {
+	if path != "" && os.RemoveAll(path) == nil {
+		_ = share(p.path(tree, commands), path) // a log is disposable
+	}
+}
+
+// share gives a log a second name or, on another disk, a copy.
+func share(from, to string) error {
+	source, err := worktree.ReadLog(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	copied, err := worktree.CreateLog(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
 }

@@ -3,7 +3,6 @@ package reaper
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
@@ -17,12 +16,16 @@ import (
 type Guards struct {
 	Repo   *git.Repo
 	Config config.Config
+	Pool   *worktree.Pool
 }
 
 // Inspect judges the changes that a task would make. It returns a *Finding if they may not land.
 func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) error {
 	if len(changes) == 0 {
 		return Find(store.NoDiff, "the work changes nothing")
+	}
+	if err := g.inspectSize(changes, t, r); err != nil {
+		return err
 	}
 	var marked []string
 	for _, c := range changes {
@@ -39,11 +42,51 @@ func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) 
 	if err != nil || r.Undo {
 		return err
 	}
+	if err := g.inspectLinks(changes); err != nil {
+		return err
+	}
 	protected = slices.DeleteFunc(protected, func(c git.Change) bool {
 		return covers(t.MayChange, c.Path) || g.approved(r, c.Path)
 	})
 	if len(protected) > 0 {
 		return Find(store.Protected, "it changes the protected "+List(git.Paths(protected)), git.Paths(protected)...)
+	}
+	return nil
+}
+
+// inspectSize refuses a huge change, unless the task or a person allows it.
+func (g Guards) inspectSize(changes []git.Change, t *backlog.Task, r *store.Record) error {
+	if r.Undo || slices.Contains(r.Approved, SizeApproval(r)) {
+		return nil
+	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return covers(t.MayChange, c.Path) })
+	excess, err := worktree.Excess(g.Repo, changes)
+	if excess == "" || err != nil {
+		return err
+	}
+	f := Find(store.TooLarge, "the work is too large to land unseen: "+excess)
+	f.Evidence = "Remove what the task does not need, such as packages, build output and dumps. " +
+		"If it needs all of it, change nothing, and a person will decide."
+	return f
+}
+
+// SizeApproval is how a record notes that a person accepted the size of its work, and of no later one.
+func SizeApproval(r *store.Record) string { return r.Work + " (its size)" }
+
+// inspectLinks refuses a link that would lead the checks to the user's checkout, where a fresh clone has nothing.
+func (g Guards) inspectLinks(changes []git.Change) error {
+	for _, c := range changes {
+		if c.New.Mode != git.ModeLink {
+			continue
+		}
+		link, err := g.Repo.Read(c.New.ID)
+		if err != nil {
+			return err
+		}
+		if g.Pool.IsOnlyHere(c.Path, string(link.Data)) {
+			reason := List([]string{c.Path}) + " is a link into a checkout on this machine; make it relative, or remove it"
+			return Find(store.ChecksFailed, reason, c.Path)
+		}
 	}
 	return nil
 }
@@ -105,11 +148,4 @@ func (g Guards) addsMarkers(c git.Change) (bool, error) {
 }
 
 // List names a few paths in a sentence.
-func List(paths []string) string {
-	const most = 5
-	list := text.Line(strings.Join(paths[:min(len(paths), most)], ", "))
-	if len(paths) > most {
-		list += " and " + text.Count(len(paths)-most, "other")
-	}
-	return list
-}
+func List(paths []string) string { return text.List(paths) }

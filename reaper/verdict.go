@@ -22,6 +22,8 @@ type Finding struct {
 	store.Brief
 	Against string // the commit on which it was found
 	RedBase bool   // that commit fails the checks by itself
+	// Unproved says that the remote may be refusing every push, and not only this work.
+	Unproved bool
 	// Unwatched says that no supervisor was there: a person or a crash killed everything.
 	Unwatched bool
 }
@@ -67,8 +69,21 @@ func Judge(r *store.Record, f Finding, c config.Config) Effect {
 		} else if spend(&used.RedRepairs, c.MaxRepairs, backlog.StateQueued); next == backlog.StateQueued {
 			f.Cause, reason = store.RedBase, "base fails the checks too, so this waits for base to change: "+reason
 		}
-	case store.VerifierRejected: // judges err, so a person has the last word
+	case store.VerifierRejected, store.LeftOut: // these are judgements, so a person has the last word
 		spend(&used.Repairs, c.MaxRepairs, backlog.StateNeedsHuman)
+	case store.TooLarge:
+		r.Squash = true // a later commit that removes the bulk leaves it in this one
+		if r.Session.For.Cause == store.TooLarge {
+			next = backlog.StateNeedsHuman
+		} else {
+			spend(&used.Repairs, c.MaxRepairs, backlog.StateNeedsHuman)
+		}
+	case store.Refused:
+		r.Squash = r.Squash || c.Push
+		next = backlog.StateNeedsHuman
+		if f.Unproved {
+			next = backlog.StateQueued
+		}
 	case store.Conflict:
 		if unfinishedMerge {
 			spend(&used.Repairs, c.MaxRepairs, backlog.StateBlocked)
@@ -86,7 +101,7 @@ func Judge(r *store.Record, f Finding, c config.Config) Effect {
 		}
 	case store.GaveUp, store.Leak, store.Closed, store.TaskBudget:
 		next = backlog.StateBlocked
-	case store.Question, store.Protected, store.Refused, store.Unsaved, store.NoVerdict:
+	case store.Question, store.Protected, store.Unsaved, store.NoVerdict:
 		next = backlog.StateNeedsHuman
 	case store.InTheWay:
 		next = backlog.StateQueued

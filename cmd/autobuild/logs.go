@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/ui"
 )
 
 // attemptFlag is embedded by the commands that look at one session of a task.
@@ -108,6 +109,9 @@ func (c *logsCmd) Run(a *app) error {
 	a.ui.Say("Attempt %d, by %s, started %s\n", s.Number, strings.TrimSuffix(s.Agent+" on "+s.Worker, " on "), s.Started.Local().Format("Jan 2 15:04:05"))
 	if err := a.ui.Transcript(s.Agent, s.Dir, follow); err != nil {
 		return err
+	}
+	if s.Proof != nil {
+		a.ui.Say("\nThe checks %s.", ui.Proof(s.Proof, c.ID))
 	}
 	if s.Ended.IsZero() && c.Follow {
 		a.close()

@@ -88,7 +88,8 @@ func TestOnlyTheCulpritOfAFailedBatchIsBlamed(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for _, tree := range checked(w) {
-		if seen[tree] && !strings.Contains(tree, "d.txt") {
+		inRetrial := strings.Contains(tree, "d.txt") || tree == "0.txt a.txt b.txt c.txt"
+		if seen[tree] && !inRetrial {
 			t.Errorf("%q passed, and was checked again", tree)
 		}
 		seen[tree] = true

@@ -336,3 +336,42 @@ func TestFullDisk(t *testing.T) {
 		})
 	}
 }
+
+// A power cut leaves files that were never synced empty, or filled with zeros.
+func TestFilesThatACrashDamagedAreNotWork(t *testing.T) {
+	t.Parallel()
+	n := newNight(t)
+	n.Write("emptied.txt", "landed\n")
+	n.Write("zeroed.txt", "landed\n")
+	n.task("a", `[ $N != 1 ] || { : >emptied.txt; head -c 7 /dev/zero >zeroed.txt; mark damaged; await never; }`)
+	n.begin()
+	run := n.Start("run")
+	n.await("damaged")
+	n.killAll()
+	run.Code()
+	n.finish()
+	n.contains(n.Read(".autobuild/sessions/a-2/prompt.md"), "emptied.txt, zeroed.txt, which a crash may have damaged")
+	if got := n.Read("emptied.txt") + n.Read("zeroed.txt"); got != "landed\nlanded\n" {
+		t.Errorf("the files now hold %q", got)
+	}
+}
+
+func TestAfterARebootOnlyCommitsAreWork(t *testing.T) {
+	t.Parallel()
+	n := newNight(t)
+	n.task("a", `[ $N != 1 ] || { commit; write half.txt; mark written; await never; }`)
+	n.begin()
+	run := n.Start("run")
+	n.await("written")
+	n.killAll()
+	run.Code()
+	const ref = "refs/autobuild/tasks/a"
+	record := strings.Replace(n.Git("cat-file", "commit", ref), `"boot": "`, `"boot": "before-`, 1)
+	n.Write("../record", record+"\n")
+	n.Git("update-ref", ref, n.Git("hash-object", "-t", "commit", "-w", "../record"))
+	n.finish()
+	if n.Read("half.txt") != "" {
+		t.Error("a file that was never synced has landed")
+	}
+	n.contains(n.Git("log", "--all", "--format=", "--name-only"), "half.txt")
+}

@@ -19,7 +19,7 @@ func TestSandboxedSessionKeepsItsLFSFiles(t *testing.T) {
 	b.Commit()
 	b.Run(0, "run")
 	b.says(b.Read("old.bin")+b.Read("new.bin"), "earliersecond")
-	b.says(b.Git("cat-file", "--filters", "main^2^:new.bin"), "first")
+	b.says(b.Git("cat-file", "--filters", "main^2~2:new.bin"), "first")
 }
 
 func TestProgramUpdatedDuringARunIsInTheSandbox(t *testing.T) {

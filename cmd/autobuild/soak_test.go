@@ -37,6 +37,12 @@ var faults = []string{
 	`git commit -qm Aside --allow-empty && git checkout -q --detach HEAD^`,
 	`setsid sleep 600 >/dev/null 2>&1 &`,
 	`[ $N != 1 ] || { echo '{"status":' >"$DIR/result.json"; exit 0; }`,
+	// An agent's git habits.
+	`commit; git fetch -q "$WORLD/repo" main && git reset -q --soft FETCH_HEAD`,
+	`commit; git fetch -q "$WORLD/repo" main && { git merge -q --no-edit FETCH_HEAD || git merge --abort; }`,
+	`commit; write "more-$ID"; git add -A; git commit -q --amend -m Amended`,
+	`commit; write "aside-$ID"; git stash -qu`,
+	`git stash pop -q; git config core.hooksPath /dev/null; git update-index --assume-unchanged notes.txt`,
 }
 
 // plot is one world: its backlog, and what befalls it.
@@ -79,7 +85,7 @@ func drawPlot(t *rapid.T) plot {
 		}
 		p.Tasks = append(p.Tasks, task)
 	}
-	acts := append([]string{"commit", "edit", "add a task", "delete the logs"}, slices.Repeat(targets, 2)...)
+	acts := append([]string{"commit", "edit", "add a task", "delete the logs", "stash", "gc"}, slices.Repeat(targets, 2)...)
 	for range 4 * len(p.Tasks) {
 		p.Blows = append(p.Blows, blow{acts[below(len(acts), "act")], below(12, "after"), below(1000, "pick")})
 	}
@@ -110,6 +116,7 @@ func TestSoak(t *testing.T) {
 					s := newSiege(t, rapid.Custom(drawPlot).Example(seed))
 					s.play()
 					found := s.kept()
+					s.survivesRebase()
 					mu.Lock()
 					defer mu.Unlock()
 					done += len(s.tasks)
@@ -180,6 +187,10 @@ func (s *siege) play() {
 		case "add a task":
 			s.task(fmt.Sprint("late", i), faults[b.Pick%len(faults)])
 			s.commit(fmt.Sprintf("tasks/late%d.md", i))
+		case "stash":
+			s.try(`git stash store --quiet "$(git stash create)"`)
+		case "gc":
+			s.try("git gc --quiet")
 		case "delete the logs":
 			_ = os.RemoveAll(s.Repo + "/.autobuild/sessions") // a session may be writing there
 		default:
@@ -263,7 +274,22 @@ func (s *siege) kill(b blow) bool {
 // commit is a person committing one file. If a lock keeps them from it, they come back to it at the end.
 func (s *siege) commit(name string) {
 	script := `echo "$0" >>"$WORLD/wrote"; git add -- "$0" && git commit --quiet --message=Mine -- "$0"`
-	if proc.Run(s.t.Context(), proc.Cmd{Argv: []string{"sh", "-c", script, name}, Dir: s.Repo, Env: s.Env}) != nil {
+	if !s.try(script, name) {
 		s.unsaved = append(s.unsaved, name)
+	}
+}
+
+// try runs a person's script, which a lock of the run's may refuse.
+func (s *siege) try(script string, args ...string) bool {
+	argv := append([]string{"sh", "-c", script}, args...)
+	return proc.Run(s.t.Context(), proc.Cmd{Argv: argv, Dir: s.Repo, Env: s.Env}) == nil
+}
+
+// survivesRebase is the morning's `git pull --rebase`, which must change no file.
+func (s *siege) survivesRebase() {
+	before := s.Git("rev-parse", "main")
+	s.Git("rebase", "--quiet", "--autostash", "--force-rebase", s.Git("rev-list", "--max-parents=0", "main"))
+	if changed := s.Git("diff", "--name-only", before, "main"); changed != "" {
+		s.t.Errorf("a rebase of base changed %q", changed)
 	}
 }

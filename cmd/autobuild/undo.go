@@ -7,7 +7,6 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/drain"
 	"autobuild/internal/steer"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 
@@ -40,7 +39,7 @@ func (c *undoCmd) Run(a *app) error {
 	case err != nil:
 		return err
 	case r.State == backlog.StateReview:
-		a.ui.Say("The revert of %s waits for review on %s %s", row.ID, store.Branch(row.ID), r.PR.URL)
+		a.ui.Say("The revert of %s waits for review on %s %s", row.ID, r.Branch(), r.PR.URL)
 	case r.Reason != "":
 		return errors.New(row.ID + " is still done: " + r.Reason)
 	default:

@@ -60,6 +60,8 @@ func gitDirs(workTree string) []string {
 	dir := filepath.Join(workTree, ".git")
 	if linked, ok := follow(dir, "gitdir:"); ok {
 		dir = linked
+	} else if target, err := os.Readlink(dir); err == nil && filepath.IsAbs(target) {
+		dir = target
 	}
 	if !exists(filepath.Join(dir, "HEAD")) {
 		return nil

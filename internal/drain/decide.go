@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"syscall"
 	"time"
 
@@ -36,9 +37,13 @@ func (l *loop) decide(ctx, background context.Context) (over bool, err error) {
 		return false, err
 	}
 	l.submit(ctx, b, false)
+	if len(b.refused) >= refusedTries {
+		l.haltRun(l.refusedPushes(b))
+	}
 	if err := l.launch(ctx, b); err != nil {
 		return false, err
 	}
+	l.reportActivity()
 	waiting, mayWait := l.Sessions.(recaller)
 	recall := mayWait && (l.halt != "" || l.signal != 0 || l.paused(time.Now()) || l.overtime(time.Now()) != "")
 	for task := range l.flights {
@@ -73,6 +78,9 @@ func (l *loop) atRest(ctx context.Context, b *board) (over bool, err error) {
 	if l.halt == "" && b.parkedOnRed > 0 && len(b.ready) == 0 && !l.Wait && !l.ReapOnly {
 		l.haltRun(l.redBase())
 	}
+	if len(b.refused) > 0 && !l.Wait {
+		l.haltRun(l.refusedPushes(b))
+	}
 	now := time.Now()
 	switch {
 	case l.ReapOnly || l.halt != "":
@@ -93,6 +101,29 @@ func (l *loop) again() {
 
 func (l *loop) redBase() string {
 	return l.p.Config.BaseBranch + " fails the checks by itself, and no task could mend that; mend it and run again: the finished work is kept"
+}
+
+func (l *loop) refusedPushes(b *board) string {
+	var tasks []string
+	for _, r := range b.refused {
+		tasks = append(tasks, r.Task)
+	}
+	return fmt.Sprintf("cannot push %s with %s: %s; the finished work is kept", l.p.Config.BaseBranch, text.List(tasks), b.refused[0].Reason)
+}
+
+// reportActivity tells the queue how many sessions run, and how long it may wait for checks that are down.
+func (l *loop) reportActivity() {
+	now := integrate.Activity{Sessions: len(l.flights), Patience: longOutage}
+	switch {
+	case l.ReapOnly || l.signal != 0 || l.halt != "" || l.overtime(time.Now()) != "":
+		now.Patience = 0
+	case l.Wait:
+		now.Patience = math.MaxInt64
+	}
+	if now != l.activity {
+		l.activity = now
+		l.queue.SetActivity(now)
+	}
 }
 
 // unwanted reports whether a task's running session should be stopped.
@@ -138,7 +169,7 @@ func (l *loop) collect(ctx context.Context) error {
 
 // fly runs an attempt in the background, and reads what came of it.
 func (l *loop) fly(ctx context.Context, task string, f *flight, run func() error) {
-	l.flights[task] = f
+	l.flights[task], l.startedSessions = f, true
 	go func() {
 		failure := run()
 		l.mail.Post(func() error {
@@ -170,7 +201,7 @@ func (l *loop) submit(ctx context.Context, b *board, last bool) {
 	if l.queueEnded || l.stopping {
 		return
 	}
-	retry := len(l.parked) > 0 && (last || time.Since(l.retriedAt) > retryEvery)
+	retry := len(l.parked) > 0 && (last || time.Since(l.retriedAt) > retryEvery && !l.retrying())
 	if retry {
 		l.retriedAt = time.Now()
 	}
@@ -183,6 +214,10 @@ func (l *loop) submit(ctx context.Context, b *board, last bool) {
 			if l.redAt == l.base.Base {
 				continue
 			}
+		case r.Cause == store.Refused:
+			if l.refusedAt[r.Task] == l.base.Base {
+				continue
+			}
 		case !retry || len(r.Files) == 0 && last || integrate.StillInTheWay(ctx, l.p, r.Files):
 			continue
 		}
@@ -192,10 +227,23 @@ func (l *loop) submit(ctx context.Context, b *board, last bool) {
 	}
 }
 
+// retrying reports whether work that had to wait is being tried again. Tries that took turns would never let the run rest.
+func (l *loop) retrying() bool {
+	for task := range l.queued {
+		if r := l.records[task]; r != nil && r.Cause == store.InTheWay {
+			return true
+		}
+	}
+	return false
+}
+
 // launch starts what the scheduler picks.
 func (l *loop) launch(ctx context.Context, b *board) error {
 	now := time.Now()
 	if l.limit != "" || l.ReapOnly || l.halt != "" || l.signal != 0 || len(b.ready) == 0 {
+		return nil
+	}
+	if l.inDoubt {
 		return nil
 	}
 	if l.paused(now) {

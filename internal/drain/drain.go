@@ -104,12 +104,16 @@ type loop struct {
 	run     *store.Run
 	seenTip string // of the local base, up to which its reflog holds no leak
 
-	flights map[string]*flight
-	queued  map[string]bool
-	parked  map[string]string // queued work that must wait: the record that says so
-	leaks   map[string]string // by task, what its session did to base
-	redAt   string            // base, if it is known to fail the checks
-	remote  remote
+	flights   map[string]*flight
+	queued    map[string]bool
+	parked    map[string]string // queued work that must wait: the record that says so
+	leaks     map[string]string // by task, what its session did to base
+	redAt     string            // base, if it is known to fail the checks
+	refusedAt map[string]string // by task, the base onto which the remote refused its work
+	remote    remote
+
+	inDoubt  bool               // the checks fail for a cause that may be no task's
+	activity integrate.Activity // as the queue last heard it
 
 	inquiries    map[string]*inquiry
 	verifierDown bool    // it cannot work in this run
@@ -125,6 +129,8 @@ type loop struct {
 	idle       bool // nothing was running when it last decided
 	unsettled  bool // it must decide again
 	retriedAt  time.Time
+
+	startedSessions bool
 }
 
 // Run drains the backlog: it takes the lock, finishes what a dead supervisor
@@ -173,7 +179,7 @@ func Run(ctx context.Context, p *project.Project, o Options) (*Summary, error) {
 	l := &loop{
 		Options: o, p: p, mail: mailbox.New(), began: time.Now(),
 		flights: map[string]*flight{}, queued: map[string]bool{}, parked: map[string]string{}, leaks: map[string]string{},
-		inquiries: map[string]*inquiry{},
+		inquiries: map[string]*inquiry{}, refusedAt: map[string]string{},
 	}
 	if err := l.recover(ctx); err != nil {
 		return nil, err
@@ -206,14 +212,18 @@ func (l *loop) recover(ctx context.Context) (err error) {
 	if l.records, err = l.p.Records(ctx, nil); err != nil {
 		return err
 	}
-	if err := l.sweep(ctx, false); err != nil {
+	if err := l.sweep(ctx, true); err != nil {
 		return err
 	}
 	if err := integrate.Recover(ctx, l.p); err != nil {
 		return err
 	}
 	for task, r := range l.records {
-		if r.Kind == store.Started && !l.Sessions.Live(task) {
+		started := r.Running()
+		if started == nil || started.OnFleet() && l.p.Own(started) == nil {
+			continue
+		}
+		if !l.Sessions.Live(task) {
 			if err := l.Sessions.Adopt(ctx, task); err != nil {
 				return err
 			}
@@ -329,7 +339,7 @@ func (l *loop) serve(ctx context.Context, wake <-chan os.Signal) error {
 }
 
 func (l *loop) queueFailed(background context.Context, err error) error {
-	l.queueEnded = true
+	l.queueEnded, l.inDoubt = true, false
 	clear(l.queued)
 	if halt, ok := errors.AsType[integrate.Halt](err); ok {
 		l.haltRun(halt.Error())

@@ -60,6 +60,13 @@ func (l listener) Left(r *store.Record, f *reaper.Finding) {
 	})
 }
 
+func (l listener) InDoubt(doubt bool) {
+	l.mail.Post(func() error {
+		l.inDoubt = doubt
+		return nil
+	})
+}
+
 // ended reports a session's end, and notes that the agent works if it did.
 func (l *loop) ended(r *store.Record) error {
 	s := r.Session
@@ -92,6 +99,9 @@ func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding
 			return err
 		}
 		crash.Point("pause-recorded")
+	}
+	if f.Cause == store.Refused {
+		l.refusedAt[r.Task] = f.Against
 	}
 	if f.Cause == store.InTheWay { // the pause counts from the end of a try, or slow tries would never let the run rest
 		l.retriedAt = time.Now()
@@ -133,7 +143,8 @@ func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding
 
 func nextStep(r *store.Record, maxRepairs int) string {
 	switch r.Cause {
-	case store.ChecksFailed, store.NoDiff, store.NoResult, store.Markers, store.TextChanged, store.VerifierRejected:
+	case store.ChecksFailed, store.NoDiff, store.NoResult, store.Markers, store.TextChanged, store.VerifierRejected,
+		store.LeftOut, store.TooLarge:
 		return fmt.Sprintf("repair %d of %d is next", max(r.Used.Repairs, r.Used.RedRepairs), maxRepairs)
 	case store.Conflict:
 		return "a session will resolve it"

@@ -14,6 +14,9 @@ import (
 // redBaseTries is how many tasks may fail to mend a red base before the run halts.
 const redBaseTries = 3
 
+// refusedTries is how many tasks' work the remote may refuse, while it takes none, before the run halts.
+const refusedTries = 3
+
 // board is the facts as the scheduler sees them.
 type board struct {
 	config  config.Config
@@ -23,6 +26,7 @@ type board struct {
 	ready    []int           // tasks that could start
 	busy     []int           // tasks whose work is on its way to base
 	finished []*store.Record // work for the queue
+	refused  []*store.Record // of those, what the remote has refused on this base
 
 	running     int
 	spend       store.Spend
@@ -58,6 +62,8 @@ func (l *loop) board() *board {
 				b.busy = append(b.busy, i)
 			} else if r.Cause == store.RedBase && b.red {
 				b.parkedOnRed++
+			} else if r.Cause == store.Refused && l.refusedAt[t.ID] == l.base.Base {
+				b.refused = append(b.refused, r)
 			}
 		case s.State == backlog.StateTodo && !l.elsewhere(l.records[t.ID]) && !l.remote.withholds(l.records[t.ID]):
 			b.ready = append(b.ready, i)
@@ -81,12 +87,14 @@ func (l *loop) wanted() []bool {
 	return wanted
 }
 
-// elsewhere reports whether a run on another base is at work on a task, whose record and branch it then owns.
+// elsewhere reports whether a run on another base is at work on a task. A task has one session at a time.
 func (l *loop) elsewhere(r *store.Record) bool {
-	if r == nil || l.p.Own(r) != nil || r.State == backlog.StateDone || r.State.Failed() {
-		return false
-	}
-	return l.p.Supervisor(r.Base).Held() || l.Sessions.Live(r.Task)
+	return slices.ContainsFunc(r.All(), func(other *store.Record) bool {
+		if l.p.Own(other) != nil || other.State == backlog.StateDone || other.State.Failed() {
+			return false
+		}
+		return l.p.Supervisor(other.Base).Held() || other.Kind == store.Started && l.Sessions.Live(r.Task)
+	})
 }
 
 // start is a session to start.

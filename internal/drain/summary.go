@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
+	"autobuild/internal/runner"
 	"autobuild/internal/text"
 )
 
@@ -49,6 +51,7 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 		l.Events.Say(event.Warning, "", "a worktree could not be removed: "+err.Error())
 	}
 	l.p.BreakStaleLocks()
+	l.warnOfStrayFiles(ctx)
 	status, err := l.p.Status(ctx, false)
 	if err != nil {
 		return nil, err
@@ -78,6 +81,22 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 		l.notify(ctx, notifyDone, s.Headline())
 	}
 	return s, nil
+}
+
+// warnOfStrayFiles names the files that changed in the checkout while sessions that could reach it ran.
+func (l *loop) warnOfStrayFiles(ctx context.Context) {
+	if !l.startedSessions || l.p.Pool.Sandbox().On() {
+		return
+	}
+	files, err := runner.ChangedInCheckout(ctx, l.p.Repo, l.began)
+	files = slices.DeleteFunc(files, l.p.Shelf.Holds)
+	switch {
+	case err != nil:
+		l.Events.Say(event.Warning, "", "your checkout could not be looked at: "+err.Error())
+	case len(files) > 0:
+		l.Events.Say(event.Warning, "", "your checkout has uncommitted changes from during the run, to "+text.List(files)+
+			"; if they are not yours, a session wrote them there, and they have not landed")
+	}
 }
 
 func (l *loop) summarise(status *project.Status) *Summary {

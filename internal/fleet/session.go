@@ -96,10 +96,10 @@ func (f *Fleet) Run(ctx context.Context, spec runner.Spec) error {
 		return err
 	}
 	job := f.remote.Ref("")
-	if job.Branch, err = f.p.Repo.Resolve(store.BranchRef(task)); err != nil {
+	if err := runner.Begin(r, spec, proc.NewOwner()); err != nil {
 		return err
 	}
-	if err := runner.Begin(r, spec, proc.NewOwner()); err != nil {
+	if job.Branch, err = f.p.Repo.Resolve(r.BranchRef()); err != nil {
 		return err
 	}
 	r.Session.Remote, r.Keep = true, []string{job.Branch}
@@ -277,13 +277,13 @@ func (s *session) record(ctx context.Context) error {
 	if job.Worker == "" {
 		kind = store.Steered
 	}
-	tip, err := s.p.Repo.Resolve(store.BranchRef(task))
+	tip, err := s.p.Repo.Resolve(s.started.BranchRef())
 	if err != nil {
 		return err
 	}
 	var stale, move bool
 	if kind == store.Exited && job.Record != nil && tip != job.Record.Work {
-		stale, move = s.local.OwnsBranch(ctx, task)
+		stale, move = s.local.OwnsBranch(ctx, s.started)
 	}
 	r, err := s.p.Update(task, kind, func(r *store.Record) error {
 		if !r.OnFleet() || r.Session.Owner != s.started.Session.Owner {
@@ -307,7 +307,7 @@ func (s *session) record(ctx context.Context) error {
 	if !move {
 		return nil
 	}
-	return s.p.MoveBranch(task, tip, r.Work)
+	return s.p.MoveBranch(r, tip, r.Work)
 }
 
 // giveBack undoes the start of a session that never ran.
@@ -327,6 +327,7 @@ func takeOutcome(r *store.Record, job Job) {
 	case job.Record != nil:
 		*r = *job.Record
 		r.ID, r.Seq, r.Task, r.Base, r.PR = ours.ID, ours.Seq, ours.Task, ours.Base, ours.PR
+		r.Sessions, r.OwnBranch = ours.Sessions, ours.OwnBranch
 		r.Hold, r.Notes, r.Approved = ours.Hold, ours.Notes, ours.Approved
 		r.Session.Runner, r.Session.Owner, r.Session.Dir, r.Session.Remote = ours.Session.Runner, ours.Session.Owner, ours.Session.Dir, true
 	case job.Problem != "":

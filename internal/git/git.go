@@ -45,12 +45,19 @@ type Checkout struct {
 	GitDir string
 	env    []string
 	hooks  bool
-	plain  bool // without our settings
+	plain  bool     // without our settings
+	extra  []string // settings, as options
 }
 
 // With adds environment variables.
 func (c Checkout) With(env ...string) Checkout {
 	c.env = slices.Concat(c.env, env)
+	return c
+}
+
+// WithSetting overrides one of the user's settings.
+func (c Checkout) WithSetting(key, value string) Checkout {
+	c.extra = slices.Concat(c.extra, []string{"-c", key + "=" + value})
 	return c
 }
 
@@ -72,6 +79,7 @@ func (c Checkout) Command(args ...string) proc.Cmd {
 	if !c.plain {
 		argv = append(argv, settings...)
 	}
+	argv = append(argv, c.extra...)
 	if !c.hooks {
 		argv = append(argv, "-c", "core.hooksPath="+os.DevNull)
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"slices"
 	"strings"
 )
@@ -14,4 +15,15 @@ func (r *Repo) UsesLFS(commit string) (bool, error) {
 		}
 	}
 	return false, err
+}
+
+// PushLFS uploads what a commit's pointers stand for. The repository may lack the hook that does so,
+// since Git LFS installs that where it first runs, which can be a session's private git directory.
+func (r *Repo) PushLFS(ctx context.Context, remote, commit string) error {
+	used, err := r.UsesLFS(commit)
+	if !used || err != nil || !Exists(r.Path("lfs", "objects")) {
+		return err
+	}
+	_, err = r.Run(ctx, "lfs", "push", remote, commit)
+	return err
 }

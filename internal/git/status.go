@@ -20,6 +20,7 @@ type Status struct {
 type Dirty struct {
 	Path      string
 	Untracked bool // or ignored, when those were asked for
+	Ignored   bool
 	Submodule bool
 	Edited    bool // a submodule's tracked files are
 }
@@ -40,7 +41,7 @@ func (c Checkout) Status(ctx context.Context, args ...string) (Status, error) {
 				s.Branch = name
 			}
 		case "?", "!":
-			s.Dirty = append(s.Dirty, Dirty{Path: rest, Untracked: true})
+			s.Dirty = append(s.Dirty, Dirty{Path: rest, Untracked: true, Ignored: kind == "!"})
 		case "1", "u":
 			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
 			s.Dirty = append(s.Dirty, Dirty{Path: fields[len(fields)-1], Submodule: fields[1][0] == 'S', Edited: fields[1][2] == 'M'})

@@ -35,6 +35,9 @@ type Detail struct {
 	Diff      *DiffSize        `json:"diff,omitempty"`
 	Sessions  []Attempt        `json:"sessions"`
 	CheckRuns []store.CheckRun `json:"check_runs,omitempty"`
+	Proof     *store.CheckRun  `json:"proof,omitempty"` // the run that let it land, or go to review
+	LeftOut   []string         `json:"left_out,omitempty"`
+	Unfiled   []string         `json:"unfiled,omitempty"`
 
 	Verifications []Verification `json:"verifications,omitempty"`
 }
@@ -96,7 +99,8 @@ type Attempt struct {
 	Remote    bool        `json:"remote,omitempty"` // it was sent to the fleet
 	Worker    string      `json:"worker,omitempty"`
 
-	Verifications []Verification `json:"-"` // of its work
+	Verifications []Verification  `json:"-"` // of its work
+	Proof         *store.CheckRun `json:"-"` // the run that let its work land
 }
 
 // End is when the session ended, or now if it is running. For one that died unseen, only its start is known.
@@ -148,15 +152,21 @@ func (p *Project) readHistory(d *Detail) error {
 	} else if r.Onto != "" {
 		d.Diff = &DiffSize{From: r.Onto, To: r.Landed}
 	}
+	d.LeftOut, d.Unfiled = r.LeftOut, r.Unfiled
 	history, err := p.History(d.ID)
+	history = slices.DeleteFunc(history, func(h *store.Record) bool { return p.Own(h) == nil })
+	delivery := latestDelivery(history)
+	if delivery != nil {
+		d.Proof = &delivery.CheckRuns[len(delivery.CheckRuns)-1]
+	}
 	for _, h := range history {
 		if n := len(d.Sessions); n > 0 && h.Sessions < d.Sessions[n-1].Number {
 			d.Sessions = d.Sessions[:n-1] // it was taken back before any worker began it
 		}
-		if p.Own(h) != nil && h.Verification.Name != "" {
+		if h.Verification.Name != "" {
 			p.addVerification(d, h.Verification)
 		}
-		if p.Own(h) == nil || h.Kind == store.Steered || h.Undo {
+		if h.Kind == store.Steered || h.Undo {
 			continue
 		}
 		if h.State == backlog.StateDone && h.Landed == r.Landed && d.LandedAt.IsZero() {
@@ -186,6 +196,9 @@ func (p *Project) readHistory(d *Detail) error {
 	}
 	for i := range d.Sessions {
 		a := &d.Sessions[i]
+		if delivery != nil && delivery.Session.Dir == a.Dir {
+			a.Proof = d.Proof
+		}
 		a.Verifications = slices.DeleteFunc(slices.Clone(d.Verifications), func(v Verification) bool { return v.Session != a.Number })
 	}
 	if n := len(d.Sessions); n > 0 && r.Kind == store.Started {
@@ -203,6 +216,24 @@ func (p *Project) readHistory(d *Detail) error {
 		d.LandedAt = r.Time
 	}
 	return err
+}
+
+// latestDelivery finds the record of the landing or offer that still stands, if it tells of the checks that allowed it.
+func latestDelivery(history []*store.Record) (delivery *store.Record) {
+	var landed string
+	for _, h := range history {
+		if h.Landed == landed {
+			continue
+		}
+		landed = h.Landed
+		runs := h.CheckRuns
+		if landed == "" {
+			delivery = nil
+		} else if len(runs) > 0 && runs[len(runs)-1].Passed && runs[len(runs)-1].Commit != "" {
+			delivery = h
+		}
+	}
+	return delivery
 }
 
 // readTrailers finds the landings of done tasks that no record tells of, as in a fresh clone.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autobuild/internal/runner"
+	"autobuild/internal/worktree"
 )
 
 // The disposable files that a run writes in the checkout.
@@ -23,14 +24,13 @@ func (p *Project) IgnoreLogs() error {
 	path := p.Repo.Path("info", "exclude")
 	have, _ := os.ReadFile(path)
 	var missing string
-	names := []string{runner.Dir + "/", SummaryFile + "*", LogFile, RunsDir + "/"}
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+	names := []string{"/" + runner.Dir + "/", "/" + SummaryFile + "*", "/" + LogFile, "/" + RunsDir + "/"}
 	for _, name := range p.Pool.Copies() {
-		names = append(names, literal.Replace(name))
+		names = append(names, worktree.IgnoreRule(name))
 	}
 	for _, name := range names {
-		if !strings.Contains(string(have), "/"+name+"\n") {
-			missing += "/" + name + "\n"
+		if !strings.Contains(string(have), name+"\n") {
+			missing += name + "\n"
 		}
 	}
 	if missing == "" {

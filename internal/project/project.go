@@ -102,7 +102,7 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 		c.Integration = config.ModeBranch
 		p.Warnings = append(p.Warnings, fmt.Sprintf("there is no remote %q for pull requests, so checked work is left on branches", c.Remote))
 	}
-	p.Config, p.Shelf = c, store.NewShelf(p.Repo, c)
+	p.Config, p.Shelf, p.OnBase = c, store.NewShelf(p.Repo, c), c.BaseBranch
 	p.Pool, err = worktree.NewPool(p.Store, c)
 	return errors.Join(err, p.Shelf.Err())
 }

@@ -227,7 +227,7 @@ func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Recor
 			row.Cause = r.Cause
 		}
 		if r.State != backlog.StateDone && (r.HasWork() || r.Kind == store.Started) {
-			row.Branch = store.Branch(t.ID)
+			row.Branch = r.Branch()
 		}
 		if row.State == backlog.StateDone && (r.Undo || r.State == backlog.StateDone) {
 			row.Reason = r.Reason
@@ -244,6 +244,9 @@ func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Recor
 	return row
 }
 
+// awaitsConsent are the causes for which work may be sound as it is.
+var awaitsConsent = []store.Cause{store.Protected, store.Refused, store.VerifierRejected, store.TooLarge, store.LeftOut}
+
 // next is the command that a person would type to move a task on.
 func (p *Project) next(row Row) string {
 	switch id := row.ID; {
@@ -252,7 +255,9 @@ func (p *Project) next(row Row) string {
 		return "autobuild lint"
 	case row.Cause == store.Question:
 		return "autobuild answer " + text.Quote(id) + ` "your answer"`
-	case row.Cause == store.Protected, row.Cause == store.Refused, row.Cause == store.VerifierRejected:
+	case row.Cause == store.Refused && p.Config.Push: // a session can take out what the remote refuses
+		return "autobuild retry " + text.Quote(id)
+	case slices.Contains(awaitsConsent, row.Cause) && row.State.Failed():
 		return "autobuild approve " + text.Quote(id)
 	case row.State.Failed(), row.State == backlog.StateHeld && !row.Task.Status.Held():
 		return "autobuild retry " + text.Quote(id)
@@ -275,7 +280,8 @@ func (s *Status) Row(name string) (Row, error) {
 
 // NeedsPerson reports whether the task has gone wrong, or its finished work is held up, until a person acts.
 func (r Row) NeedsPerson() bool {
-	return r.State.Failed() || r.State == backlog.StateQueued && (r.Cause == store.InTheWay || r.Cause == store.RedBase)
+	heldUp := r.Cause == store.InTheWay || r.Cause == store.RedBase || r.Cause == store.Refused
+	return r.State.Failed() || r.State == backlog.StateQueued && heldUp
 }
 
 // Unfinished reports whether a run that ends with the task like this has left work.

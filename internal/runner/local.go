@@ -27,11 +27,11 @@ func (r Runners) Live(task string) bool { return r.Store.Claim(task).Held() }
 // Stop asks the task's runner to end its session and save the work.
 func (r Runners) Stop(task string) { r.Store.Claim(task).Signal(syscall.SIGTERM) }
 
-// OwnsBranch reports whether the task's branch is ours, which it is unless a person has it checked out,
+// OwnsBranch reports whether a record's branch is ours, which it is unless a person has it checked out,
 // and whether it may be moved. If git cannot tell, it stays where it is, but its tip is no person's work.
-func (r Runners) OwnsBranch(ctx context.Context, task string) (ours, movable bool) {
+func (r Runners) OwnsBranch(ctx context.Context, record *store.Record) (ours, movable bool) {
 	theirs, err := r.Pool.PeoplesBranches(ctx)
-	ours = !theirs[store.BranchRef(task)]
+	ours = !theirs[record.BranchRef()]
 	return ours, ours && err == nil
 }
 
@@ -60,9 +60,11 @@ func (r Runners) Adopt(ctx context.Context, task string) error {
 func (r Runners) recover(ctx context.Context, task string, last store.Holder) error {
 	last.Owner.End(time.Second)
 	record, err := r.Store.Record(task)
-	if err != nil || record == nil || record.Kind != store.Started {
+	record = record.Running()
+	if err != nil || record == nil {
 		return err
 	}
+	r.Store.OnBase = record.Base
 	session := record.Session
 	if session.Remote {
 		return errors.New("its session is on a fleet, and the settings name none; put fleet.address back, and type: autobuild stop")
@@ -70,12 +72,15 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 	session.Owner.End(time.Second)
 	r.Pool.Sandbox().Remove(session.Owner)
 	r.Pool.Sandbox().TakeBack(session.Dir)
-	_ = os.Remove(r.Store.Repo.Path(store.BranchRef(task) + ".lock")) // nothing of the session's is left to hold it
+	_ = os.Remove(r.Store.Repo.Path(record.BranchRef() + ".lock")) // nothing of the session's is left to hold it
 	slot, err := r.Pool.Reclaim(session.Slot, session.Owner)
 	if err != nil {
 		return err
 	}
-	a := &attempt{store: r.Store, pool: r.Pool, record: record, slot: slot}
+	a := &attempt{store: r.Store, pool: r.Pool, record: record, slot: slot, trust: worktree.TrustNotBlank}
+	if session.Runner.Boot != proc.Self().Boot {
+		a.trust = worktree.TrustNone
+	}
 	end := ending{cut: store.Died}
 	if slot != nil { // the agent was started
 		end = a.replay()

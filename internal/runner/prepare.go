@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -115,8 +116,9 @@ func Imagine(pool *worktree.Pool, root string, c config.Config, t *backlog.Task,
 func (a *attempt) setup(ctx context.Context, slot *worktree.Slot) (*worktree.Failure, error) {
 	if slot.Unready != nil && !a.record.HasWork() { // base itself cannot be checked out, and no session could mend that
 		return nil, errors.New(slot.Unready.Output)
-	} else if slot.Unready == nil && len(a.spec.Config.Setup)+len(a.spec.Config.Copy) == 0 {
-		return nil, nil
+	}
+	if slot.Unready == nil && len(a.spec.Config.Setup) == 0 {
+		return slot.Prepare(ctx, io.Discard)
 	}
 	log, err := worktree.CreateLog(filepath.Join(a.record.Session.Dir, SetupFile))
 	if err != nil {

@@ -27,7 +27,7 @@ func (a *attempt) snapshots(ctx context.Context) func() {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		started := a.record
-		saved, err := a.slot.Peek(ctx, started.Work, leftoversMessage(started.Task))
+		saved, err := a.slot.Peek(ctx, a.session())
 		fork := started.Fork
 		if err == nil && saved.Work != "" {
 			fork, err = a.forkOf(ctx, saved.Work)
@@ -35,7 +35,7 @@ func (a *attempt) snapshots(ctx context.Context) func() {
 		// If git could not take the files just now, the record still has the cost and the log sent on.
 		_, _ = a.store.Update(started.Task, store.Started, func(r *store.Record) error {
 			if err == nil && saved.Work != "" {
-				r.Work, r.Fork, r.Leftovers, r.Keep = saved.Work, fork, saved.Leftovers[:min(len(saved.Leftovers), maxLeftovers)], saved.Keep
+				setWork(r, saved, fork)
 			}
 			return nil
 		})

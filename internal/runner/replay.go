@@ -50,7 +50,7 @@ func (r Rerun) Run(stop context.Context, p prompts.Prompt, dir string, capUSD fl
 		return nil, "", err
 	}
 	ended(result).record(a.record, readResult(dir))
-	saved, err := slot.Save(context.WithoutCancel(stop), a.record.Work, leftoversMessage(a.record.Task))
+	saved, err := slot.Save(context.WithoutCancel(stop), a.session())
 	a.record.Work = saved.Work
 	return a.record, slot.Git.Dir, err
 }

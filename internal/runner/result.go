@@ -32,6 +32,7 @@ type result struct {
 	cause     store.Cause
 	summary   string
 	followups []store.Followup
+	untitled  []string // follow-ups with no title, as they were written
 }
 
 // readResult returns nil unless the session has written a valid result.
@@ -55,18 +56,47 @@ func readResult(dir string) *result {
 	if r.cause == "" {
 		return nil
 	}
-	list, _ := raw.Followups.([]any)
+	list, isList := raw.Followups.([]any)
+	if !isList && prose(raw.Followups, 200) != "" {
+		list = []any{raw.Followups}
+	}
 	for _, item := range list {
 		fields, ok := item.(map[string]any)
 		if !ok {
 			fields = map[string]any{"title": item}
 		}
 		f := store.Followup{Title: text.Line(prose(fields["title"], 200)), Notes: prose(fields["notes"], 4<<10)}
-		if f.Priority, _ = strconv.Atoi(prose(fields["priority"], 9)); f.Title != "" {
+		f.Priority, _ = strconv.Atoi(prose(fields["priority"], 9))
+		switch {
+		case f.Title != "":
 			r.followups = append(r.followups, f)
+		case ok && len(fields) > 0:
+			said, _ := json.Marshal(fields)
+			r.untitled = append(r.untitled, text.Line(prose(string(said), 300)))
 		}
 	}
 	return r
+}
+
+// addFollowups gives the record the result's follow-ups, and notes those that it cannot take.
+func (res *result) addFollowups(r *store.Record) {
+	var surplus []string
+	for _, f := range res.followups {
+		switch {
+		case slices.ContainsFunc(r.Followups, func(known store.Followup) bool { return known.Title == f.Title }):
+		case len(r.Followups) < followupLimit:
+			r.Followups = append(r.Followups, f)
+		default:
+			surplus = append(surplus, f.Title)
+		}
+	}
+	note := func(items []string, why string) {
+		if len(items) > 0 && !slices.Contains(r.Unfiled, text.List(items)+why) {
+			r.Unfiled = append(r.Unfiled, text.List(items)+why)
+		}
+	}
+	note(surplus, fmt.Sprintf(": a task may have %d", followupLimit))
+	note(res.untitled, ": it has no title")
 }
 
 // prose makes any JSON value safe, bounded text.
@@ -121,11 +151,7 @@ func (e ending) record(r *store.Record, res *result) {
 	r.Set(backlog.StateQueued, cause, reason)
 	if res != nil {
 		r.Summary = res.summary
-		for _, f := range res.followups {
-			if len(r.Followups) < followupLimit && !slices.ContainsFunc(r.Followups, func(g store.Followup) bool { return g.Title == f.Title }) {
-				r.Followups = append(r.Followups, f)
-			}
-		}
+		res.addFollowups(r)
 	} else if cause == store.Complete {
 		r.Summary = prose(text.Tail(e.outcome.FinalText, summaryLimit/4), summaryLimit)
 	}

@@ -1,20 +1,18 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/store"
-	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
 )
@@ -28,6 +26,7 @@ type attempt struct {
 	pool   *worktree.Pool
 	record *store.Record
 	slot   *worktree.Slot // nil if there is nothing in it to save
+	trust  worktree.Trust
 
 	// A recovered attempt has none of these.
 	spec     Spec
@@ -43,7 +42,7 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 	owner, unmarked := proc.NewOwner(), repo.Checkout
 	repo.Checkout = repo.With(owner.Env())
 	defer func() { repo.Checkout = unmarked }()
-	s := store.Store{Repo: repo}
+	s := store.Store{Repo: repo, OnBase: spec.Config.BaseBranch}
 	pool, err := worktree.NewPool(s, spec.Config)
 	if err != nil {
 		return err
@@ -119,7 +118,7 @@ func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
 	if err != nil {
 		return err
 	}
-	r.Sessions++
+	r.NextSession()
 	r.Session = store.Session{
 		Owner: owner, Agent: adapter.Name, Start: time.Now().UTC(), CapUSD: spec.CapUSD, For: r.Brief(), RedBase: spec.RedBase,
 		Dir: sessionDir(spec.Repo.Root, r.Task, r.Sessions),
@@ -141,7 +140,7 @@ func (a *attempt) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.branch = store.Branch(r.Task); tip != "" {
+	if a.branch = r.Branch(); tip != "" {
 		if _, movable := a.ownsBranch(ctx); !movable {
 			a.branch = ""
 		}
@@ -155,7 +154,7 @@ func (a *attempt) plan(ctx context.Context) error {
 		if r.Work, err = author.Adopt(ctx, r.Work); err != nil {
 			return err
 		}
-		r.Committed, r.Leftovers = append(r.Committed, r.Leftovers...), nil
+		r.CommitLeftovers()
 	}
 	a.start = r.Work
 	if current, err := repo.Contains(ctx, r.Work, onto); current && r.Fork == onto || err != nil {
@@ -168,7 +167,15 @@ func (a *attempt) plan(ctx context.Context) error {
 	if merge.Conflicts, merge.Tree, err = store.NewShelf(repo, a.spec.Config).KeepTasks(onto, merge); err != nil {
 		return err
 	}
-	commit := git.Commit{Tree: merge.Tree, Parents: []string{r.Work, onto}, Message: "Merge " + r.Base + " into " + store.Branch(r.Task) + "\n"}
+	forkRemains, err := repo.Contains(ctx, onto, r.Fork)
+	if err != nil {
+		return err
+	}
+	// The work's commits would bring back what was taken out of base. And a
+	// rebase of base would drop the merge that resolves a conflict, and meet it again.
+	resolves := len(merge.Conflicts) > 0 && a.spec.Config.Integration == config.ModeAutoMerge
+	r.Squash = r.Squash || !forkRemains || resolves
+	commit := git.Commit{Tree: merge.Tree, Parents: []string{r.Work, onto}, Message: "Merge " + r.Base + " into " + r.Branch() + "\n"}
 	if len(merge.Conflicts) > 0 {
 		a.conflict, r.Session.Merging = merge, onto
 		a.start, err = repo.WriteCommit(commit)
@@ -180,7 +187,7 @@ func (a *attempt) plan(ctx context.Context) error {
 }
 
 func (a *attempt) ownsBranch(ctx context.Context) (ours, movable bool) {
-	return Runners{a.store, a.pool}.OwnsBranch(ctx, a.record.Task)
+	return Runners{a.store, a.pool}.OwnsBranch(ctx, a.record)
 }
 
 // forkOf is the commit that work stands on: the one that the session was to merge, once it has.
@@ -217,105 +224,4 @@ func (a *attempt) work(stop context.Context, slot *worktree.Slot) ending {
 		return ending{cut: store.Vanished}
 	}
 	return ending{cut: store.CannotStart, problem: err.Error()}
-}
-
-// finish saves the work, then records how the session ended.
-func (a *attempt) finish(ctx context.Context, end ending) error {
-	started := a.record
-	saved := worktree.Saved{Work: started.Work}
-	var result *result
-	if a.slot != nil {
-		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, trial.PromptFile)) {
-			end.cut = cmp.Or(end.cut, store.Vanished)
-		}
-		result = readResult(started.Session.Dir)
-		var err error
-		if saved, err = a.save(ctx); err != nil {
-			return err
-		}
-		mayLand := result == nil && end.cut == "" || result != nil && result.cause == store.Complete
-		if git.Exists(a.slot.Aside()) {
-			result, end.cut = nil, store.Unsaved
-			end.problem = "git would not take all of the session's files; they are in " + a.slot.Aside()
-		} else if !a.slot.Intact() {
-			result = nil // what it reports on may be gone
-		} else if from := a.slot.Rebasing(); from != "" && mayLand {
-			result, end.cut = nil, store.NoResult
-			end.problem = "the session left a rebase half done, so some of its commits are only in " + text.Line(from)
-		} else if saved.Stranded != "" && mayLand {
-			result, end.cut = nil, store.Unsaved
-			end.problem = "its edits in the submodule " + saved.Stranded + " cannot land; approve it to land the rest"
-		}
-	}
-	crash.Point("work-saved")
-	tip, err := a.store.Repo.Resolve(store.BranchRef(started.Task))
-	if err != nil {
-		return err
-	}
-	if a.slot == nil && started.Session.Merging == "" && !slices.Contains([]string{"", saved.Work, started.OldWork, started.Stale}, tip) {
-		// No worktree is known, as in a copy of the repository, but the branch has what was committed.
-		if ahead, err := a.store.Repo.Contains(ctx, tip, saved.Work); err != nil {
-			return err
-		} else if ahead {
-			saved.Work = tip
-		}
-	}
-	var stale, move bool
-	if tip != saved.Work {
-		stale, move = a.ownsBranch(ctx)
-	}
-	fork, err := a.forkOf(ctx, saved.Work)
-	if err != nil {
-		return err
-	}
-	a.record, err = a.store.Update(started.Task, store.Exited, func(r *store.Record) error {
-		if r.Kind != store.Started || r.Session.Owner != started.Session.Owner {
-			return store.ErrStale
-		}
-		r.Work, r.Fork, r.Leftovers, r.Keep = saved.Work, fork, saved.Leftovers[:min(len(saved.Leftovers), maxLeftovers)], saved.Keep
-		if tip != "" && tip != saved.Work {
-			r.Keep = append(r.Keep, tip)
-		}
-		if r.Stale = ""; stale { // until the branch moves, its tip must not pass for a person's work
-			r.Stale = tip
-		}
-		end.record(r, result)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	crash.Point("exit-recorded")
-	if move {
-		return a.store.MoveBranch(started.Task, tip, saved.Work)
-	}
-	return nil
-}
-
-// maxLeftovers is how many uncommitted files a record names.
-const maxLeftovers = 100
-
-func leftoversMessage(task string) string {
-	return "Save what the session on " + text.Line(task) + " left uncommitted\n"
-}
-
-// save stores the worktree's work. If git will not take it, the worktree is moved to where it is safe.
-func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
-	r := a.record
-	message := leftoversMessage(r.Task)
-	saved, err := a.slot.Save(ctx, r.Work, message)
-	if err != nil { // a file may have changed under git, or git was killed
-		saved, err = a.slot.Save(ctx, r.Work, message)
-	}
-	if err != nil {
-		if full := a.pool.CheckDisk(); full != nil || proc.ExitCode(err) < 0 || git.Killed(err) {
-			return saved, errors.Join(full, err)
-		}
-		saved, err = worktree.Saved{Work: saved.Head}, a.slot.SetAside()
-	}
-	if saved.Work == "" { // the worktree is gone, but the branch has what was committed
-		saved.Work, err = a.store.Repo.Resolve(store.BranchRef(r.Task))
-		saved.Work = cmp.Or(saved.Work, r.Work)
-	}
-	return saved, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"autobuild/backlog"
@@ -85,14 +86,20 @@ func discard(ctx context.Context, p *project.Project, task string) error {
 	if err := (runner.Runners{Store: p.Store, Pool: p.Pool}).Adopt(ctx, task); err != nil { // ends what a dead runner left
 		return err
 	}
-	r, err1 := p.Record(task)
-	tip, err2 := p.Repo.Resolve(store.BranchRef(task))
-	theirs, err3 := p.Pool.PeoplesBranches(ctx)
-	if err := errors.Join(err1, err2, err3); err != nil || r == nil {
+	r, err := p.Record(task)
+	if err != nil || r == nil {
 		return err
 	}
-	if !theirs[store.BranchRef(task)] {
-		if err := p.MoveBranch(task, tip, ""); err != nil {
+	tip, err1 := p.Repo.Resolve(r.BranchRef())
+	theirs, err2 := p.Pool.PeoplesBranches(ctx)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	isAnotherBases := slices.ContainsFunc(r.Others, func(other *store.Record) bool {
+		return other.HasWork() && other.Branch() == r.Branch() && other.State != backlog.StateDone
+	})
+	if !theirs[r.BranchRef()] && !isAnotherBases {
+		if err := p.MoveBranch(r, tip, ""); err != nil {
 			return err
 		}
 	}

@@ -102,6 +102,9 @@ func Approve(ctx context.Context, p *project.Project, row project.Row) (paths []
 				paths, r.Approved = append(paths, c.Path), append(r.Approved, reaper.Approval(c.Path, c.New))
 			}
 		}
+		if r.Cause == store.TooLarge {
+			r.Approved = append(r.Approved, reaper.SizeApproval(r))
+		}
 		r.LeaveClosedPR()
 		r.Set(backlog.StateQueued, store.Complete, "")
 		if r.Hold, r.Hash = false, row.Task.Hash; !r.Cleared() {

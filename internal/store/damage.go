@@ -97,11 +97,19 @@ func (s Store) brokenRefs(ctx context.Context) ([]string, error) {
 
 // recordOfBranch is the record whose work a ref holds, or nil.
 func (s Store) recordOfBranch(ref string) (*Record, error) {
-	task, isBranch := strings.CutPrefix(ref, branchPrefix)
+	name, isBranch := strings.CutPrefix(ref, branchPrefix)
 	if !isBranch {
 		return nil, nil
 	}
-	return s.Record(task)
+	task, _, _ := strings.Cut(name, baseMark)
+	newest, err := s.Record(task)
+	var owner *Record
+	for _, r := range newest.All() {
+		if r.BranchRef() == ref && (owner == nil || r.HasWork() && r.State != backlog.StateDone) {
+			owner = r
+		}
+	}
+	return owner, err
 }
 
 // rightfulTip is where a mendable ref belongs, or "" if it is not needed.

@@ -43,6 +43,7 @@ const (
 	Vanished    Cause = "vanished"
 	ShareSpent  Cause = "budget-share"
 	Unsaved     Cause = "unsaved"
+	LeftOut     Cause = "left-out"
 )
 
 // Why finished work did not land.
@@ -52,6 +53,7 @@ const (
 	Markers      Cause = "conflict-markers"
 	Conflict     Cause = "conflict"
 	Protected    Cause = "protected-path"
+	TooLarge     Cause = "too-large"
 	TextChanged  Cause = "task-changed"
 	Withdrawn    Cause = "task-withdrawn"
 	Leak         Cause = "leak"
@@ -75,9 +77,10 @@ type Followup struct {
 }
 
 // Record is all that is known of a task's attempts. Each step stores a whole
-// new Record on top of the last, so the newest alone gives the task's state.
+// new Record on top of the last, so a base's newest alone gives the task's state there.
 type Record struct {
-	ID string `json:"-"` // the commit that holds it
+	ID     string    `json:"-"` // the commit that holds it
+	Others []*Record `json:"-"` // the task's newest on each other base
 
 	Version int       `json:"version"`
 	Seq     int       `json:"seq"` // its place in the chain, from 1
@@ -86,6 +89,10 @@ type Record struct {
 	Task    string    `json:"task"`
 	Base    string    `json:"base"`
 	Hash    string    `json:"hash"` // of the title and body that were worked on
+	// Bases has the commit of each other base's newest record, as they were when this one was written.
+	Bases map[string]string `json:"bases,omitempty"`
+	// OwnBranch is the work's branch, if another base's work had the usual one.
+	OwnBranch string `json:"branch,omitempty"`
 	// Created is the task's backlog.Task.Created.
 	Created string `json:"created,omitempty"`
 
@@ -105,6 +112,16 @@ type Record struct {
 	Keep      []string   `json:"keep,omitempty"`      // other commits that this record keeps reachable
 	Summary   string     `json:"summary,omitempty"`
 	Followups []Followup `json:"followups,omitempty"`
+
+	// The lists of leftovers and of committed files are cut short. These are their true lengths.
+	LeftoverCount  int `json:"leftover_count,omitempty"`
+	CommittedCount int `json:"committed_count,omitempty"`
+	// LeftOut says what sessions wrote that is not in the work, and where it is kept.
+	LeftOut []string `json:"left_out,omitempty"`
+	// Unfiled names the follow-ups that could not be filed, and says why.
+	Unfiled []string `json:"unfiled,omitempty"`
+	// Squash says that the work's commits must not reach base as they are.
+	Squash bool `json:"squash,omitempty"`
 
 	Verification Verification `json:"verification,omitzero"` // the latest
 
@@ -136,6 +153,9 @@ type CheckRun struct {
 	Start  time.Time `json:"start"`
 	End    time.Time `json:"end"`
 	Passed bool      `json:"passed"`
+	Commit string    `json:"commit,omitempty"`
+	Group  []string  `json:"group,omitempty"`  // the tasks whose work was in it, if there were several
+	Shared bool      `json:"shared,omitempty"` // it is another's run, or an earlier one, which is counted there
 }
 
 // Session is one start of an agent.
@@ -232,8 +252,14 @@ func (r *Record) LeaveClosedPR() {
 
 // Rebase starts the record over for another base, since a record counts only for its own.
 func (r *Record) Rebase(base string) {
+	others := r.Others
+	if before := *r; r.ID != "" && r.Base != base {
+		others = before.All()
+	}
 	r.SetAside()
-	*r = Record{ID: r.ID, Seq: r.Seq, Task: r.Task, Sessions: r.Sessions, OldWork: r.OldWork, Created: r.Created, Base: base}
+	*r = Record{
+		ID: r.ID, Others: others, Task: r.Task, Sessions: r.Sessions, OldWork: r.OldWork, Created: r.Created, Base: base,
+	}
 }
 
 // Of reports whether the record is of this task, and not of an earlier one whose id it was given.
@@ -244,7 +270,7 @@ func (r *Record) Of(t *backlog.Task) bool {
 // Bind makes the record this task's. An earlier task's work stays reachable, but no session is told of it.
 func (r *Record) Bind(t *backlog.Task) {
 	if !r.Of(t) {
-		*r = Record{ID: r.ID, Seq: r.Seq, Task: r.Task, Sessions: r.Sessions, Base: r.Base, Run: r.Run}
+		*r = Record{ID: r.ID, Others: r.Others, Task: r.Task, Sessions: r.Sessions, Base: r.Base, Run: r.Run}
 	}
 	r.Created = t.Created
 }
@@ -255,6 +281,23 @@ func (r *Record) SetAside() {
 		r.OldWork = r.Work
 	}
 	r.Work, r.Fork, r.Leftovers, r.Approved, r.Followups = "", "", nil, nil, nil
+	r.LeftOut, r.Unfiled, r.Squash = nil, nil, false
+}
+
+// SetLeftovers notes the files that a session left uncommitted.
+func (r *Record) SetLeftovers(files []string) {
+	const listed = 100
+	r.Leftovers, r.LeftoverCount = files[:min(len(files), listed)], len(files)
+}
+
+// CommitLeftovers notes that the leftovers are now in a commit of the user's.
+func (r *Record) CommitLeftovers() {
+	if len(r.Leftovers) == 0 {
+		return
+	}
+	r.CommittedCount = max(r.CommittedCount, len(r.Committed)) + max(r.LeftoverCount, len(r.Leftovers))
+	r.Committed = append(r.Committed, r.Leftovers...)
+	r.SetLeftovers(nil)
 }
 
 // OnFleet reports whether a session has been sent to the fleet, and its end is not recorded. It needs no process here.

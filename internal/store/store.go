@@ -4,6 +4,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
@@ -30,7 +32,11 @@ const (
 var ErrStale = errors.New("the task's record changed meanwhile")
 
 // Store is the state of one repository.
-type Store struct{ Repo *git.Repo }
+type Store struct {
+	Repo *git.Repo
+	// OnBase is the base whose records are read, of a task that has been run on several.
+	OnBase string
+}
 
 // Branch is the name of the branch that holds a task's work.
 func Branch(task string) string { return "autobuild/" + task }
@@ -66,7 +72,11 @@ func (s Store) Record(task string) (*Record, error) {
 	if err != nil || object.ID == "" {
 		return nil, err
 	}
-	return decodeRecord(task, git.ParseCommit(object))
+	newest, err := decodeRecord(task, git.ParseCommit(object))
+	if err != nil {
+		return nil, err
+	}
+	return s.choose(newest)
 }
 
 // Records is every task's newest record. Those in known are not read again if they are still the newest.
@@ -89,14 +99,22 @@ func (s Store) Records(ctx context.Context, known map[string]*Record) (map[strin
 		r, err := decodeRecord(tasks[i], git.ParseCommit(o))
 		records[tasks[i]], bad = r, errors.Join(bad, err)
 	})
-	return records, errors.Join(err, bad)
+	if err := errors.Join(err, bad); err != nil {
+		return records, err
+	}
+	for _, task := range tasks {
+		if records[task], err = s.choose(records[task]); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
 }
 
 // Running reports whether some task's record shows an attempt by owner that has not ended. In doubt it says yes.
 func (s Store) Running(ctx context.Context, owner proc.Owner) bool {
 	records, err := s.Records(ctx, nil)
 	for _, r := range records {
-		if r.Kind == Started && r.Session.Owner == owner {
+		if started := r.Running(); started != nil && started.Session.Owner == owner {
 			return true
 		}
 	}
@@ -136,27 +154,57 @@ func (s Store) writeCommit(subject string, body any, parents []string) (string, 
 
 // Append stores r on top of the record that it was read from (r.ID, or none),
 // and applies the other ref updates in the same transaction. It returns
-// ErrStale if that is no longer the newest. On success r is the new record.
+// ErrStale if that is no longer its base's newest. On success r is the new record.
 func (s Store) Append(r *Record, kind Kind, also ...git.Update) error {
-	next := *r
-	next.Version, next.Seq, next.Kind, next.Time = Version, r.Seq+1, kind, time.Now().UTC()
+	s.OnBase = r.Base
+	for {
+		current, err := s.Record(r.Task)
+		if err != nil {
+			return err
+		}
+		if cmp.Or(current, &Record{}).ID != r.ID {
+			return ErrStale
+		}
+		next, newest := r.after(current.All(), kind)
+		if next.ID, err = s.writeRecord(next, newest); err != nil {
+			return err
+		}
+		err = s.swap(append([]git.Update{{Ref: tasksPrefix + r.Task, Old: newest, New: next.ID}}, also...)...)
+		if err == nil {
+			next.Keep = nil
+			*r = next
+		}
+		if !errors.Is(err, ErrStale) || len(next.Others) == 0 { // otherwise it may be another base that wrote
+			return err
+		}
+	}
+}
+
+// after is r as it is stored after each base's latest record. newest is the commit of the last of those.
+func (r *Record) after(latest []*Record, kind Kind) (next Record, newest string) {
+	next = *r
+	next.Version, next.Seq, next.Kind, next.Time = Version, 1, kind, time.Now().UTC()
 	next.Reason, next.Evidence, next.Summary = text.Redact(r.Reason), text.Redact(r.Evidence), text.Redact(r.Summary)
+	next.Bases, next.Others = map[string]string{}, nil
+	for _, last := range latest {
+		if last.Seq >= next.Seq || newest == "" {
+			next.Seq, newest = last.Seq+1, last.ID
+		}
+		if last.Base != r.Base {
+			next.Bases[last.Base], next.Others = last.ID, append(next.Others, last)
+		}
+	}
+	return next, newest
+}
+
+func (s Store) writeRecord(r Record, previous string) (string, error) {
 	var parents []string
-	for _, id := range append([]string{r.ID, r.Work, r.Fork, r.Landed}, r.Keep...) {
+	for _, id := range append([]string{previous, r.Work, r.Fork, r.Landed}, r.Keep...) {
 		if id != "" && !slices.Contains(parents, id) {
 			parents = append(parents, id)
 		}
 	}
-	id, err := s.writeCommit(r.Task+" "+string(kind)+" #"+strconv.Itoa(next.Seq), next, parents)
-	if err != nil {
-		return err
-	}
-	if err := s.swap(append([]git.Update{{Ref: tasksPrefix + r.Task, Old: r.ID, New: id}}, also...)...); err != nil {
-		return err
-	}
-	next.ID, next.Keep = id, nil
-	*r = next
-	return nil
+	return s.writeCommit(r.Task+" "+string(r.Kind)+" #"+strconv.Itoa(r.Seq), r, parents)
 }
 
 // swap moves refs of ours. The first update says whether the caller's view was current.
@@ -204,7 +252,11 @@ func (s Store) Update(task string, kind Kind, change func(*Record) error) (*Reco
 }
 
 // Discard deletes a task's records, and with them the work that they kept.
+// If other bases have records in the same chain, it starts this base's over.
 func (s Store) Discard(r *Record) error {
+	if len(r.Others) > 0 {
+		return s.Append(&Record{ID: r.ID, Task: r.Task, Base: r.Base, Sessions: r.Sessions, State: backlog.StateTodo}, Steered)
+	}
 	return s.swap(git.Update{Ref: tasksPrefix + r.Task, Old: r.ID})
 }
 
@@ -213,18 +265,18 @@ func (s Store) Seed(task, record, branch string) error {
 	return errors.Join(s.Repo.SetRef(tasksPrefix+task, record), s.Repo.SetRef(BranchRef(task), branch))
 }
 
-// MoveBranch points a task's branch at a commit, or deletes it for "", if it is still at old.
-func (s Store) MoveBranch(task, old, commit string) error {
+// MoveBranch points a record's branch at a commit, or deletes it for "", if it is still at old.
+func (s Store) MoveBranch(r *Record, old, commit string) error {
 	if old == commit {
 		return nil
 	}
-	return s.swap(git.Update{Ref: BranchRef(task), Old: old, New: commit})
+	return s.swap(git.Update{Ref: r.BranchRef(), Old: old, New: commit})
 }
 
 // TakeBranch makes whatever a person committed on the task's branch part of
 // its work, and keeps the branch's tip reachable in any case. It returns that tip.
 func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
-	tip, err := s.Repo.Resolve(BranchRef(r.Task))
+	tip, err := s.Repo.Resolve(r.BranchRef())
 	if tip == "" || tip == r.Work || tip == r.OldWork || tip == r.Stale {
 		return tip, err
 	}
@@ -236,7 +288,7 @@ func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 		return tip, nil
 	}
 	behind, err := s.Repo.Contains(ctx, r.Work, tip)
-	if !behind {
+	if !behind && err == nil {
 		r.Work, r.Leftovers = tip, nil
 	}
 	return tip, err
@@ -246,7 +298,9 @@ func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 func (s Store) BreakStaleLocks() {
 	for _, dir := range []string{"refs/autobuild", branchPrefix} {
 		_ = filepath.WalkDir(s.Repo.Path(dir), func(path string, _ fs.DirEntry, _ error) error {
-			if task, ok := strings.CutSuffix(filepath.Base(path), ".lock"); ok && !s.Claim(task).Held() {
+			name, isLock := strings.CutSuffix(filepath.Base(path), ".lock")
+			task, _, _ := strings.Cut(name, baseMark)
+			if isLock && !s.Claim(task).Held() {
 				git.BreakLock(path)
 			}
 			return nil

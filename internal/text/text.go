@@ -66,6 +66,20 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// List names a few of the items in a sentence.
+func List(items []string) string { return ListOf(items, 0) }
+
+// ListOf is List for the first items of total.
+func ListOf(items []string, total int) string {
+	const most = 5
+	named := items[:min(len(items), most)]
+	list := Line(strings.Join(named, ", "))
+	if others := max(total, len(items)) - len(named); others > 0 {
+		list += " and " + Count(others, "other")
+	}
+	return list
+}
+
 // Quote makes s one word of a shell command.
 func Quote(s string) string {
 	special := func(r rune) bool {

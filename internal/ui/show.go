@@ -42,7 +42,10 @@ func (u *UI) Detail(d *project.Detail) {
 		field("landed as", "", git.Short(d.Landed))
 	}
 	field("set aside", "", git.Short(d.OldWork))
+	field("checks", "", Proof(d.Proof, d.ID))
 	field("flaky", yellow, d.Flaky)
+	field("left out", yellow, strings.Join(d.LeftOut, "\n"))
+	field("not filed", yellow, strings.Join(d.Unfiled, "\n"))
 
 	if lines := text.LastLines(d.Evidence, evidenceLines); len(lines) > 0 {
 		u.heading("What failed")
@@ -68,6 +71,19 @@ func (u *UI) Detail(d *project.Detail) {
 		u.command("Diff: ", "git diff "+git.Short(d.Diff.From)+" "+git.Short(d.Diff.To))
 	}
 	u.command("Next: ", nextFor(d))
+}
+
+// Proof says on which commit the checks passed that let a task land, and with which other tasks. It is "" for nil.
+func Proof(run *store.CheckRun, task string) string {
+	if run == nil {
+		return ""
+	}
+	line := "passed on " + git.Short(run.Commit)
+	others := slices.DeleteFunc(slices.Clone(run.Group), func(id string) bool { return id == task })
+	if len(others) > 0 {
+		line += ", in a group with " + text.List(others)
+	}
+	return line
 }
 
 // nextFor is the command to type next, also for a task that will move on by itself.

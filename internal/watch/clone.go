@@ -17,8 +17,8 @@ import (
 const fetchTimeout = 30 * time.Minute
 
 // gitConfig keeps the user's own git settings from applying to a personality: no
-// other address or login, no signature, and no hook but the one with which Git LFS
-// uploads. A redirect would take the token along.
+// other address or login, no signature, and no hook.
+// A redirect would take the token along.
 const gitConfig = `[remote "origin"]
 	url = %[1]q
 	fetch = +refs/heads/*:refs/remotes/origin/*
@@ -80,13 +80,6 @@ func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*project.Proj
 				return fmt.Errorf("the repository has no branch %s; push it, or name another in base_branch", w.Base)
 			}
 			return err
-		}
-		lfs, err := p.Repo.UsesLFS(tip)
-		if err != nil {
-			return err
-		}
-		if lfs {
-			_, _ = p.Repo.Run(ctx, "lfs", "update") // the preflight reports a missing git-lfs
 		}
 		git.BreakLock(p.Repo.Path("index.lock"))
 		git.BreakLock(p.Repo.Path("HEAD.lock"))

@@ -1,7 +1,7 @@
 package worktree
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"autobuild/internal/git"
@@ -96,128 +95,79 @@ func (s *Slot) fetch(ctx context.Context, id, since string) error {
 	return err
 }
 
-// collect makes the worktree's own git directory say what the private one says,
-// and returns its HEAD. If the agent broke it, the files are all there is.
-func (s *Slot) collect(ctx context.Context, since string) (head string, err error) {
-	if head, err = s.head(); err != nil || !git.Exists(s.private()) {
-		return head, err
+// fetchIfSound is fetch for what the agent may have broken. It reports whether the commit has arrived.
+func (s *Slot) fetchIfSound(ctx context.Context, id, since string) (bool, error) {
+	if id == "" || id == since {
+		return id != "", nil
+	}
+	if err := s.fetch(ctx, id, since); s.isOurFault(err) {
+		return false, err
+	}
+	commit, err := s.repo().Resolve(id + "^{commit}")
+	return commit == id, err
+}
+
+// isOurFault reports whether git failed for a reason other than what it was given.
+func (s *Slot) isOurFault(err error) bool {
+	return err != nil && (git.Killed(err) || proc.ExitCode(err) < 0 || s.pool.CheckDisk() != nil)
+}
+
+// collect fetches the private directory's HEAD, and puts the worktree's own git directory there, off
+// its branch. It also returns any commit being merged. If the agent broke git, the files are all there is.
+func (s *Slot) collect(ctx context.Context, of Session) (head string, merging []string, err error) {
+	if !git.Exists(s.private()) {
+		head, err = s.head()
+		return head, s.ownMergeHead(), err
 	}
 	if err := s.prune(); err != nil {
-		return head, err
+		return "", nil, err
 	}
-	id := s.privateHead()
-	if id != "" && id != head {
-		if err := s.fetch(ctx, id, since); err != nil && (git.Killed(err) || proc.ExitCode(err) < 0 || s.pool.CheckDisk() != nil) {
-			return head, err
-		}
+	head = cmp.Or(s.privateHead(), objectID(s.readPrivate("refs/heads/"+of.Branch)))
+	arrived, err := s.fetchIfSound(ctx, head, of.Since)
+	if err != nil {
+		return "", nil, err
 	}
-	if commit, _ := s.repo().Resolve(id + "^{commit}"); id == "" || commit != id {
-		return head, s.disarm(ctx, s.Git, since, head)
+	if !arrived {
+		return "", s.ownMergeHead(), s.disarm(ctx, s.Git, of.Since)
 	}
+	merging = strings.Fields(objectID(s.readPrivate("MERGE_HEAD")))
 	if !s.Intact() {
-		return id, s.disarm(ctx, s.Git, id)
+		return head, merging, s.disarm(ctx, s.Git, head)
 	}
-	merging := objectID(s.readPrivate("MERGE_HEAD"))
-	_ = os.Remove(filepath.Join(s.Git.GitDir, "index.lock")) // only a killed collect can have left one
-	if _, err = s.Git.Run(ctx, "reset", "--quiet", id, "--"); err == nil && merging != "" {
-		err = os.WriteFile(filepath.Join(s.Git.GitDir, "MERGE_HEAD"), []byte(merging+"\n"), 0o666)
+	for _, name := range []string{"index.lock", "HEAD.lock"} { // only a killed collect can have left these
+		_ = os.Remove(filepath.Join(s.Git.GitDir, name))
 	}
-	if err != nil {
-		return id, err
+	if err = s.repo().Detach(s.name, head); err == nil {
+		_, err = s.Git.Run(ctx, "-c", "core.sparseCheckout=false", "read-tree", "--reset", "-i", head)
 	}
-	return id, s.disarm(ctx, s.Git) // reset reads a nested repository's HEAD, and starts nothing there
+	if s.isOurFault(err) {
+		return head, merging, err
+	}
+	if err != nil { // the index is damaged, and the files can be saved without it
+		_ = os.Remove(filepath.Join(s.Git.GitDir, "index"))
+		return head, merging, s.disarm(ctx, s.Git, head)
+	}
+	return head, merging, s.disarm(ctx, s.Git)
 }
 
-// disarm removes the .git of each repository that the index or the commits name,
-// unless it is a submodule's as we made it. git would run itself in there, with that one's config.
-func (s *Slot) disarm(ctx context.Context, at git.Checkout, commits ...string) error {
-	if !isDir(at.Dir) {
-		return nil
-	}
-	top, err := filepath.EvalSymlinks(at.Dir)
-	if err != nil {
-		return err
-	}
-	listing := ""
-	if mayNameRepository(at.GitDir) {
-		if listing, err = at.Run(ctx, "ls-files", "--stage", "-z"); err != nil && s.Intact() {
-			return err
-		}
-	}
-	for _, commit := range slices.Compact(slices.DeleteFunc(commits, func(id string) bool { return id == "" })) {
-		tree, err := s.repo().Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-		if err != nil {
-			return err
-		}
-		listing += tree
-	}
-	for _, entry := range git.Fields(listing) {
-		_, name, _ := strings.Cut(entry, "\t")
-		if !strings.HasPrefix(entry, "160000 ") || !filepath.IsLocal(name) {
-			continue
-		}
-		dir := filepath.Join(top, name)
-		if real, _ := filepath.EvalSymlinks(dir); real != dir || dir == top || !isDir(dir) {
-			continue // git looks through no link either
-		}
-		if gitDir := s.moduleOf(dir); gitDir != "" && gitDir != at.GitDir {
-			err = s.disarm(ctx, at.At(dir, gitDir))
-		} else {
-			err = RemoveAll(filepath.Join(dir, ".git"))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mayNameRepository is false if no entry of the index has a submodule's mode, which every version of the format stores as these bytes.
-func mayNameRepository(gitDir string) bool {
-	index, err := os.ReadFile(filepath.Join(gitDir, "index"))
-	for _, sign := range []string{"\x00\x00\xe0\x00", "link\x00", "sdir\x00"} { // a split or a sparse index has entries elsewhere
-		if bytes.Contains(index, []byte(sign)) {
-			return true
-		}
-	}
-	return err != nil
-}
-
-// moduleOf is the git directory that dir's .git names, if that is one which no sandbox can write.
-func (s *Slot) moduleOf(dir string) string {
-	file, err := ReadLog(filepath.Join(dir, ".git"))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	link, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	path, ok := strings.CutPrefix(string(bytes.TrimRight(link, "\r\n")), "gitdir: ")
-	if !filepath.IsAbs(path) {
-		path = dir + "/" + path // not cleaned, so that links resolve as they do for git
-	}
-	if path, _ = filepath.EvalSymlinks(path); !ok || !strings.HasPrefix(path, s.Git.GitDir+"/modules/") {
-		return ""
-	}
-	return path
-}
-
-func isDir(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
+// ownMergeHead is the commit whose merge Uncommit left in progress, if there is one.
+func (s *Slot) ownMergeHead() []string {
+	data, _ := os.ReadFile(filepath.Join(s.Git.GitDir, "MERGE_HEAD"))
+	return strings.Fields(string(data))
 }
 
 const messageFile = "COMMIT_EDITMSG"
 
-// MessageFile is where commit hooks find the message, as they see it.
-func (s *Slot) MessageFile() string { return filepath.Join(s.Git.GitDir, messageFile) }
+// MessageFile is where commit hooks find the message, from the top of the worktree.
+const MessageFile = ".git/" + messageFile
+
+// Stage is Uncommit for commit hooks, which also find the commit's message in MessageFile.
+func (s *Slot) Stage(ctx context.Context, message string) error {
+	return errors.Join(os.WriteFile(filepath.Join(s.Git.GitDir, messageFile), []byte(message), 0o666), s.Uncommit(ctx))
+}
 
 // Staged is the tree in the index and the message in MessageFile, as hooks have left them.
 func (s *Slot) Staged(ctx context.Context) (tree, message string, err error) {
-	if !git.Exists(s.private()) {
-		data, readErr := os.ReadFile(s.MessageFile())
-		tree, err = s.Git.Run(ctx, "write-tree")
-		return tree, string(data), errors.Join(readErr, err)
-	}
 	failure, err := s.Run(ctx, []string{`git write-tree >"$(git rev-parse --git-dir)/STAGED"`}, io.Discard)
 	if failure != nil {
 		return "", "", fmt.Errorf("the hooks left an index that git cannot store: %s", failure.Output)

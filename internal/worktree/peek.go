@@ -24,17 +24,13 @@ printf '%s\n' $ids "^$1" "^$1^{tree}" | git pack-objects --quiet --revs --stdout
 
 // Peek is Save while the session still runs, and disturbs nothing. A sandbox's
 // files can change at any moment, so git reads them only from inside it.
-func (s *Slot) Peek(ctx context.Context, since, message string) (Saved, error) {
-	box := s.pool.Sandbox()
-	if !box.On() {
-		return s.save(ctx, since, message)
-	}
+func (s *Slot) Peek(ctx context.Context, of Session) (Saved, error) {
 	out, err := os.Create(s.private() + ".pack")
 	if err != nil {
 		return Saved{}, err
 	}
 	defer func() { _ = errors.Join(out.Close(), os.Remove(out.Name())) }()
-	argv := []string{"sh", "-c", peekScript, "sh", since}
+	argv := []string{"sh", "-c", peekScript, "sh", of.Since}
 	cmd, err := s.Command(sandbox.Spec{Offline: true}, argv)
 	if err == nil {
 		err = cmd.RunBeside(ctx, argv, out)
@@ -46,10 +42,14 @@ func (s *Slot) Peek(ctx context.Context, since, message string) (Saved, error) {
 	line, _ := pack.ReadSlice('\n')
 	ids := strings.Fields(string(line))
 	if len(ids) < 2 || objectID(ids[0]) == "" || objectID(ids[1]) == "" {
-		return Saved{}, errors.New("git in the sandbox gave no snapshot")
+		return Saved{}, errors.New("git in the worktree gave no snapshot")
 	}
 	if _, err := s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict"); err != nil {
 		return Saved{}, err
 	}
-	return s.commitTree(Saved{Head: ids[0], Work: ids[0]}, ids[1], message, ids[2:])
+	head, err := s.cleanHistory(ctx, of, ids[0])
+	if err != nil {
+		return Saved{}, err
+	}
+	return s.commitFiles(Saved{Head: head, Work: head}, of, snapshot{tree: ids[1], merging: ids[2:]})
 }

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"autobuild/internal/config"
@@ -30,7 +32,7 @@ const (
 )
 
 // Pool is a repository's worktrees. They are outside the repository, where
-// they cannot see its ignored files, and are reused with their caches warm.
+// they cannot see its ignored files, and are reused with what setup made and their caches.
 type Pool struct {
 	store  store.Store
 	config config.Config
@@ -68,6 +70,22 @@ func (p *Pool) Imagine(task string) *Slot {
 	return s
 }
 
+// IsOnlyHere reports whether a link at name in a worktree leads into the user's checkout, or to a worktree by its name.
+func (p *Pool) IsOnlyHere(name, target string) bool {
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(name), target)
+		if filepath.IsLocal(target) {
+			return false
+		}
+		target = filepath.Join(p.dir, "worktree", target)
+	}
+	return slices.ContainsFunc([]string{p.store.Repo.Dir, filepath.Join(p.dir, slotPrefix)}, func(dir string) bool {
+		rest, ok := strings.CutPrefix(filepath.Clean(target), dir)
+		rest = strings.TrimLeft(rest, "0123456789")
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
 // end ends what a dead owner left running.
 func (p *Pool) end(owner proc.Owner) {
 	p.Sandbox().Remove(owner)
@@ -86,8 +104,11 @@ func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
 	return theirs, err
 }
 
+// slotPrefix and its number name a slot's worktree.
+const slotPrefix = "autobuild-"
+
 func (p *Pool) slot(n int, lease *store.Lease, owner proc.Owner) *Slot {
-	name := "autobuild-" + strconv.Itoa(n)
+	name := slotPrefix + strconv.Itoa(n)
 	repo := p.store.Repo
 	checkout := repo.At(filepath.Join(p.dir, name), repo.Path("worktrees", name)).With(owner.Env())
 	return &Slot{N: n, Git: checkout, name: name, pool: p, lease: lease, owner: owner}
@@ -131,6 +152,7 @@ func (p *Pool) Reclaim(n int, owner proc.Owner) (*Slot, error) {
 	}
 	s := p.slot(n, lease, owner)
 	p.Sandbox().TakeBack(s.Git.Dir)
+	s.loadInventory()
 	return s, nil
 }
 

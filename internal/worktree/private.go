@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,23 +13,33 @@ import (
 	"autobuild/internal/sandbox"
 )
 
-// A sandbox sees a private git directory in place of the worktree's own. It
-// borrows the repository's objects, and can write nothing else of git's. Outside,
-// it is only ever read as data: no git runs with it as its git directory.
+// Whatever runs in a worktree finds a private git directory at .git, as in a clone of
+// its own. That borrows the repository's objects, and shares nothing else with it: no
+// branch, stash, setting or index. We only ever read it as data, and run no git in it.
+// Our own git uses the worktree's entry in the repository, which it is always told of.
 
-func (s *Slot) private() string { return s.Git.Dir + ".git" }
+// private is in the repository, so that a session's commits outlive the deletion of its worktree.
+func (s *Slot) private() string { return s.repo().Path("autobuild", "private", s.name) }
 
-// sharedSettings are the prefixes of the git settings that a sandbox gets. None holds an address or a login.
-var sharedSettings = []string{
-	"user.name", "user.email", "author.", "committer.", "filter.", "i18n.",
-	"core.autocrlf", "core.eol", "core.filemode", "core.ignorecase", "core.symlinks", "core.precomposeunicode",
+func (s *Slot) dotGit() string { return filepath.Join(s.Git.Dir, ".git") }
+
+// pointAtPrivate makes .git a link to the private directory or, for a sandbox, an empty folder to mount that on.
+// With a file there, git would give hooks a GIT_DIR, and a hook's `git init` elsewhere would act on this repository.
+func (s *Slot) pointAtPrivate() error {
+	if err := RemoveAll(s.dotGit()); err != nil {
+		return err
+	}
+	if s.pool.Sandbox().On() {
+		return os.Mkdir(s.dotGit(), 0o777)
+	}
+	return os.Symlink(s.private(), s.dotGit())
 }
 
 // gitMounts show the private git directory, and what it borrows.
 func (s *Slot) gitMounts() []sandbox.Mount {
 	objects := s.repo().Path("objects")
-	shown := []string{objects, filepath.Join(s.Git.Dir, ".git")}
-	for _, dir := range []string{filepath.Join(s.Git.GitDir, "modules"), s.repo().Path(lfsObjects)} {
+	shown := []string{objects}
+	for _, dir := range []string{s.modules(), s.repo().Path(lfsObjects)} {
 		if git.Exists(dir) {
 			shown = append(shown, dir)
 		}
@@ -41,56 +50,95 @@ func (s *Slot) gitMounts() []sandbox.Mount {
 			shown = append(shown, line)
 		}
 	}
-	mounts := []sandbox.Mount{{Host: s.private(), At: s.Git.GitDir, Writable: true}}
+	mounts := []sandbox.Mount{{Host: s.private(), At: s.dotGit(), Writable: true}}
 	for _, path := range shown {
 		mounts = append(mounts, sandbox.Mount{Host: path, At: path})
 	}
 	return mounts
 }
 
+// modules holds the git directories of the worktree's submodules.
+func (s *Slot) modules() string { return filepath.Join(s.Git.GitDir, "modules") }
+
 // makePrivate gives the private git directory the worktree's state, unless it is there already.
 func (s *Slot) makePrivate(ctx context.Context) error {
-	dir := s.private()
-	if git.Exists(dir) {
-		return RemoveAll(filepath.Join(dir, "modules")) // a mount point, where a link may have been left
+	if git.Exists(s.private()) {
+		return nil
 	}
 	var (
-		refs string
-		err2 error
-		wg   sync.WaitGroup
+		refs    string
+		refsErr error
+		wg      sync.WaitGroup
 	)
 	wg.Go(func() {
-		refs, err2 = s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+		refs, refsErr = s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
+			"refs/heads", "refs/tags", "refs/remotes")
 	})
-	head, err1 := s.head()
-	files, err3 := s.userSettings(ctx)
+	temp := s.private() + ".new"
+	err := s.fillPrivate(ctx, temp)
 	wg.Wait()
-	temp := dir + ".new"
-	if err := errors.Join(err1, err2, err3, RemoveAll(temp), os.MkdirAll(filepath.Join(temp, "refs"), 0o777)); err != nil {
+	if err = errors.Join(err, refsErr); err == nil && refs != "" {
+		err = os.WriteFile(filepath.Join(temp, "packed-refs"), []byte(refs+"\n"), 0o666)
+	}
+	if err != nil {
 		return err
 	}
-	files["HEAD"], files["objects/info/alternates"] = head+"\n", s.repo().Path("objects")+"\n"
-	if refs != "" {
-		files["packed-refs"] = refs + "\n"
+	return os.Rename(temp, s.private())
+}
+
+// fillPrivate writes all of a private git directory but its refs.
+func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
+	files, err := s.userFiles(ctx)
+	if err != nil {
+		return err
 	}
-	if s.branch != "" {
-		files["HEAD"] = "ref: refs/heads/" + s.branch + "\n"
+	head := "ref: refs/heads/" + s.branch
+	if s.branch == "" {
+		head, err = s.head()
+	}
+	files["HEAD"] = head + "\n"
+	files["objects/info/alternates"] = s.repo().Path("objects") + "\n"
+	if err := errors.Join(err, RemoveAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o700)); err != nil {
+		return err
 	}
 	for name, content := range files {
-		path := filepath.Join(temp, name)
+		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o777)); err != nil {
 			return err
 		}
 	}
 	entries, _ := os.ReadDir(s.Git.GitDir)
 	for _, e := range entries {
-		if name := e.Name(); slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name) || strings.HasPrefix(name, "sharedindex.") {
-			if err := copyDated(filepath.Join(s.Git.GitDir, name), filepath.Join(temp, name)); err != nil {
+		name := e.Name()
+		if slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name) || strings.HasPrefix(name, "sharedindex.") {
+			if err := copyDated(filepath.Join(s.Git.GitDir, name), filepath.Join(dir, name)); err != nil {
 				return err
 			}
 		}
 	}
-	return os.Rename(temp, dir)
+	if s.pool.Sandbox().On() || !git.Exists(filepath.Join(s.Git.Dir, ".gitmodules")) {
+		return nil
+	}
+	// A submodule that setup brings in must outlast the private directory.
+	return errors.Join(os.MkdirAll(s.modules(), 0o777), os.Symlink(s.modules(), filepath.Join(dir, "modules")))
+}
+
+// hideInventory has git in the worktree ignore what setup has just made.
+func (s *Slot) hideInventory(ctx context.Context) error {
+	if !git.Exists(s.private()) {
+		return nil
+	}
+	rules, err := s.ignoreRules(ctx)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(s.private()) // setup may have left a link
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = root.RemoveAll(excludeFile)
+	return errors.Join(root.MkdirAll(filepath.Dir(excludeFile), 0o777), root.WriteFile(excludeFile, []byte(rules), 0o666))
 }
 
 // copyDated keeps the file's time, by which git tells whether to trust an index.
@@ -101,72 +149,4 @@ func copyDated(from, to string) error {
 	}
 	data, err := os.ReadFile(from)
 	return errors.Join(err, os.WriteFile(to, data, 0o666), os.Chtimes(to, info.ModTime(), info.ModTime()))
-}
-
-// settingsRead holds git's settings by worktree. Like autobuild's own, they are read once.
-var settingsRead sync.Map
-
-func (s *Slot) gitSettings(ctx context.Context) (string, error) {
-	if list, ok := settingsRead.Load(s.Git.GitDir); ok {
-		return list.(string), nil
-	}
-	list, err := s.Git.WithHooks().Run(ctx, "config", "--list", "-z")
-	if err == nil {
-		settingsRead.Store(s.Git.GitDir, list)
-	}
-	return list, err
-}
-
-// userSettings are the files that make git inside behave as the user's does: config, ignore rules and hooks.
-func (s *Slot) userSettings(ctx context.Context) (map[string]string, error) {
-	list, err := s.gitSettings(ctx)
-	read := func(path string) string {
-		data, _ := os.ReadFile(path)
-		return string(data)
-	}
-	config, quote := "[core]\nrepositoryformatversion = 1\n", strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	if s.repo().Location.SHA256 {
-		config += "[extensions]\nobjectformat = sha256\n"
-	}
-	home, _ := os.UserHomeDir()
-	hooks, ignores := s.repo().Path("hooks"), filepath.Join(home, ".config", "git", "ignore")
-	for _, entry := range git.Fields(list) {
-		key, value, hasValue := strings.Cut(entry, "\n")
-		path := value
-		if rest, ok := strings.CutPrefix(value, "~/"); ok {
-			path = filepath.Join(home, rest)
-		}
-		switch {
-		case key == "core.hookspath":
-			hooks = path
-		case key == "core.excludesfile" && filepath.IsAbs(path):
-			ignores = path
-		case hasValue && slices.ContainsFunc(sharedSettings, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
-			dot := strings.LastIndexByte(key, '.')
-			section, sub, nested := strings.Cut(key[:dot], ".")
-			if nested {
-				section += ` "` + quote(sub) + `"`
-			}
-			config += fmt.Sprintf("[%s]\n%s = \"%s\"\n", section, key[dot+1:], quote(value))
-		}
-	}
-	files := map[string]string{"info/exclude": read(ignores) + "\n" + read(s.repo().Path("info", "exclude"))}
-	for _, name := range []string{"shallow", "info/attributes"} {
-		if content := read(s.repo().Path(name)); content != "" {
-			files[name] = content
-		}
-	}
-	if filepath.IsAbs(hooks) { // copied, because a hook is often a link into the checkout
-		entries, _ := os.ReadDir(hooks)
-		for _, e := range entries {
-			path := filepath.Join(hooks, e.Name())
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && filepath.Ext(path) != ".sample" {
-				files["hooks/"+e.Name()] = read(path)
-			}
-		}
-	} else {
-		config += "[core]\nhookspath = \"" + quote(hooks) + "\"\n"
-	}
-	files["config"] = config
-	return files, err
 }

@@ -38,12 +38,12 @@ func Environ() []string {
 // spec adds to what it may reach in a sandbox.
 func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbox.Command, error) {
 	all := append(Environ(), "PWD="+s.Git.Dir, "AUTOBUILD_SLOT="+strconv.Itoa(s.N), "GIT_TERMINAL_PROMPT=0", s.owner.Env())
-	if s.pool.Sandbox().On() {
-		if s.lease != nil {
-			if err := s.makePrivate(context.Background()); err != nil {
-				return nil, err
-			}
+	if s.lease != nil {
+		if err := s.makePrivate(context.Background()); err != nil {
+			return nil, err
 		}
+	}
+	if s.pool.Sandbox().On() {
 		spec.Name, spec.Owner, spec.Home, spec.Cache = cmp.Or(s.Task, "checks"), s.owner, s.home(), s.pool.cache(Use(s.N)%uses)
 		spec.Writable, spec.Mounts = append(spec.Writable, s.Git.Dir), append(spec.Mounts, s.gitMounts()...)
 	}

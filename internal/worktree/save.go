@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,65 +13,141 @@ import (
 	"autobuild/internal/git"
 )
 
+// Session is what must be known of a session to tell its work from all else in its worktree.
+type Session struct {
+	Since   string // the commit that it started from
+	Merging string // the commit whose merge it was handed, if any
+	Branch  string
+	Message string // for a commit of what it left uncommitted
+	Trust   Trust
+}
+
+// Trust is how far a worktree's uncommitted files are taken for work. Unlike commits, they were never synced to disk.
+type Trust int
+
+// The degrees of trust.
+const (
+	TrustAll      Trust = iota // the session ended while we watched
+	TrustNotBlank              // it was cut off, perhaps with its disk
+	TrustNone                  // the machine has started again since
+)
+
 // Saved is a worktree's work, now all in git.
 type Saved struct {
-	Head      string   // where HEAD was
+	Head      string   // the session's last commit
 	Work      string   // Head, or a snapshot on top of it
 	Leftovers []string // the files that only the snapshot has
 	Keep      []string // snapshots of the submodules that were changed
 	Stranded  string   // an edited submodule and its snapshot, if there is one: such edits cannot land
+	LeftOut   []LeftOut
 }
 
-// Save puts everything in the worktree into git, whatever state the agent left
-// git in. since is the commit that the work stands on. No hook runs and nothing is signed.
-func (s *Slot) Save(ctx context.Context, since, message string) (Saved, error) {
-	saved, err := s.save(ctx, since, message)
-	if len(s.pool.config.Setup) > 0 && (err != nil || s.start == "" || s.setupInputsDiffer(s.start, saved.Work)) {
-		_ = os.Remove(filepath.Join(s.Git.GitDir, setupStamp)) // the agent may have installed other things
+// Save puts everything in the worktree into git, whatever state the agent left git in. No hook runs.
+// Its Work is "" if neither files nor commits are left.
+func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
+	head, merging, err := s.collect(ctx, of)
+	if err != nil || head == "" && !git.Exists(s.Git.Dir) {
+		return Saved{Head: head}, err
 	}
+	clean, err := s.cleanHistory(ctx, of, cmp.Or(head, of.Since))
+	if err != nil {
+		return Saved{Head: head}, err
+	}
+	saved := Saved{Head: clean, Work: clean}
+	if git.Exists(s.Git.Dir) {
+		if saved, err = s.saveFiles(ctx, saved, of, merging); err != nil {
+			return saved, err
+		}
+	}
+	aside, err := s.sideWork(ctx, of, saved.Work)
+	saved.LeftOut = append(saved.LeftOut, aside...)
 	return saved, err
 }
 
-func (s *Slot) save(ctx context.Context, since, message string) (Saved, error) {
-	repo := s.repo()
-	_ = os.Remove(filepath.Join(s.Git.GitDir, spotlessStamp)) // a Peek may have left it
-	head, err := s.collect(ctx, since)
-	saved := Saved{Head: head, Work: head}
-	if err != nil || !git.Exists(s.Git.Dir) {
-		return saved, err
-	}
-	if head == "" { // an orphan branch, or no git directory at all: the files are all there is
-		saved.Head, saved.Work = since, since
-	}
-	committed, err := repo.Diff(since, saved.Head)
+// saveFiles adds what is not committed to the work, or keeps it beside the work.
+func (s *Slot) saveFiles(ctx context.Context, saved Saved, of Session, merging []string) (Saved, error) {
+	at, err := s.hidingInventory(ctx)
 	if err != nil {
 		return saved, err
 	}
-	status, statusErr := s.Git.Status(ctx)
+	committed, err := s.repo().Diff(of.Since, saved.Head)
+	if err != nil {
+		return saved, err
+	}
+	status, statusErr := at.Status(ctx, "--ignored=matching")
+	if git.Killed(statusErr) {
+		return saved, statusErr
+	}
+	var ignored []string
+	status.Dirty = slices.DeleteFunc(status.Dirty, func(d git.Dirty) bool {
+		if d.Ignored {
+			ignored = append(ignored, d.Path)
+		}
+		return d.Ignored
+	})
 	repos := repositoriesIn(committed, status)
-	merging, _ := os.ReadFile(filepath.Join(s.Git.GitDir, "MERGE_HEAD"))
-	if head != "" && statusErr == nil && len(status.Dirty)+len(repos)+len(merging) == 0 && s.Intact() {
-		_ = os.WriteFile(filepath.Join(s.Git.GitDir, spotlessStamp), []byte(head), 0o666)
+	allCommitted := statusErr == nil && status.Head == saved.Head && len(status.Dirty)+len(repos)+len(merging) == 0
+	if allCommitted && len(ignored) == 0 {
 		return saved, nil
 	}
-	if !git.Exists(filepath.Join(s.Git.Dir, ".git")) {
-		// It was partly deleted, so a missing file is no work of the agent's.
-		return s.snapshot(ctx, saved, message, nil, nil, "--ignore-removal")
+	index, err := s.readPrivateIndex(ctx, ignored)
+	if err != nil {
+		return saved, err
 	}
-	var nested []string
-	for _, dir := range repos {
-		if modules, _ := repo.ReadFile(saved.Head, ".gitmodules"); !strings.Contains(string(modules), "= "+dir+"\n") {
-			nested = append(nested, dir)
-		} else if commit, err := s.keepSubmodule(ctx, dir); err != nil {
+	if !allCommitted || len(index.forced) > 0 {
+		stage := staging{from: saved.Head, flags: []string{"--all"}, forced: index.forced}
+		if stage.nested, err = s.keepSubmodules(ctx, &saved, repos, status); err != nil {
 			return saved, err
-		} else {
-			saved.Keep = append(saved.Keep, commit)
-			if slices.Contains(status.Dirty, git.Dirty{Path: dir, Submodule: true, Edited: true}) {
-				saved.Stranded = dir + " (kept in commit " + git.Short(commit) + ")"
-			}
+		}
+		if !git.Exists(s.dotGit()) { // it was partly deleted, so a missing file is no work of the agent's
+			stage.flags, merging = []string{"--all", "--ignore-removal"}, nil
+		}
+		// The user's git directory serves, since the worktree's own may be broken.
+		tree, err := s.writeTree(ctx, at.At(s.Git.Dir, s.repo().GitDir), stage)
+		if err != nil {
+			return saved, err
+		}
+		if saved, err = s.commitFiles(saved, of, snapshot{tree, merging, index.sparse}); err != nil {
+			return saved, err
 		}
 	}
-	return s.snapshot(ctx, saved, message, nested, strings.Fields(string(merging)))
+	leftOut, err := s.ignoredWork(saved.Work, ignored)
+	saved.LeftOut = append(saved.LeftOut, leftOut...)
+	return saved, err
+}
+
+// hidingInventory is our own git, made to ignore what setup made.
+func (s *Slot) hidingInventory(ctx context.Context) (git.Checkout, error) {
+	if len(s.inventory.Files) == 0 || !s.Intact() {
+		return s.Git, nil
+	}
+	rules, err := s.ignoreRules(ctx)
+	file := filepath.Join(s.Git.GitDir, "autobuild-exclude")
+	err = errors.Join(err, os.WriteFile(file, []byte(rules), 0o666))
+	return s.Git.WithSetting("core.excludesFile", file), err
+}
+
+// keepSubmodules stores the submodules among repos. It returns the others, whose files count as the work's own.
+func (s *Slot) keepSubmodules(ctx context.Context, saved *Saved, repos []string, status git.Status) (nested []string, err error) {
+	modules, err := s.repo().ReadFile(saved.Head, ".gitmodules")
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range repos {
+		if !strings.Contains(string(modules), "= "+dir+"\n") {
+			nested = append(nested, dir)
+			continue
+		}
+		commit, err := s.keepSubmodule(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		saved.Keep = append(saved.Keep, commit)
+		if slices.Contains(status.Dirty, git.Dirty{Path: dir, Submodule: true, Edited: true}) {
+			saved.Stranded = dir + " (kept in commit " + git.Short(commit) + ")"
+		}
+	}
+	return nested, nil
 }
 
 // repositoriesIn lists the submodules and nested repositories that the work touched.
@@ -89,82 +166,6 @@ func repositoriesIn(committed []git.Change, status git.Status) (dirs []string) {
 	return slices.Compact(dirs)
 }
 
-func (s *Slot) snapshot(ctx context.Context, saved Saved, message string, nested, merging []string, addFlags ...string) (Saved, error) {
-	// The user's git directory serves, since the worktree's own may be broken. The index is ours.
-	tree, err := s.writeTree(ctx, s.Git.At(s.Git.Dir, s.repo().Location.Common), saved.Head, nested, addFlags...)
-	if err != nil {
-		return saved, err
-	}
-	return s.commitTree(saved, tree, message, merging)
-}
-
-// commitTree puts a tree of the worktree's files on top of its HEAD, if they differ.
-func (s *Slot) commitTree(saved Saved, tree, message string, merging []string) (Saved, error) {
-	repo := s.repo()
-	changes, err := repo.Diff(saved.Head, tree)
-	if err != nil {
-		return saved, err
-	}
-	undo := map[string]git.Entry{}
-	for _, c := range changes {
-		if slices.Contains(s.litter, c) {
-			undo[c.Path] = c.Old
-		} else {
-			saved.Leftovers = append(saved.Leftovers, c.Path)
-		}
-	}
-	parents := []string{saved.Head}
-	for _, other := range merging {
-		if id, _ := repo.Resolve(other + "^{commit}"); id == other {
-			parents = append(parents, id)
-		}
-	}
-	if len(saved.Leftovers) == 0 && len(parents) == 1 {
-		return saved, nil
-	} else if len(saved.Leftovers) == 0 {
-		saved.Leftovers = []string{"(an unfinished merge)"}
-	}
-	if tree, err = repo.Edit(tree, undo); err == nil {
-		saved.Work, err = repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: message})
-	}
-	return saved, err
-}
-
-// writeTree stores the files of a work tree, on top of the commit from if there
-// is one. The folders in nested are repositories whose files count as our own.
-func (s *Slot) writeTree(ctx context.Context, at git.Checkout, from string, nested []string, addFlags ...string) (string, error) {
-	index := filepath.Join(s.pool.dir, s.name+".index")
-	_ = os.Remove(index + ".lock")
-	_ = os.Remove(index)
-	defer os.Remove(index)
-	at = at.With("GIT_INDEX_FILE="+index, "GIT_LITERAL_PATHSPECS=1")
-	if from != "" {
-		// git looks inside a repository if the index already has a file of it, so each gets a stand-in.
-		edits := map[string]git.Entry{}
-		for _, dir := range nested {
-			// The .git of one that a sandbox made is gone by now.
-			if git.Exists(filepath.Join(at.Dir, dir, ".git")) || git.Exists(s.private()) && isDir(filepath.Join(at.Dir, dir)) {
-				blob, err := s.repo().Write("blob", nil)
-				if err != nil {
-					return "", err
-				}
-				edits[dir+"/.autobuild-nested"] = git.Entry{Mode: git.ModeFile, ID: blob}
-			}
-		}
-		tree, err := s.repo().Edit(from, edits)
-		if err == nil {
-			_, err = at.Run(ctx, "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "read-tree", tree)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	if _, err := at.Run(ctx, append([]string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "add", "--all"}, addFlags...)...); err != nil {
-		return "", err
-	}
-	return at.Run(ctx, "write-tree")
-}
-
 // keepSubmodule stores a submodule's files, whose own repository goes with the worktree.
 func (s *Slot) keepSubmodule(ctx context.Context, dir string) (string, error) {
 	var tree string
@@ -172,7 +173,7 @@ func (s *Slot) keepSubmodule(ctx context.Context, dir string) (string, error) {
 	if info, statErr := os.Lstat(filepath.Join(s.Git.Dir, dir)); statErr != nil || !info.IsDir() {
 		tree, err = s.repo().EmptyTree()
 	} else {
-		tree, err = s.writeTree(ctx, s.Git.At(filepath.Join(s.Git.Dir, dir), s.repo().Location.Common), "", nil)
+		tree, err = s.writeTree(ctx, s.Git.At(filepath.Join(s.Git.Dir, dir), s.repo().Location.Common), staging{flags: []string{"--all"}})
 	}
 	if err != nil {
 		return "", err

@@ -3,12 +3,10 @@ package worktree
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,9 +15,6 @@ import (
 	"autobuild/internal/sandbox"
 	"autobuild/scaffold"
 )
-
-// setupStamp, in a worktree's git directory, says what setup last ran on.
-const setupStamp = "autobuild-setup"
 
 // manifests are the files that any setup command is taken to read.
 var manifests = []string{
@@ -30,15 +25,52 @@ var manifests = []string{
 	"GNUmakefile", "makefile", "justfile", "CMakeLists.txt", ".tool-versions", "mise.toml",
 }
 
-// Prepare copies the configured ignored files into the worktree, and runs
-// setup unless it has already run there on the same inputs.
+// Prepare gives the worktree the user's ignored files that it needs, and runs
+// setup, unless it still has what those made from the same inputs.
 func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if s.Unready != nil {
 		_, err := fmt.Fprintln(log, s.Unready.Output)
 		return s.Unready, err
 	}
+	commands := s.setupCommands()
+	files, err := s.filesToCopy(ctx)
+	if err != nil {
+		return nil, err
+	}
 	inputs := sha256.New()
-	var commands []string
+	s.describeCopies(inputs, files)
+	_, _ = fmt.Fprintf(inputs, "%q", commands)
+	key := fmt.Sprintf("%x", inputs.Sum(nil))
+	if s.inventory.Key == key && !s.setupInputsChanged() {
+		return nil, nil
+	}
+	if err := s.UndoSetup(ctx); err != nil || len(commands)+len(files) == 0 {
+		return nil, err
+	}
+	if err := s.copyFiles(files); err != nil {
+		return nil, err
+	}
+	failure, err := s.run(ctx, sandbox.Spec{}, commands, log)
+	if err != nil {
+		return nil, err
+	}
+	if failure != nil {
+		key = ""
+	}
+	return failure, errors.Join(s.takeInventory(ctx, key), s.hideInventory(ctx))
+}
+
+// UndoSetup removes what setup made, so that it starts as it would in a fresh clone.
+func (s *Slot) UndoSetup(ctx context.Context) error {
+	madeFiles := len(s.inventory.Files) > 0
+	s.dropInventory()
+	if !madeFiles {
+		return nil
+	}
+	return s.clean(ctx)
+}
+
+func (s *Slot) setupCommands() (commands []string) {
 	for _, command := range s.pool.config.Setup {
 		if command == config.SetupAuto {
 			commands = append(commands, scaffold.DetectSetup(s.Git.Dir)...)
@@ -46,105 +78,56 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 			commands = append(commands, command)
 		}
 	}
-	if err := s.copyFiles(inputs); err != nil || len(commands) == 0 {
-		return nil, err
-	}
-	_, _ = fmt.Fprintf(inputs, "%q", commands)
-	key, stamp := fmt.Sprintf("%x", inputs.Sum(nil)), filepath.Join(s.Git.GitDir, setupStamp)
-	last, _ := os.ReadFile(stamp)
-	if commit, ok := strings.CutPrefix(string(last), key+" "); ok && !s.setupInputsDiffer(commit, s.start) {
-		return nil, nil
-	}
-	_ = os.Remove(stamp)
-	if failure, err := s.run(ctx, sandbox.Spec{}, commands, log); failure != nil || err != nil {
-		return failure, err
-	}
-	status, err := s.Git.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(status.Dirty) == 0 {
-		return nil, os.WriteFile(stamp, []byte(key+" "+s.start), 0o666)
-	}
-	// The next checkout removes what git does not ignore, so this setup must run every time.
-	tree, err := s.writeTree(ctx, s.Git, s.start, nil)
-	if err == nil {
-		s.litter, err = s.repo().Diff(s.start, tree)
-	}
-	return nil, err
+	return commands
 }
 
-// setupInputsDiffer reports whether two commits differ in a manifest, or in a path that a setup command names.
-func (s *Slot) setupInputsDiffer(a, b string) bool {
-	changes, err := s.repo().Diff(a, b)
-	named := strings.FieldsFunc(strings.Join(s.pool.config.Setup, " "), func(r rune) bool {
+// setupInputsChanged reports whether anything that setup is taken to read has changed since it ran.
+func (s *Slot) setupInputsChanged() bool {
+	if len(s.pool.config.Setup) == 0 {
+		return false
+	}
+	changes, err := s.repo().Diff(s.inventory.Commit, s.start)
+	return err != nil || slices.ContainsFunc(changes, s.isNamedInput) || s.madeFrom(changes)
+}
+
+// isNamedInput reports whether a change is to a manifest, a submodule, or a path that a setup command names.
+func (s *Slot) isNamedInput(c git.Change) bool {
+	words := strings.FieldsFunc(strings.Join(s.pool.config.Setup, " "), func(r rune) bool {
 		return strings.ContainsRune(" \t\n;&|<>()'\"=", r)
 	})
-	return err != nil || slices.ContainsFunc(changes, func(c git.Change) bool {
-		return slices.ContainsFunc(manifests, func(pattern string) bool {
-			ok, _ := path.Match(pattern, path.Base(c.Path))
-			return ok
-		}) || slices.ContainsFunc(named, func(word string) bool { return Matches(word, c.Path) })
+	isNamed := slices.ContainsFunc(words, func(word string) bool { return Matches(word, c.Path) })
+	isManifest := slices.ContainsFunc(manifests, func(pattern string) bool {
+		ok, _ := path.Match(pattern, path.Base(c.Path))
+		return ok
 	})
+	return isNamed || isManifest || c.New.Mode == git.ModeSubmodule
 }
 
-// Copies lists the paths in the user's checkout that the copy setting names.
-func (p *Pool) Copies() []string {
-	var found []string
-	for _, pattern := range p.config.Copy {
-		matches, _ := fs.Glob(os.DirFS(p.store.Repo.Dir), path.Clean(pattern))
-		found = append(found, matches...)
-	}
-	return found
-}
-
-// copyFiles copies those paths, and writes their names and contents to sum.
-func (s *Slot) copyFiles(sum io.Writer) error {
-	names := s.pool.Copies()
-	if len(names) == 0 {
-		return nil
-	}
-	// A Root keeps a link that an agent committed from leading the copy elsewhere.
-	to, err := os.OpenRoot(s.Git.Dir)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	from := os.DirFS(s.repo().Dir)
-	for _, name := range names {
-		err := fs.WalkDir(from, name, func(name string, d fs.DirEntry, err error) error {
-			if err != nil || d.IsDir() {
-				return err
+// madeFrom reports whether setup seems to have built something from changed code, or installed a copy of it.
+func (s *Slot) madeFrom(changes []git.Change) bool {
+	oldSizes := map[string][]int64{} // by the file's name
+	for _, c := range changes {
+		if !isCode(c.Path) {
+			continue
+		}
+		size := int64(-1)
+		if c.Old.ID != "" {
+			old, err := s.repo().Stat(c.Old.ID)
+			if err != nil {
+				return true
 			}
-			return copyFile(from, to, name, d, sum)
-		})
-		if err != nil {
-			return fmt.Errorf("copy %s: %w", name, err)
+			size = int64(old.Size)
+		}
+		oldSizes[path.Base(c.Path)] = append(oldSizes[path.Base(c.Path)], size)
+	}
+	if len(oldSizes) == 0 {
+		return false
+	}
+	for name, state := range s.inventory.Files {
+		isCopy := slices.Contains(oldSizes[path.Base(name)], state.Size)
+		if state.Mode.IsRegular() && (isCopy || looksBuilt(name)) {
+			return true
 		}
 	}
-	return nil
-}
-
-func copyFile(from fs.FS, to *os.Root, name string, d fs.DirEntry, sum io.Writer) error {
-	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	_ = to.RemoveAll(name)
-	if d.Type() == fs.ModeSymlink {
-		target, err := fs.ReadLink(from, name)
-		if err != nil {
-			return err
-		}
-		return to.Symlink(target, name)
-	}
-	info, err := d.Info()
-	if err != nil || !info.Mode().IsRegular() {
-		return err
-	}
-	data, err := fs.ReadFile(from, name)
-	if err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintf(sum, "%s %x\n", name, sha256.Sum256(data))
-	return to.WriteFile(name, data, info.Mode().Perm())
+	return false
 }

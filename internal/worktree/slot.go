@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
@@ -31,8 +30,9 @@ type Slot struct {
 	made   bool
 	start  string // the commit that was checked out
 	branch string
-	// litter is what setup made that git does not ignore. It is not the agent's work.
-	litter []git.Change
+
+	inventory  inventory
+	submodules []git.Checkout // those that are checked out, at any depth
 }
 
 func (s *Slot) repo() *git.Repo { return s.pool.store.Repo }
@@ -47,9 +47,15 @@ func (s *Slot) exists() bool {
 	return git.Exists(s.Git.Dir) || git.Exists(s.Git.GitDir) || git.Exists(s.private())
 }
 
-// Intact reports whether the worktree is still there.
+// Intact reports whether the worktree is still there. A power cut can leave its git directory's files empty.
 func (s *Slot) Intact() bool {
-	return git.Exists(filepath.Join(s.Git.Dir, ".git")) && git.Exists(filepath.Join(s.Git.GitDir, "HEAD"))
+	for _, name := range []string{"HEAD", "commondir"} {
+		info, err := os.Stat(filepath.Join(s.Git.GitDir, name))
+		if err != nil || info.Size() == 0 {
+			return false
+		}
+	}
+	return git.Exists(s.dotGit())
 }
 
 // Vanished reports whether the worktree was there, and has been deleted since.
@@ -58,21 +64,22 @@ func (s *Slot) Vanished() bool { return s.made && !s.Intact() }
 // Rebasing is the commit from which an unfinished rebase in the worktree began, or "".
 func (s *Slot) Rebasing() string {
 	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
-		if id, err := os.ReadFile(filepath.Join(s.Git.GitDir, dir, "orig-head")); err == nil {
-			return git.Short(strings.TrimSpace(string(id)))
+		if id := objectID(s.readPrivate(dir + "/orig-head")); id != "" {
+			return git.Short(id)
 		}
 	}
 	return ""
 }
 
-// Checkout makes the worktree hold exactly commit, apart from ignored files.
+// Checkout makes the worktree hold exactly commit, apart from caches and what setup made.
 // HEAD is on branch, which is moved there, or detached if branch is "".
 func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
-	s.start, s.branch, s.litter, s.Unready = commit, branch, nil, nil
-	littered := !s.spotless()
-	if s.made = s.Intact() && s.reusable() && s.tidy() == nil && s.checkout(ctx, branch, true, littered) == nil; s.made {
+	s.start, s.branch, s.Unready = commit, branch, nil
+	s.made = s.Intact() && s.reusable() && s.reuse(ctx) == nil
+	if s.made {
 		return nil
 	}
+	s.inventory = inventory{}
 	if err := errors.Join(ctx.Err(), s.remove(), os.MkdirAll(s.pool.dir, 0o700)); err != nil {
 		return err
 	}
@@ -88,31 +95,38 @@ func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
 	}
 	s.made = true
 	crash.Point("worktree-added")
-	return s.checkout(ctx, branch, false, false)
+	if err := errors.Join(s.pointAtPrivate(), s.lendFilterFolders(ctx), s.checkoutFiles(ctx)); err != nil {
+		return err
+	}
+	err = s.checkoutSubmodules(ctx)
+	if proc.ExitCode(err) > 0 && !git.Killed(err) { // the commit may be at fault, by pointing at what cannot be fetched
+		s.Unready = &Failure{Command: "git submodule update", Code: cannotExecute, Output: text.Plain(text.Redact(err.Error()))}
+		return nil
+	}
+	return err
 }
 
 // reusable is false where updating submodules could run git in a repository that a sandbox left.
 func (s *Slot) reusable() bool {
-	if !git.Exists(s.private()) {
+	if !isDir(s.dotGit()) {
 		return true
 	}
 	modules, err := s.repo().Lookup(s.start, ".gitmodules")
-	return err == nil && !modules.IsFile() && RemoveAll(s.private()) == nil
+	return err == nil && !modules.IsFile()
 }
 
-// spotlessStamp, in a worktree's git directory, names the commit at which its last user left no untracked file.
-const spotlessStamp = "autobuild-spotless"
-
-// spotless reports whether checking out s.start will leave no untracked file, so that none need be looked for.
-func (s *Slot) spotless() bool {
-	last, err := os.ReadFile(filepath.Join(s.Git.GitDir, spotlessStamp))
-	if err != nil || len(last) != len(s.start) {
-		return false
+// reuse brings a worktree that another has used to s.start.
+func (s *Slot) reuse(ctx context.Context) error {
+	s.loadInventory()
+	if err := errors.Join(s.tidy(), RemoveAll(s.private()), s.pointAtPrivate()); err != nil {
+		return err
 	}
-	changes, err := s.repo().Diff(string(last), s.start)
-	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool {
-		return filepath.Base(c.Path) == ".gitignore" || c.Old.Mode == git.ModeSubmodule
-	})
+	for _, step := range []func(context.Context) error{s.lendFilterFolders, s.checkoutFiles, s.checkoutSubmodules, s.clean} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // tidy forgets whatever the last user left git in the middle of.
@@ -120,7 +134,7 @@ func (s *Slot) tidy() error {
 	entries, err := os.ReadDir(s.Git.GitDir)
 	for _, e := range entries {
 		switch e.Name() {
-		case "HEAD", "index", "commondir", "gitdir", "logs", "modules", "refs", "reftable", setupStamp:
+		case "HEAD", "index", "commondir", "gitdir", "logs", "modules", "refs", "reftable", inventoryFile:
 		default:
 			err = errors.Join(err, os.RemoveAll(filepath.Join(s.Git.GitDir, e.Name())))
 		}
@@ -128,34 +142,41 @@ func (s *Slot) tidy() error {
 	return err
 }
 
-func (s *Slot) checkout(ctx context.Context, branch string, used, littered bool) error {
-	args := []string{"-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false", "checkout", "--quiet", "--force", "--ignore-other-worktrees"}
-	if branch == "" {
+func (s *Slot) checkoutFiles(ctx context.Context) error {
+	args := []string{
+		"-c", "core.sparseCheckout=false", "-c", "core.autocrlf=false",
+		"checkout", "--quiet", "--force", "--ignore-other-worktrees",
+	}
+	if s.branch == "" {
 		args = slices.Concat([]string{"-c", "core.fsync=none"}, args, []string{"--detach"}) // it writes nothing that must last
 	} else {
-		git.BreakLock(s.repo().Path("refs", "heads", branch+".lock")) // the branch is its claim holder's alone
-		args = append(args, "--no-track", "-B", branch)
+		git.BreakLock(s.repo().Path("refs", "heads", s.branch+".lock")) // the branch is its claim holder's alone
+		args = append(args, "--no-track", "-B", s.branch)
 	}
-	steps := [][]string{append(args, s.start, "--")}
-	if littered {
-		steps = append(steps, []string{"clean", "-ffdq"})
+	_, err := s.Git.Run(ctx, append(args, s.start, "--")...)
+	return err
+}
+
+func (s *Slot) checkoutSubmodules(ctx context.Context) error {
+	s.submodules = nil
+	modules, err := s.repo().Lookup(s.start, ".gitmodules")
+	if !modules.IsFile() {
+		return err
 	}
-	if modules, _ := s.repo().Lookup(s.start, ".gitmodules"); modules.IsFile() {
+	var out string
+	for _, step := range [][]string{
 		// Without --init, only submodules that the user set up are fetched, from
 		// the addresses in the user's own config, which stays as it is.
-		steps = append(steps,
-			[]string{"-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--force", "--checkout"},
-			[]string{"submodule", "--quiet", "foreach", "git clean -ffdq && git submodule --quiet update --init --recursive --force"})
-	}
-	for _, step := range steps {
-		_, err := s.Git.Run(ctx, step...)
-		if !used && slices.Contains(step, "submodule") && proc.ExitCode(err) > 0 && !git.Killed(err) {
-			// The commit may be at fault, by pointing at what cannot be fetched.
-			s.Unready = &Failure{Command: "git submodule update", Code: cannotExecute, Output: text.Plain(text.Redact(err.Error()))}
-			return nil
-		} else if err != nil {
+		{"-c", "protocol.file.allow=always", "submodule", "--quiet", "update", "--force", "--checkout"},
+		{"submodule", "--quiet", "foreach", "git submodule --quiet update --init --recursive --force"},
+		{"submodule", "--quiet", "foreach", "--recursive", `printf '%s\0' "$displaypath" "$(git rev-parse --absolute-git-dir)"`},
+	} {
+		if out, err = s.Git.Run(ctx, step...); err != nil {
 			return err
 		}
+	}
+	for pair := range slices.Chunk(git.Fields(out), 2) {
+		s.submodules = append(s.submodules, s.Git.At(filepath.Join(s.Git.Dir, pair[0]), pair[len(pair)-1]))
 	}
 	return nil
 }

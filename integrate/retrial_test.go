@@ -1,0 +1,70 @@
+package integrate
+
+import (
+	"testing"
+
+	"autobuild/internal/worktree"
+)
+
+func TestRetrial(t *testing.T) {
+	t.Parallel()
+	// Runs are written as a letter for the subject, in upper case where it fails.
+	letters := map[subject]byte{theWork: 'w', theWorkAfresh: 'a', itsBase: 'b', lastGood: 'g'}
+	for name, c := range map[string]struct {
+		trial retrial
+		hangs bool
+		runs  string
+		want  outcome
+	}{
+		"a flake":                       {runs: "w", want: acquitted},
+		"a fault":                       {runs: "WbA", want: guilty},
+		"an outage that ends meanwhile": {runs: "Wba", want: acquitted},
+		"a known flake":                 {trial: retrial{flaky: []string{"test"}}, runs: "WbAWw", want: acquitted},
+		"a fault under a known flake":   {trial: retrial{flaky: []string{"test"}}, runs: "WbAWW", want: guilty},
+		"the task's own check":          {trial: retrial{ownChecks: []string{"test"}}, runs: "WA", want: guilty},
+		"a red base":                    {runs: "WBB", want: redBase},
+		"a flake on base":               {runs: "WBbA", want: guilty},
+		"a base that passed before":     {trial: retrial{baseWasGood: true}, runs: "WB", want: outage},
+		"a new base in an outage":       {trial: retrial{hasLastGood: true}, runs: "WBG", want: outage},
+		"a new base that is red":        {trial: retrial{hasLastGood: true}, runs: "WBgB", want: redBase},
+		"a hang":                        {hangs: true, runs: "Wb", want: guilty},
+		"the same hang again":           {trial: retrial{hungBefore: true}, hangs: true, runs: "b", want: guilty},
+		"a base that hangs":             {hangs: true, runs: "WB", want: redBase},
+	} {
+		failure, left := &worktree.Failure{Command: "test", TimedOut: c.hangs}, c.runs
+		c.trial.check = func(s subject) (*worktree.Failure, error) {
+			if left == "" || left[0]|' ' != letters[s] {
+				t.Fatalf("%s: %c is checked where %q should follow", name, letters[s], left)
+			}
+			passes := left[0] == letters[s]
+			left = left[1:]
+			if passes {
+				return nil, nil
+			}
+			return failure, nil
+		}
+		got, err := c.trial.hold(failure)
+		if got.outcome != c.want || left != "" || err != nil {
+			t.Errorf("%s: outcome %d, not %d, with %q not checked (%v)", name, got.outcome, c.want, left, err)
+		}
+	}
+}
+
+func TestOnlySomeRulingsMayBeClashes(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		outcome outcome
+		output  string
+		want    bool
+	}{
+		{guilty, "listen tcp :8080: bind: Address already in use", true},
+		{guilty, "want 3, got 4", false},
+		{redBase, "want 3, got 4", true},
+		{acquitted, "", false},
+	} {
+		r := ruling{outcome: c.outcome, work: &worktree.Failure{Output: c.output}}
+		if r.mayBeClash() != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/crash"
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/internal/store"
+	"autobuild/internal/text"
+	"autobuild/internal/trial"
+	"autobuild/internal/worktree"
+)
+
+// finish saves the work, then records how the session ended.
+func (a *attempt) finish(ctx context.Context, end ending) (err error) {
+	started := a.record
+	saved := worktree.Saved{Work: started.Work}
+	var result *result
+	if a.slot != nil {
+		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, trial.PromptFile)) {
+			end.cut = cmp.Or(end.cut, store.Vanished)
+		}
+		if saved, err = a.save(ctx); err != nil {
+			return err
+		}
+		result, end = a.standing(readResult(started.Session.Dir), end, saved)
+	}
+	crash.Point("work-saved")
+	tip, err := a.store.Repo.Resolve(started.BranchRef())
+	if err != nil {
+		return err
+	}
+	if saved, err = a.takeBranch(ctx, saved, tip); err != nil {
+		return err
+	}
+	var stale, move bool
+	if tip != saved.Work {
+		stale, move = a.ownsBranch(ctx)
+	}
+	fork, err := a.forkOf(ctx, saved.Work)
+	if err != nil {
+		return err
+	}
+	a.record, err = a.store.Update(started.Task, store.Exited, func(r *store.Record) error {
+		if r.Kind != store.Started || r.Session.Owner != started.Session.Owner {
+			return store.ErrStale
+		}
+		setWork(r, saved, fork)
+		if tip != "" && tip != saved.Work {
+			r.Keep = append(r.Keep, tip)
+		}
+		r.Stale = ""
+		if stale { // until the branch moves, its tip must not pass for a person's work
+			r.Stale = tip
+		}
+		end.record(r, result)
+		noteLeftOut(r, saved.LeftOut)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	crash.Point("exit-recorded")
+	if move {
+		return a.store.MoveBranch(started, tip, saved.Work)
+	}
+	return nil
+}
+
+// standing returns the session's result and ending, as they stand now that its work is saved.
+func (a *attempt) standing(res *result, end ending, saved worktree.Saved) (*result, ending) {
+	mayLand := res == nil && end.cut == "" || res != nil && res.cause == store.Complete
+	rebasing := a.slot.Rebasing()
+	switch {
+	case git.Exists(a.slot.Aside()):
+		end.cut = store.Unsaved
+		end.problem = "git would not take all of the session's files; they are in " + a.slot.Aside()
+	case !a.slot.Intact(), a.trust != worktree.TrustAll && len(needed(saved.LeftOut)) > 0:
+		// what it reports on may be gone
+	case rebasing != "" && mayLand:
+		end.cut = store.NoResult
+		end.problem = "the session left a rebase half done, so some of its commits are only in " + rebasing
+	case saved.Stranded != "" && mayLand:
+		end.cut = store.Unsaved
+		end.problem = "its edits in the submodule " + saved.Stranded + " cannot land; approve it to land the rest"
+	default:
+		return res, end
+	}
+	return nil, end
+}
+
+func setWork(r *store.Record, saved worktree.Saved, fork string) {
+	r.Work, r.Fork, r.Keep = saved.Work, fork, slices.Clone(saved.Keep)
+	r.SetLeftovers(saved.Leftovers)
+}
+
+func needed(all []worktree.LeftOut) (notes []string) {
+	for _, l := range all {
+		if l.Needed {
+			notes = append(notes, l.String())
+		}
+	}
+	return notes
+}
+
+// noteLeftOut keeps what is not in the work. If that seems to be needed, the
+// work waits for one session to decide. What that one leaves out is only named.
+func noteLeftOut(r *store.Record, all []worktree.LeftOut) {
+	const most = 20
+	if r.Cause == store.Complete {
+		r.LeftOut = nil // it was told of those, and has decided
+	}
+	for _, l := range all {
+		r.Keep, r.LeftOut = append(r.Keep, l.Commit), append(r.LeftOut, l.String())
+	}
+	r.LeftOut = r.LeftOut[max(0, len(r.LeftOut)-most):]
+	doubts := needed(all)
+	if r.Cause == store.Complete && len(doubts) > 0 && r.Session.For.Cause != store.LeftOut {
+		r.Set(backlog.StateQueued, store.LeftOut, "the work leaves out "+strings.Join(doubts, "; "))
+	}
+}
+
+// takeBranch adds to the work what has been committed on the task's branch since the session started, as by a person.
+func (a *attempt) takeBranch(ctx context.Context, saved worktree.Saved, tip string) (worktree.Saved, error) {
+	r, repo := a.record, a.store.Repo
+	halfPrepared := a.slot == nil && r.Session.Merging != "" // the tip may be the merge with its conflicts
+	if halfPrepared || slices.Contains([]string{"", r.Work, saved.Work, r.OldWork, r.Stale}, tip) {
+		return saved, nil
+	}
+	ahead, err1 := repo.Contains(ctx, tip, r.Work)
+	taken, err2 := repo.Contains(ctx, saved.Work, tip)
+	if err := errors.Join(err1, err2); err != nil || !ahead || taken {
+		return saved, err
+	}
+	if saved.Work == r.Work {
+		saved.Work = tip
+		return saved, nil
+	}
+	merge, err := repo.Merge(ctx, saved.Work, tip, "")
+	if err != nil {
+		return saved, err
+	}
+	if len(merge.Conflicts) > 0 {
+		what := "a person's commits on " + r.Branch() + ", which conflict with it in " + text.List(merge.Conflicts)
+		saved.LeftOut = append(saved.LeftOut, worktree.LeftOut{What: what, Commit: tip, Needed: true})
+		return saved, nil
+	}
+	author := repo.Author(ctx)
+	if len(saved.Leftovers) > 0 {
+		if saved.Work, err = author.Adopt(ctx, saved.Work); err != nil {
+			return saved, err
+		}
+	}
+	commit := git.Commit{Tree: merge.Tree, Parents: []string{saved.Work, tip}, Message: "Merge " + r.Branch() + "\n"}
+	saved.Work, err = author.Commit(ctx, commit)
+	saved.Leftovers = nil
+	return saved, err
+}
+
+// session describes the attempt to its worktree.
+func (a *attempt) session() worktree.Session {
+	r := a.record
+	return worktree.Session{
+		Since: r.Work, Merging: r.Session.Merging, Branch: r.Branch(), Trust: a.trust,
+		Message: "Save what the session on " + text.Line(r.Task) + " left uncommitted\n",
+	}
+}
+
+// save stores the worktree's work. If git will not take it, the worktree is moved to where it is safe.
+func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
+	saved, err := a.slot.Save(ctx, a.session())
+	if err != nil { // a file may have changed under git, or git was killed
+		saved, err = a.slot.Save(ctx, a.session())
+	}
+	if err != nil {
+		if full := a.pool.CheckDisk(); full != nil || proc.ExitCode(err) < 0 || git.Killed(err) {
+			return saved, errors.Join(full, err)
+		}
+		saved, err = worktree.Saved{Work: saved.Head}, a.slot.SetAside()
+	}
+	if err != nil {
+		return saved, err
+	}
+	saved.Work = cmp.Or(saved.Work, a.record.Work)
+	strays, err := a.strayFiles(ctx, saved.Work)
+	saved.LeftOut = append(saved.LeftOut, strays...)
+	return saved, err
+}

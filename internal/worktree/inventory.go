@@ -1,0 +1,198 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+)
+
+// inventoryFile, in a worktree's git directory, holds its inventory.
+const inventoryFile = "autobuild-setup"
+
+// inventory is what setup and copy made in a worktree. Nothing else of one
+// user's is left for the next, apart from caches, and none of it is ever work.
+type inventory struct {
+	Key       string // of the commands and the copies; "" if setup must run again whatever they are
+	Commit    string // on which setup ran
+	Files     map[string]fileState
+	Edits     []git.Change // to tracked files
+	GitConfig string       // the private git directory's, as setup left it
+}
+
+// fileState tells whether a file has been written to. A folder's is only its type.
+type fileState struct {
+	Mode       fs.FileMode
+	Size, Time int64
+}
+
+func stateOf(d fs.DirEntry) fileState {
+	info, err := d.Info()
+	if err != nil || d.IsDir() {
+		return fileState{Mode: d.Type()}
+	}
+	return fileState{info.Mode(), info.Size(), info.ModTime().UnixNano()}
+}
+
+// made reports whether a change is setup's.
+func (v inventory) made(c git.Change) bool {
+	state, listed := v.Files[c.Path]
+	if listed && c.New.ID != "" {
+		return !state.Mode.IsDir() || c.New.Mode == git.ModeSubmodule
+	}
+	return slices.Contains(v.Edits, c)
+}
+
+// ignoreRules hides what setup made from git. A tool's folder is hidden whole, since the tool may add to it.
+func (v inventory) ignoreRules() string {
+	var rules []string
+	for name, state := range v.Files {
+		if !v.inToolFolder(name) && (!state.Mode.IsDir() || isToolName(path.Base(name))) {
+			rules = append(rules, IgnoreRule(name)+"\n")
+		}
+	}
+	return strings.Join(rules, "")
+}
+
+func (v inventory) inToolFolder(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if _, listed := v.Files[dir]; listed && isToolName(path.Base(dir)) {
+			return true
+		}
+	}
+	return false
+}
+
+var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+
+// IgnoreRule is the line of an ignore file that matches one path from the top of the repository.
+func IgnoreRule(name string) string { return "/" + literalPattern.Replace(name) }
+
+// loadInventory reads the worktree's inventory. One that is missing or damaged is empty.
+func (s *Slot) loadInventory() {
+	s.inventory = inventory{}
+	data, _ := os.ReadFile(filepath.Join(s.Git.GitDir, inventoryFile))
+	if len(data) > 0 && gob.NewDecoder(bytes.NewReader(data)).Decode(&s.inventory) != nil {
+		s.inventory = inventory{}
+	}
+}
+
+func (s *Slot) dropInventory() {
+	s.inventory = inventory{}
+	_ = os.Remove(filepath.Join(s.Git.GitDir, inventoryFile))
+}
+
+// takeInventory notes all that the worktree holds beyond its commit.
+func (s *Slot) takeInventory(ctx context.Context, key string) error {
+	v := inventory{Key: key, Commit: s.start, Files: map[string]fileState{}, GitConfig: s.readPrivate("config")}
+	err := s.walkUntracked(ctx, func(name string, d fs.DirEntry) error {
+		v.Files[name] = stateOf(d)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if v.Edits, err = s.trackedEdits(ctx); err != nil {
+		return err
+	}
+	if len(v.Edits) > 0 || git.Exists(filepath.Join(s.private(), "FETCH_HEAD")) {
+		v.Key = "" // the next checkout undoes these
+	}
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(v); err != nil {
+		return err
+	}
+	s.inventory = v
+	return os.WriteFile(filepath.Join(s.Git.GitDir, inventoryFile), data.Bytes(), 0o600)
+}
+
+func (s *Slot) trackedEdits(ctx context.Context) ([]git.Change, error) {
+	status, err := s.Git.Status(ctx, "--untracked-files=no")
+	if err != nil || len(status.Dirty) == 0 {
+		return nil, err
+	}
+	tree, err := s.writeTree(ctx, s.Git, staging{from: s.start, flags: []string{"--update"}})
+	if err != nil {
+		return nil, err
+	}
+	return s.repo().Diff(s.start, tree)
+}
+
+// clean removes the untracked files that are not in the inventory. If any that is has been changed, all go.
+func (s *Slot) clean(ctx context.Context) error {
+	unchanged := 0
+	err := s.walkUntracked(ctx, func(name string, d fs.DirEntry) error {
+		if state, listed := s.inventory.Files[name]; listed && state == stateOf(d) {
+			unchanged++
+			return nil
+		}
+		if err := RemoveAll(filepath.Join(s.Git.Dir, name)); err != nil || !d.IsDir() {
+			return err
+		}
+		return fs.SkipDir
+	})
+	if err != nil || unchanged == len(s.inventory.Files) {
+		return err
+	}
+	s.dropInventory()
+	return s.clean(ctx)
+}
+
+// walkUntracked visits what git does not track, ignored or not, here and in submodules. It passes over caches.
+func (s *Slot) walkUntracked(ctx context.Context, visit func(name string, d fs.DirEntry) error) error {
+	step := func(file string, d fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(file, s.Git.Dir+"/")
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && isDependencyCache(name):
+			return fs.SkipDir
+		}
+		return visit(name, d)
+	}
+	for _, at := range append([]git.Checkout{s.Git}, s.submodules...) {
+		names, err := untracked(ctx, at)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if err := filepath.WalkDir(filepath.Join(at.Dir, name), step); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// untracked lists the outermost paths that a checkout does not track, less the caches that it ignores.
+func untracked(ctx context.Context, at git.Checkout) ([]string, error) {
+	out, err := at.Run(ctx, "ls-files", "-z", "--others", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	names := git.Fields(out)
+	caches := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !isCache(filepath.Join(at.Dir, name))
+	})
+	if len(caches) == 0 {
+		return names, nil
+	}
+	out, err = at.Feed(ctx, pathList(caches), "check-ignore", "-z", "--stdin")
+	if err != nil && proc.ExitCode(err) != 1 {
+		return nil, err
+	}
+	kept := git.Fields(out)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(kept, name) }), nil
+}
+
+func pathList(names []string) *strings.Reader {
+	return strings.NewReader(strings.Join(names, "\x00") + "\x00")
+}

@@ -1,0 +1,222 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"autobuild/internal/git"
+	"autobuild/internal/text"
+)
+
+// What makes git in a worktree behave as the user's does: config, ignore rules, hooks and filters.
+
+const excludeFile = "info/exclude"
+
+var (
+	// confinedSettings are the prefixes of the settings that a sandbox gets. None holds an address or a login.
+	confinedSettings = []string{
+		"user.name", "user.email", "author.", "committer.", "filter.", "i18n.",
+		"core.autocrlf", "core.eol", "core.filemode", "core.ignorecase", "core.symlinks", "core.precomposeunicode",
+	}
+	// withheldSettings are the prefixes of the repository's settings that hold a login, or describe the user's
+	// own checkout. With no sandbox a worktree gets all the others, and reads the global ones for itself.
+	withheldSettings = []string{
+		"http.", "credential.", "include.", "includeif.", "extensions.", "index.", "lfs.storage", "fetch.unpacklimit",
+		"core.repositoryformatversion", "core.bare", "core.worktree", "core.sparse", "core.fsmonitor", "core.hookspath",
+	}
+)
+
+// gitSettings is the user's git configuration.
+type gitSettings struct {
+	confined, local string   // each as the text of a config file
+	hooks           string   // the folder; a relative one is in each work tree
+	ignores         string   // the global ignore file
+	filters         []string // their names
+}
+
+// settingsRead holds a *gitSettings for each repository. Like autobuild's own, they are read once.
+var settingsRead sync.Map
+
+func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
+	repo := p.store.Repo
+	if known, ok := settingsRead.Load(repo.GitDir); ok {
+		return known.(*gitSettings), nil
+	}
+	list, err := repo.WithHooks().Run(ctx, "config", "--list", "--show-scope", "-z")
+	if err != nil {
+		return nil, err
+	}
+	home, _ := os.UserHomeDir()
+	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	settings := &gitSettings{hooks: repo.Path("hooks"), ignores: filepath.Join(configHome, "git", "ignore")}
+	for pair := range slices.Chunk(git.Fields(list), 2) {
+		settings.add(pair[0], pair[len(pair)-1], home)
+	}
+	if inGitDir, ok := strings.CutPrefix(filepath.Clean(settings.hooks), ".git/"); ok {
+		settings.hooks = repo.Path(inGitDir)
+	}
+	settingsRead.Store(repo.GitDir, settings)
+	return settings, nil
+}
+
+func (g *gitSettings) add(scope, entry, home string) {
+	key, value, hasValue := strings.Cut(entry, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	path := value
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		path = filepath.Join(home, rest)
+	}
+	switch {
+	case key == "core.hookspath":
+		g.hooks = path
+	case key == "core.excludesfile" && filepath.IsAbs(path):
+		g.ignores = path
+	case strings.HasPrefix(key, "filter.") && strings.HasSuffix(key, ".clean"):
+		g.filters = append(g.filters, strings.TrimSuffix(strings.TrimPrefix(key, "filter."), ".clean"))
+	}
+	startsKey := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	if slices.ContainsFunc(confinedSettings, startsKey) {
+		g.confined += configEntry(key, value)
+	}
+	if (scope == "local" || scope == "worktree") && !slices.ContainsFunc(withheldSettings, startsKey) {
+		g.local += configEntry(key, value)
+	}
+}
+
+// configEntry is one setting as a config file has it.
+func configEntry(key, value string) string {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	dot := strings.LastIndexByte(key, '.')
+	section, sub, nested := strings.Cut(key[:dot], ".")
+	if nested {
+		section += ` "` + quote(sub) + `"`
+	}
+	return fmt.Sprintf("[%s]\n%s = \"%s\"\n", section, key[dot+1:], quote(value))
+}
+
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+// userFiles are the files that a private git directory gets from the user's, by name.
+func (s *Slot) userFiles(ctx context.Context) (map[string]string, error) {
+	settings, err := s.pool.gitSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := s.ignoreRules(ctx)
+	files := map[string]string{excludeFile: rules, "config": cmp.Or(s.inventory.GitConfig, s.privateConfig(settings))}
+	for _, name := range []string{"shallow", "info/attributes"} {
+		if content := readText(s.repo().Path(name)); content != "" {
+			files[name] = content
+		}
+	}
+	for _, dir := range s.filterFolders(settings) {
+		eachFile(dir, func(name string, _ fs.DirEntry) {
+			files[filepath.Join(filepath.Base(dir), name)] = readText(filepath.Join(dir, name))
+		})
+	}
+	if filepath.IsAbs(settings.hooks) {
+		s.addHooks(files, settings.hooks)
+	}
+	return files, err
+}
+
+func (s *Slot) privateConfig(settings *gitSettings) string {
+	config := configEntry("core.repositoryformatversion", "1")
+	config += configEntry("fetch.unpacklimit", "1") // so that only what is made here is loose
+	if s.repo().Location.SHA256 {
+		config += configEntry("extensions.objectformat", "sha256")
+	}
+	if !filepath.IsAbs(settings.hooks) {
+		config += configEntry("core.hookspath", settings.hooks)
+	}
+	if s.pool.Sandbox().On() {
+		return config + settings.confined
+	}
+	return config + settings.local
+}
+
+// addHooks copies the user's hooks, so that nothing done to them in the worktree lasts.
+func (s *Slot) addHooks(files map[string]string, dir string) {
+	eachFile(dir, func(name string, d fs.DirEntry) {
+		hook := filepath.Join(dir, name)
+		info, err := os.Stat(hook)
+		switch {
+		case err != nil || !info.Mode().IsRegular() || filepath.Ext(name) == ".sample":
+		case info.Mode()&0o111 == 0 && !strings.ContainsAny(name, "./"): // turned off; others are what hooks read
+		case d.Type() == fs.ModeSymlink && !s.pool.Sandbox().On(): // it may look for files beside its target
+			files["hooks/"+name] = "#!/bin/sh\nexec " + text.Quote(hook) + ` "$@"` + "\n"
+		default:
+			files["hooks/"+name] = readText(hook)
+		}
+	})
+}
+
+// eachFile visits the files and links below dir, if there is such a folder, and passes over a repository's own.
+func eachFile(dir string, visit func(name string, d fs.DirEntry)) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && d.Name() == ".git":
+			return fs.SkipDir
+		case !d.IsDir():
+			visit(name, d)
+		}
+		return nil
+	})
+}
+
+// ignoreRules are the user's own rules, and those that hide what setup made.
+func (s *Slot) ignoreRules(ctx context.Context) (string, error) {
+	settings, err := s.pool.gitSettings(ctx)
+	if err != nil {
+		return "", err
+	}
+	return readText(settings.ignores) + "\n" + readText(s.repo().Path(excludeFile)) + "\n" + s.inventory.ignoreRules(), nil
+}
+
+// filterFolders lists the folders of the user's git directory that are named after a filter.
+// git-crypt keeps its keys in one, and looks for it in the git directory of whichever work tree it runs in.
+func (s *Slot) filterFolders(settings *gitSettings) (dirs []string) {
+	for _, parent := range slices.Compact([]string{s.repo().Location.Common, s.repo().GitDir}) {
+		entries, _ := os.ReadDir(parent)
+		for _, e := range entries {
+			isNamed := slices.ContainsFunc(settings.filters, func(filter string) bool {
+				return strings.HasPrefix(filter+"-", e.Name()+"-")
+			})
+			if isNamed && e.Name() != "lfs" {
+				dirs = append(dirs, filepath.Join(parent, e.Name()))
+			}
+		}
+	}
+	return dirs
+}
+
+// lendFilterFolders lets the filters work when our own git runs them.
+func (s *Slot) lendFilterFolders(ctx context.Context) error {
+	settings, err := s.pool.gitSettings(ctx)
+	if err != nil {
+		return err
+	}
+	for _, dir := range s.filterFolders(settings) {
+		link := filepath.Join(s.Git.GitDir, filepath.Base(dir))
+		if !git.Exists(link) {
+			if err := os.Symlink(dir, link); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
