@@ -187,9 +187,11 @@ func (q *Queue) rebaseProofParents(ctx context.Context, c *candidate, merge git.
 		}
 		edits[change.Path] = change.New
 	}
-	tree, err := repo.Edit(work.Tree, edits)
-	if err != nil {
-		return nil, err
+	tree := merge.Tree
+	if work.Tree != c.merged {
+		if tree, err1 = repo.Edit(work.Tree, edits); err1 != nil {
+			return nil, err1
+		}
 	}
 	message := formatMessage(q.p.Config.CommitMessage, c.task.ID, "Mark "+c.task.ID+" done")
 	stamp, err := q.author.Commit(ctx, git.Commit{Tree: tree, Parents: []string{work.ID}, Message: message})

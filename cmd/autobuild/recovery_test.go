@@ -122,6 +122,10 @@ func TestGitFailsToSayWhoHasTheBranch(t *testing.T) {
 			n.breakGit(`*"worktree list"*`, fault)
 			n.task("a", `git commit -qm Aside --allow-empty && git checkout -q --detach HEAD^; mark armed`)
 			n.begin()
+			n.Git("worktree", "add", "--quiet", "-b", "autobuild/mine", "../mine") // or git is not asked
+			n.Run(0, "run")
+			n.Git("worktree", "remove", "../mine")
+			n.Git("branch", "--delete", "autobuild/mine")
 			if n.finish(); n.Marked("armed") {
 				t.Error("git did not fail")
 			}

@@ -139,12 +139,7 @@ func (r *Repo) Write(kind string, data []byte) (string, error) {
 	sum.Write(data)
 	id := hex.EncodeToString(sum.Sum(nil))
 
-	dir := r.Path("objects", id[:2])
-	if os.Mkdir(dir, 0o777) == nil {
-		if parent, err := os.Stat(filepath.Dir(dir)); err == nil {
-			_ = os.Chmod(dir, parent.Mode()) // a repository shared by a group stays writable for it
-		}
-	}
+	dir := r.folderFor(id)
 	file, err := os.CreateTemp(dir, "tmp_obj_") // the name that git's own clean-up knows
 	if err != nil {
 		return "", err
@@ -158,6 +153,35 @@ func (r *Repo) Write(kind string, data []byte) (string, error) {
 		return "", err
 	}
 	return id, nil
+}
+
+// folderFor makes the folder of a loose object.
+func (r *Repo) folderFor(id string) string {
+	dir := r.Path("objects", id[:2])
+	if os.Mkdir(dir, 0o777) == nil {
+		if parent, err := os.Stat(filepath.Dir(dir)); err == nil {
+			_ = os.Chmod(dir, parent.Mode()) // a repository shared by a group stays writable for it
+		}
+	}
+	return dir
+}
+
+// LinkObject shares the file of another repository's loose object, if it is whole. Its id is taken on trust.
+func (r *Repo) LinkObject(path, id string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := zlib.NewReader(file)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, content) // which verifies its checksum
+	if err := errors.Join(err, file.Sync()); err != nil {
+		return err
+	}
+	return os.Link(path, filepath.Join(r.folderFor(id), id[2:]))
 }
 
 // Commit is the part of a commit that we use.

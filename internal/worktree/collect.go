@@ -72,10 +72,13 @@ func (s *Slot) privateHead() string {
 }
 
 // fetch copies an object and all that it reaches, beyond the commit since, out of
-// the private directory. Each is hashed and checked again on its way in.
+// the private directory. A sandbox's are hashed and checked again on their way in.
 func (s *Slot) fetch(ctx context.Context, id, since string) error {
 	if err := s.fetchLFS(); err != nil {
 		return err
+	}
+	if s.linkObjects() {
+		return nil
 	}
 	pack, err := os.Create(s.private() + ".pack")
 	if err != nil {
@@ -93,6 +96,24 @@ func (s *Slot) fetch(ctx context.Context, id, since string) error {
 	}
 	_, err = s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict")
 	return err
+}
+
+// linkObjects is the quick way for a few loose objects that no sandbox made. It reports whether all have arrived.
+func (s *Slot) linkObjects() bool {
+	const few = 200
+	objects := filepath.Join(s.private(), "objects")
+	var names []string
+	eachFile(objects, func(name string, _ fs.DirEntry) { names = append(names, name) })
+	if s.pool.Sandbox().On() || len(names) > few {
+		return false
+	}
+	for _, name := range names {
+		id := objectID(strings.Replace(name, "/", "", 1))
+		if id == "" || s.repo().LinkObject(filepath.Join(objects, name), id) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // fetchIfSound is fetch for what the agent may have broken. It reports whether the commit has arrived.

@@ -35,6 +35,8 @@ type redirect struct {
 	mapping
 	// helpers is the folder of what redirects programs and Python's imports.
 	helpers string
+	// files are the helpers' contents, by path.
+	files map[string]string
 	// standIns has, for a folder on PATH, the one among the helpers that goes before it.
 	standIns map[string]string
 	// sandboxed means that bubblewrap itself starts with this environment.
@@ -47,10 +49,12 @@ func (s *Slot) wrap(spec sandbox.Spec, cmd proc.Cmd) (*sandbox.Command, error) {
 	if box.InContainer() { // it has neither the checkout nor our PATH
 		return box.Wrap(spec, cmd)
 	}
-	r := &redirect{mapping: s.pool.mappingTo(s.Git.Dir), helpers: s.helpers(), sandboxed: box.On()}
-	files := r.planHelpers()
+	r := s.redirect
+	if r == nil {
+		r = s.planRedirect()
+	}
 	if s.lease != nil { // a slot that is only imagined gets no files
-		err := writeHelpers(r.helpers, files)
+		err := writeHelpers(r.helpers, r.files)
 		if err != nil {
 			return nil, err
 		}
@@ -61,6 +65,12 @@ func (s *Slot) wrap(spec sandbox.Spec, cmd proc.Cmd) (*sandbox.Command, error) {
 		cmd.Argv = r.pinProgram(cmd.Argv)
 	}
 	return box.Wrap(spec, cmd)
+}
+
+func (s *Slot) planRedirect() *redirect {
+	r := &redirect{mapping: s.pool.mappingTo(s.Git.Dir), helpers: s.helpers(), sandboxed: s.pool.Sandbox().On()}
+	r.files = r.planHelpers()
+	return r
 }
 
 // helpers lies beside the worktree, where no sandbox can write.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"autobuild/internal/config"
+	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
 	"autobuild/internal/store"
@@ -92,8 +93,11 @@ func (p *Pool) end(owner proc.Owner) {
 	owner.End(0)
 }
 
-// PeoplesBranches has the full ref name of each branch that is checked out outside the pool. Those are not ours to move.
+// PeoplesBranches tells, by full ref name, which task branches are checked out outside the pool. Those are not ours to move.
 func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
+	if !p.personMayBeOnTaskBranch() { // the usual answer, for no process start
+		return nil, nil
+	}
 	all, err := p.store.Repo.CheckedOut(ctx)
 	theirs := map[string]bool{}
 	for branch, at := range all {
@@ -102,6 +106,21 @@ func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
 		}
 	}
 	return theirs, err
+}
+
+func (p *Pool) personMayBeOnTaskBranch() bool {
+	repo := p.store.Repo
+	heads := []string{repo.Path("HEAD")}
+	worktrees, _ := os.ReadDir(repo.Path("worktrees"))
+	for _, w := range worktrees {
+		isOurs := strings.Contains(readText(repo.Path("worktrees", w.Name(), "gitdir")), filepath.Base(p.dir)+"/"+slotPrefix)
+		if !isOurs {
+			heads = append(heads, repo.Path("worktrees", w.Name(), "HEAD"))
+		}
+	}
+	return git.Exists(repo.Path("reftable")) || slices.ContainsFunc(heads, func(head string) bool {
+		return strings.Contains(readText(head), store.BranchRef(""))
+	})
 }
 
 // slotPrefix and its number name a slot's worktree.

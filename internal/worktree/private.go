@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"autobuild/internal/git"
 	"autobuild/internal/sandbox"
@@ -26,6 +25,10 @@ func (s *Slot) dotGit() string { return filepath.Join(s.Git.Dir, ".git") }
 // pointAtPrivate makes .git a link to the private directory or, for a sandbox, an empty folder to mount that on.
 // With a file there, git would give hooks a GIT_DIR, and a hook's `git init` elsewhere would act on this repository.
 func (s *Slot) pointAtPrivate() error {
+	target, _ := os.Readlink(s.dotGit())
+	if target == s.private() && !s.pool.Sandbox().On() {
+		return nil
+	}
 	if err := RemoveAll(s.dotGit()); err != nil {
 		return err
 	}
@@ -65,38 +68,38 @@ func (s *Slot) makePrivate(ctx context.Context) error {
 	if git.Exists(s.private()) {
 		return nil
 	}
-	var (
-		refs    string
-		refsErr error
-		wg      sync.WaitGroup
-	)
-	wg.Go(func() {
-		refs, refsErr = s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
-			"refs/heads", "refs/tags", "refs/remotes")
-	})
 	temp := s.private() + ".new"
-	err := s.fillPrivate(ctx, temp)
-	wg.Wait()
-	if err = errors.Join(err, refsErr); err == nil && refs != "" {
-		err = os.WriteFile(filepath.Join(temp, "packed-refs"), []byte(refs+"\n"), 0o666)
-	}
-	if err != nil {
+	if err := s.fillPrivate(ctx, temp); err != nil {
 		return err
 	}
 	return os.Rename(temp, s.private())
 }
 
-// fillPrivate writes all of a private git directory but its refs.
+// listRefs is the user's branches and tags, as the lines of a packed-refs file. It leaves out the worktree's own branch.
+func (s *Slot) listRefs(ctx context.Context) (string, error) {
+	all, err := s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	var refs strings.Builder
+	for line := range strings.Lines(all) {
+		line = strings.TrimSpace(line)
+		if !strings.HasSuffix(line, " refs/heads/"+s.branch) {
+			refs.WriteString(line + "\n")
+		}
+	}
+	return refs.String(), err
+}
+
+// fillPrivate writes a private git directory.
 func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
 	files, err := s.userFiles(ctx)
 	if err != nil {
 		return err
 	}
-	head := "ref: refs/heads/" + s.branch
-	if s.branch == "" {
-		head, err = s.head()
+	head, err := s.head()
+	files["HEAD"], files["packed-refs"] = head+"\n", s.refs
+	if s.branch != "" {
+		files["HEAD"] = "ref: refs/heads/" + s.branch + "\n"
+		files["packed-refs"] += head + " refs/heads/" + s.branch + "\n"
 	}
-	files["HEAD"] = head + "\n"
 	files["objects/info/alternates"] = s.repo().Path("objects") + "\n"
 	if err := errors.Join(err, RemoveAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o700)); err != nil {
 		return err

@@ -1,11 +1,13 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
@@ -31,6 +33,8 @@ type Slot struct {
 	start  string // the commit that was checked out
 	branch string
 
+	refs       string // for the private git directory
+	redirect   *redirect
 	inventory  inventory
 	submodules []git.Checkout // those that are checked out, at any depth
 }
@@ -75,6 +79,18 @@ func (s *Slot) Rebasing() string {
 // HEAD is on branch, which is moved there, or detached if branch is "".
 func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
 	s.start, s.branch, s.Unready = commit, branch, nil
+	// What commands will need is looked up meanwhile, since a dependent task waits for all of this.
+	var lookups sync.WaitGroup
+	var refsErr error
+	lookups.Go(func() { s.refs, refsErr = s.listRefs(ctx) })
+	lookups.Go(func() { s.redirect = s.planRedirect() })
+	err := s.fill(ctx)
+	lookups.Wait()
+	return cmp.Or(err, refsErr)
+}
+
+// fill reuses the worktree, or makes it anew.
+func (s *Slot) fill(ctx context.Context) error {
 	s.made = s.Intact() && s.reusable() && s.reuse(ctx) == nil
 	if s.made {
 		return nil
@@ -84,7 +100,7 @@ func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
 		return err
 	}
 	err := s.repo().ChangeWorktrees(func() error {
-		_, err := s.repo().With(s.owner.Env()).Run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", s.Git.Dir, commit)
+		_, err := s.repo().With(s.owner.Env()).Run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", s.Git.Dir, s.start)
 		if err != nil {
 			_ = os.RemoveAll(s.Git.GitDir)
 		}
@@ -118,15 +134,18 @@ func (s *Slot) reusable() bool {
 // reuse brings a worktree that another has used to s.start.
 func (s *Slot) reuse(ctx context.Context) error {
 	s.loadInventory()
-	if err := errors.Join(s.tidy(), RemoveAll(s.private()), s.pointAtPrivate()); err != nil {
+	if err := errors.Join(s.tidy(), s.pointAtPrivate(), s.lendFilterFolders(ctx)); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{s.lendFilterFolders, s.checkoutFiles, s.checkoutSubmodules, s.clean} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	removed := make(chan error)
+	go func() { removed <- RemoveAll(s.private()) }()
+	if err := errors.Join(s.checkoutFiles(ctx), <-removed); err != nil {
+		return err
 	}
-	return nil
+	if err := s.checkoutSubmodules(ctx); err != nil {
+		return err
+	}
+	return s.clean(ctx)
 }
 
 // tidy forgets whatever the last user left git in the middle of.
