@@ -80,7 +80,7 @@ func (q *Queue) candidate(ctx context.Context, base project.Snapshot, r *store.R
 	if commit.Tree, err = q.stamp(base, c, r); err != nil {
 		return nil, err
 	}
-	if commit.Parents, err = q.parents(ctx, c, r); err != nil {
+	if commit.Parents, err = q.parents(ctx, base.Base, c, r); err != nil {
 		return nil, err
 	}
 	if theirs := r.PR.Theirs; theirs == commit.Parents[0] { // a person's push that needs nothing more is checked as it is
@@ -132,13 +132,13 @@ func landingMessage(format, id, title string) string {
 }
 
 // squashes reports whether the work lands as one commit, without its own.
-func (q *Queue) squashes(ctx context.Context, r *store.Record, onto string) (bool, error) {
+func (q *Queue) squashes(ctx context.Context, r *store.Record, base, onto string) (bool, error) {
 	switch {
 	case r.PR.Theirs != "" && q.forReview(): // a branch that a person has pushed to is only added to
 		return false, nil
 	case r.Undo || r.Squash || q.p.Config.MergeStyle == "squash":
 		return true, nil
-	case r.Fork == "":
+	case r.Fork == "" || q.trail.leadsTo(base, r.Fork):
 		return false, nil
 	}
 	// What the work stood on may have been rebased, squashed or purged since, and must not come along.
@@ -148,8 +148,8 @@ func (q *Queue) squashes(ctx context.Context, r *store.Record, onto string) (boo
 
 // parents gives the landing commit's parents. For review it is no merge commit,
 // since a forge's rebase would drop one, and the stamp with it.
-func (q *Queue) parents(ctx context.Context, c *candidate, r *store.Record) ([]string, error) {
-	squash, err := q.squashes(ctx, r, c.onto)
+func (q *Queue) parents(ctx context.Context, base string, c *candidate, r *store.Record) ([]string, error) {
+	squash, err := q.squashes(ctx, r, base, c.onto)
 	if squash || err != nil {
 		return []string{c.onto}, err
 	}

@@ -100,6 +100,7 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 		return err
 	}
 	q.lastPush = time.Now()
+	q.trail.extend(from, to)
 	q.listener.Moved(from, to)
 	crash.Point("base-moved")
 	var records []*store.Record
@@ -118,6 +119,22 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 	l.base.Backlog, err = q.p.Shelf.At(to)
 	return err
 }
+
+// trail is the tips through which the queue has moved base since anyone else did. It spares asking git what base contains.
+type trail struct {
+	tip     string
+	earlier map[string]bool
+}
+
+func (t *trail) extend(from, to string) {
+	if t.tip != from {
+		t.earlier = map[string]bool{}
+	}
+	t.tip, t.earlier[from] = to, true
+}
+
+// leadsTo reports whether base is known to contain commit.
+func (t *trail) leadsTo(base, commit string) bool { return base == t.tip && t.earlier[commit] }
 
 // announce notes in r how an entry was delivered, and says so.
 func (q *Queue) announce(kind event.Kind, e *entry, r *store.Record, message string) {

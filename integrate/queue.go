@@ -74,6 +74,7 @@ type Queue struct {
 	lastPush time.Time                // the latest that the remote took
 	records  map[string]*store.Record // as the latest retrial read them
 	activity Activity
+	trail    trail
 	doubt    doubt
 	author   git.Author
 	hooks    []string

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,6 +24,9 @@ func (r *Repo) Merge(ctx context.Context, onto, work, fork string) (Merge, error
 	if (fork == onto || fork == "") && r.follows(work, onto) {
 		c, err := r.ReadCommit(work)
 		return Merge{Tree: c.Tree}, err
+	}
+	if tree, err := r.mergeApart(onto, work, fork); tree != "" || err != nil {
+		return Merge{Tree: tree}, err
 	}
 	if fork != "" && !r.follows(onto, fork) {
 		// git 2.39 cannot be told the merge base, so give onto a stand-in that descends from it.
@@ -49,6 +54,44 @@ func (r *Repo) Merge(ctx context.Context, onto, work, fork string) (Merge, error
 		}
 	}
 	return m, nil
+}
+
+// mergeApart is the usual merge, for no process start: of one commit that only adds
+// and edits files which onto has left alone since fork. For any other it returns "".
+func (r *Repo) mergeApart(onto, work, fork string) (tree string, err error) {
+	commit, err := r.ReadCommit(work)
+	if err != nil || !slices.Equal(commit.Parents, []string{fork}) {
+		return "", err
+	}
+	changes, err := r.Diff(fork, work)
+	if err != nil {
+		return "", err
+	}
+	edits := map[string]Entry{}
+	for _, c := range changes {
+		untouched, err := r.leavesAlone(onto, fork, c)
+		if !untouched || !c.New.IsFile() || err != nil {
+			return "", err
+		}
+		edits[c.Path] = c.New
+	}
+	return r.Edit(onto, edits)
+}
+
+// leavesAlone reports whether onto has a changed path as fork has it, and none of its folders moved or replaced.
+func (r *Repo) leavesAlone(onto, fork string, c Change) (bool, error) {
+	now, err := r.Lookup(onto, c.Path)
+	if now != c.Old || err != nil {
+		return false, err
+	}
+	for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
+		before, err1 := r.Lookup(fork, dir)
+		now, err2 := r.Lookup(onto, dir)
+		if err := errors.Join(err1, err2); before.Mode != now.Mode || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // follows is a quick look at recent history. False means only that it does not know.

@@ -19,8 +19,9 @@ import (
 // Command is the argument with which the binary becomes a runner.
 const Command = "internal-runner"
 
-// runnerHeap is the memory that a runner tries to stay within, since there is one for each session.
-const runnerHeap = 10 << 20
+// runnerGCPercent keeps a runner small, since there is one for each session.
+// Under a fixed limit it would do nothing but collect once a large tree's listing was in memory.
+const runnerGCPercent = 40
 
 // Serve is the runner process. It carries out each Spec on input, and writes
 // a byte to done after each. It exits once input has ended, which is also how it
@@ -28,7 +29,7 @@ const runnerHeap = 10 << 20
 func Serve(input io.Reader, done io.Writer) error {
 	stop, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer cancel()
-	debug.SetMemoryLimit(runnerHeap)
+	debug.SetGCPercent(runnerGCPercent)
 	runtime.GOMAXPROCS(1) // a runner mostly waits, and a second thread would only spin
 	proc.AdoptOrphans()
 	specs := make(chan Spec)
