@@ -3,6 +3,7 @@ package integrate
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,8 +28,9 @@ func (q *Queue) confirm(ctx context.Context, l *lane) error {
 		theWork:       work,
 		theWorkAfresh: afresh,
 		itsBase:       {Commit: l.onto, Commands: configured, Log: logPath(e.record, reaper.BaseLog)},
-		lastGood:      {Commit: q.lastGood, Commands: configured},
+		lastGood:      {Commit: q.lastGood, Commands: configured, Log: logPath(e.record, reaper.BaseLog)},
 	}
+	passedAt := maps.Clone(q.passedAt)
 	e.stage = confirming
 	if !q.doubt.lasts() {
 		q.pace.failed()
@@ -42,8 +44,14 @@ func (q *Queue) confirm(ctx context.Context, l *lane) error {
 		var runs []store.CheckRun
 		trial.check = func(s subject) (*worktree.Failure, error) {
 			run, failure, err := q.run(ctx, checks[s])
-			if s == theWork || s == theWorkAfresh {
-				runs = append(runs, run)
+			if s != theWork && s != theWorkAfresh {
+				return failure, err
+			}
+			runs = append(runs, run)
+			if failure != nil && slices.Contains(trial.passedElsewhere, failure.Command) {
+				control := checks[lastGood]
+				control.Commit, control.Commands = passedAt[failure.Command], []string{failure.Command}
+				checks[lastGood] = control
 			}
 			return failure, err
 		}
@@ -70,6 +78,7 @@ func (q *Queue) retrialOf(ctx context.Context, l *lane) (t retrial, err error) {
 		return t, err
 	}
 	t.ownChecks = q.request(l, 0).Commands[len(configured):]
+	t.passedElsewhere = slices.DeleteFunc(slices.Clone(t.ownChecks), func(command string) bool { return q.passedAt[command] == "" })
 	t.hungBefore = e.failure.TimedOut && e.record.Session.For.Reason == e.failure.String() && !q.doubt.lasts()
 	t.baseWasGood = len(configured) > 0 && q.passes.Has(base.Tree, configured)
 	t.hasLastGood = q.lastGood != ""
@@ -86,7 +95,7 @@ func (q *Queue) retrialOf(ctx context.Context, l *lane) (t retrial, err error) {
 // enforce acts on the ruling on a lane's head.
 func (q *Queue) enforce(l *lane, r ruling, runs []store.CheckRun, withSessions bool) error {
 	e := l.entries[0]
-	if r.outcome == acquitted {
+	if r.outcome == workPasses {
 		e.record.CheckRuns = append(e.record.CheckRuns, runs...)
 		q.acquit(l, withSessions)
 		return nil
@@ -102,6 +111,11 @@ func (q *Queue) enforce(l *lane, r ruling, runs []store.CheckRun, withSessions b
 	if r.outcome == outage || withSessions && r.mayBeClash() {
 		e.stage, e.failure = failed, r.work
 		q.postpone(e.record, r, withSessions)
+		if r.outcome == outage && len(l.entries) > 1 { // another task's work may be what mends it
+			q.discard(l, 0)
+			l.entries = append(l.entries[1:], e)
+			q.pace.window = 1
+		}
 		return nil
 	}
 	e.record.CheckRuns = append(e.record.CheckRuns, runs...)

@@ -14,6 +14,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/store"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 )
 
@@ -126,13 +127,13 @@ func (s *pass) take(ctx context.Context, w *watch) error {
 		}
 	}
 	if r.PR.Pushed == "" && work == tip {
-		return reaper.Find(store.Refused, inTheWay+" that conflicts with this work in "+reaper.List(clash)+"; rename or delete it")
+		return reaper.Find(store.Refused, inTheWay+" that conflicts with this work in "+text.List(clash)+"; rename or delete it")
 	}
 	r.Keep = append(r.Keep, ours)
 	r.Work, r.Fork, r.OldWork = work, fork, ours
 	r.PR.Pushed, r.PR.Theirs, r.PR.Time = tip, tip, time.Now().UTC()
 	if len(clash) > 0 && r.Sessions != r.PR.Sessions {
-		f := reaper.Find(store.ChangesAsked, "a person pushed commits that conflict with the last session's work in "+reaper.List(clash), clash...)
+		f := reaper.Find(store.ChangesAsked, "a person pushed commits that conflict with the last session's work in "+text.List(clash), clash...)
 		f.Evidence = "The worktree holds their commits. The last session's work is in commit " + ours + ": bring over what is still needed.\n\n" + r.Session.For.Evidence
 		return f
 	}

@@ -49,7 +49,7 @@ func (q *Queue) merge(ctx context.Context, base project.Snapshot, r *store.Recor
 	if err != nil {
 		return nil, err
 	} else if len(conflicts) > 0 {
-		f := reaper.Find(store.Conflict, "it conflicts with newer work in "+reaper.List(conflicts), conflicts...)
+		f := reaper.Find(store.Conflict, "it conflicts with newer work in "+text.List(conflicts), conflicts...)
 		f.Evidence = text.Head(m.Messages, 4<<10)
 		return nil, f
 	}

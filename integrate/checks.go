@@ -10,6 +10,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/store"
+	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
 )
@@ -101,7 +102,7 @@ func (q *Queue) check(ctx context.Context, l *lane, at int) {
 	}
 	message := "checking the merged result"
 	if at > 0 {
-		message += ", on top of " + reaper.List(taskIDs(l.entries[:at]))
+		message += ", on top of " + text.List(taskIDs(l.entries[:at]))
 	}
 	q.events.Emit(event.Event{Kind: event.Checking, Task: e.record.Task, Message: message, Commit: c.Commit})
 	together := group(l.entries[:at+1])
@@ -124,6 +125,9 @@ func (q *Queue) check(ctx context.Context, l *lane, at int) {
 // pass notes that an entry's checks have just passed.
 func (q *Queue) pass(e *entry) {
 	e.stage, q.lastGood = passed, e.cand.commit
+	for _, command := range e.commands {
+		q.passedAt[command] = e.cand.commit
+	}
 	q.endDoubt()
 }
 

@@ -209,7 +209,7 @@ type obstacle struct {
 
 func (o *obstacle) Error() string {
 	if len(o.files) > 0 {
-		return "your uncommitted changes to " + reaper.List(o.files) + " are in the way; commit or stash them"
+		return "your uncommitted changes to " + text.List(o.files) + " are in the way; commit or stash them"
 	}
 	return "base cannot move just now, as during a rebase or a merge of yours: " + text.Head(text.Line(o.cause.Error()), 300)
 }

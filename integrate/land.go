@@ -145,15 +145,15 @@ func (q *Queue) announce(kind event.Kind, e *entry, r *store.Record, message str
 		message += "; the session had not committed " + text.ListOf(r.Leftovers, r.LeftoverCount)
 	}
 	if len(e.cand.followups) > 0 {
-		message += "; filed " + reaper.List(e.cand.followups)
+		message += "; filed " + text.List(e.cand.followups)
 	}
 	q.events.Emit(event.Event{Kind: kind, Task: r.Task, Message: message, Commit: e.cand.commit})
 	if r.Undo {
 		return
 	}
 	r.Unfiled = slices.Concat(r.Unfiled, e.cand.unfiled)
-	for _, note := range r.LeftOut {
-		q.events.Say(event.Warning, r.Task, "its work leaves out "+note)
+	for _, kept := range r.LeftOut {
+		q.events.Say(event.Warning, r.Task, "its work leaves out "+kept.String())
 	}
 	for _, note := range r.Unfiled {
 		q.events.Say(event.Warning, r.Task, "a follow-up was not filed: "+note)

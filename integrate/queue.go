@@ -71,6 +71,7 @@ type Queue struct {
 	// These belong to Run's goroutine.
 	passes   reaper.Passes
 	lastGood string                   // the latest candidate that passed
+	passedAt map[string]string        // by command, the latest that passed it
 	lastPush time.Time                // the latest that the remote took
 	records  map[string]*store.Record // as the latest retrial read them
 	activity Activity
@@ -90,6 +91,7 @@ func NewQueue(p *project.Project, checker reaper.Checker, listener Listener, eve
 		p: p, checker: checker, listener: listener, events: events, mail: mailbox.New(),
 		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config},
 		pace:   newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow), jobs: map[*job]bool{},
+		passedAt: map[string]string{},
 	}
 }
 

@@ -14,15 +14,15 @@ const (
 	theWork       subject = iota
 	theWorkAfresh         // with setup run again from nothing
 	itsBase
-	lastGood // the latest commit that passed in this run
+	lastGood // a commit that has passed the failing command in this run
 )
 
 // outcome is how a retrial ends.
 type outcome uint8
 
 const (
-	acquitted outcome = iota // the work passes after all
-	guilty
+	workPasses outcome = iota
+	workFails
 	redBase
 	outage // a commit that has passed fails now, so the cause is outside the repository
 )
@@ -38,61 +38,70 @@ type ruling struct {
 type retrial struct {
 	check func(subject) (*worktree.Failure, error)
 
-	ownChecks   []string // the task's own, which base is not meant to pass
-	flaky       []string // commands that have failed and then passed on one tree
-	hungBefore  bool     // the session was to mend this very timeout
-	baseWasGood bool     // base has passed these checks
-	hasLastGood bool     // some other commit has, in this run
+	ownChecks       []string // the task's own, which base is not meant to pass
+	passedElsewhere []string // those of them that another task has passed in this run
+	flaky           []string // commands that have failed and then passed on one tree
+	hungBefore      bool     // the session was to mend this very timeout
+	baseWasGood     bool     // base has passed these checks
+	hasLastGood     bool     // some other commit has, in this run
 }
 
 // hold runs the checks that it takes to explain a first failure.
-func (t retrial) hold(first *worktree.Failure) (r ruling, err error) {
-	r.work = first
+func (t retrial) hold(first *worktree.Failure) (ruling, error) {
+	failure, err := first, error(nil)
 	if !t.hungBefore {
-		r.work, err = t.check(theWork)
+		failure, err = t.check(theWork)
 	}
-	if r.work == nil || err != nil {
-		return r, err
+	if failure == nil || err != nil {
+		return ruling{outcome: workPasses}, err
 	}
-	if !slices.Contains(t.ownChecks, r.work.Command) {
-		r.outcome, r.base, err = t.tryBase()
-	}
-	if r.base != nil || err != nil {
+	r, err := t.lookElsewhere(failure)
+	if r.outcome != workFails || err != nil {
 		return r, err
 	}
 	// An outage may have ended just before base was checked, so the work has the last word.
-	for _, next := range t.lastTries(r.work) {
+	for _, next := range t.lastTries(failure) {
 		r.work, err = t.check(next)
 		if r.work == nil || err != nil {
-			return r, err
+			return ruling{outcome: workPasses}, err
 		}
 	}
-	r.outcome = guilty
 	return r, nil
 }
 
-// tryBase checks what the work stands on. If that fails, it says whether base is red or there is an outage.
-func (t retrial) tryBase() (outcome, *worktree.Failure, error) {
-	failure, err := t.check(itsBase)
-	if failure == nil || err != nil {
-		return acquitted, nil, err
+// lookElsewhere checks commits without the work. If they pass, the work fails by itself.
+func (t retrial) lookElsewhere(failure *worktree.Failure) (r ruling, err error) {
+	r.work = failure
+	isOwn := slices.Contains(t.ownChecks, failure.Command)
+	switch {
+	case isOwn && slices.Contains(t.passedElsewhere, failure.Command):
+		r.base, err = t.check(lastGood)
+		return r.ifBaseFails(outage), err
+	case isOwn:
+		return ruling{outcome: workFails, work: failure}, nil
 	}
-	if t.baseWasGood {
-		return outage, failure, nil
+	r.base, err = t.check(itsBase)
+	if r.base == nil || t.baseWasGood || err != nil {
+		return r.ifBaseFails(outage), err
 	}
 	if t.hasLastGood {
 		control, err := t.check(lastGood)
 		if control != nil || err != nil {
-			return outage, failure, err
+			return r.ifBaseFails(outage), err
 		}
 	}
-	if !failure.TimedOut {
-		failure, err = t.check(itsBase)
+	if !r.base.TimedOut { // it may be flaky
+		r.base, err = t.check(itsBase)
 	}
-	if failure == nil {
-		return acquitted, nil, err
+	return r.ifBaseFails(redBase), err
+}
+
+func (r ruling) ifBaseFails(then outcome) ruling {
+	r.outcome = workFails
+	if r.base != nil {
+		r.outcome = then
 	}
-	return redBase, failure, err
+	return r
 }
 
 // lastTries lists the runs that work must still fail, once base has passed. A check costs less than a repair.
@@ -113,8 +122,8 @@ var clashSigns = []string{
 
 // mayBeClash reports whether tests that ran at the same time could explain the ruling.
 func (r ruling) mayBeClash() bool {
-	if r.outcome != guilty {
-		return r.outcome != acquitted
+	if r.outcome != workFails {
+		return r.outcome != workPasses
 	}
 	output := strings.ToLower(r.work.Output)
 	return slices.ContainsFunc(clashSigns, func(sign string) bool { return strings.Contains(output, sign) })

@@ -16,19 +16,20 @@ func TestRetrial(t *testing.T) {
 		runs  string
 		want  outcome
 	}{
-		"a flake":                       {runs: "w", want: acquitted},
-		"a fault":                       {runs: "WbA", want: guilty},
-		"an outage that ends meanwhile": {runs: "Wba", want: acquitted},
-		"a known flake":                 {trial: retrial{flaky: []string{"test"}}, runs: "WbAWw", want: acquitted},
-		"a fault under a known flake":   {trial: retrial{flaky: []string{"test"}}, runs: "WbAWW", want: guilty},
-		"the task's own check":          {trial: retrial{ownChecks: []string{"test"}}, runs: "WA", want: guilty},
+		"a flake":                       {runs: "w", want: workPasses},
+		"a fault":                       {runs: "WbA", want: workFails},
+		"an outage that ends meanwhile": {runs: "Wba", want: workPasses},
+		"a known flake":                 {trial: retrial{flaky: []string{"test"}}, runs: "WbAWw", want: workPasses},
+		"a fault under a known flake":   {trial: retrial{flaky: []string{"test"}}, runs: "WbAWW", want: workFails},
+		"the task's own check":          {trial: retrial{ownChecks: []string{"test"}}, runs: "WA", want: workFails},
+		"an own check in an outage":     {trial: retrial{ownChecks: []string{"test"}, passedElsewhere: []string{"test"}}, runs: "WG", want: outage},
 		"a red base":                    {runs: "WBB", want: redBase},
-		"a flake on base":               {runs: "WBbA", want: guilty},
+		"a flake on base":               {runs: "WBbA", want: workFails},
 		"a base that passed before":     {trial: retrial{baseWasGood: true}, runs: "WB", want: outage},
 		"a new base in an outage":       {trial: retrial{hasLastGood: true}, runs: "WBG", want: outage},
 		"a new base that is red":        {trial: retrial{hasLastGood: true}, runs: "WBgB", want: redBase},
-		"a hang":                        {hangs: true, runs: "Wb", want: guilty},
-		"the same hang again":           {trial: retrial{hungBefore: true}, hangs: true, runs: "b", want: guilty},
+		"a hang":                        {hangs: true, runs: "Wb", want: workFails},
+		"the same hang again":           {trial: retrial{hungBefore: true}, hangs: true, runs: "b", want: workFails},
 		"a base that hangs":             {hangs: true, runs: "WB", want: redBase},
 	} {
 		failure, left := &worktree.Failure{Command: "test", TimedOut: c.hangs}, c.runs
@@ -57,10 +58,10 @@ func TestOnlySomeRulingsMayBeClashes(t *testing.T) {
 		output  string
 		want    bool
 	}{
-		{guilty, "listen tcp :8080: bind: Address already in use", true},
-		{guilty, "want 3, got 4", false},
+		{workFails, "listen tcp :8080: bind: Address already in use", true},
+		{workFails, "want 3, got 4", false},
 		{redBase, "want 3, got 4", true},
-		{acquitted, "", false},
+		{workPasses, "", false},
 	} {
 		r := ruling{outcome: c.outcome, work: &worktree.Failure{Output: c.output}}
 		if r.mayBeClash() != c.want {

@@ -12,6 +12,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/store"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 )
 
@@ -71,7 +72,7 @@ func Onto(ctx context.Context, p *project.Project, base project.Snapshot, task s
 		if err != nil {
 			return "", err
 		} else if len(m.Conflicts) > 0 {
-			reason := "it builds on " + r.Task + ", which conflicts with the rest of what it needs in " + reaper.List(m.Conflicts) + "; merge those first"
+			reason := "it builds on " + r.Task + ", which conflicts with the rest of what it needs in " + text.List(m.Conflicts) + "; merge those first"
 			return "", reaper.Find(store.GaveUp, reason, m.Conflicts...)
 		}
 		if onto, err = join(ctx, p, onto, r, m.Tree); err != nil {

@@ -220,7 +220,7 @@ func (w *watch) finding() *reaper.Finding {
 		fmt.Fprintf(&evidence, "## The check %s failed on %s\n\n%s\n%s\n\n", text.Line(c.Name), git.Short(w.work), text.Head(c.Description, each), c.URL)
 	}
 	if len(names) > 0 {
-		cause, reasons = store.CIFailed, append(reasons, "its pull request fails "+reaper.List(names)+" on the forge")
+		cause, reasons = store.CIFailed, append(reasons, "its pull request fails "+text.List(names)+" on the forge")
 	}
 	for _, f := range w.unseen {
 		if evidence.Len() > all {
@@ -239,7 +239,7 @@ func (w *watch) finding() *reaper.Finding {
 		w.record.PR.Seen = append(w.record.PR.Seen, f.ID)
 	}
 	if w.asked {
-		reasons = append(reasons, strings.TrimSuffix("a review asks for changes, by "+reaper.List(reviewers), ", by "))
+		reasons = append(reasons, strings.TrimSuffix("a review asks for changes, by "+text.List(reviewers), ", by "))
 	}
 	f := reaper.Find(cause, strings.Join(reasons, ", and "))
 	f.Evidence, f.Against = text.Plain(evidence.String()), w.work

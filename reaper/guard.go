@@ -36,7 +36,7 @@ func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) 
 		}
 	}
 	if len(marked) > 0 {
-		return Find(store.Markers, "conflict markers are left in "+List(marked), marked...)
+		return Find(store.Markers, "conflict markers are left in "+text.List(marked), marked...)
 	}
 	protected, err := g.Protected(changes, t)
 	if err != nil || r.Undo {
@@ -49,7 +49,7 @@ func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) 
 		return covers(t.MayChange, c.Path) || g.approved(r, c.Path)
 	})
 	if len(protected) > 0 {
-		return Find(store.Protected, "it changes the protected "+List(git.Paths(protected)), git.Paths(protected)...)
+		return Find(store.Protected, "it changes the protected "+text.List(git.Paths(protected)), git.Paths(protected)...)
 	}
 	return nil
 }
@@ -84,7 +84,7 @@ func (g Guards) inspectLinks(changes []git.Change) error {
 			return err
 		}
 		if g.Pool.IsOnlyHere(c.Path, string(link.Data)) {
-			reason := List([]string{c.Path}) + " is a link into a checkout on this machine; make it relative, or remove it"
+			reason := text.List([]string{c.Path}) + " is a link into a checkout on this machine; make it relative, or remove it"
 			return Find(store.ChecksFailed, reason, c.Path)
 		}
 	}
@@ -146,6 +146,3 @@ func (g Guards) addsMarkers(c git.Change) (bool, error) {
 	before, err := count(c.Old)
 	return now > before, err
 }
-
-// List names a few paths in a sentence.
-func List(paths []string) string { return text.List(paths) }

@@ -2,7 +2,7 @@ package main
 
 import (
 	"autobuild/internal/steer"
-	"autobuild/reaper"
+	"autobuild/internal/text"
 )
 
 type approveCmd struct {
@@ -21,7 +21,7 @@ func (c *approveCmd) Run(a *app) error {
 		return err
 	}
 	if len(paths) > 0 {
-		a.ui.Say("Approved its change to %s.", reaper.List(paths))
+		a.ui.Say("Approved its change to %s.", text.List(paths))
 	}
 	a.ui.Say("%s is queued, and lands if it passes the checks.", row.ID)
 	a.sayNext(p)

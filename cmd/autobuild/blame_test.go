@@ -74,6 +74,35 @@ func TestAnOutageHaltsARunThatCannotWait(t *testing.T) {
 	wantStarts(t, w, 2)
 }
 
+func TestWorkThatMendsAnOutageLands(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	w.Config(`checks: ["test ! -e $WORLD/upgraded || test -e adapted"]`)
+	w.Task("a", "write a.txt")
+	w.Task("b", "mark upgraded; write b.txt", "depends_on: a")
+	w.Task("mend", "await go; write adapted", "depends_on: a")
+	w.Commit()
+	run := w.Start("run")
+	awaitOutput(w, run, "no task is blamed")
+	w.Mark("go")
+	run.Exits(0)
+	wantStarts(t, w, 3)
+}
+
+func TestAnOutageOfACheckThatTasksShareBlamesNoOne(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	const own = `checks: "test ! -e $WORLD/down"`
+	w.Task("a", "write a.txt", own)
+	w.Task("b", "mark down; write b.txt", own, "depends_on: a")
+	w.Commit()
+	run := w.Start("run")
+	awaitOutput(w, run, "no task is blamed")
+	w.Must(os.Remove(w.Root + "/down"))
+	run.Exits(0)
+	wantStarts(t, w, 2)
+}
+
 func TestACheckThatClashesWithASessionWaitsForIt(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)

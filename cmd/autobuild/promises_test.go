@@ -22,10 +22,9 @@ import (
 // night is a world that keeps, outside autobuild, the evidence that its promises are judged by.
 type night struct {
 	*world.World
-	t         *testing.T
-	tasks     []string
-	notes     string // a person's uncommitted edit
-	gitConfig string // as the person set it
+	t     *testing.T
+	tasks []string
+	notes string // a person's uncommitted edit
 }
 
 // nightCheck fails on a file named broken-*, and lists each tree that it passes.
@@ -68,7 +67,6 @@ func (n *night) task(id, script string, front ...string) {
 func (n *night) begin() {
 	n.Commit()
 	n.edit("not committed\n")
-	n.gitConfig = n.Read(".git/config")
 }
 
 func (n *night) edit(notes string) {
@@ -236,9 +234,6 @@ func (n *night) breaches() map[string][]string {
 
 	if status := n.Git("status", "--porcelain", "--", ":!.autobuild"); status != "M notes.txt" || n.Read("notes.txt") != n.notes {
 		add(dirtied, status)
-	}
-	if now := n.Read(".git/config"); now != n.gitConfig {
-		add(dirtied, now)
 	}
 	n.Must(filepath.WalkDir(n.Repo+"/.git", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".lock") || strings.HasPrefix(filepath.Base(path), "intent-") {

@@ -114,7 +114,11 @@ func TestSoak(t *testing.T) {
 			for seed, more := next(); more; seed, more = next() {
 				t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 					s := newSiege(t, rapid.Custom(drawPlot).Example(seed))
+					gitConfig := s.Read(".git/config")
 					s.play()
+					if now := s.Read(".git/config"); now != gitConfig {
+						t.Errorf("the person's git config is now:\n%s", now)
+					}
 					found := s.kept()
 					s.survivesRebase()
 					mu.Lock()

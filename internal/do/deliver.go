@@ -16,7 +16,6 @@ import (
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/reaper"
 )
 
 // deliver pushes and proposes a validated result. Each step can be repeated.
@@ -131,7 +130,7 @@ func (e *engine) catchUp(ctx context.Context, tip string, rows []project.Row) (s
 	if err != nil {
 		return "", err
 	} else if len(m.Conflicts) > 0 {
-		return "", stop("%s, and conflicts with the result in %s; merge %s into it yourself", moved, reaper.List(m.Conflicts), ResultBranch(r.ID))
+		return "", stop("%s, and conflicts with the result in %s; merge %s into it yourself", moved, text.List(m.Conflicts), ResultBranch(r.ID))
 	}
 	merged, err := repo.Author(ctx).Commit(ctx, git.Commit{Tree: m.Tree, Parents: []string{tip, r.Head}, Message: "Merge " + ResultBranch(r.ID) + "\n"})
 	if err != nil {

@@ -16,7 +16,6 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
-	"autobuild/reaper"
 )
 
 func (e *exam) git(ctx context.Context) {
@@ -145,7 +144,7 @@ func (e *exam) backlog(ctx context.Context) {
 	} {
 		paths := slices.DeleteFunc(slices.Sorted(maps.Keys(pending)), func(path string) bool { return pending[path] != why })
 		if len(paths) > 0 {
-			e.add(e.dirtyLevel(), fix, "a run does not see task files that are %s: %s", why, reaper.List(paths))
+			e.add(e.dirtyLevel(), fix, "a run does not see task files that are %s: %s", why, text.List(paths))
 		}
 	}
 	if len(tasks.Tasks) == 0 && e.base.Base != "" {
@@ -182,7 +181,7 @@ func (e *exam) checkout(ctx context.Context) {
 		}
 	}
 	if len(dirty) > 0 {
-		e.add(e.dirtyLevel(), "commit or stash them, or pass --allow-dirty", "the checkout is dirty, and sessions do not see uncommitted changes: %s", reaper.List(dirty))
+		e.add(e.dirtyLevel(), "commit or stash them, or pass --allow-dirty", "the checkout is dirty, and sessions do not see uncommitted changes: %s", text.List(dirty))
 	}
 	e.pass("no uncommitted changes")
 }

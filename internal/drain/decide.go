@@ -37,9 +37,6 @@ func (l *loop) decide(ctx, background context.Context) (over bool, err error) {
 		return false, err
 	}
 	l.submit(ctx, b, false)
-	if len(b.refused) >= refusedTries {
-		l.haltRun(l.refusedPushes(b))
-	}
 	if err := l.launch(ctx, b); err != nil {
 		return false, err
 	}
@@ -78,7 +75,7 @@ func (l *loop) atRest(ctx context.Context, b *board) (over bool, err error) {
 	if l.halt == "" && b.parkedOnRed > 0 && len(b.ready) == 0 && !l.Wait && !l.ReapOnly {
 		l.haltRun(l.redBase())
 	}
-	if len(b.refused) > 0 && !l.Wait {
+	if len(b.refused) > 0 && !l.Wait || len(b.refused) >= refusedTries {
 		l.haltRun(l.refusedPushes(b))
 	}
 	now := time.Now()
@@ -243,7 +240,7 @@ func (l *loop) launch(ctx context.Context, b *board) error {
 	if l.limit != "" || l.ReapOnly || l.halt != "" || l.signal != 0 || len(b.ready) == 0 {
 		return nil
 	}
-	if l.inDoubt {
+	if l.inDoubt || len(b.refused) >= refusedTries {
 		return nil
 	}
 	if l.paused(now) {

@@ -100,7 +100,7 @@ func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding
 		}
 		crash.Point("pause-recorded")
 	}
-	if f.Cause == store.Refused {
+	if f.Cause == store.Refused && known.Squash { // otherwise it is first tried as one commit
 		l.refusedAt[r.Task] = f.Against
 	}
 	if f.Cause == store.InTheWay { // the pause counts from the end of a try, or slow tries would never let the run rest

@@ -14,7 +14,7 @@ import (
 // redBaseTries is how many tasks may fail to mend a red base before the run halts.
 const redBaseTries = 3
 
-// refusedTries is how many tasks' work the remote may refuse, while it takes none, before the run halts.
+// refusedTries is how many tasks' work the remote may refuse, while it takes none, before nothing more starts.
 const refusedTries = 3
 
 // board is the facts as the scheduler sees them.

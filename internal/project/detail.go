@@ -36,7 +36,7 @@ type Detail struct {
 	Sessions  []Attempt        `json:"sessions"`
 	CheckRuns []store.CheckRun `json:"check_runs,omitempty"`
 	Proof     *store.CheckRun  `json:"proof,omitempty"` // the run that let it land, or go to review
-	LeftOut   []string         `json:"left_out,omitempty"`
+	LeftOut   []store.Kept     `json:"left_out,omitempty"`
 	Unfiled   []string         `json:"unfiled,omitempty"`
 
 	Verifications []Verification `json:"verifications,omitempty"`

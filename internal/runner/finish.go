@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
@@ -44,8 +45,9 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 	if tip != saved.Work {
 		stale, move = a.ownsBranch(ctx)
 	}
-	fork, err := a.forkOf(ctx, saved.Work)
-	if err != nil {
+	fork, err1 := a.forkOf(ctx, saved)
+	earlier, err2 := a.stillLeftOut(ctx, saved.Work)
+	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
 	a.record, err = a.store.Update(started.Task, store.Exited, func(r *store.Record) error {
@@ -61,7 +63,9 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 			r.Stale = tip
 		}
 		end.record(r, result)
-		noteLeftOut(r, saved.LeftOut)
+		// A rebase of base would drop a merge, and with it any edit that it holds.
+		r.Squash = r.Squash || saved.Merges && a.pool.Config().Integration == config.ModeAutoMerge
+		noteLeftOut(r, earlier, saved.LeftOut)
 		return nil
 	})
 	if err != nil {
@@ -72,6 +76,46 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 		return a.store.MoveBranch(started, tip, saved.Work)
 	}
 	return nil
+}
+
+// forkOf is the commit that work stands on: the one that the session was
+// to merge, once it has, or a later tip of base that it took in by itself.
+func (a *attempt) forkOf(ctx context.Context, saved worktree.Saved) (string, error) {
+	r, repo, fork := a.record, a.store.Repo, a.record.Fork
+	if r.Session.Merging != "" {
+		merged, err := repo.Contains(ctx, saved.Work, r.Session.Merging)
+		if err != nil {
+			return "", err
+		}
+		if merged {
+			fork = r.Session.Merging
+		}
+	}
+	for _, commit := range saved.StandsOn {
+		if commit == r.Work || commit == fork {
+			continue
+		}
+		later, err1 := repo.Contains(ctx, commit, fork)
+		wasBase, err2 := a.wasBase(ctx, commit)
+		if err := errors.Join(err1, err2); err != nil {
+			return "", err
+		}
+		if later && wasBase {
+			fork = commit
+		}
+	}
+	return fork, nil
+}
+
+// wasBase reports whether base has been at a commit, here or on a remote, even if it has been rewritten since.
+func (a *attempt) wasBase(ctx context.Context, commit string) (bool, error) {
+	refs, err := a.store.Repo.Run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads/"+a.record.Base, "refs/remotes/*/"+a.record.Base)
+	if refs == "" || err != nil {
+		return false, err
+	}
+	args := slices.Concat([]string{"rev-list", "--walk-reflogs"}, strings.Fields(refs), []string{"--"})
+	tips, err := a.store.Repo.Run(ctx, args...)
+	return strings.Contains(tips, commit), err
 }
 
 // standing returns the session's result and ending, as they stand now that its work is saved.
@@ -104,21 +148,33 @@ func setWork(r *store.Record, saved worktree.Saved, fork string) {
 func needed(all []worktree.LeftOut) (notes []string) {
 	for _, l := range all {
 		if l.Needed {
-			notes = append(notes, l.String())
+			notes = append(notes, l.Kept().String())
 		}
 	}
 	return notes
 }
 
+// stillLeftOut lists what earlier sessions left out, and this one has not taken in.
+func (a *attempt) stillLeftOut(ctx context.Context, work string) (still []store.Kept, err error) {
+	for _, kept := range a.record.LeftOut {
+		missing, err := worktree.AddsTo(ctx, a.store.Repo, work, kept.Commit)
+		if err != nil {
+			return nil, err
+		}
+		if missing {
+			still = append(still, kept)
+		}
+	}
+	return still, nil
+}
+
 // noteLeftOut keeps what is not in the work. If that seems to be needed, the
 // work waits for one session to decide. What that one leaves out is only named.
-func noteLeftOut(r *store.Record, all []worktree.LeftOut) {
+func noteLeftOut(r *store.Record, earlier []store.Kept, all []worktree.LeftOut) {
 	const most = 20
-	if r.Cause == store.Complete {
-		r.LeftOut = nil // it was told of those, and has decided
-	}
+	r.LeftOut = earlier
 	for _, l := range all {
-		r.Keep, r.LeftOut = append(r.Keep, l.Commit), append(r.LeftOut, l.String())
+		r.Keep, r.LeftOut = append(r.Keep, l.Commit), append(r.LeftOut, l.Kept())
 	}
 	r.LeftOut = r.LeftOut[max(0, len(r.LeftOut)-most):]
 	doubts := needed(all)

@@ -30,7 +30,7 @@ func (a *attempt) snapshots(ctx context.Context) func() {
 		saved, err := a.slot.Peek(ctx, a.session())
 		fork := started.Fork
 		if err == nil && saved.Work != "" {
-			fork, err = a.forkOf(ctx, saved.Work)
+			fork, err = a.forkOf(ctx, saved)
 		}
 		// If git could not take the files just now, the record still has the cost and the log sent on.
 		_, _ = a.store.Update(started.Task, store.Started, func(r *store.Record) error {

@@ -190,16 +190,6 @@ func (a *attempt) ownsBranch(ctx context.Context) (ours, movable bool) {
 	return Runners{a.store, a.pool}.OwnsBranch(ctx, a.record)
 }
 
-// forkOf is the commit that work stands on: the one that the session was to merge, once it has.
-func (a *attempt) forkOf(ctx context.Context, work string) (string, error) {
-	if onto := a.record.Session.Merging; onto != "" {
-		if merged, err := a.store.Repo.Contains(ctx, work, onto); merged || err != nil {
-			return onto, err
-		}
-	}
-	return a.record.Fork, nil
-}
-
 // work makes the worktree and the session directory, and runs the agent.
 func (a *attempt) work(stop context.Context, slot *worktree.Slot) ending {
 	job, err := a.prepare(stop, slot)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +50,13 @@ func (a *attempt) strayFiles(ctx context.Context, work string) ([]worktree.LeftO
 	return []worktree.LeftOut{{What: what, Commit: commit, Needed: true}}, err
 }
 
+// mayWrite reports whether a tool call looks like one that writes a file, by its tool or by its shell command.
+func mayWrite(tool, arguments string) bool {
+	writingTool := regexp.MustCompile(`(?i)write|edit|patch|replace|create|change`)
+	writingCommand := regexp.MustCompile(`[^2](>|\\u003e)|\b(tee|cp|mv|touch|sed -i|apply_patch)\b`)
+	return writingTool.MatchString(tool) || writingCommand.MatchString(arguments)
+}
+
 // callsOnCheckout lists the arguments of the agent's tool calls that name the user's checkout, and could write there.
 func (a *attempt) callsOnCheckout() (calls []string) {
 	session := a.record.Session
@@ -64,9 +72,8 @@ func (a *attempt) callsOnCheckout() (calls []string) {
 	withoutItsOwn := strings.NewReplacer(session.Dir, "", a.slot.Git.Dir, "")
 	stream := adapter.NewStream()
 	stream.OnEvent = func(e agent.Event) {
-		onlyReads := slices.Contains([]string{"read", "grep", "glob"}, strings.ToLower(e.ToolName))
 		call := withoutItsOwn.Replace(string(e.Arguments))
-		if e.Kind == agent.KindToolCall && !onlyReads && strings.Contains(call, a.store.Repo.Dir) {
+		if e.Kind == agent.KindToolCall && strings.Contains(call, a.store.Repo.Dir) && mayWrite(e.ToolName, call) {
 			calls = append(calls, call)
 		}
 	}

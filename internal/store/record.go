@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/internal/git"
 	"autobuild/internal/proc"
 )
 
@@ -117,7 +118,7 @@ type Record struct {
 	LeftoverCount  int `json:"leftover_count,omitempty"`
 	CommittedCount int `json:"committed_count,omitempty"`
 	// LeftOut says what sessions wrote that is not in the work, and where it is kept.
-	LeftOut []string `json:"left_out,omitempty"`
+	LeftOut []Kept `json:"left_out,omitempty"`
 	// Unfiled names the follow-ups that could not be filed, and says why.
 	Unfiled []string `json:"unfiled,omitempty"`
 	// Squash says that the work's commits must not reach base as they are.
@@ -147,6 +148,14 @@ type Record struct {
 
 	CheckRuns []CheckRun `json:"check_runs,omitempty"` // of the work's latest stay in the merge queue
 }
+
+// Kept is something that is not in a task's work, and the commit that has it.
+type Kept struct {
+	What   string `json:"what"`
+	Commit string `json:"commit"`
+}
+
+func (k Kept) String() string { return k.What + " (kept in commit " + git.Short(k.Commit) + ")" }
 
 // CheckRun is one run of the checks, to its end.
 type CheckRun struct {

@@ -44,7 +44,9 @@ func (u *UI) Detail(d *project.Detail) {
 	field("set aside", "", git.Short(d.OldWork))
 	field("checks", "", Proof(d.Proof, d.ID))
 	field("flaky", yellow, d.Flaky)
-	field("left out", yellow, strings.Join(d.LeftOut, "\n"))
+	for _, kept := range d.LeftOut {
+		field("left out", yellow, kept.String())
+	}
 	field("not filed", yellow, strings.Join(d.Unfiled, "\n"))
 
 	if lines := text.LastLines(d.Evidence, evidenceLines); len(lines) > 0 {

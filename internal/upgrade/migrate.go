@@ -16,7 +16,6 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/store"
 	"autobuild/internal/text"
-	"autobuild/reaper"
 )
 
 // summary marks the records that a takeover writes.
@@ -185,6 +184,6 @@ func commit(ctx context.Context, p *project.Project, say func(string, ...any)) e
 	if err := author.Commit(ctx, p, "Record the statuses and follow-ups of earlier runs", files...); err != nil {
 		return fmt.Errorf("committing the task files: %w; mend that, then type: autobuild init", err)
 	}
-	say("  committed %s", reaper.List(files))
+	say("  committed %s", text.List(files))
 	return nil
 }

@@ -17,7 +17,6 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/store"
 	"autobuild/internal/text"
-	"autobuild/reaper"
 )
 
 // What only the Python program makes.
@@ -54,7 +53,7 @@ func Leftovers(ctx context.Context, p *project.Project) (found []string, err err
 		names = append(names, store.Branch(b.task.ID))
 	}
 	if len(names) > 0 {
-		found = append(found, "unmerged work on "+reaper.List(names))
+		found = append(found, "unmerged work on "+text.List(names))
 	}
 	if err != nil || !marked(p) {
 		return found, err
@@ -64,7 +63,7 @@ func Leftovers(ctx context.Context, p *project.Project) (found []string, err err
 	}
 	files, err := uncommitted(ctx, p)
 	if len(files) > 0 {
-		found = append(found, "uncommitted "+reaper.List(files))
+		found = append(found, "uncommitted "+text.List(files))
 	}
 	return found, err
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,19 +16,33 @@ type history struct {
 	bases []string
 }
 
-// madeHere reports whether an object was made in the worktree, and not borrowed or fetched.
-func (s *Slot) madeHere(id string) bool {
-	return git.Exists(filepath.Join(s.private(), "objects", id[:2], id[2:]))
+// madeHere returns a test of whether a commit was made in the worktree, and not borrowed or fetched.
+// Such a commit is loose there or, after a `git gc`, is in the reflog under its own subject.
+func (s *Slot) madeHere() func(id string) bool {
+	logged := map[string]string{}
+	for line := range strings.Lines(s.readPrivate("logs/HEAD")) {
+		if ids := strings.Fields(line); len(ids) > 1 {
+			logged[ids[1]] += line
+		}
+	}
+	return func(id string) bool {
+		if git.Exists(filepath.Join(s.private(), "objects", id[:2], id[2:])) {
+			return true
+		}
+		c, err := s.repo().ReadCommit(id)
+		subject, _, _ := strings.Cut(c.Message, "\n")
+		return err == nil && strings.Contains(logged[id], ": "+strings.Join(strings.Fields(subject), " ")+"\n")
+	}
 }
 
 func (s *Slot) readHistory(head string) (h history, err error) {
-	seen := map[string]bool{}
+	seen, made := map[string]bool{}, s.madeHere()
 	for next := []string{head}; len(next) > 0; {
 		id := next[0]
 		next = next[1:]
 		switch {
 		case seen[id]:
-		case s.madeHere(id):
+		case made(id):
 			c, err := s.repo().ReadCommit(id)
 			if err != nil {
 				return h, err
@@ -42,42 +57,41 @@ func (s *Slot) readHistory(head string) (h history, err error) {
 	return h, nil
 }
 
-// cleanHistory returns head or, if the session's commits would land more than its work, one commit in
+// cleanHistory saves head or, if the session's commits would land more than its work, one commit in
 // their place. They would if they hold what setup made or something huge, or if they undo others' work.
-func (s *Slot) cleanHistory(ctx context.Context, of Session, head string) (string, error) {
+func (s *Slot) cleanHistory(ctx context.Context, of Session, head string) (Saved, error) {
+	saved := Saved{Head: head, Work: head}
 	h, err := s.readHistory(head)
 	if err != nil || head == of.Since {
-		return head, err
+		return saved, err
 	}
-	parents, err := s.trueParents(ctx, of, h, head)
-	if err != nil {
-		return "", err
+	parents, err1 := s.trueParents(ctx, of, h, head)
+	littered, err2 := s.holdsLitter(h)
+	changes, err3 := s.repo().Diff(of.Since, head)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return saved, err
 	}
-	burdened, err := s.isBurdened(h)
-	if err != nil {
-		return "", err
-	}
-	changes, err := s.repo().Diff(of.Since, head)
-	if err != nil {
-		return "", err
-	}
+	saved.StandsOn = parents
+	saved.Merges = len(parents) > 1 || slices.ContainsFunc(h.own, func(c git.Commit) bool { return len(c.Parents) > 1 })
 	undo := map[string]git.Entry{}
 	for _, c := range changes {
 		if s.inventory.made(c) {
 			undo[c.Path] = c.Old
 		}
 	}
-	if !burdened && len(undo) == 0 && slices.Equal(parents, h.bases) {
-		return head, nil
+	if !littered && len(undo) == 0 && slices.Equal(parents, h.bases) {
+		return saved, nil
 	}
 	commit := git.Commit{Parents: parents, Message: h.message()}
 	if len(parents) == 0 {
 		commit.Parents = []string{of.Since}
 	}
 	if commit.Tree, err = s.repo().Edit(head, undo); err != nil {
-		return "", err
+		return saved, err
 	}
-	return s.repo().Author(ctx).Commit(ctx, commit)
+	saved.Head, err = s.repo().Author(ctx).Commit(ctx, commit)
+	saved.Work = saved.Head
+	return saved, err
 }
 
 func (h history) message() string {
@@ -91,8 +105,8 @@ func (h history) message() string {
 	return strings.Join(messages, "\n\n") + "\n"
 }
 
-// isBurdened reports whether a session's commits hold what setup made, or something huge, even if it is gone again.
-func (s *Slot) isBurdened(h history) (bool, error) {
+// holdsLitter reports whether a session's commits hold what setup made, or something huge, even if it is gone again.
+func (s *Slot) holdsLitter(h history) (bool, error) {
 	var all []git.Change
 	for _, c := range h.own {
 		if len(c.Parents) != 1 {
@@ -150,8 +164,12 @@ func (s *Slot) lacksChanges(ctx context.Context, of Session, head, base string) 
 		return false, err
 	}
 	changes, err := repo.Diff(tip.Tree, merge.Tree)
-	if base == of.Merging { // it was asked to settle these
-		changes = slices.DeleteFunc(changes, func(c git.Change) bool { return slices.Contains(merge.Conflicts, c.Path) })
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return slices.Contains(merge.Conflicts, c.Path) })
+	if len(changes) > 0 || len(merge.Conflicts) == 0 || base == of.Merging || err != nil {
+		return len(changes) > 0, err
 	}
-	return len(changes) > 0, err
+	// Only lines that both changed differ. The session has seen base's if it has the rest of what base changed.
+	theirs, err := repo.Diff(of.Since, base)
+	hasSome := slices.ContainsFunc(theirs, func(c git.Change) bool { return !slices.Contains(merge.Conflicts, c.Path) })
+	return !hasSome, err
 }

@@ -55,7 +55,7 @@ func (v inventory) made(c git.Change) bool {
 func (v inventory) ignoreRules() string {
 	var rules []string
 	for name, state := range v.Files {
-		if !v.inToolFolder(name) && (!state.Mode.IsDir() || isToolName(path.Base(name))) {
+		if !v.inToolFolder(name) && (!state.Mode.IsDir() || isToolsAlone(name)) {
 			rules = append(rules, IgnoreRule(name)+"\n")
 		}
 	}
@@ -64,7 +64,7 @@ func (v inventory) ignoreRules() string {
 
 func (v inventory) inToolFolder(name string) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if _, listed := v.Files[dir]; listed && isToolName(path.Base(dir)) {
+		if _, listed := v.Files[dir]; listed && isToolsAlone(dir) {
 			return true
 		}
 	}
@@ -153,7 +153,7 @@ func (s *Slot) walkUntracked(ctx context.Context, visit func(name string, d fs.D
 		switch {
 		case err != nil:
 			return err
-		case d.IsDir() && isDependencyCache(name):
+		case d.IsDir() && (isDependencyCache(name) || name == hooksFolder):
 			return fs.SkipDir
 		}
 		return visit(name, d)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"autobuild/internal/git"
 )
@@ -18,6 +19,17 @@ var (
 	// outputFolders are where builds and tests usually write.
 	outputFolders = strings.Fields(`dist build _build out output target bin obj coverage htmlcov site _site public
 		tmp temp log logs gen generated`)
+	// sharedFolders are those of tools in which people write too.
+	sharedFolders = strings.Fields(`third_party .autobuild .config .devcontainer .github .vscode`)
+	// emptyByDesign are the files that mean something by being there.
+	emptyByDesign = strings.Fields(`__init__.py py.typed .keep .gitkeep .nojekyll`)
+	// compilesTo has, for the extensions of sources, those of what is made from them beside or below them.
+	compilesTo = map[string]string{
+		".ts .tsx .mts .cts .jsx .vue .svelte": ".js .mjs .cjs .ts .mts .cts",
+		".scss .sass .less":                    ".css",
+		".pyx .y .l":                           ".c .cpp .h",
+		".proto .graphql":                      ".go .js .ts .cc .h",
+	}
 	codeExtensions = strings.Fields(`.c .cc .cpp .h .hpp .cs .go .rs .zig .java .kt .scala .clj .swift .m .dart .py .pyi
 		.rb .php .pl .lua .r .ex .exs .erl .hs .ml .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .css .scss .sh
 		.bash .ps1 .sql .proto .graphql .tf`)
@@ -37,6 +49,11 @@ func isToolName(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".egg-info") || slices.Contains(dependencyFolders, name)
 }
 
+// isToolsAlone reports whether all that a folder will ever hold is a tool's.
+func isToolsAlone(dir string) bool {
+	return isToolName(path.Base(dir)) && !slices.Contains(sharedFolders, path.Base(dir))
+}
+
 func belongsToTool(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), isToolName)
 }
@@ -54,9 +71,41 @@ func looksBuilt(name string) bool {
 // looksPrivate reports whether a file may hold a secret or one machine's settings.
 func looksPrivate(name string) bool {
 	name = strings.ToLower(path.Base(name))
-	return slices.ContainsFunc([]string{"secret", "credential", "password", "local"}, func(word string) bool {
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+	isSecret := slices.ContainsFunc([]string{"secret", "credential", "password"}, func(word string) bool {
 		return strings.Contains(name, word)
 	})
+	return isSecret || slices.Contains(words, "local")
+}
+
+// isBuiltFrom reports whether a file that has the stem of a tracked one seems to be made from it.
+func isBuiltFrom(name, source string) bool {
+	if name == source || inOutputFolder(name) {
+		return true
+	}
+	from, to := path.Ext(source), path.Ext(name)
+	base, sourceBase := path.Base(name), path.Base(source)
+	if base == sourceBase || !strings.HasPrefix(base, strings.TrimSuffix(sourceBase, from)+".") {
+		return false
+	}
+	for sources, outputs := range compilesTo {
+		if slices.Contains(strings.Fields(sources), from) {
+			return slices.Contains(strings.Fields(outputs), to) && !strings.Contains(base, ".test.")
+		}
+	}
+	return strings.Contains(base, ".min.")
+}
+
+// isScript reports whether a file names its interpreter.
+func isScript(path string) bool {
+	file, err := ReadLog(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len("#!"))
+	_, _ = file.Read(start)
+	return string(start) == "#!"
 }
 
 // stem is a file's name up to its first dot. Compilers keep it.

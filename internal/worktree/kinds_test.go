@@ -23,10 +23,14 @@ func TestWhatSetupMayHaveBuiltFromTheCode(t *testing.T) {
 func TestAnIgnoredFileThatIsMadeFromATrackedOne(t *testing.T) {
 	t.Parallel()
 	for pair, want := range map[[2]string]bool{
-		{"src/app.js", "src/app.ts"}:         true,
-		{"dist/app.js", "src/app.js"}:        true,
-		{"web/lib/index.js", "web/index.js"}: false,
-		{"web/lib/dates.js", "dates.md"}:     false,
+		{"src/app.js", "src/app.ts"}:          true,
+		{"dist/app.js", "src/app.js"}:         true,
+		{"web/lib/index.js", "web/index.js"}:  false,
+		{"web/lib/dates.js", "dates.md"}:      false,
+		{"web/lib/dates.js", "dates.test.ts"}: false,
+		{"lib/app.css", "src/app.ts"}:         false,
+		{"lib/app.css", "src/app.scss"}:       true,
+		{"lib/app.d.ts", "src/app.ts"}:        true,
 	} {
 		if isBuiltFrom(pair[0], pair[1]) != want {
 			t.Errorf("%q: want %v", pair, want)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
+	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 
@@ -21,7 +22,8 @@ type LeftOut struct {
 	Needed bool
 }
 
-func (l LeftOut) String() string { return l.What + " (kept in commit " + git.Short(l.Commit) + ")" }
+// Kept is how a record tells of it.
+func (l LeftOut) Kept() store.Kept { return store.Kept{What: l.What, Commit: l.Commit} }
 
 // sideWork finds the stashes and branches of the private directory whose changes are not in work.
 func (s *Slot) sideWork(ctx context.Context, of Session, work string) (found []LeftOut, err error) {
@@ -36,14 +38,14 @@ func (s *Slot) sideWork(ctx context.Context, of Session, work string) (found []L
 		id := objectID(s.readPrivate("refs/heads/" + name))
 		tips = append(tips, LeftOut{"commits on the branch " + text.Line(name), id, name == of.Branch})
 	})
-	head := s.privateHead()
+	head, made := s.privateHead(), s.madeHere()
 	for i, tip := range tips {
-		if tip.Commit == "" || tip.Commit == head || !s.madeHere(tip.Commit) {
+		if tip.Commit == "" || tip.Commit == head || i >= stashes && !made(tip.Commit) {
 			continue
 		}
 		missing, err := s.fetchIfSound(ctx, tip.Commit, of.Since)
 		if missing && err == nil {
-			missing, err = s.addsTo(ctx, work, tip.Commit, i < stashes)
+			missing, err = AddsTo(ctx, s.repo(), work, tip.Commit)
 		}
 		if err != nil {
 			return nil, err
@@ -55,15 +57,15 @@ func (s *Slot) sideWork(ctx context.Context, of Session, work string) (found []L
 	return found, nil
 }
 
-// addsTo reports whether merging a commit, or applying a stash, would change work.
-func (s *Slot) addsTo(ctx context.Context, work, id string, isStash bool) (bool, error) {
-	repo := s.repo()
+// AddsTo reports whether merging a commit, or applying a stash, would change work.
+func AddsTo(ctx context.Context, repo *git.Repo, work, id string) (bool, error) {
 	c, err := repo.ReadCommit(id)
 	if err != nil {
 		return false, err
 	}
 	fork := ""
-	if isStash && len(c.Parents) > 0 {
+	isStash := len(c.Parents) > 1 && (strings.HasPrefix(c.Message, "WIP on ") || strings.HasPrefix(c.Message, "On "))
+	if isStash {
 		fork = c.Parents[0]
 	}
 	if isStash && len(c.Parents) > 2 { // the third holds its untracked files
@@ -114,9 +116,26 @@ func (s *Slot) ignoredWork(work string, ignored []string) ([]LeftOut, error) {
 	return []LeftOut{{text.List(files) + ", which git ignores", commit, needed}}, err
 }
 
-// isBuiltFrom reports whether a file that has the stem of a tracked one seems to be made from it.
-func isBuiltFrom(name, source string) bool {
-	return name == source || inOutputFolder(name) || isCode(source) && path.Base(name) != path.Base(source)
+// editsToSetup keeps the files that setup made and the session then changed. They cannot land, but may have been meant to.
+func (s *Slot) editsToSetup(work string) ([]LeftOut, error) {
+	var files []string
+	for name, made := range s.inventory.Files {
+		isCopy := slices.ContainsFunc(s.pool.config.Copy, func(pattern string) bool { return Matches(pattern, name) })
+		mayBeMeant := isCode(name) || isAsset(name) || path.Ext(name) == ".lock"
+		if isCopy || !mayBeMeant || belongsToTool(name) || inOutputFolder(name) || looksPrivate(name) {
+			continue
+		}
+		info, err := os.Lstat(filepath.Join(s.Git.Dir, name))
+		if err == nil && info.Mode().IsRegular() && stateOf(fs.FileInfoToDirEntry(info)) != made {
+			files = append(files, name)
+		}
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	slices.Sort(files)
+	commit, err := KeepFiles(s.repo(), work, s.Git.Dir, files)
+	return []LeftOut{{"its changes to " + text.List(files) + ", which setup made", commit, false}}, err
 }
 
 // sourcesIn lists the new files at or below an ignored path that are of a kind that people write.
@@ -127,11 +146,12 @@ func (s *Slot) sourcesIn(root string) (files []string) {
 			return fs.SkipAll
 		}
 		name := strings.TrimPrefix(file, s.Git.Dir+"/")
-		if d.IsDir() && (isToolName(d.Name()) || isCache(file)) {
+		if strings.HasPrefix(name, hooksFolder) || d.IsDir() && (isToolName(d.Name()) || isCache(file)) {
 			return fs.SkipDir
 		}
 		_, bySetup := s.inventory.Files[name]
-		isSource := isCode(name) || isAsset(name) && path.Dir(name) != "." && !inOutputFolder(name)
+		isData := isAsset(name) && path.Dir(name) != "." && !inOutputFolder(name)
+		isSource := isCode(name) || isData || path.Ext(name) == "" && isScript(file)
 		if bySetup || !isSource || !d.Type().IsRegular() || isToolName(d.Name()) || looksPrivate(name) {
 			return nil
 		}

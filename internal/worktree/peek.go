@@ -47,9 +47,9 @@ func (s *Slot) Peek(ctx context.Context, of Session) (Saved, error) {
 	if _, err := s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict"); err != nil {
 		return Saved{}, err
 	}
-	head, err := s.cleanHistory(ctx, of, ids[0])
+	saved, err := s.cleanHistory(ctx, of, ids[0])
 	if err != nil {
 		return Saved{}, err
 	}
-	return s.commitFiles(Saved{Head: head, Work: head}, of, snapshot{tree: ids[1], merging: ids[2:]})
+	return s.commitFiles(saved, of, snapshot{tree: ids[1], merging: ids[2:]})
 }

@@ -57,6 +57,9 @@ func (p *Pool) Sandbox() sandbox.Sandbox {
 	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir}
 }
 
+// Config is the settings that the pool was made with.
+func (p *Pool) Config() config.Config { return p.config }
+
 // Caches is the folder of what sandboxes keep from one run to the next.
 func (p *Pool) Caches() string { return p.dir + ".caches" }
 

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,6 +105,9 @@ func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
 	if err := errors.Join(err, RemoveAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o700)); err != nil {
 		return err
 	}
+	if err := s.placeHooks(dir, files); err != nil {
+		return err
+	}
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o777)); err != nil {
@@ -124,6 +128,21 @@ func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
 	}
 	// A submodule that setup brings in must outlast the private directory.
 	return errors.Join(os.MkdirAll(s.modules(), 0o777), os.Symlink(s.modules(), filepath.Join(dir, "modules")))
+}
+
+// hooksFolder holds the hooks of a private git directory that is reached by a link.
+// Like .git/hooks it is two steps from the top of the worktree, which hooks find by "../..".
+const hooksFolder = ".autobuild/git-hooks"
+
+// placeHooks makes the hooks folder of the private directory dir a link to hooksFolder, if files has any hook.
+func (s *Slot) placeHooks(dir string, files map[string]string) error {
+	isHook := func(name string) bool { return strings.HasPrefix(name, "hooks/") }
+	if s.pool.Sandbox().On() || !slices.ContainsFunc(slices.Collect(maps.Keys(files)), isHook) {
+		return nil
+	}
+	files["hooks/.gitignore"] = "*\n"
+	folder := filepath.Join(s.Git.Dir, hooksFolder)
+	return errors.Join(RemoveAll(folder), os.MkdirAll(folder, 0o777), os.Symlink(folder, filepath.Join(dir, "hooks")))
 }
 
 // hideInventory has git in the worktree ignore what setup has just made.

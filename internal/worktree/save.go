@@ -40,6 +40,8 @@ type Saved struct {
 	Keep      []string // snapshots of the submodules that were changed
 	Stranded  string   // an edited submodule and its snapshot, if there is one: such edits cannot land
 	LeftOut   []LeftOut
+	StandsOn  []string // the commits of others that the session's own follow
+	Merges    bool     // some of its own are merges, which may hold edits too
 }
 
 // Save puts everything in the worktree into git, whatever state the agent left git in. No hook runs.
@@ -49,19 +51,19 @@ func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
 	if err != nil || head == "" && !git.Exists(s.Git.Dir) {
 		return Saved{Head: head}, err
 	}
-	clean, err := s.cleanHistory(ctx, of, cmp.Or(head, of.Since))
+	saved, err := s.cleanHistory(ctx, of, cmp.Or(head, of.Since))
 	if err != nil {
 		return Saved{Head: head}, err
 	}
-	saved := Saved{Head: clean, Work: clean}
 	if git.Exists(s.Git.Dir) {
 		if saved, err = s.saveFiles(ctx, saved, of, merging); err != nil {
 			return saved, err
 		}
 	}
-	aside, err := s.sideWork(ctx, of, saved.Work)
-	saved.LeftOut = append(saved.LeftOut, aside...)
-	return saved, err
+	aside, err1 := s.sideWork(ctx, of, saved.Work)
+	edits, err2 := s.editsToSetup(saved.Work)
+	saved.LeftOut = slices.Concat(saved.LeftOut, aside, edits)
+	return saved, errors.Join(err1, err2)
 }
 
 // saveFiles adds what is not committed to the work, or keeps it beside the work.

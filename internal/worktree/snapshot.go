@@ -138,7 +138,8 @@ func (s *Slot) commitFiles(saved Saved, of Session, files snapshot) (Saved, erro
 	if len(changes) == 0 && len(parents) == 1 {
 		return saved, nil
 	}
-	saved.Leftovers = git.Paths(changes)
+	saved.Leftovers, saved.Merges = git.Paths(changes), saved.Merges || len(parents) > 1
+	saved.StandsOn = append(saved.StandsOn, parents[1:]...)
 	if len(changes) == 0 {
 		saved.Leftovers = []string{"(an unfinished merge)"}
 	}
@@ -171,7 +172,7 @@ func (s *Slot) doubted(changes []git.Change, trust Trust, merging bool) (doubted
 	case TrustNotBlank:
 	}
 	for _, c := range changes {
-		if !c.New.IsFile() {
+		if !c.New.IsFile() || c.Old.ID == "" && slices.Contains(emptyByDesign, filepath.Base(c.Path)) {
 			continue
 		}
 		err := s.repo().ReadAll([]string{c.New.ID}, 0, func(_ int, o git.Object) {
