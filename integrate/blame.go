@@ -78,7 +78,11 @@ func (q *Queue) retrialOf(ctx context.Context, l *lane) (t retrial, err error) {
 		return t, err
 	}
 	t.ownChecks = q.request(l, 0).Commands[len(configured):]
-	t.passedElsewhere = slices.DeleteFunc(slices.Clone(t.ownChecks), func(command string) bool { return q.passedAt[command] == "" })
+	for _, command := range t.ownChecks {
+		if q.passedAt[command] != "" {
+			t.passedElsewhere = append(t.passedElsewhere, command)
+		}
+	}
 	t.hungBefore = e.failure.TimedOut && e.record.Session.For.Reason == e.failure.String() && !q.doubt.lasts()
 	t.baseWasGood = len(configured) > 0 && q.passes.Has(base.Tree, configured)
 	t.hasLastGood = q.lastGood != ""

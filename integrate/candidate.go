@@ -171,7 +171,8 @@ func (q *Queue) parents(ctx context.Context, base string, c *candidate, r *store
 }
 
 // rebaseProofParents gives a merge parents that leave it nothing of its own, since `git pull --rebase` drops merges.
-// The stamp, the follow-ups and what hooks changed become a commit on the work. If they do not fit there, it is squashed.
+// The stamp, the follow-ups and what hooks changed become a commit on the work. If they do
+// not fit there, it is squashed.
 func (q *Queue) rebaseProofParents(ctx context.Context, c *candidate, merge git.Commit) ([]string, error) {
 	repo := q.p.Repo
 	work, err1 := repo.ReadCommit(merge.Parents[1])

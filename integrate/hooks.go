@@ -18,6 +18,11 @@ import (
 
 const preCommit = "pre-commit"
 
+var hookArguments = map[string]string{
+	"prepare-commit-msg": worktree.MessageFile + " message",
+	"commit-msg":         worktree.MessageFile,
+}
+
 // commitHooks lists the user's hooks that `git commit` would run before it commits.
 func commitHooks(ctx context.Context, repo *git.Repo) (hooks []string, err error) {
 	dir, err := repo.WithHooks().Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
@@ -85,8 +90,9 @@ func applyHooks(ctx context.Context, p *project.Project, hooks []string, c *git.
 			return err
 		}
 		for _, hook = range hooks {
-			args := map[string]string{"prepare-commit-msg": worktree.MessageFile + " message", "commit-msg": worktree.MessageFile}[hook]
-			if failure, err = slot.Run(ctx, []string{"GIT_EDITOR=: git hook run --ignore-missing " + hook + " -- " + args}, log); failure != nil || err != nil {
+			command := "GIT_EDITOR=: git hook run --ignore-missing " + hook + " -- " + hookArguments[hook]
+			failure, err = slot.Run(ctx, []string{command}, log)
+			if failure != nil || err != nil {
 				return err
 			}
 		}

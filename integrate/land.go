@@ -120,7 +120,8 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 	return err
 }
 
-// trail is the tips through which the queue has moved base since anyone else did. It spares asking git what base contains.
+// trail is the tips through which the queue has moved base since anyone else did. It spares
+// asking git what base contains.
 type trail struct {
 	tip     string
 	earlier map[string]bool

@@ -84,7 +84,7 @@ func (g Guards) inspectLinks(changes []git.Change) error {
 			return err
 		}
 		if g.Pool.IsOnlyHere(c.Path, string(link.Data)) {
-			reason := text.List([]string{c.Path}) + " is a link into a checkout on this machine; make it relative, or remove it"
+			reason := text.Line(c.Path) + " is a link into a checkout on this machine; make it relative, or remove it"
 			return Find(store.ChecksFailed, reason, c.Path)
 		}
 	}

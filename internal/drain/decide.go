@@ -105,7 +105,8 @@ func (l *loop) refusedPushes(b *board) string {
 	for _, r := range b.refused {
 		tasks = append(tasks, r.Task)
 	}
-	return fmt.Sprintf("cannot push %s with %s: %s; the finished work is kept", l.p.Config.BaseBranch, text.List(tasks), b.refused[0].Reason)
+	return fmt.Sprintf("cannot push %s with %s: %s; the finished work is kept",
+		l.p.Config.BaseBranch, text.List(tasks), b.refused[0].Reason)
 }
 
 // reportActivity tells the queue how many sessions run, and how long it may wait for checks that are down.
@@ -224,7 +225,8 @@ func (l *loop) submit(ctx context.Context, b *board, last bool) {
 	}
 }
 
-// retrying reports whether work that had to wait is being tried again. Tries that took turns would never let the run rest.
+// retrying reports whether work that had to wait is being tried again. Tries that took turns
+// would never let the run rest.
 func (l *loop) retrying() bool {
 	for task := range l.queued {
 		if r := l.records[task]; r != nil && r.Cause == store.InTheWay {

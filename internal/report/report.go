@@ -154,7 +154,9 @@ func (r *Report) add(d *project.Detail) {
 	}
 	w := *d
 	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a project.Attempt) bool { return a.Started.Before(r.Since) })
-	w.CheckRuns = slices.DeleteFunc(slices.Clone(d.CheckRuns), func(c store.CheckRun) bool { return c.Shared || c.Start.Before(r.Since) })
+	w.CheckRuns = slices.DeleteFunc(slices.Clone(d.CheckRuns), func(c store.CheckRun) bool {
+		return c.Shared || c.Start.Before(r.Since)
+	})
 	w.CostUSD = 0
 	for _, a := range w.Sessions {
 		w.CostUSD, t.AgentSeconds = w.CostUSD+a.CostUSD, t.AgentSeconds+a.End(r.Made).Sub(a.Started).Seconds()

@@ -109,7 +109,8 @@ func (a *attempt) forkOf(ctx context.Context, saved worktree.Saved) (string, err
 
 // wasBase reports whether base has been at a commit, here or on a remote, even if it has been rewritten since.
 func (a *attempt) wasBase(ctx context.Context, commit string) (bool, error) {
-	refs, err := a.store.Repo.Run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads/"+a.record.Base, "refs/remotes/*/"+a.record.Base)
+	local, remote := "refs/heads/"+a.record.Base, "refs/remotes/*/"+a.record.Base
+	refs, err := a.store.Repo.Run(ctx, "for-each-ref", "--format=%(refname)", local, remote)
 	if refs == "" || err != nil {
 		return false, err
 	}

@@ -56,7 +56,8 @@ func (s *Slot) disarm(ctx context.Context, at git.Checkout, commits ...string) e
 	return nil
 }
 
-// mayNameRepository is false if no entry of the index has a submodule's mode, which every version of the format stores as these bytes.
+// mayNameRepository is false if no entry of the index has a submodule's mode, which every
+// version of the format stores as these bytes.
 func mayNameRepository(gitDir string) bool {
 	index, err := os.ReadFile(filepath.Join(gitDir, "index"))
 	for _, sign := range []string{"\x00\x00\xe0\x00", "link\x00", "sdir\x00"} { // a split or a sparse index has entries elsewhere

@@ -155,7 +155,8 @@ func (s *Slot) lacksChanges(ctx context.Context, of Session, head, base string) 
 	if err != nil {
 		return false, err
 	}
-	files, err := repo.WriteCommit(git.Commit{Tree: tip.Tree, Parents: []string{of.Since}, Message: "The session's files\n"})
+	onStart := git.Commit{Tree: tip.Tree, Parents: []string{of.Since}, Message: "The session's files\n"}
+	files, err := repo.WriteCommit(onStart)
 	if err != nil {
 		return false, err
 	}

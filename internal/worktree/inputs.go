@@ -58,7 +58,8 @@ func (s *Slot) isNamedInput(c git.Change) bool {
 	return isNamed || isManifest || c.New.Mode == git.ModeSubmodule
 }
 
-// setupGenerates reports whether setup seems to make something from the project's files, and not only to install packages.
+// setupGenerates reports whether setup seems to make something from the project's files, and
+// not only to install packages.
 func (s *Slot) setupGenerates() bool {
 	runsProjectCode := slices.ContainsFunc(s.setupWords(), func(word string) bool {
 		return slices.Contains(buildWords, word) || isCode(word) || strings.HasPrefix(word, "./")

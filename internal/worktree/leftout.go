@@ -116,7 +116,8 @@ func (s *Slot) ignoredWork(work string, ignored []string) ([]LeftOut, error) {
 	return []LeftOut{{text.List(files) + ", which git ignores", commit, needed}}, err
 }
 
-// editsToSetup keeps the files that setup made and the session then changed. They cannot land, but may have been meant to.
+// editsToSetup keeps the files that setup made and the session then changed. They cannot
+// land, but may have been meant to.
 func (s *Slot) editsToSetup(work string) ([]LeftOut, error) {
 	var files []string
 	for name, made := range s.inventory.Files {

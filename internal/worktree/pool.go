@@ -96,7 +96,8 @@ func (p *Pool) end(owner proc.Owner) {
 	owner.End(0)
 }
 
-// PeoplesBranches tells, by full ref name, which task branches are checked out outside the pool. Those are not ours to move.
+// PeoplesBranches tells, by full ref name, which task branches are checked out outside the
+// pool. Those are not ours to move.
 func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
 	if !p.personMayBeOnTaskBranch() { // the usual answer, for no process start
 		return nil, nil
@@ -116,8 +117,8 @@ func (p *Pool) personMayBeOnTaskBranch() bool {
 	heads := []string{repo.Path("HEAD")}
 	worktrees, _ := os.ReadDir(repo.Path("worktrees"))
 	for _, w := range worktrees {
-		isOurs := strings.Contains(readText(repo.Path("worktrees", w.Name(), "gitdir")), filepath.Base(p.dir)+"/"+slotPrefix)
-		if !isOurs {
+		place := readText(repo.Path("worktrees", w.Name(), "gitdir"))
+		if !strings.Contains(place, filepath.Base(p.dir)+"/"+slotPrefix) {
 			heads = append(heads, repo.Path("worktrees", w.Name(), "HEAD"))
 		}
 	}

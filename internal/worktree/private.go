@@ -76,9 +76,11 @@ func (s *Slot) makePrivate(ctx context.Context) error {
 	return os.Rename(temp, s.private())
 }
 
-// listRefs is the user's branches and tags, as the lines of a packed-refs file. It leaves out the worktree's own branch.
+// listRefs is the user's branches and tags, as the lines of a packed-refs file. It leaves
+// out the worktree's own branch.
 func (s *Slot) listRefs(ctx context.Context) (string, error) {
-	all, err := s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	all, err := s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
+		"refs/heads", "refs/tags", "refs/remotes")
 	var refs strings.Builder
 	for line := range strings.Lines(all) {
 		line = strings.TrimSpace(line)
@@ -117,7 +119,8 @@ func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
 	entries, _ := os.ReadDir(s.Git.GitDir)
 	for _, e := range entries {
 		name := e.Name()
-		if slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name) || strings.HasPrefix(name, "sharedindex.") {
+		isState := slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name)
+		if isState || strings.HasPrefix(name, "sharedindex.") {
 			if err := copyDated(filepath.Join(s.Git.GitDir, name), filepath.Join(dir, name)); err != nil {
 				return err
 			}
@@ -160,7 +163,8 @@ func (s *Slot) hideInventory(ctx context.Context) error {
 	}
 	defer root.Close()
 	_ = root.RemoveAll(excludeFile)
-	return errors.Join(root.MkdirAll(filepath.Dir(excludeFile), 0o777), root.WriteFile(excludeFile, []byte(rules), 0o666))
+	err = root.MkdirAll(filepath.Dir(excludeFile), 0o777)
+	return errors.Join(err, root.WriteFile(excludeFile, []byte(rules), 0o666))
 }
 
 // copyDated keeps the file's time, by which git tells whether to trust an index.

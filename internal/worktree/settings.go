@@ -184,7 +184,8 @@ func (s *Slot) ignoreRules(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return readText(settings.ignores) + "\n" + readText(s.repo().Path(excludeFile)) + "\n" + s.inventory.ignoreRules(), nil
+	rules := []string{readText(settings.ignores), readText(s.repo().Path(excludeFile)), s.inventory.ignoreRules()}
+	return strings.Join(rules, "\n"), nil
 }
 
 // filterFolders lists the folders of the user's git directory that are named after a filter.
