@@ -16,9 +16,11 @@ var (
 	// dependencyFolders hold what a package manager installs.
 	dependencyFolders = strings.Fields(`node_modules bower_components jspm_packages venv site-packages __pycache__
 		__pypackages__ vendor deps third_party Pods`)
-	// outputFolders are where builds and tests usually write.
-	outputFolders = strings.Fields(`dist build _build out output target bin obj coverage htmlcov site _site public
-		tmp temp log logs gen generated`)
+	// generatedFolders hold nothing but what builds and tests write.
+	generatedFolders = strings.Fields(`dist _build _site coverage htmlcov playwright-report storybook-static`)
+	// outputFolders are where builds and tests usually write, and people at times.
+	outputFolders = append(strings.Fields(`build out output target bin obj site public tmp temp log logs gen generated`),
+		generatedFolders...)
 	// sharedFolders are those of tools in which people write too.
 	sharedFolders = strings.Fields(`third_party .autobuild .config .devcontainer .github .vscode`)
 	// emptyByDesign are the files that mean something by being there.

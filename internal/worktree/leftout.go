@@ -147,7 +147,8 @@ func (s *Slot) sourcesIn(root string) (files []string) {
 			return fs.SkipAll
 		}
 		name := strings.TrimPrefix(file, s.Git.Dir+"/")
-		if strings.HasPrefix(name, hooksFolder) || d.IsDir() && (isToolName(d.Name()) || isCache(file)) {
+		isTools := isToolName(d.Name()) || slices.Contains(generatedFolders, d.Name()) || isCache(file)
+		if strings.HasPrefix(name, hooksFolder) || d.IsDir() && isTools {
 			return fs.SkipDir
 		}
 		_, bySetup := s.inventory.Files[name]
