@@ -46,7 +46,7 @@ func (g Guards) Inspect(changes []git.Change, t *backlog.Task, r *store.Record) 
 		return err
 	}
 	protected = slices.DeleteFunc(protected, func(c git.Change) bool {
-		return covers(t.MayChange, c.Path) || g.approved(r, c.Path)
+		return worktree.MatchesAny(t.MayChange, c.Path) || g.approved(r, c.Path)
 	})
 	if len(protected) > 0 {
 		return Find(store.Protected, "it changes the protected "+text.List(git.Paths(protected)), git.Paths(protected)...)
@@ -59,7 +59,9 @@ func (g Guards) inspectSize(changes []git.Change, t *backlog.Task, r *store.Reco
 	if r.Undo || slices.Contains(r.Approved, SizeApproval(r)) {
 		return nil
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return covers(t.MayChange, c.Path) })
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool {
+		return worktree.MatchesAny(t.MayChange, c.Path)
+	})
 	excess, err := worktree.Excess(g.Repo, changes)
 	if excess == "" || err != nil {
 		return err
@@ -101,15 +103,12 @@ func (g Guards) Protected(changes []git.Change, t *backlog.Task) ([]git.Change, 
 		if err != nil {
 			return nil, err
 		}
-		if alters || covers(patterns, c.Path) || c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule {
+		isSubmodule := c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule
+		if alters || isSubmodule || worktree.MatchesAny(patterns, c.Path) {
 			protected = append(protected, c)
 		}
 	}
 	return protected, nil
-}
-
-func covers(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return worktree.Matches(pattern, name) })
 }
 
 // Approval is how a record notes that a person accepted the work's version of a path, and no later one.

@@ -44,8 +44,7 @@ func (e *exam) inWorktree(name string) bool {
 	if tracked.ID != "" {
 		return true
 	}
-	copies := func(pattern string) bool { return worktree.Matches(pattern, name) }
-	return slices.ContainsFunc(e.p.Config.Copy, copies) && git.Exists(e.p.Path(name))
+	return worktree.MatchesAny(e.p.Config.Copy, name) && git.Exists(e.p.Path(name))
 }
 
 // installed reports whether setup and checks can find a program outside their worktree.

@@ -73,7 +73,7 @@ func (r *Repo) whyMissing(name string) error {
 
 // BrokenRefs lists the broken refs under the prefixes, sorted.
 func (r *Repo) BrokenRefs(ctx context.Context, prefixes ...string) ([]string, error) {
-	listed, err := r.listRefs(ctx, prefixes...)
+	listed, err := r.ListRefs(ctx, prefixes...)
 	if err != nil {
 		return nil, err
 	}

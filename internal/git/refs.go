@@ -55,7 +55,7 @@ func (r *Repo) transact(commands string) error {
 // Refs maps the names of the refs under prefix, less that prefix, to their ids.
 // It fails if git has passed over one because its file is garbled.
 func (r *Repo) Refs(ctx context.Context, prefix string) (map[string]string, error) {
-	listed, err := r.listRefs(ctx, prefix)
+	listed, err := r.ListRefs(ctx, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func (r *Repo) Refs(ctx context.Context, prefix string) (map[string]string, erro
 	return refs, nil
 }
 
-// listRefs maps the full names of the refs under the prefixes to their ids.
-func (r *Repo) listRefs(ctx context.Context, prefixes ...string) (map[string]string, error) {
+// ListRefs maps the full names of the refs under the prefixes to their ids.
+func (r *Repo) ListRefs(ctx context.Context, prefixes ...string) (map[string]string, error) {
 	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,11 +111,11 @@ func (a *attempt) forkOf(ctx context.Context, saved worktree.Saved) (string, err
 // wasBase reports whether base has been at a commit, here or on a remote, even if it has been rewritten since.
 func (a *attempt) wasBase(ctx context.Context, commit string) (bool, error) {
 	local, remote := "refs/heads/"+a.record.Base, "refs/remotes/*/"+a.record.Base
-	refs, err := a.store.Repo.Run(ctx, "for-each-ref", "--format=%(refname)", local, remote)
-	if refs == "" || err != nil {
+	refs, err := a.store.Repo.ListRefs(ctx, local, remote)
+	if len(refs) == 0 || err != nil {
 		return false, err
 	}
-	args := slices.Concat([]string{"rev-list", "--walk-reflogs"}, strings.Fields(refs), []string{"--"})
+	args := slices.Concat([]string{"rev-list", "--walk-reflogs"}, slices.Collect(maps.Keys(refs)), []string{"--"})
 	tips, err := a.store.Repo.Run(ctx, args...)
 	return strings.Contains(tips, commit), err
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"autobuild/internal/agent"
@@ -50,11 +51,18 @@ func (a *attempt) strayFiles(ctx context.Context, work string) ([]worktree.LeftO
 	return []worktree.LeftOut{{What: what, Commit: commit, Needed: true}}, err
 }
 
+var (
+	writingTool = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)write|edit|patch|replace|create|change`)
+	})
+	writingCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[^2](>|\\u003e)|\b(tee|cp|mv|touch|sed -i|apply_patch)\b`)
+	})
+)
+
 // mayWrite reports whether a tool call looks like one that writes a file, by its tool or by its shell command.
 func mayWrite(tool, arguments string) bool {
-	writingTool := regexp.MustCompile(`(?i)write|edit|patch|replace|create|change`)
-	writingCommand := regexp.MustCompile(`[^2](>|\\u003e)|\b(tee|cp|mv|touch|sed -i|apply_patch)\b`)
-	return writingTool.MatchString(tool) || writingCommand.MatchString(arguments)
+	return writingTool().MatchString(tool) || writingCommand().MatchString(arguments)
 }
 
 // callsOnCheckout lists the arguments of the agent's tool calls that name the user's checkout, and could write there.

@@ -96,7 +96,7 @@ func discard(ctx context.Context, p *project.Project, task string) error {
 		return err
 	}
 	isAnotherBases := slices.ContainsFunc(r.Others, func(other *store.Record) bool {
-		return other.HasWork() && other.Branch() == r.Branch() && other.State != backlog.StateDone
+		return other.HasOpenWork() && other.Branch() == r.Branch()
 	})
 	if !theirs[r.BranchRef()] && !isAnotherBases {
 		if err := p.MoveBranch(r, tip, ""); err != nil {

@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"slices"
-
-	"autobuild/backlog"
 )
 
 // A task has one chain of records, whatever bases it is run on. Each record
@@ -64,7 +62,7 @@ func (r *Record) NextSession() {
 	}
 	for _, other := range r.Others {
 		r.Sessions = max(r.Sessions, other.Sessions)
-		if !r.HasWork() && other.OwnBranch == "" && other.HasWork() && other.State != backlog.StateDone {
+		if !r.HasWork() && other.OwnBranch == "" && other.HasOpenWork() {
 			r.OwnBranch = Branch(r.Task) + baseMark + flat(r.Base)
 		}
 	}

@@ -105,7 +105,7 @@ func (s Store) recordOfBranch(ref string) (*Record, error) {
 	newest, err := s.Record(task)
 	var owner *Record
 	for _, r := range newest.All() {
-		if r.BranchRef() == ref && (owner == nil || r.HasWork() && r.State != backlog.StateDone) {
+		if r.BranchRef() == ref && (owner == nil || r.HasOpenWork()) {
 			owner = r
 		}
 	}

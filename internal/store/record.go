@@ -315,6 +315,9 @@ func (r *Record) OnFleet() bool { return r.Kind == Started && r.Session.Remote }
 // HasWork reports whether any session left a commit or a file.
 func (r *Record) HasWork() bool { return r.Work != "" && r.Work != r.Fork }
 
+// HasOpenWork reports whether there is work that has yet to land.
+func (r *Record) HasOpenWork() bool { return r.HasWork() && r.State != backlog.StateDone }
+
 // Published reports whether the work in review has been pushed, and its pull request opened.
 func (r *Record) Published() bool { return r.PR.Pushed == r.Work }
 

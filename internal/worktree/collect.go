@@ -101,10 +101,13 @@ func (s *Slot) fetch(ctx context.Context, id, since string) error {
 // linkObjects is the quick way for a few loose objects that no sandbox made. It reports whether all have arrived.
 func (s *Slot) linkObjects() bool {
 	const few = 200
+	if s.pool.Sandbox().On() {
+		return false
+	}
 	objects := filepath.Join(s.private(), "objects")
 	var names []string
 	eachFile(objects, func(name string, _ fs.DirEntry) { names = append(names, name) })
-	if s.pool.Sandbox().On() || len(names) > few {
+	if len(names) > few {
 		return false
 	}
 	for _, name := range names {
@@ -173,8 +176,7 @@ func (s *Slot) collect(ctx context.Context, of Session) (head string, merging []
 
 // ownMergeHead is the commit whose merge Uncommit left in progress, if there is one.
 func (s *Slot) ownMergeHead() []string {
-	data, _ := os.ReadFile(filepath.Join(s.Git.GitDir, "MERGE_HEAD"))
-	return strings.Fields(string(data))
+	return strings.Fields(readText(filepath.Join(s.Git.GitDir, "MERGE_HEAD")))
 }
 
 const messageFile = "COMMIT_EDITMSG"

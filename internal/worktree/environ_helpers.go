@@ -113,8 +113,8 @@ func (r *redirect) refersToCheckout(site string) bool {
 		if !editableRecord(e.Name()) {
 			return false
 		}
-		data, _ := os.ReadFile(filepath.Join(site, e.Name()))
-		return r.text(string(data)) != string(data)
+		record := readText(filepath.Join(site, e.Name()))
+		return r.text(record) != record
 	})
 }
 
@@ -128,8 +128,7 @@ func writeHelpers(dir string, files map[string]string) (err error) {
 		}
 	}
 	for path, content := range files {
-		old, _ := os.ReadFile(path)
-		if string(old) != content {
+		if readText(path) != content {
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), writeProgram(path, content))
 		}
 	}

@@ -35,11 +35,12 @@ func (s *Slot) setupInputsChanged() bool {
 		return false
 	}
 	changes, err := s.repo().Diff(s.inventory.Commit, s.start)
-	if err != nil || slices.ContainsFunc(changes, s.isNamedInput) {
+	words := s.setupWords()
+	if err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(words, c) }) {
 		return true
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return path.Ext(c.Path) == ".md" })
-	return len(changes) > 0 && (s.setupGenerates() || s.setupCopied(changes))
+	return len(changes) > 0 && (s.setupGenerates(words) || s.setupCopied(changes))
 }
 
 func (s *Slot) setupWords() []string {
@@ -49,8 +50,8 @@ func (s *Slot) setupWords() []string {
 }
 
 // isNamedInput reports whether a change is to a manifest, a submodule, or a path that a setup command names.
-func (s *Slot) isNamedInput(c git.Change) bool {
-	isNamed := slices.ContainsFunc(s.setupWords(), func(word string) bool { return Matches(word, c.Path) })
+func isNamedInput(setupWords []string, c git.Change) bool {
+	isNamed := MatchesAny(setupWords, c.Path)
 	isManifest := slices.ContainsFunc(manifests, func(pattern string) bool {
 		ok, _ := path.Match(pattern, path.Base(c.Path))
 		return ok
@@ -60,8 +61,8 @@ func (s *Slot) isNamedInput(c git.Change) bool {
 
 // setupGenerates reports whether setup seems to make something from the project's files, and
 // not only to install packages.
-func (s *Slot) setupGenerates() bool {
-	runsProjectCode := slices.ContainsFunc(s.setupWords(), func(word string) bool {
+func (s *Slot) setupGenerates(words []string) bool {
+	runsProjectCode := slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains(buildWords, word) || isCode(word) || strings.HasPrefix(word, "./")
 	})
 	for name, state := range s.inventory.Files {

@@ -121,7 +121,7 @@ func (s *Slot) ignoredWork(work string, ignored []string) ([]LeftOut, error) {
 func (s *Slot) editsToSetup(work string) ([]LeftOut, error) {
 	var files []string
 	for name, made := range s.inventory.Files {
-		isCopy := slices.ContainsFunc(s.pool.config.Copy, func(pattern string) bool { return Matches(pattern, name) })
+		isCopy := MatchesAny(s.pool.config.Copy, name)
 		mayBeMeant := isCode(name) || isAsset(name) || path.Ext(name) == ".lock"
 		if isCopy || !mayBeMeant || belongsToTool(name) || inOutputFolder(name) || looksPrivate(name) {
 			continue

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -18,4 +19,9 @@ func Matches(pattern, name string) bool {
 		}
 	}
 	return false
+}
+
+// MatchesAny reports whether any of the patterns Matches name.
+func MatchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return Matches(pattern, name) })
 }

@@ -76,19 +76,16 @@ func (s *Slot) makePrivate(ctx context.Context) error {
 	return os.Rename(temp, s.private())
 }
 
-// listRefs is the user's branches and tags, as the lines of a packed-refs file. It leaves
+// packedRefs is the user's branches and tags, as the lines of a packed-refs file. It leaves
 // out the worktree's own branch.
-func (s *Slot) listRefs(ctx context.Context) (string, error) {
-	all, err := s.repo().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
-		"refs/heads", "refs/tags", "refs/remotes")
-	var refs strings.Builder
-	for line := range strings.Lines(all) {
-		line = strings.TrimSpace(line)
-		if !strings.HasSuffix(line, " refs/heads/"+s.branch) {
-			refs.WriteString(line + "\n")
-		}
+func (s *Slot) packedRefs(ctx context.Context) (string, error) {
+	refs, err := s.repo().ListRefs(ctx, "refs/heads", "refs/tags", "refs/remotes")
+	delete(refs, "refs/heads/"+s.branch)
+	var lines strings.Builder
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		lines.WriteString(refs[ref] + " " + ref + "\n")
 	}
-	return refs.String(), err
+	return lines.String(), err
 }
 
 // fillPrivate writes a private git directory.

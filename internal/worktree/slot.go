@@ -82,7 +82,7 @@ func (s *Slot) Checkout(ctx context.Context, commit, branch string) error {
 	// What commands will need is looked up meanwhile, since a dependent task waits for all of this.
 	var lookups sync.WaitGroup
 	var refsErr error
-	lookups.Go(func() { s.refs, refsErr = s.listRefs(ctx) })
+	lookups.Go(func() { s.refs, refsErr = s.packedRefs(ctx) })
 	lookups.Go(func() { s.redirect = s.planRedirect() })
 	err := s.fill(ctx)
 	lookups.Wait()
