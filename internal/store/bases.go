@@ -53,7 +53,8 @@ func (r *Record) Branch() string { return cmp.Or(r.OwnBranch, Branch(r.Task)) }
 func (r *Record) BranchRef() string { return "refs/heads/" + r.Branch() }
 
 // baseMark stands between the task and the base in the name of a branch that is one base's own.
-const baseMark = "@"
+// No id of a task contains it.
+const baseMark = ","
 
 // NextSession gives the record a session number, and a branch, that no other base is using.
 func (r *Record) NextSession() {
