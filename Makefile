@@ -23,7 +23,7 @@ lint:
 tools:
 	@scripts/install-tools.sh
 
-# Needs Linux and an idle machine. It also redraws the chart of docs/performance.md.
+# Needs Linux and an idle machine. It also redraws the chart of docs/internals/performance.md.
 .PHONY: bench
 bench: tools
 	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./internal/bench -chart "$(CURDIR)/docs/img/benchmark.svg"
@@ -39,7 +39,7 @@ soak:
 pictures:
 	go test ./cmd/autobuild -count=1 -run TestPictures -pictures "$(CURDIR)/docs/img"
 
-# Remakes docs/commands.md and the man page from the commands' help.
+# Remakes docs/reference/commands.md and the man page from the commands' help.
 .PHONY: docs
 docs:
 	go test ./cmd/autobuild -count=1 -run '^TestReferenceIsCurrent$$' -update-docs

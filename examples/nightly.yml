@@ -1,4 +1,4 @@
-# Drains the backlog every night. Copy it to .github/workflows/, and see docs/nightly.md in autobuild's source.
+# Drains the backlog every night. Copy it to .github/workflows/, and see docs/guides/nightly.md in autobuild's source.
 name: Nightly drain
 
 on:

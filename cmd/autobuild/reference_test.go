@@ -123,7 +123,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		"roff":   strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "\n\n", "\n.PP\n\\&", "\n", "\n\\&").Replace,
 	}
 	model := parser(t).Model
-	for name, path := range map[string]string{"commands.md.tmpl": "docs/commands.md", "autobuild.1.tmpl": "packaging/autobuild.1"} {
+	for name, path := range map[string]string{"commands.md.tmpl": "docs/reference/commands.md", "autobuild.1.tmpl": "packaging/autobuild.1"} {
 		var page strings.Builder
 		layout := template.Must(template.New(name).Funcs(escapes).ParseFiles("testdata/" + name))
 		err := layout.Execute(&page, map[string]any{"Root": describe(model.Node), "Groups": groups(model)})

@@ -188,12 +188,12 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 			t.Errorf("%s names %q", name, unknown)
 		}
 	}
-	manual, err := os.ReadFile("../../docs/verifier.md")
+	manual, err := os.ReadFile("../../docs/guides/verifier.md")
 	for _, word := range strings.Fields("weakened-test stub unmet-requirement accepted rejected inconclusive delivered replied refused overruled line fence join") {
 		known[word] = true // values and template functions, which no table of the program's lists
 	}
 	if unknown := strangers(t, string(manual), known); unknown != nil || err != nil {
-		t.Errorf("docs/verifier.md names %q; %v", unknown, err)
+		t.Errorf("docs/guides/verifier.md names %q; %v", unknown, err)
 	}
 	for _, wrong := range []string{
 		"`autobuild rerun`", "`autobuild status --fresh`", "`--colour`", "`max_repair`", "`sandbox: jail`", "`status: later`", "`autobuild-fix`",

@@ -95,7 +95,7 @@ func TestNightlyDrainPaysForABlockedTaskOnce(t *testing.T) {
 				}
 			}
 
-			// In the morning, as docs/nightly.md says.
+			// In the morning, as docs/guides/nightly.md says.
 			w.Git("pull", "--quiet", "origin", "main")
 			w.Git("fetch", "origin", "+refs/autobuild/*:refs/autobuild/*")
 			if out := w.Run(0, "show", "stuck"); !strings.Contains(out, "no key") {

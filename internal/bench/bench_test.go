@@ -1,5 +1,5 @@
 // Package bench holds the benchmarks that `make bench` runs. Each takes its
-// measurement beside its baseline; docs/performance.md gives the method.
+// measurement beside its baseline; docs/internals/performance.md gives the method.
 package bench
 
 import (

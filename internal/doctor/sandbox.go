@@ -27,7 +27,7 @@ func (e *exam) sandbox(ctx context.Context) {
 	case !box.On() || e.DryRun:
 	default:
 		if _, err := box.Try(ctx, sandbox.Spec{Offline: !c.SandboxCheckNetwork}, "git", "--version"); errors.Is(err, sandbox.ErrCannotStart) {
-			e.add(Fail, "see docs/security.md", "%s", text.Line(err.Error()))
+			e.add(Fail, "see docs/guides/security.md", "%s", text.Line(err.Error()))
 		} else if err != nil {
 			e.add(Fail, "install git there", "git does not run in the sandbox: %s", text.Line(err.Error()))
 		}

@@ -108,7 +108,7 @@ func (e *exam) permissions(context.Context) {
 	case os.Geteuid() == 0:
 		e.add(Warn, fix, "you are root and there is no sandbox: Claude Code refuses to bypass permissions there")
 	case !e.Quick:
-		e.add(Warn, "see docs/security.md", "the agent acts without asking and without a sandbox, so it can do whatever you can")
+		e.add(Warn, "see docs/guides/security.md", "the agent acts without asking and without a sandbox, so it can do whatever you can")
 	}
 }
 

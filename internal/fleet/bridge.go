@@ -41,7 +41,7 @@ func findProgram() (string, error) {
 		path, err = proc.LookPath(Program)
 	}
 	if err != nil {
-		return "", errors.New(Program + " is neither beside autobuild nor on PATH; install it, as docs/fleet.md says")
+		return "", errors.New(Program + " is neither beside autobuild nor on PATH; install it, as docs/guides/fleet.md says")
 	}
 	return path, nil
 }

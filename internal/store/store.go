@@ -1,5 +1,5 @@
 // Package store keeps autobuild's state in git: task and run records as refs,
-// and claims as file locks in the git directory. docs/records.md gives the
+// and claims as file locks in the git directory. docs/reference/records.md gives the
 // formats and the order of writes.
 package store
 

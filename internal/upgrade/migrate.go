@@ -84,7 +84,7 @@ func Migrate(ctx context.Context, p *project.Project, say func(format string, ar
 	if ignored {
 		say("  git ignores the settings; to share them, type: git add -f .autobuild/config.yml .autobuild/.gitignore")
 	}
-	say("  finished; the differences are in docs/upgrading-from-python.md of autobuild's source")
+	say("  finished; the differences are in docs/guides/upgrading-from-python.md of autobuild's source")
 	return errors.Join(os.RemoveAll(p.Path(backlogLock)), os.Remove(p.Path(runLock)))
 }
 
