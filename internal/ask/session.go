@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"
@@ -63,7 +64,7 @@ type session struct {
 	budget                             float64
 }
 
-func (a Asker) dir(name string) string { return filepath.Join(a.Root, runner.Dir, name) }
+func (a Asker) dir(name string) string { return filepath.Join(a.Root, config.SessionsDir, name) }
 
 // unused is the first log folder of this name that no session has had.
 func (a Asker) unused(name string) string {

@@ -15,6 +15,9 @@ package config
 // Path is where the settings are, from the top of the repository.
 const Path = ".autobuild/config.yml"
 
+// SessionsDir holds a folder of logs for each session, from the top of the checkout.
+const SessionsDir = ".autobuild/sessions"
+
 // The values of Config.Integration.
 const (
 	ModePR        = "pr"

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"slices"
 
+	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/steer"
 	"autobuild/internal/store"
 )
@@ -34,11 +34,11 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*steer.Litte
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	sessions, _ := os.ReadDir(p.Path(runner.Dir))
+	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
 	found := l.Logs
 	l.Logs = []string{}
 	for _, session := range sessions {
-		dir, owner := filepath.Join(runner.Dir, session.Name()), &Record{}
+		dir, owner := filepath.Join(config.SessionsDir, session.Name()), &Record{}
 		if i := slices.IndexFunc(requests, func(r *Record) bool { return r.ownsLog(session.Name()) }); i >= 0 {
 			owner = requests[i]
 		}

@@ -10,13 +10,13 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/ask"
+	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/internal/worktree"
@@ -89,7 +89,7 @@ func (e *engine) check(ctx context.Context, commit string, commands []string) (f
 	}
 	e.Events.Emit(event.Event{Kind: event.Checking, Commit: commit, Message: "checking the whole result"})
 	defer func() { _ = e.sweep(ctx, true) }() // a worktree that stays is swept by the next run
-	c := reaper.Check{Commit: commit, Commands: commands, Log: e.p.Path(path.Join(runner.Dir, e.r.ID+"-result", reaper.CheckLog))}
+	c := reaper.Check{Commit: commit, Commands: commands, Log: e.p.Path(path.Join(config.SessionsDir, e.r.ID+"-result", reaper.CheckLog))}
 	first, err := reaper.Local{Pool: e.p.Pool}.Check(ctx, c)
 	if first == nil || err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/ask"
+	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/store"
 	"autobuild/internal/trial"
 )
@@ -140,10 +140,10 @@ func (r *Record) seenFromOutside(s store.Store, records map[string]*store.Record
 
 // Logs lists the log folders of the sessions that planned or validated p's request, oldest first.
 func Logs(p *project.Project) (dirs []string) {
-	sessions, _ := os.ReadDir(p.Path(runner.Dir))
+	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
 	r, ended := &Record{Request: Request{ID: p.Request}}, map[string]time.Time{}
 	for _, s := range sessions {
-		dir := filepath.Join(p.Path(runner.Dir), s.Name())
+		dir := filepath.Join(p.Path(config.SessionsDir), s.Name())
 		stream, err := os.Stat(filepath.Join(dir, trial.StreamFile))
 		if err == nil && r.ownsLog(s.Name()) && !strings.HasPrefix(s.Name(), r.ID+"-t") {
 			dirs, ended[dir] = append(dirs, dir), stream.ModTime()

@@ -14,6 +14,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/ask"
+	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
@@ -67,7 +68,7 @@ func Collect(ctx context.Context, projects ...*project.Project) ([]*Case, error)
 	if err != nil {
 		return nil, err
 	}
-	folders, _ := os.ReadDir(p.Path(runner.Dir))
+	folders, _ := os.ReadDir(p.Path(config.SessionsDir))
 	owners, cases := map[string]*project.Project{}, []*Case{}
 	approved := map[string]bool{} // by the name of a verification
 	for _, folder := range folders {
@@ -112,7 +113,9 @@ func Collect(ctx context.Context, projects ...*project.Project) ([]*Case, error)
 	return cases, nil
 }
 
-func logDir(p *project.Project, session string) string { return p.Path(runner.Dir + "/" + session) }
+func logDir(p *project.Project, session string) string {
+	return p.Path(config.SessionsDir + "/" + session)
+}
 
 func taskCases(p *project.Project, history []*store.Record) (cases []*Case) {
 	c := &Case{}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/runner"
+	"autobuild/internal/config"
 	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
@@ -56,7 +56,7 @@ func (p *Project) addVerification(d *Detail, v store.Verification) {
 	v.Turns = nil
 	latest := Verification{v, []string{}}
 	for n := 1; n <= v.Sessions || n == v.Sessions+1 && v.Outcome == ""; n++ {
-		latest.Dirs = append(latest.Dirs, filepath.Join(p.Repo.Dir, runner.Dir, fmt.Sprintf("%s-%d", v.Name, n)))
+		latest.Dirs = append(latest.Dirs, filepath.Join(p.Repo.Dir, config.SessionsDir, fmt.Sprintf("%s-%d", v.Name, n)))
 	}
 	d.Verifications[len(d.Verifications)-1] = latest
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"autobuild/internal/runner"
+	"autobuild/internal/config"
 	"autobuild/internal/worktree"
 )
 
@@ -24,7 +24,7 @@ func (p *Project) IgnoreLogs() error {
 	path := p.Repo.Path("info", "exclude")
 	have, _ := os.ReadFile(path)
 	var missing string
-	names := []string{"/" + runner.Dir + "/", "/" + SummaryFile + "*", "/" + LogFile, "/" + RunsDir + "/"}
+	names := []string{"/" + config.SessionsDir + "/", "/" + SummaryFile + "*", "/" + LogFile, "/" + RunsDir + "/"}
 	for _, name := range p.Pool.Copies() {
 		names = append(names, worktree.IgnoreRule(name))
 	}

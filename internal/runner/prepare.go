@@ -93,7 +93,7 @@ func sessionEnv(task, taskFile string, owner proc.Owner) []string {
 }
 
 func sessionDir(root, task string, n int) string {
-	return filepath.Join(root, Dir, fmt.Sprintf("%s-%d", task, n))
+	return filepath.Join(root, config.SessionsDir, fmt.Sprintf("%s-%d", task, n))
 }
 
 // Imagine is the command that a task's next session would get in the first worktree, with secrets masked.

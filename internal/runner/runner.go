@@ -17,9 +17,6 @@ import (
 	"autobuild/internal/worktree"
 )
 
-// Dir is where session directories are, from the top of the checkout.
-const Dir = ".autobuild/sessions"
-
 // attempt is one session of one task, from its started record to its exited one.
 type attempt struct {
 	store  store.Store

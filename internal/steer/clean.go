@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/learn"
 	"autobuild/internal/proc"
@@ -46,7 +47,7 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, err
 			l.Work = append(l.Work, r.Task)
 		}
 	}
-	sessions, _ := os.ReadDir(p.Path(runner.Dir))
+	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
 	for _, dir := range sessions {
 		task := learn.Unnumbered(dir.Name())
 		if judged, _, ok := strings.Cut(task, learn.JudgeMark); ok && base.Task(task) == nil {
@@ -56,7 +57,7 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, err
 			task = verified
 		}
 		if landed(task) || all && !live(task) {
-			l.Logs = append(l.Logs, filepath.Join(runner.Dir, dir.Name()))
+			l.Logs = append(l.Logs, filepath.Join(config.SessionsDir, dir.Name()))
 		}
 	}
 	worktrees, err := p.Pool.Sweep(!running, true, func(owner proc.Owner) bool { return p.Running(ctx, owner) })

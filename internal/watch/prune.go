@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/internal/config"
 	"autobuild/internal/do"
 	"autobuild/internal/event"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/worktree"
 )
 
@@ -56,7 +56,7 @@ func forget(ctx context.Context, clone, id string) error {
 			err = errors.Join(err, p.Repo.SetRef("refs/"+name, ""))
 		}
 	}
-	for _, dir := range []string{p.Path(runner.Dir), p.Claim("").Path(), p.Working("").Path()} {
+	for _, dir := range []string{p.Path(config.SessionsDir), p.Claim("").Path(), p.Working("").Path()} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if strings.HasPrefix(entry.Name(), id) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/git"
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	logsDir = runner.Dir
+	logsDir = config.SessionsDir
 	// warmRef keeps the latest base, so that the next fetch brings only what is newer.
 	warmRef = "refs/autobuild/warm"
 )
