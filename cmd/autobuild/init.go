@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/text"
 	"autobuild/internal/upgrade"
 	"autobuild/scaffold"
+	"autobuild/scaffold/detect"
 )
 
 type initCmd struct{}
@@ -33,7 +34,7 @@ func (c *initCmd) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	facts.Checks, facts.Setup = scaffold.DetectChecks(p.Repo.Dir)
+	facts.Checks, facts.Setup = detect.Checks(p.Repo.Dir)
 	if git.Exists(p.Path(config.Path)) { // its word stands
 		if err := p.Configure(a.ctx, a.Set); err != nil {
 			return err

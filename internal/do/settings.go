@@ -10,7 +10,7 @@ import (
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/scaffold"
+	"autobuild/scaffold/detect"
 )
 
 // Select configures p so that other commands act on the tasks of a request. A plan has none: its files are the backlog's.
@@ -49,7 +49,7 @@ func (e *engine) configure(ctx context.Context) error {
 		return err
 	}
 	if r.commit == "" && r.Kind == KindDo && !p.HasConfig() && p.Settings.Origin("checks") == config.OriginDefault {
-		checks, setup := scaffold.DetectChecks(p.Repo.Dir)
+		checks, setup := detect.Checks(p.Repo.Dir)
 		r.Settings = []string{"checks=" + flow(checks), "setup=" + flow(setup)}
 		if err := r.configure(ctx, p, e.Settings); err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 
 	"autobuild/internal/config"
 	"autobuild/internal/sandbox"
-	"autobuild/scaffold"
+	"autobuild/scaffold/detect"
 )
 
 // Prepare gives the worktree the user's ignored files that it needs, and runs
@@ -60,7 +60,7 @@ func (s *Slot) UndoSetup(ctx context.Context) error {
 func (s *Slot) setupCommands() (commands []string) {
 	for _, command := range s.pool.config.Setup {
 		if command == config.SetupAuto {
-			commands = append(commands, scaffold.DetectSetup(s.Git.Dir)...)
+			commands = append(commands, detect.Setup(s.Git.Dir)...)
 		} else {
 			commands = append(commands, command)
 		}

@@ -1,11 +1,11 @@
-package scaffold
+package detect
 
 import (
 	"strings"
 	"testing"
 )
 
-func TestDetectChecks(t *testing.T) {
+func TestChecks(t *testing.T) {
 	const app = `{"scripts": {"test": "jest", "start": "node ."}, "devDependencies": {"jest": "1"}}`
 	for name, tc := range map[string]struct {
 		files         tree
@@ -67,14 +67,14 @@ func TestDetectChecks(t *testing.T) {
 			"", "",
 		},
 	} {
-		checks, setup := DetectChecks(tc.files.create(t))
+		checks, setup := Checks(tc.files.create(t))
 		if strings.Join(checks, "; ") != tc.checks || strings.Join(setup, "; ") != tc.setup {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, checks, setup, tc.checks, tc.setup)
 		}
 	}
 }
 
-func TestDetectSetupNeedsNoTests(t *testing.T) {
+func TestSetupNeedsNoTests(t *testing.T) {
 	for files, want := range map[string]string{
 		"uv.lock pyproject.toml":       "UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen",
 		"requirements.txt":             makeVenv + "; " + pipInstall + "-r requirements.txt",
@@ -86,7 +86,7 @@ func TestDetectSetupNeedsNoTests(t *testing.T) {
 		for name := range strings.FieldsSeq(files) {
 			empty[name] = ""
 		}
-		got := strings.Join(DetectSetup(empty.create(t)), "; ")
+		got := strings.Join(Setup(empty.create(t)), "; ")
 		if got != want {
 			t.Errorf("%s: got %q, want %q", files, got, want)
 		}

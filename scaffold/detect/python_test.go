@@ -1,4 +1,4 @@
-package scaffold
+package detect
 
 import (
 	"strings"
@@ -89,7 +89,7 @@ func TestDetectPython(t *testing.T) {
 			"VENV; PIP -e .; PIP pytest", ". .venv/bin/activate && make test",
 		},
 	} {
-		checks, setup := DetectChecks(tc.files.create(t))
+		checks, setup := Checks(tc.files.create(t))
 		got := short.Replace(strings.Join(setup, "; ") + " | " + strings.Join(checks, "; "))
 		want := short.Replace(tc.setup + " | " + tc.checks)
 		if got != want {

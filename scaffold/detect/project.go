@@ -1,4 +1,4 @@
-package scaffold
+package detect
 
 import (
 	"io/fs"

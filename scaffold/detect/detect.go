@@ -1,4 +1,7 @@
-package scaffold
+// Package detect guesses the checks and the setup of a project from its files.
+//
+// It is not part of autobuild's library: its names may change in any release.
+package detect
 
 import (
 	"os"
@@ -17,12 +20,12 @@ var ecosystems = []func(project) recipe{
 	project.golang, project.node, project.python, project.rust, project.ruby, project.php,
 }
 
-// DetectChecks guesses, from the files at root, the commands that test the
+// Checks guesses, from the files at root, the commands that test the
 // project, and those that a fresh worktree needs before they can run. A
 // Makefile's test or check target is the project's own word on how to test, so
 // it replaces the checks of its languages.
-func DetectChecks(root string) (checks, setup []string) {
-	recipes, target := detect(root)
+func Checks(root string) (checks, setup []string) {
+	recipes, target := read(root)
 	activate := ""
 	for _, r := range recipes {
 		if len(r.checks) > 0 || target != "" {
@@ -37,17 +40,17 @@ func DetectChecks(root string) (checks, setup []string) {
 	return checks, setup
 }
 
-// DetectSetup lists the commands that install what the project at root depends on, whether or not it has tests.
-func DetectSetup(root string) (setup []string) {
-	recipes, _ := detect(root)
+// Setup lists the commands that install what the project at root depends on, whether or not it has tests.
+func Setup(root string) (setup []string) {
+	recipes, _ := read(root)
 	for _, r := range recipes {
 		setup = append(setup, r.setup...)
 	}
 	return setup
 }
 
-// detect follows no link out of root.
-func detect(root string) (recipes []recipe, makeTarget string) {
+// read follows no link out of root.
+func read(root string) (recipes []recipe, makeTarget string) {
 	dir, err := os.OpenRoot(root)
 	if err != nil {
 		return nil, ""
