@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/internal/backlogmd"
+	"autobuild/backlog/backlogmd"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/backlogmd"
+	"autobuild/backlog/backlogmd"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"autobuild/backlog"
-	"autobuild/internal/backlogmd"
+	"autobuild/backlog/backlogmd"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 )
