@@ -4,9 +4,9 @@ import (
 	"path"
 	"slices"
 
+	"autobuild/backlog/importer"
 	"autobuild/internal/author"
 	"autobuild/internal/config"
-	"autobuild/internal/importer"
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"
 	"autobuild/internal/text"

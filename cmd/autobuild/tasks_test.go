@@ -25,7 +25,7 @@ func TestEachImportedFormatDrains(t *testing.T) {
 	for _, source := range []string{"TODO.md", "specs/001-quotes/tasks.md", ".taskmaster/tasks/tasks.json", ".beads/issues.jsonl", "prd.json", "agents.md"} {
 		t.Run(source, func(t *testing.T) {
 			w := fastWorld(t)
-			w.Must(os.CopyFS(w.Repo, os.DirFS("../../internal/importer/testdata")))
+			w.Must(os.CopyFS(w.Repo, os.DirFS("../../backlog/importer/testdata")))
 			w.Script("claude", strings.Replace(w.Read("../bin/claude"), "\neval ", "\nwrite \"out/$ID\"\n# ", 1))
 			w.Run(0, "import", "--dry-run", source)
 			var first, second struct{ Files []struct{ ID, Status string } }

@@ -6,7 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"autobuild/internal/importer"
+	"autobuild/backlog/importer"
 	"autobuild/internal/project"
 )
 
