@@ -32,7 +32,7 @@ linters:
             - { pkg: autobuild/internal/fleet/temporal, desc: only autobuild-fleet links Temporal }
 
         # Imports point one way:
-        #   cmd > internal/drain > integrate, reaper > session, internal/runner > internal/worktree, internal/store
+        #   cmd > internal/drain > integrate, reaper > session, internal/runner > internal/worktree, backlog/store
         #       > backlog > internal/git > internal/proc
         # Each rule names a layer, and the folders below it that may not import it.
         below-cmd:
@@ -48,7 +48,7 @@ linters:
             - ${base-path}/internal/runner/**
             - ${base-path}/internal/trial/**
             - ${base-path}/internal/worktree/**
-            - ${base-path}/internal/store/**
+            - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
             - ${base-path}/internal/proc/**
@@ -60,7 +60,7 @@ linters:
             - ${base-path}/internal/runner/**
             - ${base-path}/internal/trial/**
             - ${base-path}/internal/worktree/**
-            - ${base-path}/internal/store/**
+            - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
             - ${base-path}/internal/proc/**
@@ -70,7 +70,7 @@ linters:
         below-session:
           files:
             - ${base-path}/internal/worktree/**
-            - ${base-path}/internal/store/**
+            - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
             - ${base-path}/internal/proc/**
@@ -84,7 +84,7 @@ linters:
             - ${base-path}/internal/proc/**
           deny:
             - { pkg: autobuild/internal/worktree, desc: it is a higher layer }
-            - { pkg: autobuild/internal/store, desc: it is a higher layer }
+            - { pkg: autobuild/backlog/store, desc: it is a higher layer }
         below-backlog:
           files:
             - ${base-path}/internal/git/**

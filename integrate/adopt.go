@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

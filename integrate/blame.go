@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/event"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
 )

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/event"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

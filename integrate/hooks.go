@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

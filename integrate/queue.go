@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/mailbox"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
 )

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/git"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )

@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/trial"
 )
 

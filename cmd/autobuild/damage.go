@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/store"
 )
 
 // explainDamage replaces an error about a damaged ref of ours with a list of all of them, each with its fix.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"autobuild/backlog/backlogmd"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/upgrade"
 	"autobuild/scaffold"

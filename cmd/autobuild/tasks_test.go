@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"autobuild/backlog"
-	"autobuild/internal/store"
+	"autobuild/backlog/store"
 	"autobuild/internal/testkit/world"
 )
 

@@ -13,12 +13,12 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"

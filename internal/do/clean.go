@@ -9,11 +9,11 @@ import (
 	"regexp"
 	"slices"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/project"
 	"autobuild/internal/steer"
-	"autobuild/internal/store"
 )
 
 // ownsLog reports whether a log folder is of one of the request's sessions or checks.

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/author"
 	"autobuild/internal/crash"
@@ -16,7 +17,6 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

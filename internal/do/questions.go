@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"
 	"autobuild/internal/steer"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -23,10 +23,10 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/trial"
 )
 

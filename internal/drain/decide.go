@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"

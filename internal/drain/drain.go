@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -23,7 +24,6 @@ import (
 	"autobuild/internal/prompts"
 	"autobuild/internal/runner"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"

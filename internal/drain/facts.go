@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 )
 
 // reload reads every record again, and base.

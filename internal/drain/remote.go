@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/store"
 	"autobuild/reaper"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/event"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"

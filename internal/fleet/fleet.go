@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
 )

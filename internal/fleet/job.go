@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
 )

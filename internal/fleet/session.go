@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"

@@ -12,10 +12,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/prompts"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )

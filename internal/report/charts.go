@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

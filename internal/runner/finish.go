@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"

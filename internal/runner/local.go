@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
 )

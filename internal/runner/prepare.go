@@ -14,12 +14,12 @@ import (
 	"text/template"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/contract"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
-	"autobuild/internal/store"
 )
 
 // Cut makes a started record say that its session was cut short, having spent what news says.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"

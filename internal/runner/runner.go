@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
 )

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/drain"
 	"autobuild/internal/learn"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 )
 

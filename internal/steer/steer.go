@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/drain"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

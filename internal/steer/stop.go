@@ -7,12 +7,12 @@ import (
 	"syscall"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 )
 
 // StopTask holds a task until it is retried. If it has a session, that is ended and its work saved.

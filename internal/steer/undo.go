@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 )
 
 // Undo queues the revert of a landed task, which goes through the checks like

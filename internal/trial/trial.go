@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )

@@ -8,10 +8,10 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/agent"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/worktree"
 )
 

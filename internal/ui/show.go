@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"autobuild/internal/store"
+	"autobuild/backlog/store"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
@@ -18,7 +19,6 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
-	"autobuild/internal/store"
 	"autobuild/reaper"
 )
 

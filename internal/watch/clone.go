@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/store"
 )
 
 const fetchTimeout = 30 * time.Minute

@@ -11,11 +11,11 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/git"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

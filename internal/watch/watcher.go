@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -16,13 +16,13 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/do"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

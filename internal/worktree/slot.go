@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 )
 

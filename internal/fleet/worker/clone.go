@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
@@ -17,7 +18,6 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/runner"
-	"autobuild/internal/store"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 )
