@@ -79,7 +79,7 @@ func TestEachRecordedClaudeStream(t *testing.T) {
 		"json-schema-invalid": {1, "the agent failed"}, "resume-missing": {1, "the agent failed"},
 		"sigint": {0, "the agent failed"}, "sigkill": {137, "about $0.01"}, "sigterm": {143, "about $0.01"},
 	}
-	files, err := filepath.Glob("../../internal/agent/testdata/claude-*.jsonl")
+	files, err := filepath.Glob("../../session/agent/testdata/claude-*.jsonl")
 	if len(files) < len(endings) {
 		t.Fatal(files, err)
 	}

@@ -22,11 +22,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"autobuild/backlog"
-	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // DefaultTries is how many replies a question gets, unless it says otherwise.

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 
 	"autobuild/examples"
-	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
+	"autobuild/session/agent"
 )
 
 // Create makes a repository of the example backlog in dir, or in a temporary folder, and returns its full path.

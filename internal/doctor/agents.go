@@ -5,11 +5,11 @@ import (
 	"sync"
 
 	"autobuild/backlog"
-	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/runner"
 	"autobuild/internal/sandbox"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // Agent is an agent's state on this machine, as `agents --json` prints it.

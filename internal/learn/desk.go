@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"autobuild/internal/agent"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
@@ -19,6 +18,7 @@ import (
 	"autobuild/internal/prompts"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/agent"
 )
 
 // Desk is where one command's sessions are started and paid for.

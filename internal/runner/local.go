@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // Runners finds, stops and recovers the attempts on this machine, whoever started them.

@@ -15,13 +15,13 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/contract"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // The files that a task adds to a session directory.

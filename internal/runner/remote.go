@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
+	"autobuild/session/agent"
 )
 
 // Cut makes a started record say that its session was cut short, having spent what news says.

@@ -14,10 +14,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // What a record takes from a result.

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/agent"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/session/agent"
 )
 
 // Spec is all that a runner is told.

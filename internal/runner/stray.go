@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"autobuild/internal/agent"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // ChangedInCheckout lists the uncommitted files of the user's checkout that were written after a time.

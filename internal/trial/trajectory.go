@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"autobuild/internal/agent"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // A trajectory is written a step at a time, and these bound its memory and its size.

@@ -18,11 +18,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // The files that a trial keeps in its session directory.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/agent"
 	"autobuild/internal/proc"
 	"autobuild/internal/sandbox"
 	"autobuild/internal/worktree"
+	"autobuild/session/agent"
 )
 
 // costGrace is how long an interrupted agent gets, at least and at most, to report its cost.

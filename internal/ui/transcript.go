@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/term"
 
-	"autobuild/internal/agent"
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/agent"
 )
 
 // IsTerminal reports whether a stream is a terminal.
