@@ -18,10 +18,10 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/worktree"
+	"autobuild/session/sandbox"
 )
 
 // DryRun returns the shell command that Exec would start, with secrets masked.

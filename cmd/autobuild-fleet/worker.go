@@ -17,9 +17,9 @@ import (
 	"autobuild/internal/fleet/worker"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/session/sandbox"
 )
 
 type workerCmd struct {

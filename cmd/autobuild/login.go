@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/ui"
+	"autobuild/session/sandbox"
 )
 
 type loginCmd struct {

@@ -12,9 +12,9 @@ import (
 	"autobuild/internal/drain"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/live"
+	"autobuild/session/sandbox"
 )
 
 type runCmd struct {

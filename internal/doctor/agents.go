@@ -7,9 +7,9 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 )
 
 // Agent is an agent's state on this machine, as `agents --json` prints it.

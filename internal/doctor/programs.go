@@ -7,9 +7,9 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/sandbox"
 )
 
 // findProgram looks for a command's program as setup and the checks will. If it is missing, the finding has that level.

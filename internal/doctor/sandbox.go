@@ -10,9 +10,9 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/sandbox"
 )
 
 func (e *exam) sandbox(ctx context.Context) {

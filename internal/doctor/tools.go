@@ -13,11 +13,11 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/forge"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/sandbox"
 )
 
 // agents checks the configured agent, and each other that an open task asks for.

@@ -23,10 +23,10 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/runner"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/sandbox"
 )
 
 // ErrBusy means that another supervisor is draining the same base.

@@ -19,10 +19,10 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 )
 
 // The files that a trial keeps in its session directory.

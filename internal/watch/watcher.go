@@ -13,8 +13,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/forge"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
+	"autobuild/session/sandbox"
 )
 
 // ErrTrouble says that a poll or a job of a single pass met an error, which has been reported.

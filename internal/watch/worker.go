@@ -22,9 +22,9 @@ import (
 	"autobuild/internal/forge"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
 	"autobuild/internal/worktree"
+	"autobuild/session/sandbox"
 )
 
 // WorkerCommand is the hidden argument that makes the binary a worker: the

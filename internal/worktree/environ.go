@@ -8,8 +8,8 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
+	"autobuild/session/sandbox"
 )
 
 // Variables that name something in the checkout, and do not simply get the same path in the worktree.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"autobuild/internal/sandbox"
+	"autobuild/session/sandbox"
 )
 
 // peekScript prints HEAD, a tree of all the files and any commit being merged, and then a pack of what is new since $1.

@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
+	"autobuild/session/sandbox"
 )
 
 // Use says what a worktree is for. Sessions get the even slots and checks the

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
-	"autobuild/internal/sandbox"
+	"autobuild/session/sandbox"
 )
 
 // Whatever runs in a worktree finds a private git directory at .git, as in a clone of

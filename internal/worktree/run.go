@@ -14,8 +14,8 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/sandbox"
 	"autobuild/internal/text"
+	"autobuild/session/sandbox"
 )
 
 // evidenceLimit is how much of a failed command's output is kept in its record.

@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"autobuild/internal/config"
-	"autobuild/internal/sandbox"
 	"autobuild/scaffold/detect"
+	"autobuild/session/sandbox"
 )
 
 // Prepare gives the worktree the user's ignored files that it needs, and runs
