@@ -32,7 +32,7 @@ linters:
             - { pkg: autobuild/internal/fleet/temporal, desc: only autobuild-fleet links Temporal }
 
         # Imports point one way:
-        #   cmd > internal/drain > integrate, reaper > session, internal/runner > internal/worktree, backlog/store
+        #   cmd > internal/drain > integrate, reaper > session, internal/runner > session/worktree, backlog/store
         #       > backlog > internal/git > internal/proc
         # Each rule names a layer, and the folders below it that may not import it.
         below-cmd:
@@ -47,7 +47,7 @@ linters:
             - ${base-path}/session/**
             - ${base-path}/internal/runner/**
             - ${base-path}/internal/trial/**
-            - ${base-path}/internal/worktree/**
+            - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
@@ -59,7 +59,7 @@ linters:
             - ${base-path}/session/**
             - ${base-path}/internal/runner/**
             - ${base-path}/internal/trial/**
-            - ${base-path}/internal/worktree/**
+            - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
@@ -69,7 +69,7 @@ linters:
             - { pkg: autobuild/reaper, desc: it is a higher layer }
         below-session:
           files:
-            - ${base-path}/internal/worktree/**
+            - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
             - ${base-path}/internal/git/**
@@ -83,7 +83,7 @@ linters:
             - ${base-path}/internal/git/**
             - ${base-path}/internal/proc/**
           deny:
-            - { pkg: autobuild/internal/worktree, desc: it is a higher layer }
+            - { pkg: autobuild/session/worktree, desc: it is a higher layer }
             - { pkg: autobuild/backlog/store, desc: it is a higher layer }
         below-backlog:
           files:

@@ -9,8 +9,8 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/event"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // confirm holds a retrial of the failed head, with no other check running, and acts on its ruling.

@@ -12,8 +12,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 const preCommit = "pre-commit"

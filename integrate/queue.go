@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/mailbox"
 	"autobuild/internal/project"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // Halt is a fault that is no task's, and that a person must mend. Finished work stays queued.

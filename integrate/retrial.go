@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // subject is what one run of a retrial checks.

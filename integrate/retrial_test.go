@@ -3,7 +3,7 @@ package integrate
 import (
 	"testing"
 
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 func TestRetrial(t *testing.T) {

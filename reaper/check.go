@@ -15,7 +15,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // CheckLog is the file in a session directory that holds the output of the checks on its work.

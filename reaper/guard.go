@@ -9,7 +9,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // Guards looks at what a task would change, before any check is paid for.

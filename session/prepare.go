@@ -20,8 +20,8 @@ import (
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // DryRun returns the shell command that Exec would start, with secrets masked.

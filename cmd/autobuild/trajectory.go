@@ -8,7 +8,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 type trajectoryCmd struct {

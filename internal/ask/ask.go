@@ -25,8 +25,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // DefaultTries is how many replies a question gets, unless it says otherwise.

@@ -21,7 +21,7 @@ import (
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // NoteFile, in a session's log folder, holds its Note.

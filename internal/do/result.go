@@ -19,8 +19,8 @@ import (
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // copyResult extends the result by what has landed on the run branch since it

@@ -7,9 +7,9 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/runner"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // Agent is an agent's state on this machine, as `agents --json` prints it.

@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // findProgram looks for a command's program as setup and the checks will. If it is missing, the finding has that level.

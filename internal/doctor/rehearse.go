@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 func (e *exam) git(ctx context.Context) {

@@ -11,8 +11,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 func (e *exam) sandbox(ctx context.Context) {

@@ -15,9 +15,9 @@ import (
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // agents checks the configured agent, and each other that an open task asks for.

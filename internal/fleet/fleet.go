@@ -15,8 +15,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // Fleet is a project's workers, as a place where sessions and checks run.

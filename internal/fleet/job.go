@@ -18,8 +18,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/runner"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // version is the version of Job's format.

@@ -21,7 +21,7 @@ import (
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // Case is a session that has ended, and whose logs are still there.

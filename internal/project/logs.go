@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"autobuild/internal/config"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // The disposable files that a run writes in the checkout.

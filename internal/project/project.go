@@ -17,7 +17,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // Refusal is a problem that stops a command before it spends or changes anything. It may have several lines.

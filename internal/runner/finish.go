@@ -17,7 +17,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // finish saves the work, then records how the session ended.

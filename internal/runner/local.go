@@ -11,8 +11,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // Runners finds, stops and recovers the attempts on this machine, whoever started them.

@@ -20,8 +20,8 @@ import (
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // The files that a task adds to a session directory.

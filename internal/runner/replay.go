@@ -7,7 +7,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // Rerun is a past session, to be had again in a scratch worktree. It moves no branch and stores no record.

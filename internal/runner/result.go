@@ -16,8 +16,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // What a record takes from a result.

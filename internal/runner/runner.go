@@ -14,7 +14,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // attempt is one session of one task, from its started record to its exited one.

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // ChangedInCheckout lists the uncommitted files of the user's checkout that were written after a time.

@@ -17,7 +17,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // Litter is what a clean would remove.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // A trajectory is written a step at a time, and these bound its memory and its size.

@@ -20,9 +20,9 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // The files that a trial keeps in its session directory.

@@ -10,9 +10,9 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
-	"autobuild/internal/worktree"
 	"autobuild/session/agent"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // costGrace is how long an interrupted agent gets, at least and at most, to report its cost.

@@ -16,9 +16,9 @@ import (
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
 	"autobuild/session/agent"
+	"autobuild/session/worktree"
 )
 
 // IsTerminal reports whether a stream is a terminal.

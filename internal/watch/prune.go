@@ -12,7 +12,7 @@ import (
 	"autobuild/internal/do"
 	"autobuild/internal/event"
 	"autobuild/internal/project"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // endedMark is the extension that a job's lock gets when the job ends. Its time is that of the last worker's end.

@@ -23,8 +23,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // WorkerCommand is the hidden argument that makes the binary a worker: the

@@ -19,7 +19,7 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 const (

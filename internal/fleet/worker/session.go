@@ -11,7 +11,7 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
+	"autobuild/session/worktree"
 )
 
 // session is one attempt on this worker.

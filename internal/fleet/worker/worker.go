@@ -18,8 +18,8 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/runner"
 	"autobuild/internal/text"
-	"autobuild/internal/worktree"
 	"autobuild/reaper"
+	"autobuild/session/worktree"
 )
 
 // Worker is one machine's part of a fleet.
