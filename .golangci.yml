@@ -32,7 +32,7 @@ linters:
             - { pkg: autobuild/internal/fleet/temporal, desc: only autobuild-fleet links Temporal }
 
         # Imports point one way:
-        #   cmd > internal/drain > integrate, reaper > session, internal/runner > session/worktree, backlog/store
+        #   cmd > internal/drain > integrate, reaper > session, session/runner > session/worktree, backlog/store
         #       > backlog > internal/git > internal/proc
         # Each rule names a layer, and the folders below it that may not import it.
         below-cmd:
@@ -45,7 +45,7 @@ linters:
             - ${base-path}/integrate/**
             - ${base-path}/reaper/**
             - ${base-path}/session/**
-            - ${base-path}/internal/runner/**
+            - ${base-path}/session/runner/**
             - ${base-path}/internal/trial/**
             - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
@@ -57,7 +57,7 @@ linters:
         below-integrate:
           files:
             - ${base-path}/session/**
-            - ${base-path}/internal/runner/**
+            - ${base-path}/session/runner/**
             - ${base-path}/internal/trial/**
             - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
@@ -76,7 +76,7 @@ linters:
             - ${base-path}/internal/proc/**
           deny:
             - { pkg: autobuild/session, desc: it is a higher layer }
-            - { pkg: autobuild/internal/runner, desc: it is a higher layer }
+            - { pkg: autobuild/session/runner, desc: it is a higher layer }
         below-worktree:
           files:
             - ${base-path}/backlog/**

@@ -17,9 +17,9 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )

@@ -13,9 +13,9 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/fleet/temporal"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/ui"
 	"autobuild/session/agent/replay"
+	"autobuild/session/runner"
 )
 
 type cli struct {

@@ -7,8 +7,8 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/ui"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 )
 

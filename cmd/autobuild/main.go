@@ -12,10 +12,10 @@ import (
 	"autobuild/internal/completion"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/ui"
 	"autobuild/internal/watch"
 	"autobuild/session/agent/replay"
+	"autobuild/session/runner"
 )
 
 // cli is the command line.

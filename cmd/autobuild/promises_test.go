@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"autobuild/internal/runner"
 	"autobuild/internal/testkit/world"
+	"autobuild/session/runner"
 )
 
 // night is a world that keeps, outside autobuild, the evidence that its promises are judged by.

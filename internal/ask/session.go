@@ -18,9 +18,9 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

@@ -11,7 +11,7 @@ import (
 	"autobuild/internal/plan"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
+	"autobuild/session/runner"
 )
 
 func (e *engine) warn(message string) { e.Events.Say(event.Warning, "", message) }

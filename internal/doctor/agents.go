@@ -6,8 +6,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
-	"autobuild/internal/runner"
 	"autobuild/session/agent"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )

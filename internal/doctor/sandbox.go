@@ -9,8 +9,8 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )

@@ -12,10 +12,10 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/config"
 	"autobuild/internal/forge"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )

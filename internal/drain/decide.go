@@ -13,10 +13,10 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 )
 
 // decide acts on the facts, and reports whether the run is over.

@@ -22,10 +22,10 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 )
 

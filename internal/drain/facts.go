@@ -12,7 +12,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/runner"
+	"autobuild/session/runner"
 )
 
 // reload reads every record again, and base.

@@ -6,7 +6,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
+	"autobuild/session/runner"
 )
 
 // Preview is what a run would do if every task took as long as every other, and succeeded.

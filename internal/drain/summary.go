@@ -16,8 +16,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
+	"autobuild/session/runner"
 )
 
 // Summary is how a run ended.

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/runner"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

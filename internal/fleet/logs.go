@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
+	"autobuild/session/runner"
 )
 
 // orders are what has been asked of a task's session.

@@ -18,9 +18,9 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

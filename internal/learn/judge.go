@@ -16,10 +16,10 @@ import (
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/verifier"
+	"autobuild/session/runner"
 )
 
 // The kinds of session that this package starts. They are never cases themselves.

@@ -15,9 +15,9 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/prompts"
-	"autobuild/internal/runner"
 	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 )
 
 // given is the files that a read-only session got.

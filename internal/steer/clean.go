@@ -16,7 +16,7 @@ import (
 	"autobuild/internal/learn"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

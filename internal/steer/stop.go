@@ -12,7 +12,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
+	"autobuild/session/runner"
 )
 
 // StopTask holds a task until it is retried. If it has a session, that is ended and its work saved.

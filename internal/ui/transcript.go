@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/term"
 
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/reaper"
 	"autobuild/session/agent"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

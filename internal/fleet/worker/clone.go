@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

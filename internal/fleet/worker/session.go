@@ -9,8 +9,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 

@@ -16,9 +16,9 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
-	"autobuild/internal/runner"
 	"autobuild/internal/text"
 	"autobuild/reaper"
+	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 
