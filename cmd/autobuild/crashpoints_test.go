@@ -18,7 +18,7 @@ var coveredElsewhere = map[string]string{
 	"integrate/publish.go":   "TestPulls",
 	"integrate/automerge.go": "TestPulls",
 	"integrate/branches.go":  "TestPulls",
-	"internal/verifier":      "TestVerifierKilled",
+	"reaper/verifier":      "TestVerifierKilled",
 	"internal/do":            "TestDoKilledAtEachStep",
 }
 

@@ -18,8 +18,8 @@ import (
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
-	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/reaper/verifier"
 	"autobuild/session/worktree"
 )
 

@@ -8,7 +8,7 @@ import (
 	"text/template/parse"
 
 	"autobuild/internal/prompts"
-	"autobuild/internal/verifier"
+	"autobuild/reaper/verifier"
 )
 
 // prompts checks the project's own prompts. Apart from the verifier's, a misspelt name shows only when one is filled in, before its session starts.

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
-	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/reaper/verifier"
 	"autobuild/session/runner"
 )
 

@@ -11,8 +11,8 @@ import (
 	"autobuild/internal/ask"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
-	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/reaper/verifier"
 )
 
 // inquiry is a running verification.

@@ -16,8 +16,8 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
-	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/reaper/verifier"
 	"autobuild/session/agent"
 )
 

@@ -18,7 +18,7 @@ import (
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
-	"autobuild/internal/verifier"
+	"autobuild/reaper/verifier"
 	"autobuild/session/runner"
 )
 

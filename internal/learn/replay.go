@@ -15,8 +15,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/prompts"
-	"autobuild/internal/verifier"
 	"autobuild/reaper"
+	"autobuild/reaper/verifier"
 	"autobuild/session/runner"
 )
 
