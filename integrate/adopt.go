@@ -10,8 +10,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/text"
 )
 

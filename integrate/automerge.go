@@ -8,9 +8,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/text"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/reaper"

@@ -3,7 +3,7 @@ package integrate
 import (
 	"time"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 )
 
 // pull is all that is decided from, for one task in review.

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 )
 
 func TestPlanMergesOnlyWhatIsSafe(t *testing.T) {

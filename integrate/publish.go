@@ -8,10 +8,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/reaper"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"autobuild/integrate"
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/text"

@@ -9,9 +9,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/integrate"
+	"autobuild/integrate/forge"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/drain"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"

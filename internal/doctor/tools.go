@@ -10,8 +10,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/integrate"
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
-	"autobuild/internal/forge"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"

@@ -8,9 +8,9 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/integrate"
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
 )

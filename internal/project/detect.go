@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
-	"autobuild/internal/forge"
 )
 
 // DetectBase guesses the base branch: the remote's default, else a usual name, else the branch that is checked out.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
-	"autobuild/internal/forge"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
 	"autobuild/packaging"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/text"
 )
 

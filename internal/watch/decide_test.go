@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/do"
-	"autobuild/internal/forge"
 )
 
 func testRules(kind string) rules {

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 )

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 )
 
 const (

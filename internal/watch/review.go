@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/ask"
 	"autobuild/internal/crash"
-	"autobuild/internal/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/prompts"

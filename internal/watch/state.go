@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/do"
-	"autobuild/internal/forge"
 )
 
 const stateVersion = 1

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/text"
 	"autobuild/session/sandbox"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/do"
-	"autobuild/internal/forge"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 )

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/do"
 	"autobuild/internal/event"
-	"autobuild/internal/forge"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/text"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 )
 
 func TestDefuse(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/proc"
 	"autobuild/internal/testkit/forgetest"
 	"autobuild/internal/testkit/giteatest"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/testkit/forgetest"
 	"autobuild/internal/testkit/githubtest"
 )

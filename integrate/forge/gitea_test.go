@@ -8,7 +8,7 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/testkit/forgetest"
 	"autobuild/internal/testkit/giteatest"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"autobuild/internal/forge"
+	"autobuild/integrate/forge"
 	"autobuild/internal/testkit/forgetest"
 )
 
