@@ -13,9 +13,9 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
-	"autobuild/internal/upgrade"
 	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
+	"autobuild/scaffold/upgrade"
 )
 
 type initCmd struct{}

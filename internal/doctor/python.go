@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
-	"autobuild/internal/upgrade"
+	"autobuild/scaffold/upgrade"
 )
 
 // python reports only a fault, since most repositories never met that program.
