@@ -3,10 +3,10 @@ package main
 import (
 	"os"
 
-	"autobuild/internal/demo"
 	"autobuild/internal/doctor"
 	"autobuild/internal/drain"
 	"autobuild/internal/text"
+	"autobuild/scaffold/demo"
 )
 
 type demoCmd struct {
