@@ -24,7 +24,7 @@ archives:
       - README.md
       - {src: packaging/autobuild*, strip_parent: true}
       - {src: packaging/watch.example.yml, strip_parent: true}
-      - {src: internal/completion/autobuild.*, dst: completions, strip_parent: true}
+      - {src: internal/ui/completion/autobuild.*, dst: completions, strip_parent: true}
 
 nfpms:
   - &package
@@ -43,10 +43,10 @@ nfpms:
       deb: {dependencies: ["git (>= 1:2.39)"]}
       rpm: {dependencies: ["git-core >= 2.39"]}
     contents:
-      - {src: internal/completion/autobuild.bash, dst: /usr/share/bash-completion/completions/autobuild, file_info: &readable {mode: 0644}}
-      - {src: internal/completion/autobuild.fish, dst: /usr/share/fish/vendor_completions.d/autobuild.fish, file_info: *readable}
-      - {src: internal/completion/autobuild.zsh, dst: /usr/share/zsh/vendor-completions/_autobuild, file_info: *readable, packager: deb}
-      - {src: internal/completion/autobuild.zsh, dst: /usr/share/zsh/site-functions/_autobuild, file_info: *readable, packager: rpm}
+      - {src: internal/ui/completion/autobuild.bash, dst: /usr/share/bash-completion/completions/autobuild, file_info: &readable {mode: 0644}}
+      - {src: internal/ui/completion/autobuild.fish, dst: /usr/share/fish/vendor_completions.d/autobuild.fish, file_info: *readable}
+      - {src: internal/ui/completion/autobuild.zsh, dst: /usr/share/zsh/vendor-completions/_autobuild, file_info: *readable, packager: deb}
+      - {src: internal/ui/completion/autobuild.zsh, dst: /usr/share/zsh/site-functions/_autobuild, file_info: *readable, packager: rpm}
       - {src: packaging/autobuild.1, dst: /usr/share/man/man1/autobuild.1, file_info: *readable}
       - {src: packaging/autobuild-watch.service, dst: /usr/lib/systemd/user/autobuild-watch.service, file_info: *readable}
       - {src: packaging/watch.example.yml, dst: /usr/share/doc/autobuild/examples/watch.example.yml, file_info: *readable}

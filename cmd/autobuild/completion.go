@@ -1,9 +1,9 @@
 package main
 
 import (
-	"autobuild/internal/completion"
 	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/ui/completion"
 )
 
 type completionCmd struct {

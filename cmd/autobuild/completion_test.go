@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"autobuild/internal/completion"
 	"autobuild/internal/testkit/tools"
 	"autobuild/internal/testkit/world"
+	"autobuild/internal/ui/completion"
 )
 
 const oddID = "odd$(>ran)`>ran`;'\"&!"

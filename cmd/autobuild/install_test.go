@@ -112,9 +112,9 @@ func TestInstallTheDeb(t *testing.T) {
 	w.Must(err)
 	archive := strings.Fields(runIn(t, w, w.Root, "tar", "-tf", built("*.tar.gz")))
 	for installed, source := range map[string]string{
-		"share/bash-completion/completions/autobuild":    "internal/completion/autobuild.bash",
-		"share/zsh/vendor-completions/_autobuild":        "internal/completion/autobuild.zsh",
-		"share/fish/vendor_completions.d/autobuild.fish": "internal/completion/autobuild.fish",
+		"share/bash-completion/completions/autobuild":    "internal/ui/completion/autobuild.bash",
+		"share/zsh/vendor-completions/_autobuild":        "internal/ui/completion/autobuild.zsh",
+		"share/fish/vendor_completions.d/autobuild.fish": "internal/ui/completion/autobuild.fish",
 		"share/man/man1/autobuild.1":                     "packaging/autobuild.1",
 		"lib/systemd/user/autobuild-watch.service":       "packaging/autobuild-watch.service",
 		"share/doc/autobuild/examples/watch.example.yml": "packaging/watch.example.yml",

@@ -9,10 +9,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"autobuild/internal/completion"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/ui/completion"
 	"autobuild/internal/watch"
 	"autobuild/session/agent/replay"
 	"autobuild/session/runner"
