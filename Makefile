@@ -26,7 +26,7 @@ tools:
 # Needs Linux and an idle machine. It also redraws the chart of docs/internals/performance.md.
 .PHONY: bench
 bench: tools
-	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./internal/bench -chart "$(CURDIR)/docs/img/benchmark.svg"
+	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./internal/testkit/bench -chart "$(CURDIR)/docs/img/benchmark.svg"
 
 # Random kills in random worlds. The seed of a world that fails is in its test's name.
 KILLS ?= 1000
