@@ -32,7 +32,7 @@ linters:
             - { pkg: autobuild/internal/fleet/temporal, desc: only autobuild-fleet links Temporal }
 
         # Imports point one way:
-        #   cmd > internal/drain > integrate, reaper > session, session/runner > session/worktree, backlog/store
+        #   cmd > internal/scheduler > integrate, reaper > session, session/runner > session/worktree, backlog/store
         #       > backlog > internal/git > internal/proc
         # Each rule names a layer, and the folders below it that may not import it.
         below-cmd:
@@ -53,7 +53,7 @@ linters:
             - ${base-path}/internal/git/**
             - ${base-path}/internal/proc/**
           deny:
-            - { pkg: autobuild/internal/drain, desc: it is a higher layer }
+            - { pkg: autobuild/internal/scheduler, desc: it is a higher layer }
         below-integrate:
           files:
             - ${base-path}/session/**

@@ -4,7 +4,7 @@ import (
 	"os"
 
 	"autobuild/internal/doctor"
-	"autobuild/internal/drain"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/scaffold/demo"
 )
@@ -39,5 +39,5 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild status", text.Quote(dir))
-	return a.drain(p, drain.Options{}, doctor.Options{}, false)
+	return a.drain(p, scheduler.Options{}, doctor.Options{}, false)
 }

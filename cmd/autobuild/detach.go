@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"autobuild/internal/drain"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 )
 
 // detach starts this same command in the background, and returns once its preflight has passed.
@@ -37,7 +37,7 @@ func detach(a *app, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	for !drain.Underway(p, child.PID()) {
+	for !scheduler.Underway(p, child.PID()) {
 		select {
 		case <-child.Done(): // it refused, or had nothing to do
 			_, _ = io.Copy(a.ui.Err, io.NewSectionReader(log, start, 1<<20))

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"autobuild/internal/doctor"
-	"autobuild/internal/drain"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 )
 
 type doctorCmd struct {
@@ -41,7 +41,7 @@ func (c *doctorCmd) Run(a *app) error {
 }
 
 func (c *doctorCmd) examine(a *app) (findings []doctor.Finding, err error) {
-	ctx, stop := signal.NotifyContext(a.ctx, drain.Interrupts...)
+	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
 	defer stop()
 	check := "git"
 	if a.opened, err = project.OpenRepo(ctx, "."); err == nil {

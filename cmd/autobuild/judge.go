@@ -10,9 +10,9 @@ import (
 	"syscall"
 
 	"autobuild/internal/do"
-	"autobuild/internal/drain"
 	"autobuild/internal/learn"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/ui"
 )
 
@@ -90,7 +90,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 	case len(caught) > 0:
 		return exitCode(128 + int((<-caught).(syscall.Signal)))
 	}
-	return exitCode(drain.ExitWorkLeft)
+	return exitCode(scheduler.ExitWorkLeft)
 }
 
 // cases finds the sessions of the run that --run names, or else those of the backlog and of every run.

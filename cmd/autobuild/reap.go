@@ -2,7 +2,7 @@ package main
 
 import (
 	"autobuild/internal/doctor"
-	"autobuild/internal/drain"
+	"autobuild/internal/scheduler"
 )
 
 type reapCmd struct{ jsonFlag }
@@ -17,5 +17,5 @@ func (c *reapCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.drain(p, drain.Options{ReapOnly: true}, reapRules, c.JSON)
+	return a.drain(p, scheduler.Options{ReapOnly: true}, reapRules, c.JSON)
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"autobuild/internal/doctor"
-	"autobuild/internal/drain"
 	"autobuild/internal/git"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/live"
 	"autobuild/session/sandbox"
@@ -35,9 +35,9 @@ func (*runCmd) Help() string {
 }
 
 func (c *runCmd) Run(a *app) (err error) {
-	o := drain.Options{Only: c.IDs, Wait: c.Wait}
+	o := scheduler.Options{Only: c.IDs, Wait: c.Wait}
 	if c.Until != "" {
-		if o.Until, err = drain.ParseUntil(c.Until, time.Now()); err != nil {
+		if o.Until, err = scheduler.ParseUntil(c.Until, time.Now()); err != nil {
 			return err
 		}
 	}
@@ -51,7 +51,7 @@ func (c *runCmd) Run(a *app) (err error) {
 	rules := doctor.Options{DryRun: c.DryRun, AllowDirty: c.AllowDirty || os.Getenv("AUTOBUILD_ALLOW_DIRTY_BASE") == "1"}
 	if c.Branch != "" {
 		var madeAt string
-		if madeAt, err = drain.OntoBranch(a.ctx, p, c.Branch, c.DryRun); err != nil {
+		if madeAt, err = scheduler.OntoBranch(a.ctx, p, c.Branch, c.DryRun); err != nil {
 			return err
 		}
 		defer func() { c.leaveBranch(a, p, madeAt, err) }()
@@ -102,7 +102,7 @@ func (c *runCmd) preview(a *app, p *project.Project, rules doctor.Options) error
 	if err := doctor.Preflight(a.ctx, p, rules, a.ui.Warn); err != nil {
 		return err
 	}
-	preview, err := drain.DryRun(a.ctx, p, c.IDs)
+	preview, err := scheduler.DryRun(a.ctx, p, c.IDs)
 	if err != nil {
 		return err
 	} else if c.JSON {
@@ -115,7 +115,7 @@ func (c *runCmd) preview(a *app, p *project.Project, rules doctor.Options) error
 // interrupts catches the signals that end a run.
 func interrupts() chan os.Signal {
 	signals := make(chan os.Signal, 4)
-	for _, sig := range drain.Interrupts {
+	for _, sig := range scheduler.Interrupts {
 		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // nohup is respected
 			signal.Notify(signals, sig)
 		}
@@ -125,7 +125,7 @@ func interrupts() chan os.Signal {
 }
 
 // supervise runs the loop in this process, with its signals and its log.
-func (a *app) supervise(p *project.Project, o drain.Options, rules doctor.Options, asJSON bool) (*drain.Summary, error) {
+func (a *app) supervise(p *project.Project, o scheduler.Options, rules doctor.Options, asJSON bool) (*scheduler.Summary, error) {
 	signals := interrupts()
 	defer signal.Stop(signals)
 	if o.Signals, o.Events = signals, a.ui.Log; asJSON {
@@ -139,11 +139,11 @@ func (a *app) supervise(p *project.Project, o drain.Options, rules doctor.Option
 		rules.AllowDirty = rules.AllowDirty || resuming
 		return doctor.Preflight(ctx, p, rules, a.ui.Warn)
 	}
-	return drain.Run(a.ctx, p, o)
+	return scheduler.Run(a.ctx, p, o)
 }
 
 // drain supervises, prints the summary, and exits as the summary says.
-func (a *app) drain(p *project.Project, o drain.Options, rules doctor.Options, asJSON bool) error {
+func (a *app) drain(p *project.Project, o scheduler.Options, rules doctor.Options, asJSON bool) error {
 	summary, err := a.supervise(p, o, rules, asJSON)
 	if err != nil {
 		return err
@@ -151,7 +151,7 @@ func (a *app) drain(p *project.Project, o drain.Options, rules doctor.Options, a
 	if asJSON {
 		a.ui.Line(struct {
 			Event string `json:"event"`
-			*drain.Summary
+			*scheduler.Summary
 		}{"summary", summary})
 	} else {
 		a.ui.Summary(summary)

@@ -4,8 +4,8 @@ import (
 	"os/signal"
 
 	"autobuild/internal/do"
-	"autobuild/internal/drain"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/ui/live"
 )
 
@@ -20,7 +20,7 @@ func (c *statusCmd) watch(a *app, p *project.Project) error {
 	} else if err := refuseInSession(); err != nil { // its keys steer
 		return err
 	}
-	ctx, stop := signal.NotifyContext(a.ctx, drain.Interrupts...)
+	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
 	defer stop()
 	return live.Watch(ctx, a.ui, p)
 }

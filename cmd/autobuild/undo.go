@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"autobuild/backlog"
-	"autobuild/internal/drain"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/steer"
 	"autobuild/internal/text"
 )
@@ -31,7 +31,7 @@ func (c *undoCmd) Run(a *app) error {
 	if err := steer.AwaitUndo(a.ctx, p, row.ID); err != nil {
 		return err
 	}
-	if _, err := a.supervise(p, drain.Options{ReapOnly: true, Only: []string{row.ID}}, reapRules, false); err != nil && !errors.Is(err, drain.ErrBusy) {
+	if _, err := a.supervise(p, scheduler.Options{ReapOnly: true, Only: []string{row.ID}}, reapRules, false); err != nil && !errors.Is(err, scheduler.ErrBusy) {
 		return err
 	}
 	r, err := p.Record(row.ID)

@@ -11,12 +11,12 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/crash"
-	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )
@@ -186,7 +186,7 @@ func (e *engine) budgetSpent() error {
 }
 
 // drain runs the loop on the run branch. last is its latest run there, if any.
-func (e *engine) drain(ctx context.Context, last *project.RunStatus) (*drain.Summary, error) {
+func (e *engine) drain(ctx context.Context, last *project.RunStatus) (*scheduler.Summary, error) {
 	p, whole := e.p, e.p.Config.RunBudgetUSD
 	if whole > 0 {
 		budget, err := e.workLeft(ctx)
@@ -199,13 +199,13 @@ func (e *engine) drain(ctx context.Context, last *project.RunStatus) (*drain.Sum
 		p.Config.RunBudgetUSD = max(budget, reaper.Cent/10) // zero would be no limit
 		defer func() { p.Config.RunBudgetUSD = whole }()
 	}
-	o := drain.Options{Part: true, Events: e.Events, Signals: e.Signals}
+	o := scheduler.Options{Part: true, Events: e.Events, Signals: e.Signals}
 	if e.View != nil {
 		var end func()
 		o.Events, end = e.View(p)
 		defer end()
 	}
-	s, err := drain.Run(ctx, p, o)
+	s, err := scheduler.Run(ctx, p, o)
 	if err == nil && strings.Contains(s.Ending, "run_budget_usd") {
 		p.Config.RunBudgetUSD = whole
 		s.Ending = e.budgetSpent().Error()

@@ -11,8 +11,8 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/drain"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/steer"
 )
 
@@ -27,7 +27,7 @@ func (r *Record) ownsLog(name string) bool {
 // without those of the requests at work. If p is one request's, it is only that one's.
 func FindLitter(ctx context.Context, p *project.Project, all bool) (*steer.Litter, error) {
 	if all && p.Request != "" && p.Working(p.Request).Held() {
-		return nil, fmt.Errorf("%w; end it first with: autobuild stop --run %s", drain.ErrBusy, p.Request)
+		return nil, fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, p.Request)
 	}
 	l, err1 := steer.FindLitter(ctx, p, all)
 	requests, err2 := All(ctx, p.Store)

@@ -13,10 +13,10 @@ import (
 	"autobuild/internal/ask"
 	"autobuild/internal/author"
 	"autobuild/internal/crash"
-	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/plan"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )
@@ -122,7 +122,7 @@ func (e *engine) run(ctx context.Context) error {
 		return err
 	}
 	kind := map[State]string{Done: "done", Asking: "needs_human", Stopped: "halt", Failed: "halt"}[r.State]
-	drain.Notify(ctx, e.p, e.Events, kind, text.Line(fmt.Sprintf("%s (%s): %s %s %s", r.title(), r.ID, r.State, r.Reason, r.PRURL)))
+	scheduler.Notify(ctx, e.p, e.Events, kind, text.Line(fmt.Sprintf("%s (%s): %s %s %s", r.title(), r.ID, r.State, r.Reason, r.PRURL)))
 	return nil
 }
 

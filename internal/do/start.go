@@ -11,11 +11,11 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
-	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 )
 
@@ -81,7 +81,7 @@ func work(ctx context.Context, p *project.Project, wanted *Record, o Options) (*
 	lock := p.Working(wanted.ID)
 	lease, err := lock.Take(200 * time.Millisecond)
 	if errors.Is(err, store.ErrHeld) {
-		return nil, fmt.Errorf("%w on %s (process %d); see: autobuild list", drain.ErrBusy, wanted.ID, lock.Holder().PID)
+		return nil, fmt.Errorf("%w on %s (process %d); see: autobuild list", scheduler.ErrBusy, wanted.ID, lock.Holder().PID)
 	} else if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func Steerable(p *project.Project, undo bool) error {
 	case r.State == Done:
 		return project.Refuse("the run %s is done, so its tasks no longer change its result; use git on its branch, or start another with: autobuild do", r.ID)
 	case undo && p.Working(r.ID).Held():
-		return fmt.Errorf("%w; end it first with: autobuild stop --run %s", drain.ErrBusy, r.ID)
+		return fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, r.ID)
 	}
 	return nil
 }

@@ -13,8 +13,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
-	"autobuild/internal/drain"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/trial"
 )
 
@@ -115,7 +115,7 @@ func (e *engine) summary(ctx context.Context) (*Summary, error) {
 	case Running:
 		s.State, s.ExitCode = Interrupted, 128+int(e.signal)
 	default:
-		s.ExitCode = drain.ExitWorkLeft
+		s.ExitCode = scheduler.ExitWorkLeft
 	}
 	return s, nil
 }

@@ -12,10 +12,10 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/drain"
 	"autobuild/internal/learn"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -32,7 +32,7 @@ type Litter struct {
 func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, error) {
 	running := p.Supervisor(p.Config.BaseBranch).Held()
 	if all && running {
-		return nil, fmt.Errorf("%w; end it first with: autobuild stop", drain.ErrBusy)
+		return nil, fmt.Errorf("%w; end it first with: autobuild stop", scheduler.ErrBusy)
 	}
 	base, err1 := p.Snapshot()
 	records, err2 := p.Records(ctx, nil)

@@ -9,8 +9,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/drain"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )
@@ -33,7 +33,7 @@ func change(p *project.Project, row project.Row, apply func(*store.Record) error
 		return apply(r)
 	})
 	if err == nil {
-		p.Supervisor(p.Config.BaseBranch).Signal(drain.Wake)
+		p.Supervisor(p.Config.BaseBranch).Signal(scheduler.Wake)
 	}
 	return err
 }

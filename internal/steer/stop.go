@@ -8,10 +8,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/drain"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/session/runner"
 )
 
@@ -46,7 +46,7 @@ func StopTask(ctx context.Context, p *project.Project, row project.Row) error {
 		} else if err != nil {
 			return err
 		}
-		supervised := p.Supervisor(p.Config.BaseBranch).Signal(drain.Wake)
+		supervised := p.Supervisor(p.Config.BaseBranch).Signal(scheduler.Wake)
 		if kind != store.Started {
 			return nil
 		}

@@ -7,13 +7,13 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/doctor"
-	"autobuild/internal/drain"
 	"autobuild/internal/project"
+	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 )
 
 // Summary prints how a run ended: what landed, what needs a person and why, and what to type next.
-func (u *UI) Summary(s *drain.Summary) {
+func (u *UI) Summary(s *scheduler.Summary) {
 	const longest = 20
 	var landed, review, stuck, rest []project.Row
 	isLanded := map[string]bool{}
@@ -71,7 +71,7 @@ func (u *UI) Summary(s *drain.Summary) {
 }
 
 // Preview prints what a run would start.
-func (u *UI) Preview(p *drain.Preview) {
+func (u *UI) Preview(p *scheduler.Preview) {
 	if len(p.Waves) == 0 {
 		u.Say("No task would start.")
 	} else {

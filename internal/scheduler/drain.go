@@ -1,5 +1,5 @@
-// Package drain is the one loop. Events wake it, and it then decides again from the facts in git.
-package drain
+// Package scheduler is the one loop. Events wake it, and it then decides again from the facts in git.
+package scheduler
 
 import (
 	"cmp"
