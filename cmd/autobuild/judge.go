@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"autobuild/internal/do"
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/ui"
@@ -36,7 +36,7 @@ func (*judgeCmd) Help() string {
 }
 
 func (c *judgeCmd) Run(a *app) error {
-	return a.study(c.Kind, c.ID, c.Limit, func(ctx context.Context, d *learn.Desk, cases []*learn.Case) (bool, error) {
+	return a.study(c.Kind, c.ID, c.Limit, func(ctx context.Context, d *eval.Desk, cases []*eval.Case) (bool, error) {
 		j, err := d.Judge(ctx, cases, c.Limit, c.DryRun)
 		if err != nil {
 			return false, err
@@ -51,9 +51,9 @@ func (c *judgeCmd) Run(a *app) error {
 }
 
 // study hands work the past sessions that were asked for, under a context that signals end. work says whether it finished.
-func (a *app) study(kind string, names []string, limit int, work func(context.Context, *learn.Desk, []*learn.Case) (bool, error)) error {
-	if kind != "" && !slices.Contains(learn.Kinds(), kind) {
-		return project.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(learn.Kinds(), ", "))
+func (a *app) study(kind string, names []string, limit int, work func(context.Context, *eval.Desk, []*eval.Case) (bool, error)) error {
+	if kind != "" && !slices.Contains(eval.Kinds(), kind) {
+		return project.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(eval.Kinds(), ", "))
 	} else if limit < 1 {
 		return project.Refuse("--limit must be at least 1")
 	}
@@ -64,7 +64,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 	}
 	cases, err := a.cases(p)
 	if err == nil {
-		cases, err = learn.Pick(cases, kind, names)
+		cases, err = eval.Pick(cases, kind, names)
 	}
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 		case <-ctx.Done():
 		}
 	})
-	whole, err := work(ctx, &learn.Desk{Project: p, Events: a.ui.Log, Transcript: ui.Transcript}, cases)
+	whole, err := work(ctx, &eval.Desk{Project: p, Events: a.ui.Log, Transcript: ui.Transcript}, cases)
 	cancel()
 	switch watcher.Wait(); {
 	case err != nil || whole:
@@ -94,7 +94,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 }
 
 // cases finds the sessions of the run that --run names, or else those of the backlog and of every run.
-func (a *app) cases(p *project.Project) ([]*learn.Case, error) {
+func (a *app) cases(p *project.Project) ([]*eval.Case, error) {
 	if p.Request != "" {
 		return a.requestCases(p)
 	}
@@ -111,16 +111,16 @@ func (a *app) cases(p *project.Project) ([]*learn.Case, error) {
 			projects = append(projects, its)
 		}
 	}
-	return learn.Collect(a.ctx, projects...)
+	return eval.Collect(a.ctx, projects...)
 }
 
 // requestCases finds the sessions of the project's request.
-func (a *app) requestCases(p *project.Project) ([]*learn.Case, error) {
-	all, err := learn.Collect(a.ctx, p)
+func (a *app) requestCases(p *project.Project) ([]*eval.Case, error) {
+	all, err := eval.Collect(a.ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	var cases []*learn.Case
+	var cases []*eval.Case
 	for _, c := range all {
 		if !strings.HasPrefix(c.Session, p.Request+"-") {
 			continue

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/testkit/modelapi"
 )
 
@@ -44,11 +44,11 @@ func TestRealClaudeJudgesAndTunes(t *testing.T) {
 	w.Commit()
 	w.Run(0, "run")
 
-	var j learn.Judgement
+	var j eval.Judgement
 	if w.JSON(&j, "judge", "--kind", "verifier"); len(j.Groups) != 1 || j.Groups[0].Failure != "unchecked-claim" || j.Cost.CostUSD == 0 {
 		t.Fatalf("%+v", j)
 	}
-	var tuned learn.Tuning
+	var tuned eval.Tuning
 	if w.JSON(&tuned, "tune", "verifier"); tuned.Better != 1 || tuned.Cost.Sessions != 5 || tuned.Cost.CostUSD <= j.Cost.CostUSD {
 		t.Fatalf("%+v", tuned)
 	}
@@ -76,14 +76,14 @@ func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
 
 	// Only folders differ between what a session was told and what its replay is.
 	folders := regexp.MustCompile(`/(sessions/[^/\n]+|autobuild-\d+)`)
-	told := func(c *learn.Case) string {
+	told := func(c *eval.Case) string {
 		prompt, err := os.ReadFile(c.Dir + "/prompt.md")
 		d.Must(err)
 		return folders.ReplaceAllString(string(prompt), "")
 	}
 	for _, kind := range []string{"classify", "planner", "task", "verifier", "validate"} {
 		d.Write("../new.md", "New.\n"+d.Run(0, "config", "prompt", kind))
-		var tuned learn.Tuning
+		var tuned eval.Tuning
 		if d.JSON(&tuned, "tune", kind, "--prompt", "../new.md", "--cases", "2", "--limit", "2"); len(tuned.Cases) == 0 {
 			t.Fatalf("%s: %+v", kind, tuned)
 		}

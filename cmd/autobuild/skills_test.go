@@ -19,7 +19,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/do"
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/testkit/modelapi"
@@ -100,10 +100,10 @@ func vocabulary(t *testing.T) map[string]bool {
 			}
 		}
 	}
-	for _, printed := range []any{project.Status{}, do.Summary{}, learn.Judgement{}, learn.Tuning{}} {
+	for _, printed := range []any{project.Status{}, do.Summary{}, eval.Judgement{}, eval.Tuning{}} {
 		keys(reflect.TypeOf(printed))
 	}
-	for _, item := range learn.Rubric {
+	for _, item := range eval.Rubric {
 		add(item.Name)
 		for _, f := range item.Failures {
 			add(f.Name)
@@ -119,7 +119,7 @@ func vocabulary(t *testing.T) map[string]bool {
 	for _, skill := range all {
 		add(skill.Name())
 	}
-	add(learn.Kinds()...)
+	add(eval.Kinds()...)
 	add("gofmt", "jwt", "tag", "null", "pytest") // of the examples' imaginary projects
 	return known
 }

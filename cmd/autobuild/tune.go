@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 )
@@ -23,7 +23,7 @@ func (*tuneCmd) Help() string {
 }
 
 func (c *tuneCmd) Run(a *app) (err error) {
-	trial := learn.Trial{Kind: c.Kind, Limit: c.Limit, Cases: c.Cases}
+	trial := eval.Trial{Kind: c.Kind, Limit: c.Limit, Cases: c.Cases}
 	switch {
 	case c.Cases < 1:
 		return project.Refuse("--cases must be at least 1")
@@ -34,7 +34,7 @@ func (c *tuneCmd) Run(a *app) (err error) {
 			return project.Refuse("--prompt: %w", err)
 		}
 	}
-	return a.study(c.Kind, nil, c.Limit, func(ctx context.Context, d *learn.Desk, cases []*learn.Case) (bool, error) {
+	return a.study(c.Kind, nil, c.Limit, func(ctx context.Context, d *eval.Desk, cases []*eval.Case) (bool, error) {
 		t, err := d.Tune(ctx, cases, trial)
 		if err != nil {
 			return false, err

@@ -12,7 +12,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/proc"
 	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
@@ -49,9 +49,9 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, err
 	}
 	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
 	for _, dir := range sessions {
-		task := learn.Unnumbered(dir.Name())
-		if judged, _, ok := strings.Cut(task, learn.JudgeMark); ok && base.Task(task) == nil {
-			task = learn.Unnumbered(judged)
+		task := eval.Unnumbered(dir.Name())
+		if judged, _, ok := strings.Cut(task, eval.JudgeMark); ok && base.Task(task) == nil {
+			task = eval.Unnumbered(judged)
 		}
 		if verified, _, ok := strings.Cut(task, store.VerifyMark); ok && base.Task(task) == nil {
 			task = verified

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"autobuild/internal/learn"
+	"autobuild/internal/eval"
 	"autobuild/internal/text"
 )
 
@@ -24,13 +24,13 @@ func (u *UI) table(rows [][]string) {
 }
 
 // Judgement prints sessions' scores, and their failures by group. run is the one that was asked about, if any.
-func (u *UI) Judgement(j *learn.Judgement, run string) {
+func (u *UI) Judgement(j *eval.Judgement, run string) {
 	if len(j.Sessions) == 0 {
 		u.Say("There is nothing to judge: no such session has ended here and still has its logs.")
 		return
 	}
 	rows := [][]string{{"session", "kind", "outcome"}}
-	for _, item := range learn.Rubric {
+	for _, item := range eval.Rubric {
 		rows[0] = append(rows[0], item.Name)
 	}
 	scored := 0
@@ -48,7 +48,7 @@ func (u *UI) Judgement(j *learn.Judgement, run string) {
 	}
 	u.table(rows)
 	u.print("\nScores are model-labelled: 2 holds, 1 is a harmless lapse, 0 is one that matters.")
-	for _, item := range learn.Rubric {
+	for _, item := range eval.Rubric {
 		u.print(u.outColour.paint(faint, "  "+pad(item.Name, 10)+item.Holds))
 	}
 	for _, g := range j.Groups {
@@ -66,7 +66,7 @@ func (u *UI) Judgement(j *learn.Judgement, run string) {
 	}
 }
 
-func (u *UI) bill(b learn.Bill) {
+func (u *UI) bill(b eval.Bill) {
 	switch {
 	case b.Cost.Sessions == 0:
 		u.Say("Nothing was spent.")
@@ -81,7 +81,7 @@ func (u *UI) bill(b learn.Bill) {
 }
 
 // Tuning prints a change to a prompt, and how sessions did before and after it.
-func (u *UI) Tuning(t *learn.Tuning) {
+func (u *UI) Tuning(t *eval.Tuning) {
 	if t.Nothing != "" {
 		u.Say("There is nothing to tune: %s.", t.Nothing)
 	}
@@ -114,13 +114,13 @@ func (u *UI) Tuning(t *learn.Tuning) {
 }
 
 // standing is a session's outcome, its score and its failures.
-func standing(c *learn.Case) string {
+func standing(c *eval.Case) string {
 	if c == nil {
 		return "not run"
 	} else if c.Scores == nil {
 		return c.Outcome + ", no score"
 	}
-	s := fmt.Sprintf("%s, %d/%d", c.Outcome, c.Total(), learn.Full*len(c.Scores))
+	s := fmt.Sprintf("%s, %d/%d", c.Outcome, c.Total(), eval.Full*len(c.Scores))
 	for _, score := range c.Scores {
 		s = strings.TrimSuffix(s+" "+score.Failure, " ")
 	}

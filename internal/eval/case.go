@@ -1,5 +1,5 @@
-// Package learn scores past sessions with a model, and tries changes to their prompts. It changes nothing but logs.
-package learn
+// Package eval scores past sessions with a model, and tries changes to their prompts. It changes nothing but logs.
+package eval
 
 import (
 	"cmp"
