@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"autobuild/internal/steer"
+	"autobuild/internal/control"
 )
 
 type answerCmd struct {
@@ -20,7 +20,7 @@ func (c *answerCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := steer.Answer(p, row, strings.Join(c.Text, " ")); err != nil {
+	if err := control.Answer(p, row, strings.Join(c.Text, " ")); err != nil {
 		return err
 	}
 	a.ui.Say("The next session on %s will read your answer.", row.ID)

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"autobuild/internal/steer"
+	"autobuild/internal/control"
 	"autobuild/internal/text"
 )
 
@@ -16,7 +16,7 @@ func (c *approveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	paths, err := steer.Approve(a.ctx, p, row)
+	paths, err := control.Approve(a.ctx, p, row)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,9 @@ package main
 import (
 	"strings"
 
+	"autobuild/internal/control"
 	"autobuild/internal/do"
 	"autobuild/internal/project"
-	"autobuild/internal/steer"
 	"autobuild/internal/text"
 )
 
@@ -49,7 +49,7 @@ func (c *cleanCmd) Run(a *app) error {
 		return a.ui.JSON(struct {
 			Version int  `json:"version"`
 			DryRun  bool `json:"dry_run"`
-			*steer.Litter
+			*control.Litter
 		}{project.JSONVersion, c.DryRun, litter})
 	}
 	a.ui.Say("%s %s and the logs of %s.", verb, text.Count(len(litter.Worktrees), "worktree"), text.Count(len(litter.Logs), "session"))

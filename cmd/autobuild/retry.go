@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/control"
 	"autobuild/internal/project"
-	"autobuild/internal/steer"
 )
 
 type retryCmd struct {
@@ -41,7 +41,7 @@ func (c *retryCmd) Run(a *app) error {
 		if !slices.Contains(named, i) && (!c.Failed || row.State != backlog.StateBlocked && row.State != backlog.StateTimeout) {
 			continue
 		}
-		if failure := steer.Retry(p, row, c.Note, c.Fresh); failure != nil {
+		if failure := control.Retry(p, row, c.Note, c.Fresh); failure != nil {
 			err = errors.Join(err, failure)
 			continue
 		}

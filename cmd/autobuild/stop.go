@@ -3,7 +3,7 @@ package main
 import (
 	"syscall"
 
-	"autobuild/internal/steer"
+	"autobuild/internal/control"
 	"autobuild/internal/text"
 )
 
@@ -21,7 +21,7 @@ func (c *stopCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := steer.StopTask(a.ctx, p, row); err != nil {
+	if err := control.StopTask(a.ctx, p, row); err != nil {
 		return err
 	}
 	a.ui.Say("%s is stopped, and its work is kept. Carry on with: autobuild retry %s", row.ID, text.Quote(row.ID))
@@ -37,7 +37,7 @@ func stopRun(a *app) error {
 	if working {
 		p.Working(a.RunID).Await()
 	}
-	stopped, err := steer.StopRun(a.ctx, p)
+	stopped, err := control.StopRun(a.ctx, p)
 	if stopped || working {
 		a.ui.Say("The run is stopped, and its work is kept. Carry on with: %s", p.CarryOn())
 	} else if err == nil {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/internal/control"
 	"autobuild/internal/scheduler"
-	"autobuild/internal/steer"
 	"autobuild/internal/text"
 )
 
@@ -21,14 +21,14 @@ func (c *undoCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	builtOn, err := steer.Undo(a.ctx, p, status.Snapshot, row)
+	builtOn, err := control.Undo(a.ctx, p, status.Snapshot, row)
 	if err != nil {
 		return err
 	}
 	if len(builtOn) > 0 {
 		a.ui.Say("These landed tasks were built on %s, and stay as they are: %s", row.ID, strings.Join(builtOn, ", "))
 	}
-	if err := steer.AwaitUndo(a.ctx, p, row.ID); err != nil {
+	if err := control.AwaitUndo(a.ctx, p, row.ID); err != nil {
 		return err
 	}
 	if _, err := a.supervise(p, scheduler.Options{ReapOnly: true, Only: []string{row.ID}}, reapRules, false); err != nil && !errors.Is(err, scheduler.ErrBusy) {

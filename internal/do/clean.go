@@ -11,9 +11,9 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
+	"autobuild/internal/control"
 	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
-	"autobuild/internal/steer"
 )
 
 // ownsLog reports whether a log folder is of one of the request's sessions or checks.
@@ -25,11 +25,11 @@ func (r *Record) ownsLog(name string) bool {
 
 // FindLitter is steer.FindLitter, with the logs of the requests that are done and
 // without those of the requests at work. If p is one request's, it is only that one's.
-func FindLitter(ctx context.Context, p *project.Project, all bool) (*steer.Litter, error) {
+func FindLitter(ctx context.Context, p *project.Project, all bool) (*control.Litter, error) {
 	if all && p.Request != "" && p.Working(p.Request).Held() {
 		return nil, fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, p.Request)
 	}
-	l, err1 := steer.FindLitter(ctx, p, all)
+	l, err1 := control.FindLitter(ctx, p, all)
 	requests, err2 := All(ctx, p.Store)
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err

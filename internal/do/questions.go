@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/control"
 	"autobuild/internal/keyval"
 	"autobuild/internal/project"
-	"autobuild/internal/steer"
 	"autobuild/internal/text"
 )
 
@@ -122,7 +122,7 @@ func (e *engine) relay(rows []project.Row) error {
 		if i < 0 {
 			e.r.ask(Question{Text: row.Record.Reason, Task: row.ID, Session: row.Record.Sessions})
 		} else if answer := e.r.Questions[i].Answer; answer != "" {
-			if err := steer.Answer(e.p, row, answer); err != nil {
+			if err := control.Answer(e.p, row, answer); err != nil {
 				return fmt.Errorf("answering %s: %w", row.ID, err)
 			}
 		}

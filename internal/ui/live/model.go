@@ -9,9 +9,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"autobuild/backlog"
+	"autobuild/internal/control"
 	"autobuild/internal/event"
 	"autobuild/internal/project"
-	"autobuild/internal/steer"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
 )
@@ -104,7 +104,7 @@ func (m *model) press(key string) tea.Cmd {
 	case asked != "":
 		if key == "y" {
 			m.say("Stopping " + text.Line(asked) + "…")
-			return m.steer(asked, "is stopped, and its work is kept", func(row project.Row) error { return steer.StopTask(m.ctx, m.p, row) })
+			return m.steer(asked, "is stopped, and its work is kept", func(row project.Row) error { return control.StopTask(m.ctx, m.p, row) })
 		}
 	case m.page != nil:
 		if key == "q" || key == "esc" {
@@ -151,7 +151,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 		if !m.active() {
 			done = "is ready for: " + m.p.CarryOn()
 		}
-		return m.steer(row.ID, done, func(row project.Row) error { return steer.Retry(m.p, row, "", false) })
+		return m.steer(row.ID, done, func(row project.Row) error { return control.Retry(m.p, row, "", false) })
 	case key == "s" || key == "r":
 		m.say(text.Line(row.ID) + " is " + string(row.State) + ", so there is nothing to " + map[string]string{"s": "stop", "r": "retry"}[key])
 	case key == "tab":

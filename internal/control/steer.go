@@ -1,6 +1,6 @@
-// Package steer is what a person can do to a backlog's tasks, during a run or
+// Package control is what a person can do to a backlog's tasks, during a run or
 // between two. Each action writes a record and wakes the supervisor, if there is one.
-package steer
+package control
 
 import (
 	"context"
