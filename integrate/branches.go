@@ -13,8 +13,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -25,7 +25,7 @@ const remotePrefix = "refs/autobuild/remote/"
 var errUnreachable = errors.New("cannot fetch from the remote")
 
 // fetchBranches fetches base and every task's branch in one exchange, and returns their tips by task.
-func fetchBranches(ctx context.Context, p *project.Project) (map[string]string, error) {
+func fetchBranches(ctx context.Context, p *workspace.Project) (map[string]string, error) {
 	base := p.Config.BaseBranch
 	args := slices.Concat(fetchArgs, []string{
 		"--prune", "--no-prune-tags", "--refmap=", "--", p.Config.Remote,

@@ -10,8 +10,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -33,7 +33,7 @@ type candidate struct {
 }
 
 // merge applies a task's work to onto, and the guards to the result. A *reaper.Finding says why it may not land.
-func (q *Queue) merge(ctx context.Context, base project.Snapshot, r *store.Record, onto string) (*candidate, error) {
+func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Record, onto string) (*candidate, error) {
 	task := base.Task(r.Task)
 	switch {
 	case task == nil || task.Status.Held() || (task.Status == backlog.Done) != r.Undo:
@@ -62,7 +62,7 @@ func (q *Queue) merge(ctx context.Context, base project.Snapshot, r *store.Recor
 }
 
 // candidate builds the commit that lands r's work on onto, with the task stamped and its follow-ups filed.
-func (q *Queue) candidate(ctx context.Context, base project.Snapshot, r *store.Record, onto string) (*candidate, error) {
+func (q *Queue) candidate(ctx context.Context, base workspace.Snapshot, r *store.Record, onto string) (*candidate, error) {
 	var tip string
 	var err error
 	if !r.Undo {

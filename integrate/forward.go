@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -26,7 +26,7 @@ import (
 const lockPatience = 5 * time.Second
 
 // fastForward moves the local base branch from one commit to a later one, and with it the checkout that is on it.
-func fastForward(ctx context.Context, p *project.Project, from, to string) error {
+func fastForward(ctx context.Context, p *workspace.Project, from, to string) error {
 	if lease, err := p.Committing().Take(time.Minute); err == nil { // without it, git's own locks decide
 		defer lease.Abandon()
 	}
@@ -61,7 +61,7 @@ func fastForward(ctx context.Context, p *project.Project, from, to string) error
 }
 
 // tryForward makes one try, and returns the checkout that is on base, if one is.
-func tryForward(ctx context.Context, p *project.Project, from, to string) (git.Checkout, error) {
+func tryForward(ctx context.Context, p *workspace.Project, from, to string) (git.Checkout, error) {
 	at, err := p.Repo.CheckoutOf(ctx, p.LocalRef())
 	if err != nil {
 		return at, err
@@ -108,7 +108,7 @@ func tryForward(ctx context.Context, p *project.Project, from, to string) (git.C
 }
 
 // Recover clears away the steps that a dead supervisor left half done. Its processes must have ended.
-func Recover(ctx context.Context, p *project.Project) error {
+func Recover(ctx context.Context, p *workspace.Project) error {
 	for _, intent := range p.Intents(p.Config.BaseBranch) {
 		intent.BreakLocks()
 		if err := mend(ctx, p, intent); err != nil {
@@ -121,7 +121,7 @@ func Recover(ctx context.Context, p *project.Project) error {
 
 // mend takes back the files that a fast-forward wrote before it was cut short,
 // so that the queue can make it again. A file that a person has edited is left alone.
-func mend(ctx context.Context, p *project.Project, i *store.Intent) error {
+func mend(ctx context.Context, p *workspace.Project, i *store.Intent) error {
 	tip, err := p.Repo.Resolve(p.LocalRef()) // a person may have committed meanwhile
 	if !git.Exists(i.Dir) || tip == i.New || err != nil {
 		return err
@@ -269,7 +269,7 @@ func dirtyPaths(ctx context.Context, at git.Checkout) (func(name string) bool, e
 
 // StillInTheWay reports whether any of the files that kept a landing waiting still holds a person's edit.
 // In doubt it says no: the landing is then tried again, and that reports what is wrong.
-func StillInTheWay(ctx context.Context, p *project.Project, files []string) bool {
+func StillInTheWay(ctx context.Context, p *workspace.Project, files []string) bool {
 	at, err := p.Repo.CheckoutOf(ctx, p.LocalRef())
 	if err != nil || at.Dir == "" || len(files) == 0 {
 		return false

@@ -10,8 +10,8 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/worktree"
 )
@@ -76,7 +76,7 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 }
 
 // applyHooks runs hooks on c, and updates it. If one refuses, it returns which, and how.
-func applyHooks(ctx context.Context, p *project.Project, hooks []string, c *git.Commit, logPath string) (hook string, failure *worktree.Failure, err error) {
+func applyHooks(ctx context.Context, p *workspace.Project, hooks []string, c *git.Commit, logPath string) (hook string, failure *worktree.Failure, err error) {
 	commit, err := p.Repo.WriteCommit(*c)
 	if err != nil {
 		return "", nil, err
@@ -103,7 +103,7 @@ func applyHooks(ctx context.Context, p *project.Project, hooks []string, c *git.
 }
 
 // TrialCommit makes a commit on base as a landing would, with the user's hooks and signing. Nothing refers to it.
-func TrialCommit(ctx context.Context, p *project.Project, base string) error {
+func TrialCommit(ctx context.Context, p *workspace.Project, base string) error {
 	parent, err := p.Repo.ReadCommit(base)
 	if err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -162,7 +162,7 @@ func (q *Queue) announce(kind event.Kind, e *entry, r *store.Record, message str
 }
 
 // recordDone closes the records of tasks that base shows as landed, and deletes their branches.
-func recordDone(ctx context.Context, p *project.Project, records []*store.Record) error {
+func recordDone(ctx context.Context, p *workspace.Project, records []*store.Record) error {
 	theirs, err := p.Pool.PeoplesBranches(ctx)
 	if err != nil {
 		return err
@@ -196,7 +196,7 @@ func recordDone(ctx context.Context, p *project.Project, records []*store.Record
 
 // Settle brings records into line with base: a task that landed just before a
 // kill, or that a person merged, is done. It returns the tasks that it settled.
-func Settle(ctx context.Context, p *project.Project, base project.Snapshot, records []*store.Record) (settled []*store.Record, err error) {
+func Settle(ctx context.Context, p *workspace.Project, base workspace.Snapshot, records []*store.Record) (settled []*store.Record, err error) {
 	for _, known := range records {
 		r, t := *known, base.Task(known.Task)
 		if t == nil || r.State == backlog.StateDone || r.Kind == store.Started {
@@ -225,7 +225,7 @@ func Settle(ctx context.Context, p *project.Project, base project.Snapshot, reco
 }
 
 // FindLanding finds, by its trailer, the newest commit on base that landed a task, and its parent. Both are "" if there is none.
-func FindLanding(ctx context.Context, p *project.Project, base, task string) (commit, parent string, err error) {
+func FindLanding(ctx context.Context, p *workspace.Project, base, task string) (commit, parent string, err error) {
 	out, err := p.Repo.Run(ctx, "log", "--first-parent", "--fixed-strings", "--grep="+taskTrailer+task,
 		"--format=%H %P%x00%(trailers:key=Autobuild-Task,valueonly,separator=%x00)%x00", base, "--")
 	for line := range strings.Lines(out) {

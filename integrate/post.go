@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // postEvery is the least time between two posts of the queue's stages.
@@ -26,12 +26,12 @@ func (q *Queue) rest(ctx context.Context, due <-chan time.Time) <-chan time.Time
 	}
 }
 
-func (q *Queue) stages() (all []project.Queued) {
+func (q *Queue) stages() (all []workspace.Queued) {
 	for _, l := range q.lanes {
 		for _, e := range l.entries {
-			queued := project.Queued{Task: e.record.Task, Stage: [...]project.Stage{
-				unbuilt: project.StageWaiting, stuck: project.StageWaiting, built: project.StageMerged, checking: project.StageChecking,
-				passed: project.StagePassed, failed: project.StageFailed, confirming: project.StageRechecking,
+			queued := workspace.Queued{Task: e.record.Task, Stage: [...]workspace.Stage{
+				unbuilt: workspace.StageWaiting, stuck: workspace.StageWaiting, built: workspace.StageMerged, checking: workspace.StageChecking,
+				passed: workspace.StagePassed, failed: workspace.StageFailed, confirming: workspace.StageRechecking,
 			}[e.stage]}
 			if e.job != nil {
 				queued.Since = e.job.start

@@ -12,8 +12,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -21,7 +21,7 @@ import (
 // work in review, and opens and follows its pull requests. It starts nothing:
 // it hands a task back to the loop by setting its record to queued or todo.
 type Publisher struct {
-	p      *project.Project
+	p      *workspace.Project
 	forge  forge.Forge // nil on a host that has no pull requests for us
 	events event.Sink
 	only   []string
@@ -41,7 +41,7 @@ type Progress struct {
 }
 
 // OpenForge opens the remote's forge. It is nil if the mode needs none, or the host is not a known forge.
-func OpenForge(ctx context.Context, p *project.Project) (forge.Forge, error) {
+func OpenForge(ctx context.Context, p *workspace.Project) (forge.Forge, error) {
 	if p.Config.Integration != config.ModePR {
 		return nil, nil
 	}
@@ -53,7 +53,7 @@ func OpenForge(ctx context.Context, p *project.Project) (forge.Forge, error) {
 }
 
 // NewPublisher makes the publisher of a project whose base is on a remote. only names the tasks to follow, or is empty for all.
-func NewPublisher(ctx context.Context, p *project.Project, only []string, events event.Sink) (*Publisher, error) {
+func NewPublisher(ctx context.Context, p *workspace.Project, only []string, events event.Sink) (*Publisher, error) {
 	f, err := OpenForge(ctx, p)
 	return &Publisher{p: p, forge: f, events: events, only: only, watches: map[string]*watch{}, kept: map[string]bool{}, unpaid: map[string]string{}}, err
 }
@@ -62,7 +62,7 @@ func NewPublisher(ctx context.Context, p *project.Project, only []string, events
 type pass struct {
 	*Publisher
 	Progress
-	base    project.Snapshot
+	base    workspace.Snapshot
 	records map[string]*store.Record
 	tips    map[string]string // the remote's branches, by task
 	quick   bool

@@ -13,7 +13,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/mailbox"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/worktree"
 )
@@ -56,13 +56,13 @@ type entry struct {
 // when they land on base. For review, each has its own.
 type lane struct {
 	entries []*entry
-	base    project.Snapshot
+	base    workspace.Snapshot
 	onto    string // what the head is built on; "" until it has been looked up
 }
 
 // Queue is the merge queue.
 type Queue struct {
-	p        *project.Project
+	p        *workspace.Project
 	checker  reaper.Checker
 	listener Listener
 	events   event.Sink
@@ -86,7 +86,7 @@ type Queue struct {
 }
 
 // NewQueue makes a queue. Run works it.
-func NewQueue(p *project.Project, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
+func NewQueue(p *workspace.Project, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
 	return &Queue{
 		p: p, checker: checker, listener: listener, events: events, mail: mailbox.New(),
 		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config},
@@ -96,7 +96,7 @@ func NewQueue(p *project.Project, checker reaper.Checker, listener Listener, eve
 }
 
 // PassesDir holds the passes of the open run. A later run may have other tools, so it starts with none.
-func PassesDir(p *project.Project) string { return p.RunPath(p.Config.BaseBranch, "passed") }
+func PassesDir(p *workspace.Project) string { return p.RunPath(p.Config.BaseBranch, "passed") }
 
 func (q *Queue) forReview() bool { return q.p.Config.Integration != config.ModeAutoMerge }
 

@@ -9,8 +9,8 @@ import (
 
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // networkTimeout bounds one fetch or push.
@@ -20,12 +20,12 @@ const dryRun = "--dry-run"
 
 var fetchArgs = []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"}
 
-func trackingRef(p *project.Project, branch string) string {
+func trackingRef(p *workspace.Project, branch string) string {
 	return "refs/remotes/" + p.Config.Remote + "/" + branch
 }
 
 // retrying calls try until it succeeds, reports that another try is of no use, or integration_max_retries are spent.
-func retrying(ctx context.Context, p *project.Project, try func() (again bool, err error)) error {
+func retrying(ctx context.Context, p *workspace.Project, try func() (again bool, err error)) error {
 	for n := 0; ; n++ {
 		again, err := try()
 		if err == nil || !again || n >= p.Config.IntegrationMaxRetries {
@@ -40,7 +40,7 @@ func retrying(ctx context.Context, p *project.Project, try func() (again bool, e
 }
 
 // network runs a git command that talks to the remote about one branch.
-func network(ctx context.Context, p *project.Project, branch string, step func(context.Context) error) error {
+func network(ctx context.Context, p *workspace.Project, branch string, step func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
 	if err := p.Covered(p.Config.BaseBranch, []string{trackingRef(p, branch)}, func() error { return step(ctx) }); err != nil {
@@ -49,7 +49,7 @@ func network(ctx context.Context, p *project.Project, branch string, step func(c
 	return nil
 }
 
-func fetch(ctx context.Context, p *project.Project, branch string) error {
+func fetch(ctx context.Context, p *workspace.Project, branch string) error {
 	return network(ctx, p, branch, func(ctx context.Context) error {
 		args := slices.Concat(fetchArgs, []string{"--", p.Config.Remote, "+refs/heads/" + branch + ":" + trackingRef(p, branch)})
 		_, err := p.Repo.Run(ctx, args...)
@@ -58,7 +58,7 @@ func fetch(ctx context.Context, p *project.Project, branch string) error {
 }
 
 // push sets a branch on the remote to commit, if it is at old there. An empty old means that it must not exist.
-func push(ctx context.Context, p *project.Project, branch, old, commit string, flags ...string) error {
+func push(ctx context.Context, p *workspace.Project, branch, old, commit string, flags ...string) error {
 	return network(ctx, p, branch, func(ctx context.Context) error {
 		if commit != "" && !slices.Contains(flags, dryRun) {
 			if err := p.Repo.PushLFS(ctx, p.Config.Remote, commit); err != nil {
@@ -73,12 +73,12 @@ func push(ctx context.Context, p *project.Project, branch, old, commit string, f
 }
 
 // TrialPush asks the remote whether it would take a push, and changes nothing.
-func TrialPush(ctx context.Context, p *project.Project, base string) error {
+func TrialPush(ctx context.Context, p *workspace.Project, base string) error {
 	return push(ctx, p, "autobuild/rehearsal", "", base, dryRun)
 }
 
 // FetchBase brings base up to date with the remote, if it lives there.
-func FetchBase(ctx context.Context, p *project.Project) error {
+func FetchBase(ctx context.Context, p *workspace.Project) error {
 	if p.RemoteURL == "" {
 		return nil
 	}
@@ -86,7 +86,7 @@ func FetchBase(ctx context.Context, p *project.Project) error {
 }
 
 // Unpushed fails if the local base has commits that the remote's lacks.
-func Unpushed(ctx context.Context, p *project.Project) error {
+func Unpushed(ctx context.Context, p *workspace.Project) error {
 	local, err1 := p.Repo.Resolve(p.LocalRef())
 	remote, err2 := p.Repo.Resolve(p.BaseRef())
 	if err := errors.Join(err1, err2); err != nil || local == "" {
@@ -105,7 +105,7 @@ type refusal struct{ error }
 
 // pushBase lands by pushing: the remote's branch is the truth, and the local one follows.
 // Only with insist is a refusal tried again.
-func pushBase(ctx context.Context, p *project.Project, events event.Sink, from, to string, insist bool) error {
+func pushBase(ctx context.Context, p *workspace.Project, events event.Sink, from, to string, insist bool) error {
 	if err := Unpushed(ctx, p); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func pushBase(ctx context.Context, p *project.Project, events event.Sink, from, 
 }
 
 // tryPush pushes base once. Git says the same for a lost reply, a lost lease, an outage and a refusal, so it looks.
-func tryPush(ctx context.Context, p *project.Project, from, to string) error {
+func tryPush(ctx context.Context, p *workspace.Project, from, to string) error {
 	pushErr := push(ctx, p, p.Config.BaseBranch, from, to)
 	crash.Point("base-pushed")
 	tip, err := p.Repo.Resolve(p.BaseRef())
@@ -153,7 +153,7 @@ func tryPush(ctx context.Context, p *project.Project, from, to string) error {
 }
 
 // FollowBase fast-forwards the local base to the remote's, when landings are pushed.
-func FollowBase(ctx context.Context, p *project.Project, events event.Sink) error {
+func FollowBase(ctx context.Context, p *workspace.Project, events event.Sink) error {
 	local, err1 := p.Repo.Resolve(p.LocalRef())
 	remote, err2 := p.Repo.Resolve(p.BaseRef())
 	if err := errors.Join(err1, err2); err != nil || !p.Config.Push || local == "" || remote == "" {

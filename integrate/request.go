@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // RemoteTip fetches a branch, and returns its tip on the remote, or "" if it is not there.
-func RemoteTip(ctx context.Context, p *project.Project, branch string) (tip string, err error) {
+func RemoteTip(ctx context.Context, p *workspace.Project, branch string) (tip string, err error) {
 	const noSuchRef = 2
 	err = retrying(ctx, p, func() (bool, error) {
 		failure := fetch(ctx, p, branch)
@@ -28,7 +28,7 @@ func RemoteTip(ctx context.Context, p *project.Project, branch string) (tip stri
 }
 
 // PushBranch sets a branch on the remote to commit, if it is at old there. An empty old means that it must not exist.
-func PushBranch(ctx context.Context, p *project.Project, branch, old, commit string) error {
+func PushBranch(ctx context.Context, p *workspace.Project, branch, old, commit string) error {
 	failure := retrying(ctx, p, func() (bool, error) { return true, push(ctx, p, branch, old, commit) })
 	if failure == nil {
 		return nil
@@ -41,7 +41,7 @@ func PushBranch(ctx context.Context, p *project.Project, branch, old, commit str
 }
 
 // PullTemplate is the pull request template in a commit, or "".
-func PullTemplate(p *project.Project, commit string) (string, error) {
+func PullTemplate(p *workspace.Project, commit string) (string, error) {
 	return pullTemplate(p.Repo, commit)
 }
 

@@ -11,13 +11,13 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
 // parentsInReview lists the records of the tasks in review that a task depends on, less those that another of them stands on.
-func parentsInReview(ctx context.Context, p *project.Project, base project.Snapshot, task string) (parents []*store.Record, err error) {
+func parentsInReview(ctx context.Context, p *workspace.Project, base workspace.Snapshot, task string) (parents []*store.Record, err error) {
 	i, ok := base.Index(task)
 	if !ok || p.Config.Integration == config.ModeAutoMerge {
 		return nil, nil
@@ -56,7 +56,7 @@ func topmost(ctx context.Context, repo *git.Repo, records []*store.Record) ([]*s
 
 // Onto is the commit on which a task is built: base, or the work in review
 // that it depends on. A *reaper.Finding says that those do not fit together.
-func Onto(ctx context.Context, p *project.Project, base project.Snapshot, task string) (string, error) {
+func Onto(ctx context.Context, p *workspace.Project, base workspace.Snapshot, task string) (string, error) {
 	parents, err := parentsInReview(ctx, p, base, task)
 	if len(parents) == 0 || err != nil {
 		return base.Base, err
@@ -83,7 +83,7 @@ func Onto(ctx context.Context, p *project.Project, base project.Snapshot, task s
 }
 
 // join commits the merge of work in review. It is dated as that work is, so that the same merge is the same commit each time.
-func join(ctx context.Context, p *project.Project, onto string, r *store.Record, tree string) (string, error) {
+func join(ctx context.Context, p *workspace.Project, onto string, r *store.Record, tree string) (string, error) {
 	if contains, err := p.Repo.Contains(ctx, r.Landed, onto); contains || err != nil {
 		return r.Landed, err
 	}
@@ -95,7 +95,7 @@ func join(ctx context.Context, p *project.Project, onto string, r *store.Record,
 }
 
 // servesAlone reports whether a parent's commit has all that a task needs of base: its file, and the finished tasks that it names.
-func servesAlone(p *project.Project, base project.Snapshot, task, commit string) (bool, error) {
+func servesAlone(p *workspace.Project, base workspace.Snapshot, task, commit string) (bool, error) {
 	i, _ := base.Index(task)
 	for _, j := range append(base.Dependencies(i), i) {
 		if t := base.Tasks[j]; j == i || t.Status == backlog.Done {

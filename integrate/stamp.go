@@ -9,13 +9,13 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
 // stamp returns a candidate's tree with the task's status set and its follow-ups added.
-func (q *Queue) stamp(base project.Snapshot, c *candidate, r *store.Record) (string, error) {
+func (q *Queue) stamp(base workspace.Snapshot, c *candidate, r *store.Record) (string, error) {
 	repo, tree, status := q.p.Repo, c.tree, backlog.Done
 	if r.Undo {
 		status = backlog.Todo
@@ -51,7 +51,7 @@ func (q *Queue) stamp(base project.Snapshot, c *candidate, r *store.Record) (str
 }
 
 // fileFollowups adds a file for each follow-up to edits, under the first id that is free.
-func (q *Queue) fileFollowups(base project.Snapshot, c *candidate, all []store.Followup, edits map[string]git.Entry) error {
+func (q *Queue) fileFollowups(base workspace.Snapshot, c *candidate, all []store.Followup, edits map[string]git.Entry) error {
 	for i, n := 0, 1; i < len(all); n++ {
 		t := q.followup(c.task, all[i], i, n)
 		if !backlog.ValidID(t.ID) {

@@ -16,9 +16,9 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
@@ -43,7 +43,7 @@ func prepare(ctx context.Context, o Options) (job trial.Job, box sandbox.Sandbox
 	if err := o.resolve(); err != nil {
 		return job, box, err
 	}
-	root, settings, err := project.SettingsFor(ctx, o.Dir, o.Settings)
+	root, settings, err := workspace.SettingsFor(ctx, o.Dir, o.Settings)
 	if err != nil {
 		return job, box, err
 	}

@@ -14,8 +14,8 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 )
 
 // Options say what to run. Only Prompt is needed. What is left empty comes from
@@ -117,7 +117,7 @@ func Exec(ctx context.Context, o Options) (*Result, error) {
 	}
 	t := end.Tokens
 	r := &Result{
-		Version: project.JSONVersion, Status: StatusCompleted, FinalText: end.FinalText, Structured: end.Structured, Error: end.Trouble(),
+		Version: workspace.JSONVersion, Status: StatusCompleted, FinalText: end.FinalText, Structured: end.Structured, Error: end.Trouble(),
 		TrialID: filepath.Base(dir), DurationSeconds: time.Since(start).Round(time.Millisecond).Seconds(), Agent: job.Agent.Name, Model: end.Model,
 		Usage: Usage{t.Input, t.Output, t.CacheRead, t.CacheWrite, end.CostUSD, end.Estimated},
 	}

@@ -12,8 +12,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/fleet"
 	"autobuild/internal/fleet/temporal"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 	"autobuild/session/agent/replay"
 	"autobuild/session/runner"
 )
@@ -29,7 +29,7 @@ func main() {
 		return
 	}
 	out.Error(err)
-	if _, refused := errors.AsType[project.Refusal](err); refused {
+	if _, refused := errors.AsType[workspace.Refusal](err); refused {
 		os.Exit(2)
 	}
 	os.Exit(1)
@@ -56,7 +56,7 @@ func dispatch(out *ui.UI, args []string) error {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		return project.Refuse("%w; see: autobuild-fleet worker --help", err)
+		return workspace.Refuse("%w; see: autobuild-fleet worker --help", err)
 	}
 	return command.Run(out)
 }

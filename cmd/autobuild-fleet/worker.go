@@ -16,9 +16,9 @@ import (
 	"autobuild/internal/fleet/temporal"
 	"autobuild/internal/fleet/worker"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
 )
 
@@ -42,25 +42,25 @@ func (c *workerCmd) Run(out *ui.UI) (err error) {
 		checks = *c.CheckSlots
 	}
 	if min(c.Slots, checks) < 0 || c.Slots+checks == 0 {
-		return project.Refuse("--slots and --check-slots cannot be below 0, and one must be above it")
+		return workspace.Refuse("--slots and --check-slots cannot be below 0, and one must be above it")
 	}
 	w := &worker.Worker{Name: c.Name, Events: out.Log}
 	if w.Name == "" {
 		w.Name, _ = os.Hostname()
 	}
 	if !text.ValidRef(w.Name) || strings.Contains(w.Name, "/") {
-		return project.Refuse("%q cannot name a worker; give --name letters, digits and dashes", w.Name)
+		return workspace.Refuse("%q cannot name a worker; give --name letters, digits and dashes", w.Name)
 	}
 	if w.Config, err = c.settings(out); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	drain, halt := c.signals(w.Events)
 	if err := trySandbox(drain, w.Config, out); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	server, err := temporal.Dial(drain, w)
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	state, err := sandbox.StateDir()
 	if err != nil {

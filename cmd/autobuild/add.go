@@ -8,8 +8,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/author"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 type addCmd struct {
@@ -51,7 +51,7 @@ func (c *addCmd) Run(a *app) error {
 	}
 	switch {
 	case c.JSON:
-		return a.ui.JSON(map[string]any{"version": project.JSONVersion, "id": t.ID, "path": t.Path, "committed": r.Commit})
+		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "id": t.ID, "path": t.Path, "committed": r.Commit})
 	case r.Commit:
 		a.ui.Say("%s: committed %s", t.ID, t.Path)
 	default:

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"autobuild/internal/doctor"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 type agentsCmd struct{ jsonFlag }
@@ -16,7 +16,7 @@ func (c *agentsCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	root, settings, err := project.SettingsFor(a.ctx, dir, a.Set)
+	root, settings, err := workspace.SettingsFor(a.ctx, dir, a.Set)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (c *agentsCmd) Run(a *app) error {
 	}
 	agents := doctor.Agents(a.ctx, root, settings.Config)
 	if c.JSON {
-		return a.ui.JSON(map[string]any{"version": project.JSONVersion, "agents": agents})
+		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "agents": agents})
 	}
 	a.ui.Agents(agents)
 	return nil

@@ -6,8 +6,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 )
 
 // app is the flags that every command takes, and what commands open with them.
@@ -19,7 +19,7 @@ type app struct {
 
 	ctx       context.Context
 	ui        *ui.UI
-	opened    *project.Project
+	opened    *workspace.Project
 	namedTask string // on the command line
 	command   string // that was typed
 	startedIn string // before -C
@@ -37,8 +37,8 @@ func (a *app) close() {
 }
 
 // project opens the repository, and prints the warnings about its settings.
-func (a *app) project() (p *project.Project, err error) {
-	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+func (a *app) project() (p *workspace.Project, err error) {
+	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return nil, err
 	}
 	if err := a.configure(a.opened); err != nil {
@@ -51,7 +51,7 @@ func (a *app) project() (p *project.Project, err error) {
 }
 
 // projectToChange is project for a command that a session must not use.
-func (a *app) projectToChange() (*project.Project, error) {
+func (a *app) projectToChange() (*workspace.Project, error) {
 	if err := refuseInSession(); err != nil {
 		return nil, err
 	}
@@ -60,13 +60,13 @@ func (a *app) projectToChange() (*project.Project, error) {
 
 func refuseInSession() error {
 	if os.Getenv("AUTOBUILD_IN_SESSION") == "1" {
-		return project.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or steer a nested run")
+		return workspace.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or steer a nested run")
 	}
 	return nil
 }
 
 // task opens the repository to steer one committed task.
-func (a *app) task(name string) (p *project.Project, status *project.Status, row project.Row, err error) {
+func (a *app) task(name string) (p *workspace.Project, status *workspace.Status, row workspace.Row, err error) {
 	if p, err = a.projectToChange(); err == nil {
 		status, err = p.Status(a.ctx, false)
 	}
@@ -77,7 +77,7 @@ func (a *app) task(name string) (p *project.Project, status *project.Status, row
 }
 
 // sayNext tells a person who has just steered what will act on it.
-func (a *app) sayNext(p *project.Project) {
+func (a *app) sayNext(p *workspace.Project) {
 	if p.Supervisor(p.Config.BaseBranch).Held() {
 		a.ui.Say("The run that is going will pick it up.")
 	} else {

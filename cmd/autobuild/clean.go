@@ -5,8 +5,8 @@ import (
 
 	"autobuild/internal/control"
 	"autobuild/internal/do"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 type cleanCmd struct {
@@ -35,7 +35,7 @@ func (c *cleanCmd) Run(a *app) error {
 	discards := forget || len(litter.Work) > 0
 	if !c.DryRun {
 		if discards && !c.Yes && !a.ui.Confirm("Discard "+work+" for good?") {
-			return project.Refuse("nothing was removed; pass --yes to discard the work without being asked")
+			return workspace.Refuse("nothing was removed; pass --yes to discard the work without being asked")
 		}
 		if err = litter.Remove(a.ctx, p); err == nil && forget {
 			err = do.Forget(a.ctx, p)
@@ -50,7 +50,7 @@ func (c *cleanCmd) Run(a *app) error {
 			Version int  `json:"version"`
 			DryRun  bool `json:"dry_run"`
 			*control.Litter
-		}{project.JSONVersion, c.DryRun, litter})
+		}{workspace.JSONVersion, c.DryRun, litter})
 	}
 	a.ui.Say("%s %s and the logs of %s.", verb, text.Count(len(litter.Worktrees), "worktree"), text.Count(len(litter.Logs), "session"))
 	if litter.Caches != "" {

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/completion"
+	"autobuild/internal/workspace"
 )
 
 type completionCmd struct {
@@ -30,7 +30,7 @@ func (c *completionCmd) Run(a *app) error {
 
 // taskChoices lists the committed tasks. A shell has no place for an error, so then there are none.
 func (a *app) taskChoices(dir string, overrides []string) (choices []completion.Choice) {
-	p, err := project.Open(a.ctx, dir, overrides)
+	p, err := workspace.Open(a.ctx, dir, overrides)
 	if err != nil {
 		return nil
 	}

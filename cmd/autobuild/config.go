@@ -7,9 +7,9 @@ import (
 
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/watch"
+	"autobuild/internal/workspace"
 )
 
 type configCmd struct {
@@ -36,7 +36,7 @@ func (c *configShowCmd) Run(a *app) error {
 
 func (a *app) showSettings(entries []config.Entry, asJSON bool) error {
 	if asJSON {
-		return a.ui.JSON(map[string]any{"version": project.JSONVersion, "settings": entries})
+		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "settings": entries})
 	}
 	return a.ui.Settings(entries)
 }
@@ -79,7 +79,7 @@ func (c *configPromptCmd) Run(a *app) error {
 	for _, kind := range kinds {
 		prompt, err := prompts.Load(root, kind)
 		if err != nil {
-			return project.Refuse("%w", err)
+			return workspace.Refuse("%w", err)
 		} else if c.Kind != "" {
 			_, err = io.WriteString(a.ui.Out, prompt.Text)
 			return err

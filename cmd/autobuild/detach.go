@@ -9,17 +9,17 @@ import (
 	"time"
 
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/workspace"
 )
 
 // detach starts this same command in the background, and returns once its preflight has passed.
-func detach(a *app, p *project.Project) error {
+func detach(a *app, p *workspace.Project) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	path := p.Path(project.LogFile)
+	path := p.Path(workspace.LogFile)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}

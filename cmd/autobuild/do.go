@@ -8,9 +8,9 @@ import (
 
 	"autobuild/internal/do"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
 	"autobuild/internal/ui/live"
+	"autobuild/internal/workspace"
 )
 
 type doCmd struct {
@@ -34,18 +34,18 @@ func (c *doCmd) Run(a *app) (err error) {
 	q := do.Request{ID: c.ID, Prompt: c.Prompt, From: c.From, Onto: c.Onto, NoPlan: c.NoPlan, NoPush: c.NoPush, Title: c.Title, Body: c.Body}
 	if q.Prompt == "-" {
 		if q.Prompt, err = readPrompt("-", a.ui.In); err != nil {
-			return project.Refuse("%w", err)
+			return workspace.Refuse("%w", err)
 		}
 	}
-	return a.request(c.JSON, func(p *project.Project, o do.Options) (*do.Summary, error) { return do.Start(a.ctx, p, q, o) })
+	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (*do.Summary, error) { return do.Start(a.ctx, p, q, o) })
 }
 
 // request works on a plan or a do in this process, with its signals and its log, and exits as its summary says.
-func (a *app) request(asJSON bool, work func(*project.Project, do.Options) (*do.Summary, error)) (err error) {
+func (a *app) request(asJSON bool, work func(*workspace.Project, do.Options) (*do.Summary, error)) (err error) {
 	if err := refuseInSession(); err != nil {
 		return err
 	}
-	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return err
 	}
 	signals := interrupts()
@@ -55,7 +55,7 @@ func (a *app) request(asJSON bool, work func(*project.Project, do.Options) (*do.
 	case asJSON:
 		o.Events = a.ui.LogJSON
 	case live.Possible(a.ui):
-		o.View = func(p *project.Project) (event.Sink, func()) {
+		o.View = func(p *workspace.Project) (event.Sink, func()) {
 			view := live.ForRun(a.ctx, a.ui, p, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGINT) })
 			return view.Event, view.Close
 		}

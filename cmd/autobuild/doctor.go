@@ -8,8 +8,8 @@ import (
 
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/workspace"
 )
 
 type doctorCmd struct {
@@ -30,7 +30,7 @@ func (c *doctorCmd) Run(a *app) error {
 	}
 	failed := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fail })
 	if c.JSON {
-		err = a.ui.JSON(map[string]any{"version": project.JSONVersion, "ok": !failed, "checks": findings})
+		err = a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "ok": !failed, "checks": findings})
 	} else {
 		a.ui.Findings(findings)
 	}
@@ -44,10 +44,10 @@ func (c *doctorCmd) examine(a *app) (findings []doctor.Finding, err error) {
 	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
 	defer stop()
 	check := "git"
-	if a.opened, err = project.OpenRepo(ctx, "."); err == nil {
+	if a.opened, err = workspace.OpenRepo(ctx, "."); err == nil {
 		check, err = "config", a.opened.Configure(ctx, a.Set)
 	}
-	_, refused := errors.AsType[project.Refusal](err)
+	_, refused := errors.AsType[workspace.Refusal](err)
 	if refused && !errors.As(err, &git.TooOldError{}) {
 		for line := range strings.Lines(err.Error()) {
 			findings = append(findings, doctor.Finding{Check: check, Level: doctor.Fail, Message: strings.TrimSpace(line)})

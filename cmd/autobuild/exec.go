@@ -15,8 +15,8 @@ import (
 
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 	"autobuild/session"
 )
 
@@ -45,19 +45,19 @@ func (*execCmd) Help() string {
 func (c *execCmd) Run(a *app) error {
 	o, err := c.options(a)
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	if c.DryRun {
 		command, err := session.DryRun(a.ctx, o)
 		if err != nil {
-			return project.Refuse("%w", err)
+			return workspace.Refuse("%w", err)
 		}
 		a.ui.Say("%s", command)
 		return nil
 	}
 	if c.Output != "" { // found out before anything is spent; an earlier result must not pass for this one
 		if err := os.WriteFile(c.Output, nil, 0o666); err != nil {
-			return project.Refuse("--output: %w", err)
+			return workspace.Refuse("--output: %w", err)
 		}
 	}
 	proc.AdoptOrphans()
@@ -65,7 +65,7 @@ func (c *execCmd) Run(a *app) error {
 	result, err := session.Exec(ctx, o)
 	interrupted := stop()
 	if err != nil {
-		return cmp.Or(interrupted, project.Refuse("%w", err))
+		return cmp.Or(interrupted, workspace.Refuse("%w", err))
 	}
 	if c.Output != "" {
 		data, _ := json.MarshalIndent(result, "", "  ")

@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/author"
 	"autobuild/internal/config"
 	"autobuild/internal/keyval"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 type importCmd struct {
@@ -34,7 +34,7 @@ func (c *importCmd) Run(a *app) error {
 		return a.ui.JSON(struct {
 			Version int `json:"version"`
 			*importer.Result
-		}{project.JSONVersion, result})
+		}{workspace.JSONVersion, result})
 	}
 	for _, f := range result.Files {
 		a.ui.Say("new      %s  %s  %s", path.Join(p.Config.TasksDir, f.Name), f.Status, text.Line(text.Head(f.Title, 200)))

@@ -11,8 +11,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
 	"autobuild/scaffold/upgrade"
@@ -23,7 +23,7 @@ type initCmd struct{}
 func (*initCmd) Help() string { return "Example:\n\n  autobuild init" }
 
 func (c *initCmd) Run(a *app) (err error) {
-	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return err
 	}
 	p := a.opened
@@ -93,7 +93,7 @@ Next:
 func overrideFacts(f *scaffold.Facts, overrides []string) error {
 	c, err := config.Load("", nil, slices.Concat([]string{"base_branch=" + f.BaseBranch, "integration=" + f.Integration, "tasks_dir=" + f.TasksDir}, overrides))
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	f.BaseBranch, f.Integration, f.TasksDir = c.BaseBranch, c.Integration, c.TasksDir
 	if c.Origin("checks") == config.OriginSet {
@@ -116,7 +116,7 @@ func detectSandbox(ctx context.Context, root string) string {
 }
 
 // detectLayout asks git for the base branch, the way to deliver work, and the folder of a Backlog.md project.
-func detectLayout(ctx context.Context, p *project.Project) (facts scaffold.Facts, err error) {
+func detectLayout(ctx context.Context, p *workspace.Project) (facts scaffold.Facts, err error) {
 	facts.BaseBranch, err = p.DetectBase(ctx)
 	if err != nil {
 		return facts, err

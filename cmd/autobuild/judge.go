@@ -11,9 +11,9 @@ import (
 
 	"autobuild/internal/do"
 	"autobuild/internal/eval"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 )
 
 // limitFlag is embedded by the commands that have sessions scored.
@@ -53,9 +53,9 @@ func (c *judgeCmd) Run(a *app) error {
 // study hands work the past sessions that were asked for, under a context that signals end. work says whether it finished.
 func (a *app) study(kind string, names []string, limit int, work func(context.Context, *eval.Desk, []*eval.Case) (bool, error)) error {
 	if kind != "" && !slices.Contains(eval.Kinds(), kind) {
-		return project.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(eval.Kinds(), ", "))
+		return workspace.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(eval.Kinds(), ", "))
 	} else if limit < 1 {
-		return project.Refuse("--limit must be at least 1")
+		return workspace.Refuse("--limit must be at least 1")
 	}
 	a.namedTask = "" // the names may be of several runs
 	p, err := a.projectToChange()
@@ -94,7 +94,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 }
 
 // cases finds the sessions of the run that --run names, or else those of the backlog and of every run.
-func (a *app) cases(p *project.Project) ([]*eval.Case, error) {
+func (a *app) cases(p *workspace.Project) ([]*eval.Case, error) {
 	if p.Request != "" {
 		return a.requestCases(p)
 	}
@@ -102,9 +102,9 @@ func (a *app) cases(p *project.Project) ([]*eval.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	projects := []*project.Project{p}
+	projects := []*workspace.Project{p}
 	for _, r := range runs {
-		if its := (&project.Project{Store: p.Store, Owner: p.Owner}); r.Kind == do.KindDo {
+		if its := (&workspace.Project{Store: p.Store, Owner: p.Owner}); r.Kind == do.KindDo {
 			if err := do.Select(a.ctx, its, r.ID, a.Set); err != nil {
 				return nil, err
 			}
@@ -115,7 +115,7 @@ func (a *app) cases(p *project.Project) ([]*eval.Case, error) {
 }
 
 // requestCases finds the sessions of the project's request.
-func (a *app) requestCases(p *project.Project) ([]*eval.Case, error) {
+func (a *app) requestCases(p *workspace.Project) ([]*eval.Case, error) {
 	all, err := eval.Collect(a.ctx, p)
 	if err != nil {
 		return nil, err

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 type lintCmd struct{ jsonFlag }
@@ -10,7 +10,7 @@ type lintCmd struct{ jsonFlag }
 func (*lintCmd) Help() string { return "Example:\n\n  autobuild lint" }
 
 func (c *lintCmd) Run(a *app) (err error) {
-	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return err
 	}
 	report := a.opened.Lint(a.ctx, a.Set)

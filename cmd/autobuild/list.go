@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"autobuild/internal/do"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 type listCmd struct{ jsonFlag }
@@ -12,12 +12,12 @@ type listCmd struct{ jsonFlag }
 func (*listCmd) Help() string { return "Example:\n\n  autobuild list" }
 
 func (c *listCmd) Run(a *app) (err error) {
-	if a.opened, err = project.OpenRepo(a.ctx, "."); err != nil {
+	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return err
 	}
 	runs, err := do.List(a.ctx, a.opened.Store)
 	if c.JSON {
-		return errors.Join(a.ui.JSON(map[string]any{"version": project.JSONVersion, "runs": runs}), err)
+		return errors.Join(a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "runs": runs}), err)
 	}
 	a.ui.Requests(runs)
 	return err

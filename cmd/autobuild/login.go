@@ -6,8 +6,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 )
@@ -26,24 +26,24 @@ func (c *loginCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	root, settings, err := project.SettingsFor(a.ctx, dir, a.Set)
+	root, settings, err := workspace.SettingsFor(a.ctx, dir, a.Set)
 	if err != nil {
 		return err
 	}
 	box := sandbox.Sandbox{Config: settings.Config, Root: root}
 	if !box.On() {
-		return project.Refuse("there is no sandbox, so sessions use the agent's own login; set sandbox to bubblewrap, podman or docker first")
+		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; set sandbox to bubblewrap, podman or docker first")
 	}
 	adapter, request, err := runner.Request(root, settings.Config, &backlog.Task{Agent: c.Agent})
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	program, err := adapter.Argv(request.Program, os.Environ())
 	if err == nil {
 		err = box.Build(a.ctx, adapter.Name, false, a.ui.Err)
 	}
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	ctx, stop := untilSignal(a.ctx)
 	cmd := proc.Cmd{Argv: program, Stdin: a.ui.In, Stdout: a.ui.Out, Stderr: a.ui.Err, Interactive: ui.IsTerminal(a.ui.In)}

@@ -11,9 +11,9 @@ import (
 
 	"autobuild/internal/do"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 )
 
 // attemptFlag is embedded by the commands that look at one session of a task.
@@ -22,7 +22,7 @@ type attemptFlag struct {
 }
 
 // session finds the session whose logs were asked for. live reports whether it still runs.
-func (f attemptFlag) session(a *app, id string) (s project.Attempt, live func() bool, err error) {
+func (f attemptFlag) session(a *app, id string) (s workspace.Attempt, live func() bool, err error) {
 	p, err := a.project()
 	if err != nil {
 		return s, nil, err
@@ -45,8 +45,8 @@ func (f attemptFlag) session(a *app, id string) (s project.Attempt, live func() 
 	}
 	i := len(all) - 1
 	if f.Attempt != nil {
-		if i = slices.IndexFunc(all, func(s project.Attempt) bool { return s.Number == *f.Attempt }); i < 0 {
-			return s, nil, project.Refuse("%s has no attempt %d: choose from %d to %d", row.ID, *f.Attempt, all[0].Number, all[len(all)-1].Number)
+		if i = slices.IndexFunc(all, func(s workspace.Attempt) bool { return s.Number == *f.Attempt }); i < 0 {
+			return s, nil, workspace.Refuse("%s has no attempt %d: choose from %d to %d", row.ID, *f.Attempt, all[0].Number, all[len(all)-1].Number)
 		}
 	}
 	s, claim := all[i], p.Claim(row.ID)
@@ -73,7 +73,7 @@ func (*logsCmd) Help() string {
 // ofRequest prints the sessions of a plan or a do that belong to no task.
 func (c *logsCmd) ofRequest(a *app) error {
 	if a.RunID == "" || c.Follow || c.Attempt != nil {
-		return project.Refuse("name a task; only --run ID, with no -f or --attempt, needs none")
+		return workspace.Refuse("name a task; only --run ID, with no -f or --attempt, needs none")
 	}
 	p, err := a.project()
 	if err != nil {
@@ -121,7 +121,7 @@ func (c *logsCmd) Run(a *app) error {
 	}
 	switch {
 	case !s.Ended.IsZero():
-		spend := text.Spend(s.CostUSD, s.Estimate, project.Unpriced(s.CostUSD, s.TokensIn+s.TokensOut))
+		spend := text.Spend(s.CostUSD, s.Estimate, workspace.Unpriced(s.CostUSD, s.TokensIn+s.TokensOut))
 		a.ui.Say("\nEnded after %s (%s): %s", s.Ended.Sub(s.Started).Round(time.Second), spend, strings.TrimSuffix(string(s.Cause)+": "+text.Line(s.Reason), ": "))
 	case live():
 		a.ui.Say("\nIt is still running; follow it with -f.")

@@ -10,10 +10,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
 	"autobuild/internal/ui/completion"
 	"autobuild/internal/watch"
+	"autobuild/internal/workspace"
 	"autobuild/session/agent/replay"
 	"autobuild/session/runner"
 )
@@ -83,10 +83,10 @@ func run(args []string) int {
 	}
 	old, tooOld := errors.AsType[git.TooOldError](err)
 	if tooOld { // whatever else failed follows from that
-		err = project.Refuse("%w", old)
+		err = workspace.Refuse("%w", old)
 	}
 	out.Error(err)
-	if _, refused := errors.AsType[project.Refusal](err); refused {
+	if _, refused := errors.AsType[workspace.Refusal](err); refused {
 		return exitRefused
 	}
 	return exitFailed
@@ -116,12 +116,12 @@ func dispatch(ctx context.Context, out *ui.UI, args []string) error {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		return project.Refuse("%w; see: autobuild --help", err)
+		return workspace.Refuse("%w; see: autobuild --help", err)
 	}
 	if c.Dir != "" {
 		c.startedIn, _ = os.Getwd()
 		if err := os.Chdir(c.Dir); err != nil {
-			return project.Refuse("-C: %w", err)
+			return workspace.Refuse("-C: %w", err)
 		}
 	}
 	if err := c.noteSelection(command); err != nil {

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 
 	"autobuild/internal/do"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/scaffold"
 )
 
@@ -23,17 +23,17 @@ func (c *planCmd) Run(a *app) (err error) {
 	prompt := c.Prompt
 	if prompt == "-" {
 		if prompt, err = readPrompt("-", a.ui.In); err != nil {
-			return project.Refuse("%w", err)
+			return workspace.Refuse("%w", err)
 		}
 	}
-	return a.request(c.JSON, func(p *project.Project, o do.Options) (*do.Summary, error) {
+	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (*do.Summary, error) {
 		if c.Prompt == "" {
 			if prompt, err = readPrompt(p.Path("GOAL.md"), nil); errors.Is(err, fs.ErrNotExist) {
-				return nil, project.Refuse("there is no GOAL.md to plan from; write one, or give a prompt")
+				return nil, workspace.Refuse("there is no GOAL.md to plan from; write one, or give a prompt")
 			} else if err != nil {
-				return nil, project.Refuse("%w", err)
+				return nil, workspace.Refuse("%w", err)
 			} else if scaffold.BlankGoal(prompt) {
-				return nil, project.Refuse("GOAL.md is empty, or still as init wrote it; say there what you want, or give a prompt")
+				return nil, workspace.Refuse("GOAL.md is empty, or still as init wrote it; say there what you want, or give a prompt")
 			}
 		}
 		return do.Start(a.ctx, p, do.Request{Kind: do.KindPlan, Prompt: prompt}, o)

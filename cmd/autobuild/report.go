@@ -2,8 +2,8 @@ package main
 
 import (
 	"autobuild/internal/do"
-	"autobuild/internal/project"
 	"autobuild/internal/report"
+	"autobuild/internal/workspace"
 )
 
 type reportCmd struct {
@@ -16,7 +16,7 @@ func (*reportCmd) Help() string { return "Example:\n\n  autobuild report --forma
 
 func (c *reportCmd) Run(a *app) error {
 	if c.JSON && c.Format != "text" {
-		return project.Refuse("--json and --format %s cannot be used together", c.Format)
+		return workspace.Refuse("--json and --format %s cannot be used together", c.Format)
 	}
 	p, err := a.project()
 	if err != nil {

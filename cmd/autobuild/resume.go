@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"autobuild/internal/do"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 type resumeCmd struct {
@@ -25,15 +25,15 @@ func (c *resumeCmd) Run(a *app) error {
 	if c.Answers != "" {
 		data, err := readPrompt(c.Answers, a.ui.In)
 		if err != nil {
-			return project.Refuse("--answers: %w", err)
+			return workspace.Refuse("--answers: %w", err)
 		}
 		if of, answers, err = do.ReadAnswers(c.Answers, []byte(data)); err != nil {
 			return err
 		} else if of != "" && c.ID != "" && of != c.ID {
-			return project.Refuse("%s answers the run %s, not %s", c.Answers, of, c.ID)
+			return workspace.Refuse("%s answers the run %s, not %s", c.Answers, of, c.ID)
 		}
 	}
-	return a.request(c.JSON, func(p *project.Project, o do.Options) (_ *do.Summary, err error) {
+	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (_ *do.Summary, err error) {
 		id := cmp.Or(c.ID, of)
 		if id == "" && c.Answers != "" {
 			if id, err = do.Asker(a.ctx, p.Store); err != nil {

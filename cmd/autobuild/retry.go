@@ -6,7 +6,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/control"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 type retryCmd struct {
@@ -22,7 +22,7 @@ func (*retryCmd) Help() string {
 
 func (c *retryCmd) Run(a *app) error {
 	if len(c.IDs) == 0 && !c.Failed {
-		return project.Refuse("name the tasks to retry, or pass --failed")
+		return workspace.Refuse("name the tasks to retry, or pass --failed")
 	}
 	p, err := a.projectToChange()
 	if err != nil {

@@ -10,10 +10,10 @@ import (
 
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/live"
+	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
 )
 
@@ -46,7 +46,7 @@ func (c *runCmd) Run(a *app) (err error) {
 		return err
 	}
 	if err := c.equip(a, p); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	rules := doctor.Options{DryRun: c.DryRun, AllowDirty: c.AllowDirty || os.Getenv("AUTOBUILD_ALLOW_DIRTY_BASE") == "1"}
 	if c.Branch != "" {
@@ -66,7 +66,7 @@ func (c *runCmd) Run(a *app) (err error) {
 }
 
 // equip applies --env and --rebuild, and builds the sandbox's image while its output can be shown.
-func (c *runCmd) equip(a *app, p *project.Project) error {
+func (c *runCmd) equip(a *app, p *workspace.Project) error {
 	if len(c.Env) > 0 {
 		if p.Config.Fleet.On() {
 			return errors.New("--env does not travel to a fleet: start each worker with --set sandbox_env=KEY")
@@ -88,8 +88,8 @@ func (c *runCmd) equip(a *app, p *project.Project) error {
 
 // leaveBranch says how other commands reach the run's branch. After a refusal it
 // deletes a branch that it made, which would lack whatever is committed to mend the cause.
-func (c *runCmd) leaveBranch(a *app, p *project.Project, madeAt string, result error) {
-	_, refused := errors.AsType[project.Refusal](result)
+func (c *runCmd) leaveBranch(a *app, p *workspace.Project, madeAt string, result error) {
+	_, refused := errors.AsType[workspace.Refusal](result)
 	switch refused = refused || errors.Is(result, exitCode(exitRefused)); {
 	case refused && madeAt != "":
 		_ = p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: madeAt})
@@ -98,7 +98,7 @@ func (c *runCmd) leaveBranch(a *app, p *project.Project, madeAt string, result e
 	}
 }
 
-func (c *runCmd) preview(a *app, p *project.Project, rules doctor.Options) error {
+func (c *runCmd) preview(a *app, p *workspace.Project, rules doctor.Options) error {
 	if err := doctor.Preflight(a.ctx, p, rules, a.ui.Warn); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func interrupts() chan os.Signal {
 }
 
 // supervise runs the loop in this process, with its signals and its log.
-func (a *app) supervise(p *project.Project, o scheduler.Options, rules doctor.Options, asJSON bool) (*scheduler.Summary, error) {
+func (a *app) supervise(p *workspace.Project, o scheduler.Options, rules doctor.Options, asJSON bool) (*scheduler.Summary, error) {
 	signals := interrupts()
 	defer signal.Stop(signals)
 	if o.Signals, o.Events = signals, a.ui.Log; asJSON {
@@ -143,7 +143,7 @@ func (a *app) supervise(p *project.Project, o scheduler.Options, rules doctor.Op
 }
 
 // drain supervises, prints the summary, and exits as the summary says.
-func (a *app) drain(p *project.Project, o scheduler.Options, rules doctor.Options, asJSON bool) error {
+func (a *app) drain(p *workspace.Project, o scheduler.Options, rules doctor.Options, asJSON bool) error {
 	summary, err := a.supervise(p, o, rules, asJSON)
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"autobuild/internal/do"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // selecting are the commands that can act on the tasks of a `do`.
@@ -21,7 +21,7 @@ func (a *app) noteSelection(command *kong.Context) error {
 	node := command.Selected()
 	if a.command = node.Name; !slices.Contains(selecting, node.Name) {
 		if a.RunID != "" {
-			return project.Refuse("%s does not take --run; to carry a run on, type: autobuild resume %s", node.Name, a.RunID)
+			return workspace.Refuse("%s does not take --run; to carry a run on, type: autobuild resume %s", node.Name, a.RunID)
 		}
 		return nil
 	}
@@ -41,16 +41,16 @@ func (a *app) noteSelection(command *kong.Context) error {
 
 // explainRunID adds to the refusal of a task's name that is the id of a run.
 func (a *app) explainRunID(err error) error {
-	if _, refused := errors.AsType[project.Refusal](err); refused && a.opened != nil && a.RunID == "" {
+	if _, refused := errors.AsType[workspace.Refusal](err); refused && a.opened != nil && a.RunID == "" {
 		if r, _ := do.Read(a.opened.Store, a.namedTask); r != nil {
-			return errors.Join(err, project.Refuse("%s is a run, so name it with --run, as in: autobuild status --run %[1]s", r.ID))
+			return errors.Join(err, workspace.Refuse("%s is a run, so name it with --run, as in: autobuild status --run %[1]s", r.ID))
 		}
 	}
 	return err
 }
 
 // mentionRequests points at each plan or do that is at work, for a command that did not act on it.
-func (a *app) mentionRequests(p *project.Project, command string) {
+func (a *app) mentionRequests(p *workspace.Project, command string) {
 	for _, id := range p.AtWork() {
 		if p.Request == "" {
 			a.ui.Say("Run %s is going, apart from the backlog: autobuild %s --run %[1]s", id, command)
@@ -59,7 +59,7 @@ func (a *app) mentionRequests(p *project.Project, command string) {
 }
 
 // configure reads the settings: those of the `do` that --run names or that owns the named task, else the project's.
-func (a *app) configure(p *project.Project) error {
+func (a *app) configure(p *workspace.Project) error {
 	if a.RunID == "" {
 		owner, err := do.OwnerOf(p.Store, a.namedTask)
 		if err != nil {

@@ -4,9 +4,9 @@ import (
 	"os/signal"
 
 	"autobuild/internal/do"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/ui/live"
+	"autobuild/internal/workspace"
 )
 
 type statusCmd struct {
@@ -14,7 +14,7 @@ type statusCmd struct {
 	jsonFlag
 }
 
-func (c *statusCmd) watch(a *app, p *project.Project) error {
+func (c *statusCmd) watch(a *app, p *workspace.Project) error {
 	if c.JSON || !live.Possible(a.ui) {
 		return a.ui.Watch(p.Follow(a.ctx), c.JSON)
 	} else if err := refuseInSession(); err != nil { // its keys steer

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 	"autobuild/session/worktree"
 )
 
@@ -30,7 +30,7 @@ func (c *trajectoryCmd) Run(a *app) error {
 	if !git.Exists(filepath.Join(dir, trial.PromptFile)) {
 		s, _, err := c.session(a, c.ID)
 		if errors.Is(err, git.ErrNoRepository) {
-			return project.Refuse("there is no trial %q in %s, and no repository here whose task it could be", c.ID, home)
+			return workspace.Refuse("there is no trial %q in %s, and no repository here whose task it could be", c.ID, home)
 		} else if err != nil {
 			return err
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"autobuild/internal/eval"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
+	"autobuild/internal/workspace"
 )
 
 type tuneCmd struct {
@@ -26,12 +26,12 @@ func (c *tuneCmd) Run(a *app) (err error) {
 	trial := eval.Trial{Kind: c.Kind, Limit: c.Limit, Cases: c.Cases}
 	switch {
 	case c.Cases < 1:
-		return project.Refuse("--cases must be at least 1")
+		return workspace.Refuse("--cases must be at least 1")
 	case c.Prompt != "" && c.Kind == "":
-		return project.Refuse("say which kind of session the prompt is for, as in: autobuild tune task --prompt FILE")
+		return workspace.Refuse("say which kind of session the prompt is for, as in: autobuild tune task --prompt FILE")
 	case c.Prompt != "":
 		if trial.Candidate, err = prompts.Read(c.Kind, "", c.Prompt); err != nil {
-			return project.Refuse("--prompt: %w", err)
+			return workspace.Refuse("--prompt: %w", err)
 		}
 	}
 	return a.study(c.Kind, nil, c.Limit, func(ctx context.Context, d *eval.Desk, cases []*eval.Case) (bool, error) {

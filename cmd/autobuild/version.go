@@ -3,7 +3,7 @@ package main
 import (
 	"runtime/debug"
 
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // release is set by the linker in a release build.
@@ -25,7 +25,7 @@ func (*versionCmd) Help() string { return "Example:\n\n  autobuild version" }
 
 func (c *versionCmd) Run(a *app) error {
 	if c.JSON {
-		return a.ui.JSON(map[string]any{"version": project.JSONVersion, "autobuild": version()})
+		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "autobuild": version()})
 	}
 	a.ui.Say("autobuild %s", version())
 	return nil

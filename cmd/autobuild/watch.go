@@ -7,8 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"autobuild/internal/project"
 	"autobuild/internal/watch"
+	"autobuild/internal/workspace"
 )
 
 type watchCmd struct {
@@ -36,7 +36,7 @@ func (f watchFile) load(a *app) (*watch.Config, error) {
 		err = c.Override(a.Set)
 	}
 	if err != nil {
-		return nil, project.Refuse("%w", err)
+		return nil, workspace.Refuse("%w", err)
 	}
 	return c, nil
 }

@@ -18,8 +18,8 @@ import (
 	"autobuild/backlog/backlogmd"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // Request is a task as a person typed it.
@@ -31,16 +31,16 @@ type Request struct {
 }
 
 // Add writes a task under the next free id, and commits that file alone if asked to.
-func Add(ctx context.Context, p *project.Project, r Request) (*backlog.Task, error) {
+func Add(ctx context.Context, p *workspace.Project, r Request) (*backlog.Task, error) {
 	t := backlog.Parse("new.md", []byte("---\npriority: "+keyval.Quote(r.Priority)+"\n---\n"))
 	body, bad := keyval.Decode(r.Body)
 	switch t.Title = text.Line(r.Title); {
 	case t.Title == "":
-		return nil, project.Refuse("the title is empty; say in a few words what the task is")
+		return nil, workspace.Refuse("the title is empty; say in a few words what the task is")
 	case len(t.Problems) > 0:
-		return nil, project.Refuse("%s; %s", t.Problems[0].Message, t.Problems[0].Fix)
+		return nil, workspace.Refuse("%s; %s", t.Problems[0].Message, t.Problems[0].Fix)
 	case bad != nil && len(r.Body) <= backlog.MaxTaskBytes:
-		return nil, project.Refuse("standard input, line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
+		return nil, workspace.Refuse("standard input, line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
 	}
 	known, release, err := reserve(p)
 	if err != nil {
@@ -48,7 +48,7 @@ func Add(ctx context.Context, p *project.Project, r Request) (*backlog.Task, err
 	}
 	defer release()
 	if len(known.Tasks) >= backlog.MaxTasks {
-		return nil, project.Refuse("the backlog has reached the limit of %d tasks; move finished ones out of the folder", backlog.MaxTasks)
+		return nil, workspace.Refuse("the backlog has reached the limit of %d tasks; move finished ones out of the folder", backlog.MaxTasks)
 	}
 	if t.DependsOn, err = dependencies(known, r.DependsOn); err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func Add(ctx context.Context, p *project.Project, r Request) (*backlog.Task, err
 	t.Created = time.Now().UTC().Format("2006-01-02 15:04")
 	name, data := p.Shelf.Tool.File(t, body)
 	if max(len(data), len(r.Body)) > backlog.MaxTaskBytes {
-		return nil, project.Refuse("the task is larger than the limit of 1 MiB; move the long text to another file and refer to it")
+		return nil, workspace.Refuse("the task is larger than the limit of 1 MiB; move the long text to another file and refer to it")
 	}
 	t.Path = path.Join(p.Config.TasksDir, name)
 	if err := create(p.Path(t.Path), data); err != nil || !r.Commit {
@@ -72,7 +72,7 @@ func Add(ctx context.Context, p *project.Project, r Request) (*backlog.Task, err
 }
 
 // reserve reads the existing tasks, and keeps other autobuilds from adding to them until release is called.
-func reserve(p *project.Project) (known *backlog.Backlog, release func(), err error) {
+func reserve(p *workspace.Project) (known *backlog.Backlog, release func(), err error) {
 	lease, err := p.Committing().Take(2 * time.Minute)
 	if err != nil {
 		return nil, nil, fmt.Errorf("waiting for another autobuild to finish its commit: %w", err)
@@ -85,10 +85,10 @@ func reserve(p *project.Project) (known *backlog.Backlog, release func(), err er
 }
 
 // existing is the tasks of the checkout, and those of base that it lacks.
-func existing(p *project.Project) (*backlog.Backlog, error) {
+func existing(p *workspace.Project) (*backlog.Backlog, error) {
 	here, err := p.Shelf.Checkout()
 	if err != nil {
-		return nil, project.Refuse("%w", err)
+		return nil, workspace.Refuse("%w", err)
 	}
 	base, err := p.Snapshot()
 	if err != nil {
@@ -111,7 +111,7 @@ func dependencies(known *backlog.Backlog, names []string) (ids []string, err err
 			if nearest, _ := text.Nearest(name, idsOf(known)); nearest != "" {
 				fix = "the nearest id is " + nearest
 			}
-			err = errors.Join(err, project.Refuse("unknown dependency %q; %s", name, fix))
+			err = errors.Join(err, workspace.Refuse("unknown dependency %q; %s", name, fix))
 		} else if id := known.Tasks[i].ID; !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
@@ -128,7 +128,7 @@ func idsOf(b *backlog.Backlog) (ids []string) {
 
 // nextID continues the commonest pattern of ids. It passes over every number
 // that a file, a record or an archived task has, so that nothing is inherited.
-func nextID(ctx context.Context, p *project.Project, known *backlog.Backlog) (string, error) {
+func nextID(ctx context.Context, p *workspace.Project, known *backlog.Backlog) (string, error) {
 	numbered := regexp.MustCompile(`^(\D{0,80})(\d{1,15})(?:$|[^\pL\d])`)
 	prefix, digits, uses := "task-", 3, map[string]int{}
 	used := idsOf(known)
@@ -170,12 +170,12 @@ func create(name string, data []byte) error {
 	if git.Exists(name) {
 		return fmt.Errorf("%s is in the way; rename it", filepath.Base(name))
 	}
-	return project.WriteFile(name, data)
+	return workspace.WriteFile(name, data)
 }
 
 // Commit commits these files as the user, hooks included, and leaves whatever
 // else is staged as it is. The caller holds the Committing lock.
-func Commit(ctx context.Context, p *project.Project, message string, paths ...string) error {
+func Commit(ctx context.Context, p *workspace.Project, message string, paths ...string) error {
 	run := func(args ...string) error {
 		list := ":(literal)" + strings.Join(paths, "\x00:(literal)")
 		_, err := p.Repo.WithHooks().Feed(ctx, strings.NewReader(list), append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)

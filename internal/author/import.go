@@ -7,19 +7,19 @@ import (
 	"path/filepath"
 
 	"autobuild/backlog/importer"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // Import turns another tool's backlog into task files, and writes them unless dryRun is set.
-func Import(p *project.Project, file string, dryRun bool) (*importer.Result, error) {
+func Import(p *workspace.Project, file string, dryRun bool) (*importer.Result, error) {
 	source, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(source); err != nil {
-		return nil, project.Refuse("%w", err)
+		return nil, workspace.Refuse("%w", err)
 	} else if info.IsDir() {
-		return nil, project.Refuse("%s is a folder; name the file that lists the tasks", file)
+		return nil, workspace.Refuse("%s is a folder; name the file that lists the tasks", file)
 	}
 	folder, err := filepath.EvalSymlinks(filepath.Dir(source)) // as git gives the top of the repository
 	if err != nil {
@@ -37,7 +37,7 @@ func Import(p *project.Project, file string, dryRun bool) (*importer.Result, err
 	defer release()
 	result, err := importer.Import(os.DirFS(root), name, known.Tasks)
 	if err != nil {
-		return nil, project.Refuse("%w", err)
+		return nil, workspace.Refuse("%w", err)
 	}
 	if root == p.Repo.Dir && p.Shelf.Holds(name) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is itself a task, so its work would be done twice; move it out of %s, or start its name with _", name, p.Config.TasksDir))

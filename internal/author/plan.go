@@ -9,11 +9,11 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/plan"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // Known lists the tasks of the checkout and of base that a plan may build on, and must not repeat.
-func Known(p *project.Project) (known []plan.Known, err error) {
+func Known(p *workspace.Project) (known []plan.Known, err error) {
 	b, err := existing(p)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func Known(p *project.Project) (known []plan.Known, err error) {
 
 // WritePlan writes a plan's tasks under the next free ids, and commits nothing.
 // Each names source, so that a call after a kill writes only those that are missing.
-func WritePlan(ctx context.Context, p *project.Project, source string, tasks []plan.Task) (written []*backlog.Task, err error) {
+func WritePlan(ctx context.Context, p *workspace.Project, source string, tasks []plan.Task) (written []*backlog.Task, err error) {
 	known, release, err := reserve(p)
 	if err != nil {
 		return nil, err

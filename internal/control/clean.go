@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/eval"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -29,7 +29,7 @@ type Litter struct {
 }
 
 // FindLitter lists the idle worktrees and the logs of landed tasks, and with all, everything else that no session is using.
-func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, error) {
+func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*Litter, error) {
 	running := p.Supervisor(p.Config.BaseBranch).Held()
 	if all && running {
 		return nil, fmt.Errorf("%w; end it first with: autobuild stop", scheduler.ErrBusy)
@@ -69,7 +69,7 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*Litter, err
 }
 
 // Remove removes the litter.
-func (l *Litter) Remove(ctx context.Context, p *project.Project) error {
+func (l *Litter) Remove(ctx context.Context, p *workspace.Project) error {
 	for _, task := range l.Work {
 		if err := discard(ctx, p, task); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (l *Litter) Remove(ctx context.Context, p *project.Project) error {
 	return err
 }
 
-func discard(ctx context.Context, p *project.Project, task string) error {
+func discard(ctx context.Context, p *workspace.Project, task string) error {
 	if err := (runner.Runners{Store: p.Store, Pool: p.Pool}).Adopt(ctx, task); err != nil { // ends what a dead runner left
 		return err
 	}

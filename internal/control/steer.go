@@ -9,9 +9,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -19,16 +19,16 @@ import (
 const noteLimit = 16 << 10
 
 // change appends a record for a task, unless a run has written one since row was read.
-func change(p *project.Project, row project.Row, apply func(*store.Record) error) error {
+func change(p *workspace.Project, row workspace.Row, apply func(*store.Record) error) error {
 	if row.Record != nil && row.Record.Kind == store.Started {
-		return project.Refuse("%s has a session; end it first with: autobuild stop %s", row.ID, text.Quote(row.ID))
+		return workspace.Refuse("%s has a session; end it first with: autobuild stop %s", row.ID, text.Quote(row.ID))
 	}
 	_, err := p.Update(row.ID, store.Steered, func(r *store.Record) error {
 		if (p.Own(r) == nil || !r.Of(row.Task)) && r.Kind != store.Started {
 			r.Bind(row.Task)
 			r.Rebase(p.Config.BaseBranch)
 		} else if row.Record == nil || r.ID != row.Record.ID {
-			return project.Refuse("%s has just moved on; look again with: autobuild show %s", row.ID, text.Quote(row.ID))
+			return workspace.Refuse("%s has just moved on; look again with: autobuild show %s", row.ID, text.Quote(row.ID))
 		}
 		return apply(r)
 	})
@@ -38,18 +38,18 @@ func change(p *project.Project, row project.Row, apply func(*store.Record) error
 	return err
 }
 
-func wrongState(row project.Row, action string) error {
+func wrongState(row workspace.Row, action string) error {
 	if row.Task.Status.Held() {
-		return project.Refuse("%s is held by its file; set status: todo in %s and commit it", row.ID, row.Task.Path)
+		return workspace.Refuse("%s is held by its file; set status: todo in %s and commit it", row.ID, row.Task.Path)
 	}
-	return project.Refuse("%s is %s, so there is nothing to %s; see: autobuild show %s", row.ID, row.State, action, text.Quote(row.ID))
+	return workspace.Refuse("%s is %s, so there is nothing to %s; see: autobuild show %s", row.ID, row.State, action, text.Quote(row.ID))
 }
 
 // Retry arms a task again. A note is given to every later session, and fresh sets its work aside.
-func Retry(p *project.Project, row project.Row, note string, fresh bool) error {
+func Retry(p *workspace.Project, row workspace.Row, note string, fresh bool) error {
 	switch {
 	case len(note) > noteLimit:
-		return project.Refuse("the text is longer than %d KiB; put it in the task file", noteLimit>>10)
+		return workspace.Refuse("the text is longer than %d KiB; put it in the task file", noteLimit>>10)
 	case row.State == backlog.StateDone || row.State == backlog.StateInvalid || row.Task.Status.Held():
 		return wrongState(row, "retry")
 	}
@@ -69,10 +69,10 @@ func Retry(p *project.Project, row project.Row, note string, fresh bool) error {
 }
 
 // Answer replies to a session's question, and arms the task.
-func Answer(p *project.Project, row project.Row, answer string) error {
+func Answer(p *workspace.Project, row workspace.Row, answer string) error {
 	switch {
 	case strings.TrimSpace(answer) == "":
-		return project.Refuse("the answer is empty")
+		return workspace.Refuse("the answer is empty")
 	case row.Cause != store.Question && row.Cause != store.GaveUp:
 		return wrongState(row, "answer")
 	}
@@ -81,7 +81,7 @@ func Answer(p *project.Project, row project.Row, answer string) error {
 
 // Approve sends a task's work to the checks as it is, with any commits that a
 // person added to its branch, past the verifier. It returns the protected paths that it accepts.
-func Approve(ctx context.Context, p *project.Project, row project.Row) (paths []string, err error) {
+func Approve(ctx context.Context, p *workspace.Project, row workspace.Row) (paths []string, err error) {
 	if row.Record == nil || row.Task.Status.Held() || row.State == backlog.StateInvalid || !row.State.Failed() && !row.Record.Hold {
 		return nil, wrongState(row, "approve")
 	}
@@ -89,7 +89,7 @@ func Approve(ctx context.Context, p *project.Project, row project.Row) (paths []
 		if _, err := p.TakeBranch(ctx, r); err != nil {
 			return err
 		} else if !r.HasWork() {
-			return project.Refuse("%s has no work to approve; type: autobuild retry %s", row.ID, text.Quote(row.ID))
+			return workspace.Refuse("%s has no work to approve; type: autobuild retry %s", row.ID, text.Quote(row.ID))
 		}
 		if r.Cause == store.Protected { // consent covers only what the person was told of
 			changes, err1 := p.Repo.Diff(r.Fork, r.Work)

@@ -10,13 +10,13 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
 // StopTask holds a task until it is retried. If it has a session, that is ended and its work saved.
-func StopTask(ctx context.Context, p *project.Project, row project.Row) error {
+func StopTask(ctx context.Context, p *workspace.Project, row workspace.Row) error {
 	if row.State != backlog.StateInProgress && row.State != backlog.StateQueued && row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
 		return wrongState(row, "stop")
 	}
@@ -33,7 +33,7 @@ func StopTask(ctx context.Context, p *project.Project, row project.Row) error {
 		}
 		if r.Hold = true; kind != store.Started {
 			if r.State == backlog.StateDone && r.Hash == row.Task.Hash {
-				return project.Refuse("%s has just landed; take it back with: autobuild undo %[1]s", row.ID)
+				return workspace.Refuse("%s has just landed; take it back with: autobuild undo %[1]s", row.ID)
 			}
 			if kind == store.Exited && r.Cause == store.Stopped {
 				r.Attempts--
@@ -57,7 +57,7 @@ func StopTask(ctx context.Context, p *project.Project, row project.Row) error {
 }
 
 // endSessions stops the tasks' sessions, here or on the fleet, and returns once their work is saved.
-func endSessions(ctx context.Context, p *project.Project, tasks ...string) error {
+func endSessions(ctx context.Context, p *workspace.Project, tasks ...string) error {
 	var sessions interface {
 		Stop(task string)
 		Adopt(ctx context.Context, task string) error
@@ -81,7 +81,7 @@ func endSessions(ctx context.Context, p *project.Project, tasks ...string) error
 }
 
 // StopRun ends the supervisor and every session, and returns once their work is saved. It reports whether anything was running.
-func StopRun(ctx context.Context, p *project.Project) (stopped bool, err error) {
+func StopRun(ctx context.Context, p *workspace.Project) (stopped bool, err error) {
 	supervisor := p.Supervisor(p.Config.BaseBranch)
 	if stopped = supervisor.Signal(syscall.SIGTERM); stopped {
 		supervisor.Await()

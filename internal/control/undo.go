@@ -8,23 +8,23 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // Undo queues the revert of a landed task, which goes through the checks like
 // any other work. It returns the ids of the landed tasks that were built on it.
-func Undo(ctx context.Context, p *project.Project, base project.Snapshot, row project.Row) (builtOn []string, err error) {
+func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, row workspace.Row) (builtOn []string, err error) {
 	if row.State != backlog.StateDone {
 		return nil, wrongState(row, "undo")
 	} else if p.Shelf.Tool.Finished(row.Task.Path) {
-		return nil, project.Refuse("%s is filed as completed; move it back to %s and commit that first", row.Task.Path, p.Config.TasksDir)
+		return nil, workspace.Refuse("%s is filed as completed; move it back to %s and commit that first", row.Task.Path, p.Config.TasksDir)
 	}
 	err = change(p, row, func(r *store.Record) (err error) {
 		if r.Landed == "" {
 			if r.Landed, r.Onto, err = integrate.FindLanding(ctx, p, base.Base, row.ID); err != nil {
 				return err
 			} else if r.Landed == "" {
-				return project.Refuse("autobuild did not land %s on %s, so revert its commits yourself", row.ID, p.Config.BaseBranch)
+				return workspace.Refuse("autobuild did not land %s on %s, so revert its commits yourself", row.ID, p.Config.BaseBranch)
 			}
 		}
 		before, err := p.Repo.ReadCommit(r.Onto)
@@ -46,7 +46,7 @@ func Undo(ctx context.Context, p *project.Project, base project.Snapshot, row pr
 }
 
 // AwaitUndo waits while a running supervisor has a task's undo in its queue.
-func AwaitUndo(ctx context.Context, p *project.Project, task string) error {
+func AwaitUndo(ctx context.Context, p *workspace.Project, task string) error {
 	for p.Supervisor(p.Config.BaseBranch).Held() {
 		if r, err := p.Record(task); err != nil || r == nil || r.State != backlog.StateQueued || r.Kind == store.Verdict {
 			return err

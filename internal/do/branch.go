@@ -12,8 +12,8 @@ import (
 	"autobuild/integrate"
 	"autobuild/integrate/forge"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // openBranch finds the forge and, for a new request, its start, where it makes the run branch.
@@ -24,7 +24,7 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 		return err
 	}
 	if url == "" && r.Onto != "" {
-		return project.Refuse("there is no remote %q to have the branch %s", p.Config.Remote, r.Onto)
+		return workspace.Refuse("there is no remote %q to have the branch %s", p.Config.Remote, r.Onto)
 	} else if url == "" && !r.NoPush && fresh {
 		e.warn(fmt.Sprintf("there is no remote %q for a pull request, so the result is left on a branch", p.Config.Remote))
 		r.NoPush, r.NoRemote = true, true
@@ -35,14 +35,14 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 			e.Forge = nil
 			e.warn("the remote is no known forge, so the result is pushed and no pull request is opened; if it is one, set forge: github or forge: gitea")
 		} else if err != nil {
-			return project.Refuse("%w; or pass --no-push", err)
+			return workspace.Refuse("%w; or pass --no-push", err)
 		}
 	}
 	tip, err := p.Repo.Resolve(p.LocalRef())
 	if err != nil || !fresh && tip != "" {
 		return err
 	} else if !fresh {
-		return project.Refuse("the branch %s is gone; put it back from git's reflog, or start again with: autobuild do", RunBranch(r.ID))
+		return workspace.Refuse("the branch %s is gone; put it back from git's reflog, or start again with: autobuild do", RunBranch(r.ID))
 	}
 	if r.Start, err = e.findStart(ctx); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 		return err
 	}
 	if err := p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: tip, New: r.Start}); err != nil {
-		return project.Refuse("cannot make the branch %s: %w", RunBranch(r.ID), err)
+		return workspace.Refuse("cannot make the branch %s: %w", RunBranch(r.ID), err)
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (e *engine) checkBranchNames(ctx context.Context, tip string) error {
 			return err
 		}
 		if clash != "" {
-			return project.Refuse("a branch named %s keeps git from making %[1]s/%s; "+
+			return workspace.Refuse("a branch named %s keeps git from making %[1]s/%s; "+
 				"type: git branch -m %[1]s %[1]s-old", folder, id)
 		}
 	}
@@ -75,7 +75,7 @@ func (e *engine) checkBranchNames(ctx context.Context, tip string) error {
 		return err
 	}
 	if result != "" || !unused {
-		return project.Refuse("the branch %s or %s exists already; choose another id", RunBranch(id), ResultBranch(id))
+		return workspace.Refuse("the branch %s or %s exists already; choose another id", RunBranch(id), ResultBranch(id))
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 			return "", err
 		}
 		if current == "" {
-			return "", project.Refuse("no branch is checked out; name the one to start from with --from")
+			return "", workspace.Refuse("no branch is checked out; name the one to start from with --from")
 		}
 		r.From = current
 	}
@@ -112,7 +112,7 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 		return "", err
 	} else if r.NoPush && r.Onto == "" {
 		if local == "" {
-			return "", project.Refuse("the branch %s has no commit to start from", r.From)
+			return "", workspace.Refuse("the branch %s has no commit to start from", r.From)
 		}
 		return local, nil
 	}
@@ -121,16 +121,16 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 	push := "type: git push " + text.Quote(remote) + " " + text.Quote(branch) + ", or pass --no-push"
 	switch {
 	case err != nil:
-		return "", project.Refuse("cannot fetch %s from %s: %w", branch, remote, err)
+		return "", workspace.Refuse("cannot fetch %s from %s: %w", branch, remote, err)
 	case start == "":
-		return "", project.Refuse("%s is not on %s; %s", branch, remote, push)
+		return "", workspace.Refuse("%s is not on %s; %s", branch, remote, push)
 	case r.Onto == "" && local != "":
 		pushed, err := p.Repo.Contains(ctx, start, local)
 		if err != nil {
 			return "", err
 		}
 		if !pushed && !named {
-			return "", project.Refuse("%s has commits that %s lacks, and a pull request would show them; %s",
+			return "", workspace.Refuse("%s has commits that %s lacks, and a pull request would show them; %s",
 				branch, remote, push)
 		}
 		if !pushed {
@@ -140,10 +140,10 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 	if r.Onto == "" {
 		taken, err := integrate.RemoteTip(ctx, p, head)
 		if err != nil {
-			return "", project.Refuse("cannot tell whether %s has a branch %s: %w", remote, head, err)
+			return "", workspace.Refuse("cannot tell whether %s has a branch %s: %w", remote, head, err)
 		}
 		if taken != "" {
-			return "", project.Refuse("%s has a branch %s already; choose another id, or add to it with --onto", remote, head)
+			return "", workspace.Refuse("%s has a branch %s already; choose another id, or add to it with --onto", remote, head)
 		}
 	}
 	if e.Forge == nil {
@@ -154,13 +154,13 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 	case passing:
 		e.warn(err.Error())
 	case err != nil && !errors.Is(err, forge.ErrNotFound):
-		return "", project.Refuse("%w", err)
+		return "", workspace.Refuse("%w", err)
 	case err == nil && r.Onto == "":
-		return "", project.Refuse("%s has had a pull request already, %s; choose another id", head, pr.URL)
+		return "", workspace.Refuse("%s has had a pull request already, %s; choose another id", head, pr.URL)
 	case err == nil && pr.State != forge.StateOpen:
-		return "", project.Refuse("the pull request of %s is %s, so commits there would reach nobody", head, pr.State)
+		return "", workspace.Refuse("the pull request of %s is %s, so commits there would reach nobody", head, pr.State)
 	case err != nil && r.Onto == r.From:
-		return "", project.Refuse("%s has no pull request; name the branch to open one against with --from", r.Onto)
+		return "", workspace.Refuse("%s has no pull request; name the branch to open one against with --from", r.Onto)
 	}
 	return start, nil
 }

@@ -14,10 +14,10 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -119,14 +119,14 @@ func (r *Record) guidance() string {
 }
 
 // left lists the tasks that are not done. A draft is a follow-up that nobody has asked for.
-func left(rows []project.Row) []project.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(row project.Row) bool {
+func left(rows []workspace.Row) []workspace.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row workspace.Row) bool {
 		return row.State == backlog.StateDone || row.Task.Status == backlog.Draft || row.Task.Status == backlog.Cancelled
 	})
 }
 
 // finishTasks drains until every task is done, and returns them all.
-func (e *engine) finishTasks(ctx context.Context) ([]project.Row, error) {
+func (e *engine) finishTasks(ctx context.Context) ([]workspace.Row, error) {
 	for {
 		status, err := e.p.Status(ctx, false)
 		if err != nil {
@@ -165,7 +165,7 @@ func (e *engine) finishTasks(ctx context.Context) ([]project.Row, error) {
 			return nil, ending{Asking, "it has " + text.Count(n, "question")}
 		}
 		var stuck []string
-		allWait := !slices.ContainsFunc(unfinished, func(row project.Row) bool { return row.State != backlog.StateWaiting })
+		allWait := !slices.ContainsFunc(unfinished, func(row workspace.Row) bool { return row.State != backlog.StateWaiting })
 		for _, row := range unfinished {
 			if row.State != backlog.StateWaiting || allWait {
 				stuck = append(stuck, fmt.Sprintf("%s is %s: %s", row.ID, row.State, text.Head(text.Line(row.Reason), 600)))
@@ -186,7 +186,7 @@ func (e *engine) budgetSpent() error {
 }
 
 // drain runs the loop on the run branch. last is its latest run there, if any.
-func (e *engine) drain(ctx context.Context, last *project.RunStatus) (*scheduler.Summary, error) {
+func (e *engine) drain(ctx context.Context, last *workspace.RunStatus) (*scheduler.Summary, error) {
 	p, whole := e.p, e.p.Config.RunBudgetUSD
 	if whole > 0 {
 		budget, err := e.workLeft(ctx)

@@ -12,8 +12,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/control"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/workspace"
 )
 
 // ownsLog reports whether a log folder is of one of the request's sessions or checks.
@@ -25,7 +25,7 @@ func (r *Record) ownsLog(name string) bool {
 
 // FindLitter is steer.FindLitter, with the logs of the requests that are done and
 // without those of the requests at work. If p is one request's, it is only that one's.
-func FindLitter(ctx context.Context, p *project.Project, all bool) (*control.Litter, error) {
+func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*control.Litter, error) {
 	if all && p.Request != "" && p.Working(p.Request).Held() {
 		return nil, fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, p.Request)
 	}
@@ -54,7 +54,7 @@ func FindLitter(ctx context.Context, p *project.Project, all bool) (*control.Lit
 }
 
 // Forget deletes all that is kept of p's request, except the branch with its result.
-func Forget(ctx context.Context, p *project.Project) error {
+func Forget(ctx context.Context, p *workspace.Project) error {
 	lease, err := p.Working(p.Request).Take(0)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func Forget(ctx context.Context, p *project.Project) error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	} else if at.Dir != "" {
-		return project.Refuse("%s is checked out in %s; switch to another branch there", p.Config.BaseBranch, at.Dir)
+		return workspace.Refuse("%s is checked out in %s; switch to another branch there", p.Config.BaseBranch, at.Dir)
 	}
 	for _, r := range store.Sorted(records) {
 		if p.Own(r) == nil {
@@ -75,7 +75,7 @@ func Forget(ctx context.Context, p *project.Project) error {
 		}
 		err = errors.Join(err, p.Discard(r))
 	}
-	if err := errors.Join(err, os.RemoveAll(p.Path(project.RunsDir+"/"+p.Request))); err != nil {
+	if err := errors.Join(err, os.RemoveAll(p.Path(workspace.RunsDir+"/"+p.Request))); err != nil {
 		return err
 	}
 	return p.ForgetRequest(p.Request, p.Config.BaseBranch)

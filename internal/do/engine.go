@@ -15,9 +15,9 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/plan"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -27,7 +27,7 @@ const maxAskRounds = 3
 // engine works on one request, whose lock it holds.
 type engine struct {
 	Options
-	p       *project.Project
+	p       *workspace.Project
 	r       *Record
 	journal sync.Mutex // over r, while planners run side by side
 	signal  syscall.Signal

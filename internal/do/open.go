@@ -10,7 +10,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
@@ -29,12 +29,12 @@ func (e *engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	if e.Accept && !r.acceptable() {
-		return project.Refuse("there is nothing to accept: that is for a result that passes the checks, and in which validation found gaps")
+		return workspace.Refuse("there is nothing to accept: that is for a result that passes the checks, and in which validation found gaps")
 	} else if e.Accept {
 		r.Accepted = r.Head
 	}
 	if err := plan.TryPrompts(p.Repo.Dir); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	err = p.MendRefs(ctx, p.Config.BaseBranch, e.warn) // git fetches nothing while a ref is damaged
 	if err != nil {
@@ -56,7 +56,7 @@ func (e *engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	if err = p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
-		err = project.Refuse("%w", err)
+		err = workspace.Refuse("%w", err)
 	} else {
 		err = doctor.Preflight(ctx, p, rules, e.warn)
 	}

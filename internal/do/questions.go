@@ -15,8 +15,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/control"
 	"autobuild/internal/keyval"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 const answerLimit = 12 << 10
@@ -33,7 +33,7 @@ type questionnaire struct {
 func ReadAnswers(name string, data []byte) (run string, answers map[string]string, err error) {
 	s, bad := keyval.Decode(data)
 	if bad != nil {
-		return "", nil, project.Refuse("%s:%d: %s; %s", name, bad.Line, bad.Message, bad.Fix)
+		return "", nil, workspace.Refuse("%s:%d: %s; %s", name, bad.Line, bad.Message, bad.Fix)
 	}
 	var filled questionnaire
 	if err = json.Unmarshal([]byte(s), &filled); err == nil && filled.Questions == nil {
@@ -53,7 +53,7 @@ func ReadAnswers(name string, data []byte) (run string, answers map[string]strin
 	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		offset, err = wrong.Offset, errors.New("a JSON "+wrong.Value+" does not belong here")
 	}
-	return "", nil, project.Refuse(`%s:%d: %w; write it as {"q1": "your answer"}, or fill in the answers in pending-questions.json`,
+	return "", nil, workspace.Refuse(`%s:%d: %w; write it as {"q1": "your answer"}, or fill in the answers in pending-questions.json`,
 		name, 1+strings.Count(keyval.Unix(s[:min(int(offset), len(s))]), "\n"), err)
 }
 
@@ -70,9 +70,9 @@ func (e *engine) answer(answers map[string]string) error {
 		i := slices.IndexFunc(e.r.Questions, func(q Question) bool { return strings.EqualFold(q.ID, strings.TrimSpace(id)) })
 		switch n, _ := strconv.Atoi(strings.TrimPrefix(id, "q")); {
 		case i < 0 && (n < 1 || n > e.r.Asked || id[0] != 'q'):
-			return project.Refuse("the run %s has no question %q; see those that it has with: autobuild resume %[1]s", e.r.ID, id)
+			return workspace.Refuse("the run %s has no question %q; see those that it has with: autobuild resume %[1]s", e.r.ID, id)
 		case len(answer) > answerLimit:
-			return project.Refuse("the answer to %s is longer than %d KiB; put the text in a committed file, and refer to it", id, answerLimit>>10)
+			return workspace.Refuse("the answer to %s is longer than %d KiB; put the text in a committed file, and refer to it", id, answerLimit>>10)
 		case i >= 0 && e.r.Questions[i].Answer == "":
 			e.r.Questions[i].Answer = answer
 		case answer != "" && (i < 0 || e.r.Questions[i].Answer != answer):
@@ -111,7 +111,7 @@ func (e *engine) awaitAnswers(ctx context.Context) error {
 }
 
 // relay makes the record's questions those that tasks ask now, and hands the tasks their answers.
-func (e *engine) relay(rows []project.Row) error {
+func (e *engine) relay(rows []workspace.Row) error {
 	asking := map[string]int{}
 	for _, row := range rows {
 		if row.Cause != store.Question {
@@ -134,7 +134,7 @@ func (e *engine) relay(rows []project.Row) error {
 }
 
 func (e *engine) questionsFile() string {
-	return e.p.Path(project.RunsDir + "/" + e.r.ID + "/pending-questions.json")
+	return e.p.Path(workspace.RunsDir + "/" + e.r.ID + "/pending-questions.json")
 }
 
 // postQuestions writes the file of pending questions, or removes it.
@@ -152,9 +152,9 @@ func (e *engine) postQuestions() error {
 			return nil
 		}
 	}
-	data, err := json.MarshalIndent(questionnaire{project.JSONVersion, e.r.ID, pending}, "", "  ")
+	data, err := json.MarshalIndent(questionnaire{workspace.JSONVersion, e.r.ID, pending}, "", "  ")
 	if err != nil {
 		return err
 	}
-	return project.WriteFile(file, append(data, '\n'))
+	return workspace.WriteFile(file, append(data, '\n'))
 }

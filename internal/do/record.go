@@ -26,8 +26,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/plan"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // The kinds of request.
@@ -184,13 +184,13 @@ func Find(ctx context.Context, s store.Store, id string) (*Record, error) {
 	if r, err := Read(s, id); r != nil || err != nil {
 		return r, err
 	} else if id != "" {
-		return nil, project.Refuse("no run has the id %q; see: autobuild list", id)
+		return nil, workspace.Refuse("no run has the id %q; see: autobuild list", id)
 	}
 	all, err := All(ctx, s)
 	if i := slices.IndexFunc(all, func(r *Record) bool { return r.State != Done && !s.Working(r.ID).Held() }); i >= 0 {
 		return all[i], err
 	}
-	return nil, cmp.Or(err, project.Refuse("no plan or do is waiting to be resumed; see: autobuild list"))
+	return nil, cmp.Or(err, workspace.Refuse("no plan or do is waiting to be resumed; see: autobuild list"))
 }
 
 // Asker is the id of the one request that waits for answers, or "" if none does.
@@ -203,7 +203,7 @@ func Asker(ctx context.Context, s store.Store) (string, error) {
 		}
 	}
 	if len(ids) > 1 {
-		return "", project.Refuse("the runs %s have questions; name the one that these answers are for", strings.Join(ids, ", "))
+		return "", workspace.Refuse("the runs %s have questions; name the one that these answers are for", strings.Join(ids, ", "))
 	}
 	return append(ids, "")[0], err
 }

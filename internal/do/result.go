@@ -15,9 +15,9 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/worktree"
@@ -72,7 +72,7 @@ func (e *engine) copyResult(ctx context.Context) error {
 }
 
 // commands are the project's checks and those of every task that is done.
-func (e *engine) commands(rows []project.Row) []string {
+func (e *engine) commands(rows []workspace.Row) []string {
 	var done []*backlog.Task
 	for _, row := range rows {
 		if row.State == backlog.StateDone {
@@ -101,7 +101,7 @@ func (e *engine) check(ctx context.Context, commit string, commands []string) (f
 }
 
 // validate returns the verdict on a result that may be delivered. With neither that nor an error, it has added tasks.
-func (e *engine) validate(ctx context.Context, rows []project.Row) (*plan.Verdict, error) {
+func (e *engine) validate(ctx context.Context, rows []workspace.Row) (*plan.Verdict, error) {
 	r, commands := e.r, e.commands(rows)
 	if err := e.copyResult(ctx); err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (e *engine) validate(ctx context.Context, rows []project.Row) (*plan.Verdic
 }
 
 // titles are those of the tasks that have a status.
-func titles(rows []project.Row, status backlog.Status) (found []string) {
+func titles(rows []workspace.Row, status backlog.Status) (found []string) {
 	for _, row := range rows {
 		if row.Task.Status == status {
 			found = append(found, row.Title)

@@ -8,13 +8,13 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/scaffold/detect"
 )
 
 // Select configures p so that other commands act on the tasks of a request. A plan has none: its files are the backlog's.
-func Select(ctx context.Context, p *project.Project, id string, settings []string) error {
+func Select(ctx context.Context, p *workspace.Project, id string, settings []string) error {
 	r, err := Find(ctx, p.Store, id)
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func Select(ctx context.Context, p *project.Project, id string, settings []strin
 	return r.configure(ctx, p, settings)
 }
 
-func (r *Record) configure(ctx context.Context, p *project.Project, more []string) error {
+func (r *Record) configure(ctx context.Context, p *workspace.Project, more []string) error {
 	p.Warnings = nil
 	if r.Kind == KindPlan {
 		return p.Configure(ctx, slices.Concat(r.Settings, more))
@@ -83,7 +83,7 @@ func (e *engine) checkID(ctx context.Context) error {
 	}
 	for _, t := range base.Tasks {
 		if runOf(t.ID) == e.r.ID {
-			return project.Refuse("the backlog has a task %s, and the run %s would name its own alike; choose another id", t.ID, e.r.ID)
+			return workspace.Refuse("the backlog has a task %s, and the run %s would name its own alike; choose another id", t.ID, e.r.ID)
 		}
 	}
 	return nil

@@ -14,9 +14,9 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // PromptLimit bounds a prompt.
@@ -40,13 +40,13 @@ type Options struct {
 	// Forge replaces the one that the remote and the user's logins lead to.
 	Forge forge.Forge
 	// View, if set, shows the loop while it runs.
-	View func(*project.Project) (events event.Sink, end func())
+	View func(*workspace.Project) (events event.Sink, end func())
 }
 
 // Start works on a new request, or on the one that has its id. p is from
 // project.OpenRepo, and is left with the request's settings. An error leaves a
 // request that has begun Interrupted; after a project.Refusal nothing was spent.
-func Start(ctx context.Context, p *project.Project, q Request, o Options) (*Summary, error) {
+func Start(ctx context.Context, p *workspace.Project, q Request, o Options) (*Summary, error) {
 	if q.ID == "" {
 		q.ID = strings.ToLower(string(proc.NewOwner()[:6]))
 	}
@@ -54,22 +54,22 @@ func Start(ctx context.Context, p *project.Project, q Request, o Options) (*Summ
 	q.Prompt, q.Title, q.Body = strings.TrimSpace(text.Redact(keyval.Unix(q.Prompt))), text.Redact(q.Title), text.Redact(q.Body)
 	switch {
 	case !ValidID(q.ID):
-		return nil, project.Refuse("%q cannot be a run's id; use up to 64 small letters, digits, dashes and underscores", q.ID)
+		return nil, workspace.Refuse("%q cannot be a run's id; use up to 64 small letters, digits, dashes and underscores", q.ID)
 	case q.Prompt == "":
-		return nil, project.Refuse("the prompt is empty; say what you want done")
+		return nil, workspace.Refuse("the prompt is empty; say what you want done")
 	case len(q.Prompt) > PromptLimit || len(q.Body) > 8<<10:
-		return nil, project.Refuse("the prompt may have %d KiB, and the body 8 KiB; put the long text in a committed file, and refer to it", PromptLimit>>10)
+		return nil, workspace.Refuse("the prompt may have %d KiB, and the body 8 KiB; put the long text in a committed file, and refer to it", PromptLimit>>10)
 	}
 	for _, branch := range []string{q.From, q.Onto} {
 		if branch != "" && (!text.ValidRef(branch) || branch == "HEAD") {
-			return nil, project.Refuse("%q is not the name of a branch", branch)
+			return nil, workspace.Refuse("%q is not the name of a branch", branch)
 		}
 	}
 	return work(ctx, p, &Record{Request: q}, o)
 }
 
 // Resume works on a request that exists. It is otherwise like Start.
-func Resume(ctx context.Context, p *project.Project, id string, o Options) (*Summary, error) {
+func Resume(ctx context.Context, p *workspace.Project, id string, o Options) (*Summary, error) {
 	r, err := Find(ctx, p.Store, id)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func Resume(ctx context.Context, p *project.Project, id string, o Options) (*Sum
 	return work(ctx, p, r, o)
 }
 
-func work(ctx context.Context, p *project.Project, wanted *Record, o Options) (*Summary, error) {
+func work(ctx context.Context, p *workspace.Project, wanted *Record, o Options) (*Summary, error) {
 	lock := p.Working(wanted.ID)
 	lease, err := lock.Take(200 * time.Millisecond)
 	if errors.Is(err, store.ErrHeld) {
@@ -94,7 +94,7 @@ func work(ctx context.Context, p *project.Project, wanted *Record, o Options) (*
 	if err != nil {
 		return nil, err
 	} else if other := r.differs(wanted.Request); other != "" {
-		return nil, project.Refuse("the run %s exists, with another %s; choose another id, or type: autobuild resume %[1]s", r.ID, other)
+		return nil, workspace.Refuse("the run %s exists, with another %s; choose another id, or type: autobuild resume %[1]s", r.ID, other)
 	}
 	if o.Events == nil {
 		o.Events = func(event.Event) {}
@@ -133,12 +133,12 @@ func (r *Record) differs(q Request) string {
 
 // Steerable refuses to change a task of p's request where the change would never reach the result.
 // An undo can also come too late for a request that is at work.
-func Steerable(p *project.Project, undo bool) error {
+func Steerable(p *workspace.Project, undo bool) error {
 	switch r, err := Read(p.Store, p.Request); {
 	case r == nil:
 		return err
 	case r.State == Done:
-		return project.Refuse("the run %s is done, so its tasks no longer change its result; use git on its branch, or start another with: autobuild do", r.ID)
+		return workspace.Refuse("the run %s is done, so its tasks no longer change its result; use git on its branch, or start another with: autobuild do", r.ID)
 	case undo && p.Working(r.ID).Held():
 		return fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, r.ID)
 	}

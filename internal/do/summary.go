@@ -13,9 +13,9 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
-	"autobuild/internal/project"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 )
 
 // ExitQuestions is the exit code of a request that waits for answers.
@@ -53,10 +53,10 @@ type Listing struct {
 type Summary struct {
 	Version int `json:"version"`
 	Listing
-	ExitCode      int           `json:"exit_code"`
-	QuestionsFile string        `json:"questions_file,omitempty"`
-	Files         []Written     `json:"files,omitempty"` // of a plan
-	Tasks         []project.Row `json:"tasks,omitempty"` // of a do
+	ExitCode      int             `json:"exit_code"`
+	QuestionsFile string          `json:"questions_file,omitempty"`
+	Files         []Written       `json:"files,omitempty"` // of a plan
+	Tasks         []workspace.Row `json:"tasks,omitempty"` // of a do
 	// Acceptable says that Options.Accept would deliver the result.
 	Acceptable bool `json:"-"`
 	// Account is the validator's description of a finished result.
@@ -100,7 +100,7 @@ func (e *engine) summary(ctx context.Context) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Version: project.JSONVersion, Listing: e.r.listing(records), Files: e.r.Files, Account: e.account, Acceptable: e.r.acceptable()}
+	s := &Summary{Version: workspace.JSONVersion, Listing: e.r.listing(records), Files: e.r.Files, Account: e.account, Acceptable: e.r.acceptable()}
 	if e.r.Kind == KindDo {
 		status, err := e.p.Status(ctx, false)
 		if err != nil {
@@ -139,7 +139,7 @@ func (r *Record) seenFromOutside(s store.Store, records map[string]*store.Record
 }
 
 // Logs lists the log folders of the sessions that planned or validated p's request, oldest first.
-func Logs(p *project.Project) (dirs []string) {
+func Logs(p *workspace.Project) (dirs []string) {
 	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
 	r, ended := &Record{Request: Request{ID: p.Request}}, map[string]time.Time{}
 	for _, s := range sessions {

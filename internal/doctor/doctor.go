@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 // Level is how a check came out.
@@ -56,8 +56,8 @@ type Options struct {
 // exam is one check in progress.
 type exam struct {
 	Options
-	p        *project.Project
-	base     project.Snapshot
+	p        *workspace.Project
+	base     workspace.Snapshot
 	name     string
 	findings []Finding
 }
@@ -86,7 +86,7 @@ type check struct {
 }
 
 // Examine runs every check, side by side.
-func Examine(ctx context.Context, p *project.Project, o Options) ([]Finding, error) {
+func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, error) {
 	base, err := p.Snapshot()
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func Examine(ctx context.Context, p *project.Project, o Options) ([]Finding, err
 }
 
 // Preflight refuses with every failure at once, and passes each warning to warn.
-func Preflight(ctx context.Context, p *project.Project, o Options, warn func(string)) error {
+func Preflight(ctx context.Context, p *workspace.Project, o Options, warn func(string)) error {
 	o.Quick = true
 	findings, err := Examine(ctx, p, o)
 	for _, f := range findings {
@@ -137,7 +137,7 @@ func Preflight(ctx context.Context, p *project.Project, o Options, warn func(str
 		case Warn:
 			warn(f.String())
 		case Fail:
-			err = errors.Join(err, project.Refuse("%s", f))
+			err = errors.Join(err, workspace.Refuse("%s", f))
 		case Pass:
 		}
 	}

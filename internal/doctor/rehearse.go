@@ -15,8 +15,8 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/worktree"
 )
@@ -36,7 +36,7 @@ type rehearsal struct {
 }
 
 // Rehearse does all that a run does apart from starting an agent and moving a branch.
-func Rehearse(ctx context.Context, p *project.Project, progress event.Sink) ([]Finding, error) {
+func Rehearse(ctx context.Context, p *workspace.Project, progress event.Sink) ([]Finding, error) {
 	base, err := p.Snapshot()
 	if err != nil || base.Base == "" {
 		return nil, err

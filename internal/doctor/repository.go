@@ -13,8 +13,8 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/worktree"
 )
 
@@ -139,8 +139,8 @@ func (e *exam) backlog(ctx context.Context) {
 		folder = path.Dir(folder)
 	}
 	for why, fix := range map[string]string{
-		project.NotCommitted: "type: git add " + text.Quote(folder) + ` && git commit -m "Update the backlog"`,
-		project.NotPushed:    "type: " + e.pushCommand(),
+		workspace.NotCommitted: "type: git add " + text.Quote(folder) + ` && git commit -m "Update the backlog"`,
+		workspace.NotPushed:    "type: " + e.pushCommand(),
 	} {
 		paths := slices.DeleteFunc(slices.Sorted(maps.Keys(pending)), func(path string) bool { return pending[path] != why })
 		if len(paths) > 0 {

@@ -17,9 +17,9 @@ import (
 	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -38,7 +38,7 @@ type Case struct {
 	Scores   []Score `json:"scores,omitempty"`
 	Unscored string  `json:"unscored,omitempty"`
 
-	p     *project.Project
+	p     *workspace.Project
 	agent string
 	told  string // what it is held to, if that is not its own prompt
 
@@ -62,14 +62,14 @@ var cutShort = []store.Cause{store.RateLimit, store.NoLogin, store.NoCredit, sto
 func Unnumbered(session string) string { return session[:max(strings.LastIndexByte(session, '-'), 0)] }
 
 // Collect finds the cases, newest first. The projects are one repository, each with the settings of another base.
-func Collect(ctx context.Context, projects ...*project.Project) ([]*Case, error) {
+func Collect(ctx context.Context, projects ...*workspace.Project) ([]*Case, error) {
 	p := projects[0]
 	records, err := p.Records(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	folders, _ := os.ReadDir(p.Path(config.SessionsDir))
-	owners, cases := map[string]*project.Project{}, []*Case{}
+	owners, cases := map[string]*workspace.Project{}, []*Case{}
 	approved := map[string]bool{} // by the name of a verification
 	for _, folder := range folders {
 		task, _, _ := strings.Cut(Unnumbered(folder.Name()), store.VerifyMark)
@@ -81,7 +81,7 @@ func Collect(ctx context.Context, projects ...*project.Project) ([]*Case, error)
 			return nil, err
 		}
 		owners[task] = p
-		if i := slices.IndexFunc(projects, func(p *project.Project) bool { return p.Own(records[task]) != nil }); i >= 0 {
+		if i := slices.IndexFunc(projects, func(p *workspace.Project) bool { return p.Own(records[task]) != nil }); i >= 0 {
 			owners[task] = projects[i]
 		}
 		cases = append(cases, taskCases(owners[task], history)...)
@@ -113,11 +113,11 @@ func Collect(ctx context.Context, projects ...*project.Project) ([]*Case, error)
 	return cases, nil
 }
 
-func logDir(p *project.Project, session string) string {
+func logDir(p *workspace.Project, session string) string {
 	return p.Path(config.SessionsDir + "/" + session)
 }
 
-func taskCases(p *project.Project, history []*store.Record) (cases []*Case) {
+func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
 	c := &Case{}
 	for _, r := range history {
 		switch {
@@ -141,7 +141,7 @@ func taskCases(p *project.Project, history []*store.Record) (cases []*Case) {
 }
 
 // questionCase is nil unless the folder holds a finished read-only session.
-func questionCase(p *project.Project, session string) *Case {
+func questionCase(p *workspace.Project, session string) *Case {
 	dir := logDir(p, session)
 	note := ask.ReadNote(dir)
 	prompt, err := os.Lstat(filepath.Join(dir, trial.PromptFile))
@@ -162,7 +162,7 @@ func Pick(cases []*Case, kind string, names []string) (picked []*Case, err error
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(cases, func(c *Case) bool { return named(c, name) }) {
-			err = errors.Join(err, project.Refuse("%q names no task or session that has ended and still has its logs; list them with: autobuild judge --dry-run", name))
+			err = errors.Join(err, workspace.Refuse("%q names no task or session that has ended and still has its logs; list them with: autobuild judge --dry-run", name))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool {
@@ -182,7 +182,7 @@ func (c *Case) log(name string) string {
 }
 
 // task finds the text that a task's session worked on, and the commit that holds it. It is nil if no commit does.
-func (c *Case) task() (t *backlog.Task, in project.Snapshot, err error) {
+func (c *Case) task() (t *backlog.Task, in workspace.Snapshot, err error) {
 	tip, err := c.p.Repo.Resolve(c.p.BaseRef())
 	if err != nil {
 		return nil, in, err

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/agent"
@@ -23,7 +23,7 @@ import (
 
 // Desk is where one command's sessions are started and paid for.
 type Desk struct {
-	Project *project.Project
+	Project *workspace.Project
 	Events  event.Sink
 	// Transcript writes what a log folder holds, for a reader.
 	Transcript func(w io.Writer, agent, dir string) error
@@ -76,7 +76,7 @@ func (d *Desk) preflight(ctx context.Context) error {
 	d.needs, p.Config.Verifier, p.Config.Fleet, p.Config.RunBudgetUSD, p.Config.TaskBudgetUSD = nil, true, config.Fleet{}, 0, 0
 	rules.NoSessions = !slices.Contains(rules.Only, "agent")
 	if err := p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	if err := doctor.Preflight(ctx, &p, rules, warn); err != nil {
 		return err
@@ -128,7 +128,7 @@ func (d *Desk) each(ctx context.Context, n int, job func(i int, capUSD float64) 
 	return nil
 }
 
-func put[T any](ctx context.Context, d *Desk, p *project.Project, q ask.Question[T]) (*T, error) {
+func put[T any](ctx context.Context, d *Desk, p *workspace.Project, q ask.Question[T]) (*T, error) {
 	reply, cost, err := ask.Ask(ctx, ask.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
 	d.pay(cost)
 	return reply, err

@@ -14,10 +14,10 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/internal/workspace"
 	"autobuild/reaper/verifier"
 	"autobuild/session/runner"
 )
@@ -57,7 +57,7 @@ func (j *Judgement) Whole() bool {
 // Judge scores the first cases, up to limit. Scores that the logs hold are not paid for again, and with dry no others are.
 func (d *Desk) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*Judgement, error) {
 	d.budgetUSD, d.budgetKey, d.needs = d.Project.Config.JudgeBudgetUSD, "judge_budget_usd", []string{"sandbox", "verifier", "disk"}
-	j := &Judgement{Version: project.JSONVersion, Labels: label, Sessions: cases[:min(len(cases), limit)], Older: max(0, len(cases)-limit)}
+	j := &Judgement{Version: workspace.JSONVersion, Labels: label, Sessions: cases[:min(len(cases), limit)], Older: max(0, len(cases)-limit)}
 	due, err := d.recall(j.Sessions)
 	if err == nil && !dry {
 		err = d.score(ctx, due)
@@ -70,12 +70,12 @@ func (d *Desk) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*
 // recall gives cases the scores that the logs hold, and returns the others.
 func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
 	if d.judging, err = prompts.Load(d.Project.Repo.Dir, judgeKind); err != nil {
-		return nil, project.Refuse("%w", err)
+		return nil, workspace.Refuse("%w", err)
 	}
 	for _, c := range cases {
 		q, err := d.question(c)
 		if err != nil {
-			return nil, project.Refuse("%w", err)
+			return nil, workspace.Refuse("%w", err)
 		}
 		for n := 1; c.Scores == nil; n++ {
 			dir := logDir(d.Project, fmt.Sprintf("%s-%d", q.Name, n))

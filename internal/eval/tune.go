@@ -12,9 +12,9 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
@@ -65,7 +65,7 @@ func (d *Desk) Tune(ctx context.Context, cases []*Case, o Trial) (t *Tuning, err
 	if d.needs = []string{"sandbox", "verifier", "disk", "agent"}; o.Kind == "" || o.Kind == runner.Kind {
 		d.needs = append(d.needs, "permissions")
 	}
-	t = &Tuning{Version: project.JSONVersion, Labels: label, Kind: o.Kind, Cases: []*Comparison{}}
+	t = &Tuning{Version: workspace.JSONVersion, Labels: label, Kind: o.Kind, Cases: []*Comparison{}}
 	t.Bill, err = d.bill(ctx, d.tune(ctx, t, cases[:min(len(cases), o.Limit)], o))
 	return t, err
 }
@@ -81,7 +81,7 @@ func (d *Desk) tune(ctx context.Context, t *Tuning, cases []*Case, o Trial) erro
 	next := o.Candidate
 	if next.Text != "" {
 		if err := fits(next, inForce[t.Kind], cases); err != nil {
-			return project.Refuse("%w", err)
+			return workspace.Refuse("%w", err)
 		}
 	}
 	due, err := d.recall(cases)
@@ -108,7 +108,7 @@ func (d *Desk) tune(ctx context.Context, t *Tuning, cases []*Case, o Trial) erro
 			return err
 		}
 		file := logDir(d.Project, name+"-1") + "/proposed.md"
-		if err := project.WriteFile(file, []byte(next.Text)); err != nil {
+		if err := workspace.WriteFile(file, []byte(next.Text)); err != nil {
 			return err
 		}
 		t.File = file
@@ -139,7 +139,7 @@ func (d *Desk) replayable(all []*Case) (cases []*Case, inForce map[string]prompt
 	for _, c := range all {
 		if inForce[c.Kind].Text == "" {
 			if inForce[c.Kind], err = prompts.Load(d.Project.Repo.Dir, c.Kind); err != nil {
-				return nil, nil, project.Refuse("%w", err)
+				return nil, nil, workspace.Refuse("%w", err)
 			}
 		}
 		if _, err := c.render(inForce[c.Kind]); err != nil {
@@ -215,7 +215,7 @@ func (d *Desk) propose(ctx context.Context, name string, now prompts.Prompt, cas
 		}
 	}
 	if q.Prompt, err = prompts.Render(d.Project.Repo.Dir, tuneKind, map[string]any{"Kind": now.Kind, "Failures": findings}); err != nil {
-		return next, "", project.Refuse("%w", err)
+		return next, "", workspace.Refuse("%w", err)
 	}
 	err = d.each(ctx, 1, func(_ int, capUSD float64) error {
 		d.Events.Say(event.Note, "", "asking for a change to the "+now.Kind+" prompt")

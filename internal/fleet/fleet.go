@@ -13,7 +13,7 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
@@ -21,7 +21,7 @@ import (
 
 // Fleet is a project's workers, as a place where sessions and checks run.
 type Fleet struct {
-	p      *project.Project
+	p      *workspace.Project
 	events event.Sink
 	local  runner.Runners // of sessions that began before the settings named a fleet
 	remote *Remote
@@ -37,14 +37,14 @@ type Fleet struct {
 }
 
 // Open prepares to use the fleet in the project's settings. It contacts nothing.
-func Open(ctx context.Context, p *project.Project, events event.Sink) (*Fleet, error) {
+func Open(ctx context.Context, p *workspace.Project, events event.Sink) (*Fleet, error) {
 	name := cmp.Or(p.Config.Fleet.Remote, p.Config.Remote)
 	address, err := p.Repo.Config(ctx, "--get", "remote."+name+".url")
 	if err != nil {
 		return nil, err
 	}
 	if address == "" {
-		return nil, project.Refuse("a fleet needs a git remote that its workers can reach, and there is no remote %q; add it with git remote add, or set fleet.remote", name)
+		return nil, workspace.Refuse("a fleet needs a git remote that its workers can reach, and there is no remote %q; add it with git remote add, or set fleet.remote", name)
 	}
 	f := &Fleet{
 		p: p, events: events, local: runner.Runners{Store: p.Store, Pool: p.Pool}, orders: map[string]*orders{},

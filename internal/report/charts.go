@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // The sizes of the graph, in pixels.
 const nodeWidth, nodeHeight, columnStep, rowStep, looseColumns = 158, 40, 194, 50, 5
 
 type node struct {
-	project.Row
+	workspace.Row
 	X, Y int
 }
 
@@ -141,7 +141,7 @@ func (r *Report) timeline() (t timeline) {
 }
 
 type cost struct {
-	*project.Detail
+	*workspace.Detail
 	Share float64 // a percentage of the dearest
 }
 

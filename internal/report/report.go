@@ -12,8 +12,8 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // Report is what `report --json` prints.
@@ -24,21 +24,21 @@ type Report struct {
 	Since   time.Time `json:"since,omitzero"` // none if it covers everything
 	// Notice says that the latest run is still going, or why it left work.
 	Notice    string                `json:"notice,omitempty"`
-	NeedsYou  []*project.Detail     `json:"needs_person"`
+	NeedsYou  []*workspace.Detail   `json:"needs_person"`
 	InReview  []Change              `json:"review"`
 	Landed    []Change              `json:"landed"`
 	Flaky     []Flaky               `json:"flaky"`
-	Followups []project.Row         `json:"followups"`
+	Followups []workspace.Row       `json:"followups"`
 	Totals    Totals                `json:"totals"`
 	Counts    map[backlog.State]int `json:"counts"`
 
-	status *project.Status
-	worked []*project.Detail // with only the sessions and checks that the report covers
+	status *workspace.Status
+	worked []*workspace.Detail // with only the sessions and checks that the report covers
 }
 
 // Change is checked work, and how closely to read it.
 type Change struct {
-	*project.Detail
+	*workspace.Detail
 	Risk Risk `json:"risk"`
 }
 
@@ -72,14 +72,14 @@ func (t *Totals) Include(planning, validation ask.Cost) {
 }
 
 // Build reports on everything, or on the latest run that did any work.
-func Build(ctx context.Context, p *project.Project, all bool) (*Report, error) {
+func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error) {
 	s, err := p.Status(ctx, false)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{
-		Version: project.JSONVersion, Base: s.Base, Made: time.Now().UTC(), Notice: notice(s.Run, s.CarryOn), Counts: s.Counts, status: s,
-		NeedsYou: []*project.Detail{}, InReview: []Change{}, Landed: []Change{}, Flaky: []Flaky{}, Followups: []project.Row{},
+		Version: workspace.JSONVersion, Base: s.Base, Made: time.Now().UTC(), Notice: notice(s.Run, s.CarryOn), Counts: s.Counts, status: s,
+		NeedsYou: []*workspace.Detail{}, InReview: []Change{}, Landed: []Change{}, Flaky: []Flaky{}, Followups: []workspace.Row{},
 	}
 	if !all {
 		var latest time.Time
@@ -94,7 +94,7 @@ func Build(ctx context.Context, p *project.Project, all bool) (*Report, error) {
 		}
 		r.Since = run.Start
 	}
-	details, err := p.Details(ctx, slices.DeleteFunc(slices.Clone(s.Tasks), func(row project.Row) bool {
+	details, err := p.Details(ctx, slices.DeleteFunc(slices.Clone(s.Tasks), func(row workspace.Row) bool {
 		return row.State == backlog.StateDone && !r.Since.IsZero() && (row.Record == nil || row.Record.Time.Before(r.Since))
 	}))
 	if err != nil {
@@ -120,7 +120,7 @@ func Build(ctx context.Context, p *project.Project, all bool) (*Report, error) {
 	return r, nil
 }
 
-func notice(run *project.RunStatus, carryOn string) string {
+func notice(run *workspace.RunStatus, carryOn string) string {
 	switch {
 	case run == nil:
 		return ""
@@ -134,7 +134,7 @@ func notice(run *project.RunStatus, carryOn string) string {
 	return ""
 }
 
-func (r *Report) add(d *project.Detail) {
+func (r *Report) add(d *workspace.Detail) {
 	t := &r.Totals
 	switch {
 	case d.NeedsPerson() || d.State == backlog.StateHeld && d.Next != "":
@@ -153,14 +153,14 @@ func (r *Report) add(d *project.Detail) {
 		r.Flaky[at].Tasks = append(r.Flaky[at].Tasks, d.ID)
 	}
 	w := *d
-	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a project.Attempt) bool { return a.Started.Before(r.Since) })
+	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a workspace.Attempt) bool { return a.Started.Before(r.Since) })
 	w.CheckRuns = slices.DeleteFunc(slices.Clone(d.CheckRuns), func(c store.CheckRun) bool {
 		return c.Shared || c.Start.Before(r.Since)
 	})
 	w.CostUSD = 0
 	for _, a := range w.Sessions {
 		w.CostUSD, t.AgentSeconds = w.CostUSD+a.CostUSD, t.AgentSeconds+a.End(r.Made).Sub(a.Started).Seconds()
-		t.Estimate, t.Unpriced = t.Estimate || a.Estimate, t.Unpriced+project.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
+		t.Estimate, t.Unpriced = t.Estimate || a.Estimate, t.Unpriced+workspace.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
 	}
 	for _, v := range d.Verifications {
 		if !v.End.Before(r.Since) {

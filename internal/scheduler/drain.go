@@ -20,9 +20,9 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/mailbox"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/runner"
@@ -39,7 +39,7 @@ const Wake = syscall.SIGUSR1
 const draining = "draining"
 
 // Underway reports whether the process pid is the supervisor of the project's base, and past its preflight.
-func Underway(p *project.Project, pid int) bool {
+func Underway(p *workspace.Project, pid int) bool {
 	holder := p.Supervisor(p.Config.BaseBranch).Holder()
 	return holder.PID == pid && holder.Activity == draining
 }
@@ -90,7 +90,7 @@ type flight struct {
 // loop is a supervisor. All of it belongs to one goroutine.
 type loop struct {
 	Options
-	p     *project.Project
+	p     *workspace.Project
 	mail  *mailbox.Mailbox
 	queue *integrate.Queue
 	jobs  sync.WaitGroup // what must end before the lock is let go
@@ -99,7 +99,7 @@ type loop struct {
 	prompt, verifierPrompt prompts.Prompt
 
 	// The facts, as last read.
-	base    project.Snapshot
+	base    workspace.Snapshot
 	records map[string]*store.Record
 	run     *store.Run
 	seenTip string // of the local base, up to which its reflog holds no leak
@@ -135,7 +135,7 @@ type loop struct {
 
 // Run drains the backlog: it takes the lock, finishes what a dead supervisor
 // began, makes the preflight, and loops until nothing more can be done.
-func Run(ctx context.Context, p *project.Project, o Options) (*Summary, error) {
+func Run(ctx context.Context, p *workspace.Project, o Options) (*Summary, error) {
 	wake := make(chan os.Signal, 1)
 	signal.Notify(wake, Wake) // for good: a late wake must not kill the process
 	proc.WatchOrphans()
@@ -253,7 +253,7 @@ func (l *loop) open(ctx context.Context) (err error) {
 		l.verifierPrompt, err = prompts.Load(l.p.Repo.Dir, verifier.Kind)
 	}
 	if err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	if l.base, err = l.p.Snapshot(); err != nil {
 		return err

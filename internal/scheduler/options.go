@@ -9,8 +9,8 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // ParseUntil reads a time of day, which means its next occurrence; a duration; or a date and time.
@@ -31,17 +31,17 @@ func ParseUntil(s string, now time.Time) (time.Time, error) {
 		if t, err := time.ParseInLocation(layout, s, now.Location()); err == nil && t.After(now) {
 			return t, nil
 		} else if err == nil {
-			return time.Time{}, project.Refuse("--until %s is in the past", s)
+			return time.Time{}, workspace.Refuse("--until %s is in the past", s)
 		}
 	}
-	return time.Time{}, project.Refuse("--until %q is not a time; write it as 07:00, 7am, 90m or 2027-01-31 07:00", s)
+	return time.Time{}, workspace.Refuse("--until %q is not a time; write it as 07:00, 7am, 90m or 2027-01-31 07:00", s)
 }
 
 // OntoBranch makes a local branch the project's base, to be merged into. A new
 // one starts at the present base, which is returned; with dry it is not made, and base stands for it.
-func OntoBranch(ctx context.Context, p *project.Project, name string, dry bool) (madeAt string, err error) {
+func OntoBranch(ctx context.Context, p *workspace.Project, name string, dry bool) (madeAt string, err error) {
 	if !text.ValidRef(name) || name == "HEAD" || name == "autobuild" || strings.HasPrefix(name, "autobuild/") {
-		return "", project.Refuse("--branch %q cannot be used; give a branch name outside autobuild/", name)
+		return "", workspace.Refuse("--branch %q cannot be used; give a branch name outside autobuild/", name)
 	}
 	ref := "refs/heads/" + name
 	tip, err := p.Repo.Resolve(ref)
@@ -59,11 +59,11 @@ func OntoBranch(ctx context.Context, p *project.Project, name string, dry bool) 
 			return "", err
 		}
 		if base == "" {
-			refusal := project.Refuse("there is no branch %s to make %s from", p.Config.BaseBranch, name)
+			refusal := workspace.Refuse("there is no branch %s to make %s from", p.Config.BaseBranch, name)
 			return "", errors.Join(fetchErr, refusal)
 		}
 		if err := p.Repo.UpdateRefs(git.Update{Ref: ref, New: base}); err != nil {
-			return "", project.Refuse("cannot make the branch %s: %w", name, err)
+			return "", workspace.Refuse("cannot make the branch %s: %w", name, err)
 		}
 		madeAt = base
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"autobuild/backlog"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
@@ -13,15 +13,15 @@ import (
 type Preview struct {
 	Version int `json:"version"`
 	// Waves are the tasks that would start, grouped by which would run side by side.
-	Waves [][]project.Row `json:"waves"`
+	Waves [][]workspace.Row `json:"waves"`
 	// Others are the unfinished tasks that would not start.
-	Others []project.Row `json:"others"`
+	Others []workspace.Row `json:"others"`
 	// Command would start the first session, with secrets masked. Only a sandbox sets it.
 	Command string `json:"command,omitempty"`
 }
 
 // DryRun plays the scheduler over the backlog. It changes nothing.
-func DryRun(ctx context.Context, p *project.Project, only []string) (*Preview, error) {
+func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview, error) {
 	status, err := p.Status(ctx, false)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func DryRun(ctx context.Context, p *project.Project, only []string) (*Preview, e
 		return nil, err
 	}
 	wanted := (&loop{Options: Options{Only: only}, base: base}).wanted()
-	preview := &Preview{Version: project.JSONVersion, Waves: [][]project.Row{}, Others: []project.Row{}}
+	preview := &Preview{Version: workspace.JSONVersion, Waves: [][]workspace.Row{}, Others: []workspace.Row{}}
 	b := &board{config: p.Config, backlog: base.Backlog}
 	b.config.RunBudgetUSD = 0 // what a task will cost is not known
 	unmet, dependents, picked := make([]int, len(base.Tasks)), make([][]int, len(base.Tasks)), make([]bool, len(base.Tasks))
@@ -49,7 +49,7 @@ func DryRun(ctx context.Context, p *project.Project, only []string) (*Preview, e
 		}
 	}
 	for starts, _ := b.schedule(); len(starts) > 0; starts, _ = b.schedule() {
-		var wave []project.Row
+		var wave []workspace.Row
 		for _, s := range starts {
 			wave, picked[s.task] = append(wave, status.Tasks[s.task]), true
 			for _, d := range dependents[s.task] {

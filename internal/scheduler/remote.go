@@ -11,8 +11,8 @@ import (
 	"autobuild/integrate/forge"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // The remote is asked for news after pollSoon, and half as long again each
@@ -43,7 +43,7 @@ func (r *remote) open(ctx context.Context, l *loop) (err error) {
 		return nil
 	}
 	if r.publisher, err = integrate.NewPublisher(ctx, l.p, l.Only, r.events(ctx, l)); err != nil {
-		return project.Refuse("%w", err)
+		return workspace.Refuse("%w", err)
 	}
 	r.pulls = l.p.Config.Integration == config.ModePR
 	if err := integrate.FetchBase(ctx, l.p); err != nil {
@@ -53,7 +53,7 @@ func (r *remote) open(ctx context.Context, l *loop) (err error) {
 			return readErr
 		}
 		if known == "" {
-			return project.Refuse("cannot fetch %s from %s: %w; if it is not there yet, type: git push %s %s",
+			return workspace.Refuse("cannot fetch %s from %s: %w; if it is not there yet, type: git push %s %s",
 				c.BaseBranch, c.Remote, err, text.Quote(c.Remote), text.Quote(c.BaseBranch))
 		}
 		r.warn(l, err)

@@ -15,8 +15,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
@@ -37,7 +37,7 @@ type Summary struct {
 	Unpriced int64     `json:"unpriced_tokens,omitempty"`
 	// Landed are the ids of the tasks that became done during the run.
 	Landed []string              `json:"landed"`
-	Tasks  []project.Row         `json:"tasks"` // all, or those that were asked for
+	Tasks  []workspace.Row       `json:"tasks"` // all, or those that were asked for
 	Counts map[backlog.State]int `json:"counts"`
 }
 
@@ -72,7 +72,7 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 		return s, nil
 	}
 	data, err := json.MarshalIndent(s, "", "  ")
-	if err := errors.Join(err, project.WriteFile(l.p.Path(project.SummaryFile), append(data, '\n'))); err != nil {
+	if err := errors.Join(err, workspace.WriteFile(l.p.Path(workspace.SummaryFile), append(data, '\n'))); err != nil {
 		l.Events.Say(event.Warning, "", "the summary could not be written: "+err.Error())
 	}
 	if s.Halted {
@@ -99,10 +99,10 @@ func (l *loop) warnOfStrayFiles(ctx context.Context) {
 	}
 }
 
-func (l *loop) summarise(status *project.Status) *Summary {
+func (l *loop) summarise(status *workspace.Status) *Summary {
 	s := &Summary{
-		Version: project.JSONVersion, Run: l.run.ID, Base: status.Base, Mode: status.Mode, Started: l.run.Start, Ended: time.Now().UTC(),
-		Ending: l.ending(), Halted: l.halt != "", Landed: []string{}, Tasks: []project.Row{}, Counts: map[backlog.State]int{},
+		Version: workspace.JSONVersion, Run: l.run.ID, Base: status.Base, Mode: status.Mode, Started: l.run.Start, Ended: time.Now().UTC(),
+		Ending: l.ending(), Halted: l.halt != "", Landed: []string{}, Tasks: []workspace.Row{}, Counts: map[backlog.State]int{},
 	}
 	if run := status.Run; run != nil && run.ID == l.run.ID {
 		s.Sessions, s.CostUSD, s.Estimate, s.Unpriced = run.Sessions, run.CostUSD, run.Estimate, run.Unpriced
@@ -168,7 +168,7 @@ func (l *loop) notify(ctx context.Context, kind, message string) {
 }
 
 // Notify runs notify_command, if there is one. The message reaches it only through the environment.
-func Notify(ctx context.Context, p *project.Project, events event.Sink, kind, message string) {
+func Notify(ctx context.Context, p *workspace.Project, events event.Sink, kind, message string) {
 	const timeout = 30 * time.Second
 	if p.Config.NotifyCommand == "" {
 		return

@@ -15,8 +15,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // UI is a command's streams.
@@ -149,5 +149,5 @@ func (u *UI) LogJSON(e event.Event) {
 	u.Line(struct {
 		Version int `json:"version"`
 		event.Event
-	}{project.JSONVersion, e})
+	}{workspace.JSONVersion, e})
 }

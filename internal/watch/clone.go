@@ -11,7 +11,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 )
 
 const fetchTimeout = 30 * time.Minute
@@ -43,7 +43,7 @@ func (o order) clone() string { return filepath.Join(o.Dir, "clone") }
 
 // openClone opens the repository's clone, which all its jobs share, with the base
 // branch checked out as it is now. Only this process's own git commands get the token.
-func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*project.Project, error) {
+func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*workspace.Project, error) {
 	dir := w.clone()
 	err := w.exclusively(ctx, owner, func() error {
 		if !git.Exists(dir) {
@@ -62,7 +62,7 @@ func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*project.Proj
 	if err != nil {
 		return nil, err
 	}
-	p, err := project.OpenRepo(ctx, dir)
+	p, err := workspace.OpenRepo(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (w *worker) exclusively(ctx context.Context, owner proc.Owner, step func() 
 }
 
 // fetch copies a ref of the remote to one that no other process moves, and returns its commit.
-func fetch(ctx context.Context, p *project.Project, theirs, ours string) (string, error) {
+func fetch(ctx context.Context, p *workspace.Project, theirs, ours string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	git.BreakLock(p.Repo.Path(ours + ".lock"))

@@ -11,7 +11,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/do"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/session/worktree"
 )
 
@@ -36,7 +36,7 @@ func (w *worker) prune(ctx context.Context) {
 
 // forget removes a job's run, refs and logs, which all have its id in their names.
 func forget(ctx context.Context, clone, id string) error {
-	p, err := project.OpenRepo(ctx, clone)
+	p, err := workspace.OpenRepo(ctx, clone)
 	if err != nil {
 		return err
 	}

@@ -21,8 +21,8 @@ import (
 	"autobuild/internal/do"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -143,7 +143,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, signals <-chan os.S
 
 type worker struct {
 	order
-	p       *project.Project
+	p       *workspace.Project
 	events  event.Sink
 	signals chan os.Signal
 }
@@ -226,7 +226,7 @@ func (w *worker) implement(ctx context.Context) (o outcome, err error) {
 	default:
 		o.Trouble = cmp.Or(s.Reason, "it was interrupted")
 		o.Final = s.State == do.Failed || s.State == do.Stopped &&
-			(strings.Contains(s.Reason, "_budget_usd") || slices.ContainsFunc(s.Tasks, func(t project.Row) bool { return t.State.Failed() }))
+			(strings.Contains(s.Reason, "_budget_usd") || slices.ContainsFunc(s.Tasks, func(t workspace.Row) bool { return t.State.Failed() }))
 	}
 	return o, nil
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // inert ends the name of a file that an agent would otherwise obey, run, or hide other files by.
@@ -26,14 +26,14 @@ var live = []string{
 const diffLimit = 4 << 20
 
 // Changes lists what work changes, less the task files, which never land.
-func Changes(p *project.Project, fork, work string) ([]git.Change, error) {
+func Changes(p *workspace.Project, fork, work string) ([]git.Change, error) {
 	changes, err := p.Repo.Diff(fork, work)
 	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.Shelf.Holds(c.Path) }), err
 }
 
 // Exhibit is work as a judge may see it. The commit has no history, so no message of the
 // author's, and holds only plain files that an agent reads as data. The diff is from fork.
-func Exhibit(ctx context.Context, p *project.Project, fork, work string) (commit, diff string, err error) {
+func Exhibit(ctx context.Context, p *workspace.Project, fork, work string) (commit, diff string, err error) {
 	tree, err := withoutTaskEdits(p, fork, work)
 	if err != nil {
 		return "", "", err
@@ -91,7 +91,7 @@ func patch(ctx context.Context, repo *git.Repo, from, to string) (string, error)
 	return diff + "\n\nThe files above that git calls binary, and that were or are text:\n\n" + strings.ReplaceAll(more, "\x00", "␀"), err
 }
 
-func withoutTaskEdits(p *project.Project, fork, work string) (string, error) {
+func withoutTaskEdits(p *workspace.Project, fork, work string) (string, error) {
 	c, err := p.Repo.ReadCommit(work)
 	if err != nil {
 		return "", err

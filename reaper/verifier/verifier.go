@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/prompts"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -27,7 +27,7 @@ const Kind = "verifier"
 
 // Needed reports whether a record's work must not go to the checks as it is.
 // Work that changes nothing may go, since the guards refuse it for free.
-func Needed(p *project.Project, r *store.Record) bool {
+func Needed(p *workspace.Project, r *store.Record) bool {
 	if !p.Config.Verifier || r.Undo || r.Cleared() || !r.HasWork() {
 		return false
 	}
@@ -52,7 +52,7 @@ type Job struct {
 
 // Verify carries on the verification of a record's work, or begins it, and stores the outcome. After an
 // *ask.Failure there is none yet, and the next call goes on from there. store.ErrStale means that the task moved on.
-func Verify(ctx context.Context, p *project.Project, j Job) (ask.Cost, error) {
+func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) {
 	r := *j.Record
 	q, list, err := question(context.WithoutCancel(ctx), p, j)
 	if err != nil {
@@ -126,7 +126,7 @@ func Verify(ctx context.Context, p *project.Project, j Job) (ask.Cost, error) {
 }
 
 // question holds all that the verifier is told: nothing that the work's author said.
-func question(ctx context.Context, p *project.Project, j Job) (q ask.Question[reply], list []string, err error) {
+func question(ctx context.Context, p *workspace.Project, j Job) (q ask.Question[reply], list []string, err error) {
 	file, err1 := p.Repo.ReadFile(j.Backlog, j.Task.Path)
 	goal, err2 := p.Repo.ReadFile(j.Backlog, "GOAL.md")
 	commit, diff, err3 := Exhibit(ctx, p, j.Record.Fork, j.Record.Work)

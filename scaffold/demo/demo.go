@@ -11,22 +11,22 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
+	"autobuild/internal/workspace"
 	"autobuild/session/agent"
 )
 
 // Create makes a repository of the example backlog in dir, or in a temporary folder, and returns its full path.
 func Create(ctx context.Context, dir, agentName string) (_ string, err error) {
 	if _, err := agent.Get(agentName); err != nil {
-		return "", project.Refuse("%w", err)
+		return "", workspace.Refuse("%w", err)
 	}
 	if _, err := proc.LookPath("go"); err != nil {
-		return "", project.Refuse("the demo builds and tests a small Go program, and go is not on PATH; install Go 1.22 or later from https://go.dev/dl. Only the demo needs it")
+		return "", workspace.Refuse("the demo builds and tests a small Go program, and go is not on PATH; install Go 1.22 or later from https://go.dev/dl. Only the demo needs it")
 	}
 	if dir == "" {
 		dir, err = os.MkdirTemp("", "autobuild-demo-")
 	} else if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return "", project.Refuse("%s is not empty; name a new folder, or none", dir)
+		return "", workspace.Refuse("%s is not empty; name a new folder, or none", dir)
 	}
 	if err == nil {
 		dir, err = filepath.Abs(dir)

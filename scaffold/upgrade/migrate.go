@@ -14,8 +14,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/author"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // summary marks the records that a takeover writes.
@@ -23,7 +23,7 @@ const summary = "Work by the Python autobuild."
 
 // Migrate takes over what the Python program left, and tells say each step.
 // Each step can be repeated, so a takeover that is cut short is simply run again.
-func Migrate(ctx context.Context, p *project.Project, say func(format string, args ...any)) error {
+func Migrate(ctx context.Context, p *workspace.Project, say func(format string, args ...any)) error {
 	found, err := Leftovers(ctx, p)
 	if err != nil || len(found) == 0 && !marked(p) {
 		return err
@@ -34,7 +34,7 @@ func Migrate(ctx context.Context, p *project.Project, say func(format string, ar
 		return err
 	}
 	if current != base && len(found) > 0 {
-		return project.Refuse("the Python autobuild's statuses must be committed on %s; type: git switch %s && autobuild init", base, text.Quote(base))
+		return workspace.Refuse("the Python autobuild's statuses must be committed on %s; type: git switch %s && autobuild init", base, text.Quote(base))
 	}
 	theirs, err := store.LockAt(p.Path(runLock)).Take(time.Second)
 	if errors.Is(err, store.ErrHeld) {
@@ -89,7 +89,7 @@ func Migrate(ctx context.Context, p *project.Project, say func(format string, ar
 }
 
 // completed tells, by task, whether its latest session reported COMPLETE. A killed run did not get to read that.
-func completed(p *project.Project) map[string]bool {
+func completed(p *workspace.Project) map[string]bool {
 	complete := map[string]bool{}
 	entries, _ := os.ReadDir(p.Path(".autobuild/sessions")) // named by the time at which they began
 	for _, e := range entries {
@@ -104,7 +104,7 @@ func completed(p *project.Project) map[string]bool {
 }
 
 // retire commits what a session left in its worktree, and removes the worktree.
-func retire(ctx context.Context, p *project.Project, tree git.Checkout, say func(string, ...any)) error {
+func retire(ctx context.Context, p *workspace.Project, tree git.Checkout, say func(string, ...any)) error {
 	git.BreakLock(filepath.Join(tree.GitDir, "index.lock")) // its run is over
 	status, err := tree.Status(ctx)
 	if err != nil {
@@ -134,7 +134,7 @@ func retire(ctx context.Context, p *project.Project, tree git.Checkout, say func
 }
 
 // record makes the branch the task's work, and moves its state from the file into the record.
-func (b *branch) record(p *project.Project, complete bool) (outcome string, err error) {
+func (b *branch) record(p *workspace.Project, complete bool) (outcome string, err error) {
 	t := b.task
 	r := &store.Record{Task: t.ID, Base: p.Config.BaseBranch, Hash: t.Hash, Created: t.Created, Work: b.tip, Fork: b.fork, Summary: summary}
 	r.PR.Pushed, r.PR.Theirs, r.Session.End = b.pushed, b.theirs, time.Now().UTC() // work is queued in order of its end
@@ -169,14 +169,14 @@ func (b *branch) record(p *project.Project, complete bool) (outcome string, err 
 	if data, err = backlog.Stamp(data, string(backlog.Todo)); err != nil {
 		return "", err
 	}
-	if err := project.WriteFile(p.Path(t.Path), data); err != nil {
+	if err := workspace.WriteFile(p.Path(t.Path), data); err != nil {
 		return "", err
 	}
 	return outcome, os.Chmod(p.Path(t.Path), info.Mode())
 }
 
 // commit commits the task files, which now say done only of what is merged.
-func commit(ctx context.Context, p *project.Project, say func(string, ...any)) error {
+func commit(ctx context.Context, p *workspace.Project, say func(string, ...any)) error {
 	files, err := uncommitted(ctx, p)
 	if err != nil || len(files) == 0 {
 		return err

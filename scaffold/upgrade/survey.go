@@ -15,8 +15,8 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // What only the Python program makes.
@@ -30,9 +30,9 @@ const (
 var ErrRunning = errors.New("the Python autobuild is running here (it holds " + runLock + "); let it end or stop it, then type: autobuild init")
 
 // Running reports whether the Python program is at work in the checkout.
-func Running(p *project.Project) bool { return store.LockAt(p.Path(runLock)).Held() }
+func Running(p *workspace.Project) bool { return store.LockAt(p.Path(runLock)).Held() }
 
-func marked(p *project.Project) bool {
+func marked(p *workspace.Project) bool {
 	return git.Exists(p.Path(runLock)) || git.Exists(p.Path(backlogLock)) || git.Exists(p.Path(worktreesDir))
 }
 
@@ -46,7 +46,7 @@ type branch struct {
 }
 
 // Leftovers describes what would mislead a run. It is empty if there is nothing.
-func Leftovers(ctx context.Context, p *project.Project) (found []string, err error) {
+func Leftovers(ctx context.Context, p *workspace.Project) (found []string, err error) {
 	branches, err := unmerged(ctx, p)
 	var names []string
 	for _, b := range branches {
@@ -68,14 +68,14 @@ func Leftovers(ctx context.Context, p *project.Project) (found []string, err err
 	return found, err
 }
 
-func uncommitted(ctx context.Context, p *project.Project) ([]string, error) {
+func uncommitted(ctx context.Context, p *workspace.Project) ([]string, error) {
 	pending, err := p.Pending(ctx)
-	maps.DeleteFunc(pending, func(_, why string) bool { return why != project.NotCommitted })
+	maps.DeleteFunc(pending, func(_, why string) bool { return why != workspace.NotCommitted })
 	return slices.Sorted(maps.Keys(pending)), err
 }
 
 // worktrees lists the sessions' worktrees that git still knows.
-func worktrees(p *project.Project) (trees []git.Checkout) {
+func worktrees(p *workspace.Project) (trees []git.Checkout) {
 	entries, _ := os.ReadDir(p.Path(worktreesDir)) // there may be none
 	for _, e := range entries {
 		dir := filepath.Join(p.Path(worktreesDir), e.Name())
@@ -89,7 +89,7 @@ func worktrees(p *project.Project) (trees []git.Checkout) {
 
 // unmerged lists the branches to take over, dependencies first. Where the
 // program's own files are gone, only a task that is wrongly done gives it away.
-func unmerged(ctx context.Context, p *project.Project) (found []*branch, err error) {
+func unmerged(ctx context.Context, p *workspace.Project) (found []*branch, err error) {
 	local, err := p.Repo.Refs(ctx, store.BranchRef(""))
 	var pushed map[string]string
 	isMarked := marked(p)
@@ -133,7 +133,7 @@ func unmerged(ctx context.Context, p *project.Project) (found []*branch, err err
 }
 
 // compare takes the pushed branch into account. Only a tip that is part of the work may be replaced by a push.
-func (b *branch) compare(ctx context.Context, p *project.Project) error {
+func (b *branch) compare(ctx context.Context, p *workspace.Project) error {
 	if b.local == "" || b.pushed == "" || b.local == b.pushed {
 		b.tip = cmp.Or(b.local, b.pushed)
 		return nil
@@ -149,7 +149,7 @@ func (b *branch) compare(ctx context.Context, p *project.Project) error {
 }
 
 // locate finds where the branch forked, and reports whether it holds the Python program's unmerged work.
-func (b *branch) locate(ctx context.Context, p *project.Project) (bool, error) {
+func (b *branch) locate(ctx context.Context, p *workspace.Project) (bool, error) {
 	if file, err := p.Repo.ReadFile(b.tip, b.task.Path); err != nil || !marked(p) && backlog.Parse(b.task.Path, file).Status == backlog.Done {
 		return false, err // a stamped branch is ours, from another clone
 	}
@@ -173,7 +173,7 @@ func (b *branch) locate(ctx context.Context, p *project.Project) (bool, error) {
 
 // squashedInto reports whether merging the branch would add nothing to base,
 // or to an earlier commit of base that changed the files now in conflict.
-func (b *branch) squashedInto(ctx context.Context, p *project.Project, base string) (bool, error) {
+func (b *branch) squashedInto(ctx context.Context, p *workspace.Project, base string) (bool, error) {
 	if b.fork == "" {
 		return false, nil
 	}

@@ -19,8 +19,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/fleet/worker"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // Server feeds a worker from Temporal's queues.
@@ -91,7 +91,7 @@ func (s *Server) do(task context.Context, t fleet.Ticket) error {
 	if err == nil {
 		return nil
 	}
-	_, refused := errors.AsType[project.Refusal](err)
+	_, refused := errors.AsType[workspace.Refusal](err)
 	return sdk.NewApplicationErrorWithOptions("worker "+s.worker.Name+": "+text.Head(text.Redact(err.Error()), 1000), "", sdk.ApplicationErrorOptions{NonRetryable: refused})
 }
 

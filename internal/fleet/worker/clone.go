@@ -16,8 +16,8 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -47,7 +47,7 @@ func (w *Worker) Serve(ctx context.Context, address, dir string) error {
 	dir = filepath.Join(dir, fmt.Sprintf("%s-%.4x", text.Slug(path.Base(name), 24), sha256.Sum256([]byte(name))))
 	if !git.Exists(dir) {
 		if err := makeClone(ctx, address, dir); err != nil {
-			return project.Refuse("cannot clone %s: %s", name, text.Redact(err.Error()))
+			return workspace.Refuse("cannot clone %s: %s", name, text.Redact(err.Error()))
 		}
 	}
 	at, err := git.Locate(ctx, dir)
@@ -58,7 +58,7 @@ func (w *Worker) Serve(ctx context.Context, address, dir string) error {
 	repo := git.Open(at, owner.Env())
 	c := &clone{store: store.Store{Repo: repo}, remote: fleet.NewRemote(repo, "origin", "worker")}
 	if c.lease, err = c.store.Supervisor("worker").Take(time.Second); errors.Is(err, store.ErrHeld) {
-		return project.Refuse("another worker is using %s; give this one a --name of its own", dir)
+		return workspace.Refuse("another worker is using %s; give this one a --name of its own", dir)
 	} else if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (w *Worker) Serve(ctx context.Context, address, dir string) error {
 		return err
 	}
 	if _, err := repo.Run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		return project.Refuse("git does not know who commits here; set user.name and user.email with git config --global")
+		return workspace.Refuse("git does not know who commits here; set user.name and user.email with git config --global")
 	}
 	if name[0] != '/' { // the way to it may have changed
 		if _, err := repo.Run(ctx, "remote", "set-url", "--", "origin", address); err != nil {

@@ -15,8 +15,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/git"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
@@ -55,9 +55,9 @@ func (w *Worker) Do(ctx context.Context, t fleet.Ticket, tell func(fleet.News)) 
 func (w *Worker) do(ctx context.Context, t fleet.Ticket, tell func(fleet.News)) error {
 	c := w.clones[t.Repo]
 	if c == nil {
-		return project.Refuse("it does not serve %s; start it with --repo for that, or give the repository a fleet.task_queue of its own", t.Repo)
+		return workspace.Refuse("it does not serve %s; start it with --repo for that, or give the repository a fleet.task_queue of its own", t.Repo)
 	} else if !text.ValidRef(t.Job) {
-		return project.Refuse("%q is no job's id", t.Job)
+		return workspace.Refuse("%q is no job's id", t.Job)
 	}
 	if !t.Check {
 		select {
@@ -76,9 +76,9 @@ func (w *Worker) do(ctx context.Context, t fleet.Ticket, tell func(fleet.News)) 
 		return err
 	}
 	if _, r, _ := runner.Request("", settings, nil); !r.Sandboxed && (job.Sandboxed || settings.RequireSandboxForBypass && r.Bypass) {
-		return project.Refuse("the project asks for a sandbox, and it has none; start it with --set sandbox=bubblewrap, or with AUTOBUILD_SANDBOX=1 if it is disposable")
+		return workspace.Refuse("the project asks for a sandbox, and it has none; start it with --set sandbox=bubblewrap, or with AUTOBUILD_SANDBOX=1 if it is disposable")
 	} else if job.Offline && !settings.Sandboxed() {
-		return project.Refuse("the project's checks must have no network, and it has no sandbox to cut them off; start it with --set sandbox=bubblewrap, or with --check-slots 0")
+		return workspace.Refuse("the project's checks must have no network, and it has no sandbox to cut them off; start it with --set sandbox=bubblewrap, or with --check-slots 0")
 	}
 	settings.SandboxCheckNetwork = settings.SandboxCheckNetwork && !job.Offline
 	pool, err := worktree.NewPool(c.store, settings)
@@ -93,7 +93,7 @@ func (w *Worker) do(ctx context.Context, t fleet.Ticket, tell func(fleet.News)) 
 	case job.Check != nil:
 		return w.check(ctx, c, t, job, reaper.Local{Pool: pool})
 	}
-	return project.Refuse("%s is neither a session nor a check", t.Job)
+	return workspace.Refuse("%s is neither a session nor a check", t.Job)
 }
 
 // check runs a check. Any worker's result is as good as another's, and the first to be pushed stands.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 )
 
 // Possible reports whether a person is at this terminal, and this process may take it over.
@@ -36,7 +36,7 @@ func newProgram(m *model) *tea.Program {
 }
 
 // Watch shows the view until a person leaves it or ctx ends.
-func Watch(ctx context.Context, u *ui.UI, p *project.Project) error {
+func Watch(ctx context.Context, u *ui.UI, p *workspace.Project) error {
 	program := newProgram(newModel(context.WithoutCancel(ctx), u, p))
 	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
 	_, err := program.Run()
@@ -57,7 +57,7 @@ type Run struct {
 }
 
 // ForRun makes a view that opens when the run has started. Ctrl-C calls interrupt.
-func ForRun(ctx context.Context, u *ui.UI, p *project.Project, interrupt func()) *Run {
+func ForRun(ctx context.Context, u *ui.UI, p *workspace.Project, interrupt func()) *Run {
 	r := &Run{ui: u, model: newModel(ctx, u, p)}
 	r.model.interrupt, r.model.latest = interrupt, func() event.Event {
 		r.mu.Lock()

@@ -11,17 +11,17 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/control"
 	"autobuild/internal/event"
-	"autobuild/internal/project"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/workspace"
 )
 
 // model is the view's state. Whatever reads files or git is a tea.Cmd, so keys never wait for it.
 type model struct {
 	ctx  context.Context
 	ui   *ui.UI
-	p    *project.Project
-	read func() (*project.Status, error)
+	p    *workspace.Project
+	read func() (*workspace.Status, error)
 
 	// These are set in a run's own terminal.
 	interrupt  func()
@@ -48,7 +48,7 @@ type (
 	notice string
 )
 
-func newModel(ctx context.Context, u *ui.UI, p *project.Project) *model {
+func newModel(ctx context.Context, u *ui.UI, p *workspace.Project) *model {
 	return &model{ctx: ctx, ui: u, p: p, read: p.Follow(ctx)}
 }
 
@@ -104,7 +104,7 @@ func (m *model) press(key string) tea.Cmd {
 	case asked != "":
 		if key == "y" {
 			m.say("Stopping " + text.Line(asked) + "…")
-			return m.steer(asked, "is stopped, and its work is kept", func(row project.Row) error { return control.StopTask(m.ctx, m.p, row) })
+			return m.steer(asked, "is stopped, and its work is kept", func(row workspace.Row) error { return control.StopTask(m.ctx, m.p, row) })
 		}
 	case m.page != nil:
 		if key == "q" || key == "esc" {
@@ -126,14 +126,14 @@ func (m *model) distance(key string) int {
 }
 
 func (m *model) cursor() int {
-	return max(0, slices.IndexFunc(m.rows, func(r *project.Row) bool { return r.ID == m.selected }))
+	return max(0, slices.IndexFunc(m.rows, func(r *workspace.Row) bool { return r.ID == m.selected }))
 }
 
-func canStop(r *project.Row) bool {
+func canStop(r *workspace.Row) bool {
 	return slices.Contains([]backlog.State{backlog.StateInProgress, backlog.StateQueued, backlog.StateTodo, backlog.StateWaiting}, r.State)
 }
 
-func canRetry(r *project.Row) bool {
+func canRetry(r *workspace.Row) bool {
 	return r.State != backlog.StateInvalid && r.State.Failed() || r.State == backlog.StateHeld && r.Next != ""
 }
 
@@ -151,7 +151,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 		if !m.active() {
 			done = "is ready for: " + m.p.CarryOn()
 		}
-		return m.steer(row.ID, done, func(row project.Row) error { return control.Retry(m.p, row, "", false) })
+		return m.steer(row.ID, done, func(row workspace.Row) error { return control.Retry(m.p, row, "", false) })
 	case key == "s" || key == "r":
 		m.say(text.Line(row.ID) + " is " + string(row.State) + ", so there is nothing to " + map[string]string{"s": "stop", "r": "retry"}[key])
 	case key == "tab":
@@ -164,7 +164,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 }
 
 // steer acts on a task as it was last drawn.
-func (m *model) steer(task, done string, act func(project.Row) error) tea.Cmd {
+func (m *model) steer(task, done string, act func(workspace.Row) error) tea.Cmd {
 	row, err := m.status.Row(task)
 	return func() tea.Msg {
 		if err == nil {

@@ -1,5 +1,5 @@
-// Package project opens a repository with its settings, and reads the facts that every command shares.
-package project
+// Package workspace opens a repository with its settings, and reads the facts that every command shares.
+package workspace
 
 import (
 	"context"
