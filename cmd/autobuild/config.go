@@ -7,9 +7,9 @@ import (
 
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/prompts"
 	"autobuild/internal/watch"
 	"autobuild/internal/workspace"
+	"autobuild/session/prompt"
 )
 
 type configCmd struct {
@@ -65,7 +65,7 @@ func (*configPromptCmd) Help() string {
 }
 
 func (c *configPromptCmd) Run(a *app) error {
-	root, kinds := "", prompts.Kinds()
+	root, kinds := "", prompt.Kinds()
 	if !c.BuiltIn {
 		p, err := a.project()
 		if err != nil {
@@ -77,7 +77,7 @@ func (c *configPromptCmd) Run(a *app) error {
 		kinds = []string{c.Kind}
 	}
 	for _, kind := range kinds {
-		prompt, err := prompts.Load(root, kind)
+		prompt, err := prompt.Load(root, kind)
 		if err != nil {
 			return workspace.Refuse("%w", err)
 		} else if c.Kind != "" {

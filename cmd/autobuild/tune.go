@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"autobuild/internal/eval"
-	"autobuild/internal/prompts"
 	"autobuild/internal/workspace"
+	"autobuild/session/prompt"
 )
 
 type tuneCmd struct {
@@ -30,7 +30,7 @@ func (c *tuneCmd) Run(a *app) (err error) {
 	case c.Prompt != "" && c.Kind == "":
 		return workspace.Refuse("say which kind of session the prompt is for, as in: autobuild tune task --prompt FILE")
 	case c.Prompt != "":
-		if trial.Candidate, err = prompts.Read(c.Kind, "", c.Prompt); err != nil {
+		if trial.Candidate, err = prompt.Read(c.Kind, "", c.Prompt); err != nil {
 			return workspace.Refuse("--prompt: %w", err)
 		}
 	}

@@ -23,9 +23,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/session/agent"
+	"autobuild/session/prompt"
 	"autobuild/session/worktree"
 )
 
@@ -226,9 +226,9 @@ func again(t Turn, problem error) string {
 	var b strings.Builder
 	b.WriteString("\n\n## An earlier reply was refused\n\n")
 	if t.Reply != nil {
-		b.WriteString(prompts.Fence(text.Head(string(t.Reply), 64<<10)) + "\n\n")
+		b.WriteString(prompt.Fence(text.Head(string(t.Reply), 64<<10)) + "\n\n")
 	}
-	b.WriteString("What was wrong:\n\n" + prompts.Fence(text.Head(problem.Error(), 8<<10)) + "\n\nGive the whole reply again, with that mended.\n")
+	b.WriteString("What was wrong:\n\n" + prompt.Fence(text.Head(problem.Error(), 8<<10)) + "\n\nGive the whole reply again, with that mended.\n")
 	return b.String()
 }
 

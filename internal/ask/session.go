@@ -17,9 +17,9 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
+	"autobuild/session/prompt"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -172,7 +172,7 @@ func (s session) note(t Turn, problem error) {
 		n.Agent = cmp.Or(s.task.Agent, n.Agent)
 	}
 	if s.data != nil {
-		n.Data = prompts.Freeze(s.data)
+		n.Data = prompt.Freeze(s.data)
 	}
 	if problem != nil {
 		n.Refused = problem.Error()

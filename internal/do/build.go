@@ -14,11 +14,11 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
-	"autobuild/internal/prompts"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
+	"autobuild/session/prompt"
 )
 
 // build drains the tasks and validates what they come to, until that can be delivered.
@@ -104,9 +104,9 @@ func (e *engine) background(task int) string {
 		return ""
 	}
 	s := "\n## Background\n\nThis task is part of the request below. Only the criteria above are this task's; other tasks do the rest.\n\n" +
-		prompts.Fence(text.Plain(e.r.Prompt)) + "\n"
+		prompt.Fence(text.Plain(e.r.Prompt)) + "\n"
 	for _, a := range e.brief().Answers {
-		s += "\nAsked: " + text.Line(a.Question) + "\n\n" + prompts.Fence(a.Answer) + "\n"
+		s += "\nAsked: " + text.Line(a.Question) + "\n\n" + prompt.Fence(a.Answer) + "\n"
 	}
 	return s
 }
@@ -115,7 +115,7 @@ func (r *Record) guidance() string {
 	if r.Guidance == "" {
 		return ""
 	}
-	return "\n## How to work\n\n" + prompts.Fence(r.Guidance) + "\n"
+	return "\n## How to work\n\n" + prompt.Fence(r.Guidance) + "\n"
 }
 
 // left lists the tasks that are not done. A draft is a follow-up that nobody has asked for.

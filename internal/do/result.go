@@ -15,11 +15,11 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/plan"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
+	"autobuild/session/prompt"
 	"autobuild/session/worktree"
 )
 
@@ -168,7 +168,7 @@ func titles(rows []workspace.Row, status backlog.Status) (found []string) {
 func mending(f *worktree.Failure, commands []string) plan.Task {
 	return plan.Task{Proposal: plan.Proposal{
 		Title:       "Make the checks pass on the whole result",
-		Description: "On the whole result, " + f.String() + ". Its output ended:\n\n" + prompts.Fence(text.Redact(f.Output)),
+		Description: "On the whole result, " + f.String() + ". Its output ended:\n\n" + prompt.Fence(text.Redact(f.Output)),
 		Criteria:    []string{"The checks pass, and no test was weakened or removed for that."},
 		Checks:      slices.Clone(commands),
 	}}

@@ -7,22 +7,22 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"autobuild/internal/prompts"
 	"autobuild/reaper/verifier"
+	"autobuild/session/prompt"
 )
 
 // prompts checks the project's own prompts. Apart from the verifier's, a misspelt name shows only when one is filled in, before its session starts.
 func (e *exam) prompts(context.Context) {
-	files, _ := os.ReadDir(e.p.Path(prompts.Dir))
+	files, _ := os.ReadDir(e.p.Path(prompt.Dir))
 	for _, file := range files {
 		kind, markdown := strings.CutSuffix(file.Name(), ".md")
-		if !markdown || !slices.Contains(prompts.Kinds(), kind) {
+		if !markdown || !slices.Contains(prompt.Kinds(), kind) {
 			if file.Name()[0] != '.' {
-				e.add(Warn, "name it KIND.md, for one of "+strings.Join(prompts.Kinds(), ", "), "%s/%s is not used", prompts.Dir, file.Name())
+				e.add(Warn, "name it KIND.md, for one of "+strings.Join(prompt.Kinds(), ", "), "%s/%s is not used", prompt.Dir, file.Name())
 			}
 			continue
 		}
-		p, err := prompts.Load(e.p.Repo.Dir, kind)
+		p, err := prompt.Load(e.p.Repo.Dir, kind)
 		if err == nil && kind == verifier.Kind {
 			err = verifier.TryPrompt(p)
 		} else if err == nil {

@@ -14,11 +14,11 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/agent"
+	"autobuild/session/prompt"
 )
 
 // Desk is where one command's sessions are started and paid for.
@@ -32,7 +32,7 @@ type Desk struct {
 	budgetKey string
 	// needs are the doctor's checks that must pass before the next session.
 	needs    []string
-	judging  prompts.Prompt
+	judging  prompt.Prompt
 	checking sync.Mutex
 	mu       sync.Mutex
 	spent    ask.Cost

@@ -14,11 +14,11 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
 	"autobuild/reaper/verifier"
+	"autobuild/session/prompt"
 	"autobuild/session/runner"
 )
 
@@ -36,7 +36,7 @@ const label = "model-labelled"
 
 // Kinds lists the kinds of session that can be judged and tuned.
 func Kinds() []string {
-	return slices.DeleteFunc(prompts.Kinds(), func(kind string) bool { return kind == judgeKind || kind == tuneKind })
+	return slices.DeleteFunc(prompt.Kinds(), func(kind string) bool { return kind == judgeKind || kind == tuneKind })
 }
 
 // Judgement is what `judge --json` prints.
@@ -69,7 +69,7 @@ func (d *Desk) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*
 
 // recall gives cases the scores that the logs hold, and returns the others.
 func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
-	if d.judging, err = prompts.Load(d.Project.Repo.Dir, judgeKind); err != nil {
+	if d.judging, err = prompt.Load(d.Project.Repo.Dir, judgeKind); err != nil {
 		return nil, workspace.Refuse("%w", err)
 	}
 	for _, c := range cases {

@@ -14,9 +14,9 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/ask"
-	"autobuild/internal/prompts"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
+	"autobuild/session/prompt"
 	"autobuild/session/runner"
 )
 
@@ -60,7 +60,7 @@ func (c *Case) rerun() (r runner.Rerun, err error) {
 }
 
 // render is what the case would be told under a prompt. After an error it cannot be replayed with that one.
-func (c *Case) render(p prompts.Prompt) (string, error) {
+func (c *Case) render(p prompt.Prompt) (string, error) {
 	if c.note == nil {
 		r, err := c.rerun()
 		if err != nil {
@@ -68,7 +68,7 @@ func (c *Case) render(p prompts.Prompt) (string, error) {
 		}
 		return r.Told(p, c.Dir, "")
 	}
-	data, err := prompts.Thaw(c.note.Data)
+	data, err := prompt.Thaw(c.note.Data)
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +84,7 @@ func (c *Case) render(p prompts.Prompt) (string, error) {
 
 // replay has a case again under the prompt p, with logs in NAME-1. The new case is
 // held to the prompt standard, so that a prompt gains nothing by asking for less.
-func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard prompts.Prompt, capUSD float64) (*Case, error) {
+func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
 	if c.note == nil {
 		return d.replayTask(ctx, c, name+"-1", p, standard, capUSD)
 	}
@@ -112,7 +112,7 @@ func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard pro
 	return again, nil
 }
 
-func (d *Desk) replayTask(ctx context.Context, c *Case, session string, p, standard prompts.Prompt, capUSD float64) (*Case, error) {
+func (d *Desk) replayTask(ctx context.Context, c *Case, session string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
 	r, err := c.rerun()
 	if err != nil {
 		return nil, err

@@ -12,9 +12,9 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/session/prompt"
 	"autobuild/session/runner"
 )
 
@@ -24,7 +24,7 @@ type Trial struct {
 	Limit int    // how many sessions are scored, to choose from
 	Cases int    // how many are replayed
 	// Candidate, if it has a Text, is tried in place of a model's proposal.
-	Candidate prompts.Prompt
+	Candidate prompt.Prompt
 }
 
 // Tuning is what `tune --json` prints.
@@ -103,7 +103,7 @@ func (d *Desk) tune(ctx context.Context, t *Tuning, cases []*Case, o Trial) erro
 		t.Cases = append(t.Cases, &Comparison{Captured: c})
 	}
 	name, now := tuneKind+"."+strings.ToLower(string(proc.NewOwner()[:8])), inForce[t.Kind]
-	if t.File, t.Target = next.Path, d.Project.Path(prompts.Dir+"/"+t.Kind+".md"); next.Text == "" {
+	if t.File, t.Target = next.Path, d.Project.Path(prompt.Dir+"/"+t.Kind+".md"); next.Text == "" {
 		if next, t.Reason, err = d.propose(ctx, name, now, cases); err != nil {
 			return err
 		}
@@ -134,11 +134,11 @@ func (pair *Comparison) change() int {
 }
 
 // replayable keeps the cases that can be had again, and loads the prompt in force for each of their kinds.
-func (d *Desk) replayable(all []*Case) (cases []*Case, inForce map[string]prompts.Prompt, err error) {
-	inForce = map[string]prompts.Prompt{}
+func (d *Desk) replayable(all []*Case) (cases []*Case, inForce map[string]prompt.Prompt, err error) {
+	inForce = map[string]prompt.Prompt{}
 	for _, c := range all {
 		if inForce[c.Kind].Text == "" {
-			if inForce[c.Kind], err = prompts.Load(d.Project.Repo.Dir, c.Kind); err != nil {
+			if inForce[c.Kind], err = prompt.Load(d.Project.Repo.Dir, c.Kind); err != nil {
 				return nil, nil, workspace.Refuse("%w", err)
 			}
 		}
@@ -180,7 +180,7 @@ func choose(all []*Case, n int) (cases []*Case) {
 }
 
 // fits says why a prompt is not worth trying.
-func fits(p, inForce prompts.Prompt, cases []*Case) error {
+func fits(p, inForce prompt.Prompt, cases []*Case) error {
 	if p.Text == inForce.Text {
 		return errors.New("the new prompt is the same as the one in force")
 	}
@@ -197,15 +197,15 @@ type proposal struct {
 	Template string `json:"template" jsonschema:"The whole new template."`
 }
 
-func (d *Desk) propose(ctx context.Context, name string, now prompts.Prompt, cases []*Case) (next prompts.Prompt, reason string, err error) {
+func (d *Desk) propose(ctx context.Context, name string, now prompt.Prompt, cases []*Case) (next prompt.Prompt, reason string, err error) {
 	var findings []Finding
 	for _, g := range group(cases) {
 		findings = append(findings, g.Findings...)
 	}
 	q := ask.Question[proposal]{Kind: tuneKind, Name: name, Files: map[string]string{"template.md": now.Text}, Check: func(p *proposal) error {
-		next = prompts.Prompt{Kind: now.Kind, Text: strings.TrimSpace(text.Plain(keyval.Unix(p.Template))) + "\n"}
-		if len(next.Text) == 1 || len(next.Text) > prompts.SizeLimit {
-			return fmt.Errorf("the template is empty, or longer than %d KiB", prompts.SizeLimit>>10)
+		next = prompt.Prompt{Kind: now.Kind, Text: strings.TrimSpace(text.Plain(keyval.Unix(p.Template))) + "\n"}
+		if len(next.Text) == 1 || len(next.Text) > prompt.SizeLimit {
+			return fmt.Errorf("the template is empty, or longer than %d KiB", prompt.SizeLimit>>10)
 		}
 		return fits(next, now, cases)
 	}}
@@ -214,7 +214,7 @@ func (d *Desk) propose(ctx context.Context, name string, now prompts.Prompt, cas
 			q.Files[c.Session+".told.md"], q.Files[c.Session+".transcript.txt"] = d.account(c)
 		}
 	}
-	if q.Prompt, err = prompts.Render(d.Project.Repo.Dir, tuneKind, map[string]any{"Kind": now.Kind, "Failures": findings}); err != nil {
+	if q.Prompt, err = prompt.Render(d.Project.Repo.Dir, tuneKind, map[string]any{"Kind": now.Kind, "Failures": findings}); err != nil {
 		return next, "", workspace.Refuse("%w", err)
 	}
 	err = d.each(ctx, 1, func(_ int, capUSD float64) error {
@@ -231,10 +231,10 @@ func (d *Desk) propose(ctx context.Context, name string, now prompts.Prompt, cas
 }
 
 // compare replays a case under both prompts, and has each replay scored. No name tells the judge which is which.
-func (d *Desk) compare(ctx context.Context, pair *Comparison, name string, now, next prompts.Prompt) error {
+func (d *Desk) compare(ctx context.Context, pair *Comparison, name string, now, next prompt.Prompt) error {
 	d.Events.Say(event.Note, pair.Captured.Session, "replaying it under both prompts")
 	err := d.each(ctx, 2, func(i int, capUSD float64) error {
-		again, err := d.replay(ctx, pair.Captured, name+"ab"[i:i+1], []prompts.Prompt{now, next}[i], now, capUSD)
+		again, err := d.replay(ctx, pair.Captured, name+"ab"[i:i+1], []prompt.Prompt{now, next}[i], now, capUSD)
 		if err == nil {
 			*[]**Case{&pair.Before, &pair.After}[i] = again
 		}

@@ -14,8 +14,8 @@ import (
 
 	"autobuild/internal/ask"
 	"autobuild/internal/event"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/session/prompt"
 )
 
 // The kinds of session, as package prompts names them.
@@ -98,7 +98,7 @@ type plannerData struct {
 // TryPrompts finds what is wrong with the project's own prompts, before anything is spent.
 func TryPrompts(root string) (err error) {
 	for kind, data := range map[string]any{Classify: classifyData{}, Planner: plannerData{}, Validate: validateData{}} {
-		_, bad := prompts.Render(root, kind, data)
+		_, bad := prompt.Render(root, kind, data)
 		err = errors.Join(err, bad)
 	}
 	return err
@@ -106,7 +106,7 @@ func TryPrompts(root string) (err error) {
 
 // put asks one step's question, with the prompt of its kind filled in from data.
 func put[T any](ctx context.Context, d Desk, step, doing string, data any, budget float64, q ask.Question[T]) (reply *T, err error) {
-	if q.Prompt, err = prompts.Render(d.Root, q.Kind, data); err != nil {
+	if q.Prompt, err = prompt.Render(d.Root, q.Kind, data); err != nil {
 		return nil, &ask.Failure{Reason: ask.CannotStart, Message: err.Error()}
 	}
 	q.Name, q.Commit, q.BudgetUSD, q.Data = d.Run+"-"+step, d.Commit, budget, data

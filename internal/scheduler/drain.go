@@ -20,11 +20,11 @@ import (
 	"autobuild/internal/fleet"
 	"autobuild/internal/mailbox"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
+	"autobuild/session/prompt"
 	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 )
@@ -96,7 +96,7 @@ type loop struct {
 	jobs  sync.WaitGroup // what must end before the lock is let go
 	began time.Time
 	// These are read once, since the checkout is a person's to change.
-	prompt, verifierPrompt prompts.Prompt
+	prompt, verifierPrompt prompt.Prompt
 
 	// The facts, as last read.
 	base    workspace.Snapshot
@@ -249,8 +249,8 @@ func (l *loop) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if l.prompt, err = prompts.Load(l.p.Repo.Dir, runner.Kind); err == nil {
-		l.verifierPrompt, err = prompts.Load(l.p.Repo.Dir, verifier.Kind)
+	if l.prompt, err = prompt.Load(l.p.Repo.Dir, runner.Kind); err == nil {
+		l.verifierPrompt, err = prompt.Load(l.p.Repo.Dir, verifier.Kind)
 	}
 	if err != nil {
 		return workspace.Refuse("%w", err)

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/session/prompt"
 )
 
 const (
@@ -73,7 +73,7 @@ func (w *worker) review(ctx context.Context) (o outcome, err error) {
 	diff, err1 := p.Repo.Run(ctx, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=3", "--inter-hunk-context=0",
 		"--src-prefix=a/", "--dst-prefix=b/", r.Base+"..."+r.Head, "--")
 	data := map[string]string{"Thread": j.Request.Prompt, "Guidance": w.Guidance}
-	prompt, err2 := prompts.Render(p.Repo.Dir, reviewKind, data)
+	prompt, err2 := prompt.Render(p.Repo.Dir, reviewKind, data)
 	_, err3 := p.Pool.Sweep(false, false, func(owner proc.Owner) bool { return p.Running(ctx, owner) }) // ends a killed worker's session
 	if err := errors.Join(err1, err2, err3, journal.save(&r), p.IgnoreLogs(), p.Pool.Sandbox().Build(ctx, "", false, nil)); err != nil {
 		return o, err

@@ -7,8 +7,8 @@ import (
 
 	"autobuild/integrate/forge"
 	"autobuild/internal/do"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
+	"autobuild/session/prompt"
 )
 
 // backgroundLimit bounds the earlier posts in a prompt, and quoteLimit an agent's text in a post.
@@ -37,7 +37,7 @@ func (r rules) transcript(t forge.Thread, events []string) (asked, background st
 		} else {
 			byPerson = true
 		}
-		if entry := fmt.Sprintf("%s wrote:\n\n%s\n\n", who, prompts.Fence(place(p)+p.Body)); slices.Contains(events, p.ID) {
+		if entry := fmt.Sprintf("%s wrote:\n\n%s\n\n", who, prompt.Fence(place(p)+p.Body)); slices.Contains(events, p.ID) {
 			asked += entry
 		} else {
 			background += entry

@@ -17,9 +17,9 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
+	"autobuild/session/prompt"
 )
 
 // Kind is the verifier's kind of session.
@@ -45,7 +45,7 @@ type Job struct {
 	Task    *backlog.Task
 	Backlog string // the commit that holds the task's file and the goal
 	Record  *store.Record
-	Prompt  prompts.Prompt
+	Prompt  prompt.Prompt
 	Run     string // the run that pays, or "" for the one that the record names
 	CapUSD  float64
 }
@@ -157,7 +157,7 @@ func promptData(t *backlog.Task, criteria, checks, notes []string) map[string]an
 }
 
 // TryPrompt finds what is wrong with a verifier's prompt, before the work that it would judge is paid for.
-func TryPrompt(p prompts.Prompt) error {
+func TryPrompt(p prompt.Prompt) error {
 	some := []string{"text"}
 	_, err := p.Render(promptData(&backlog.Task{}, some, some, some))
 	return err

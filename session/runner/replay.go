@@ -6,7 +6,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
-	"autobuild/internal/prompts"
+	"autobuild/session/prompt"
 	"autobuild/session/worktree"
 )
 
@@ -17,13 +17,13 @@ type Rerun struct {
 	Started store.Record // as the session began
 }
 
-func (r Rerun) attempt(p prompts.Prompt, dir string) *attempt {
+func (r Rerun) attempt(p prompt.Prompt, dir string) *attempt {
 	r.Spec.Prompt, r.Started.Session.Dir, r.Started.Session.Owner = p, dir, proc.NewOwner()
 	return &attempt{store: r.Store, pool: r.Pool, spec: r.Spec, record: &r.Started, start: r.Started.Work}
 }
 
 // Told is what the session would be told under a prompt, with these as its session directory and its worktree.
-func (r Rerun) Told(p prompts.Prompt, dir, worktreeDir string) (string, error) {
+func (r Rerun) Told(p prompt.Prompt, dir, worktreeDir string) (string, error) {
 	_, request, err := Request(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
 	if err != nil {
 		return "", err
@@ -33,7 +33,7 @@ func (r Rerun) Told(p prompts.Prompt, dir, worktreeDir string) (string, error) {
 }
 
 // Run has the session again under a prompt, with its logs in dir. It returns the record that it would have stored.
-func (r Rerun) Run(stop context.Context, p prompts.Prompt, dir string, capUSD float64) (exited *store.Record, worktreeDir string, err error) {
+func (r Rerun) Run(stop context.Context, p prompt.Prompt, dir string, capUSD float64) (exited *store.Record, worktreeDir string, err error) {
 	a := r.attempt(p, dir)
 	a.spec.CapUSD = capUSD
 	slot, err := r.Pool.Take(worktree.ForSession, a.record.Session.Owner) // if we die, its next taker ends the agent

@@ -12,10 +12,10 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
-	"autobuild/internal/prompts"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/session/agent"
+	"autobuild/session/prompt"
 )
 
 // Spec is all that a runner is told.
@@ -32,7 +32,7 @@ type Spec struct {
 	CapUSD  float64
 	RedBase bool
 	Builds  []Dependency
-	Prompt  prompts.Prompt
+	Prompt  prompt.Prompt
 	// Tethered says that a worker started it. It then takes snapshots, and stops when the worker dies.
 	Tethered bool
 }

@@ -1,10 +1,10 @@
-// Package prompts holds what each kind of session is told: one text/template
+// Package prompt holds what each kind of session is told: one text/template
 // per kind, in KIND.md beside this file. A project overrides one by keeping
 // its own in .autobuild/prompts/KIND.md.
 //
 // Templates may call line (one short line), fence (a code block that its text
 // cannot close) and join.
-package prompts
+package prompt
 
 import (
 	"embed"
