@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/internal/contract"
+	"autobuild/session/prompt"
 	"autobuild/skills"
 )
 
@@ -84,7 +84,7 @@ func templates(root string, f Facts) ([]template, error) {
 	}
 	wanted := []template{
 		{"GOAL.md", goalTemplate},
-		{"CLAUDE.md", claudeTemplate + contract.Text()},
+		{"CLAUDE.md", claudeTemplate + prompt.Contract()},
 		{".autobuild/config.yml", config},
 		{".autobuild/.gitignore", ignoreTemplate},
 	}

@@ -10,8 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"autobuild/internal/contract"
 	"autobuild/internal/proc"
+	"autobuild/session/prompt"
 )
 
 type tree map[string]string
@@ -66,7 +66,7 @@ func TestWriteKeepsEditsAndRestoresWhatIsMissing(t *testing.T) {
 	if got := write(t, root, Facts{}); !slices.Equal(got, want) {
 		t.Errorf("created %q, want %q", got, want)
 	}
-	gate, _, found := strings.Cut(read(t, root, "CLAUDE.md"), contract.Text())
+	gate, _, found := strings.Cut(read(t, root, "CLAUDE.md"), prompt.Contract())
 	if !found || !strings.Contains(gate, "AUTOBUILD_IN_SESSION=1") {
 		t.Error("CLAUDE.md does not hold the contract behind a gate")
 	}

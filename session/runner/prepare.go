@@ -16,11 +16,11 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/contract"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/trial"
 	"autobuild/session/agent"
+	"autobuild/session/prompt"
 	"autobuild/session/worktree"
 )
 
@@ -149,7 +149,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		}
 		files[name], _ = keyval.Decode(data)
 	}
-	files["CLAUDE.md"] = cmp.Or(files["CLAUDE.md"], contract.Text())
+	files["CLAUDE.md"] = cmp.Or(files["CLAUDE.md"], prompt.Contract())
 	files["GOAL.md"] = cmp.Or(files["GOAL.md"], "This project states no goal beyond its tasks.\n")
 	brief := r.Session.For
 	if brief.Cause == store.Conflict {
@@ -171,10 +171,10 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		},
 	}
 	const listed = 20
-	prompt, err := spec.Prompt.Render(map[string]any{
+	rendered, err := spec.Prompt.Render(map[string]any{
 		"Task": spec.Task, "TaskFile": taskName, "Worktree": worktreeDir, "Dir": dir, "Checks": checks, "Record": r, "Brief": brief,
 		"Protected": spec.Config.ProtectedPaths, "Conflicts": a.conflict.Conflicts[:min(len(a.conflict.Conflicts), listed)],
-		"Builds": spec.Builds[:min(len(spec.Builds), listed)], "RedBase": spec.RedBase, "SetupFailure": setupFailure, "Contract": contract.Text(),
+		"Builds": spec.Builds[:min(len(spec.Builds), listed)], "RedBase": spec.RedBase, "SetupFailure": setupFailure, "Contract": prompt.Contract(),
 	}, funcs)
-	return briefing{prompt, files, filepath.Join(dir, taskName)}, err
+	return briefing{rendered, files, filepath.Join(dir, taskName)}, err
 }

@@ -1,5 +1,5 @@
 // Package prompt holds what each kind of session is told: one text/template
-// per kind, in KIND.md beside this file. A project overrides one by keeping
+// per kind, in kinds/KIND.md. A project overrides one by keeping
 // its own in .autobuild/prompts/KIND.md.
 //
 // Templates may call line (one short line), fence (a code block that its text
@@ -26,7 +26,7 @@ const Dir = ".autobuild/prompts"
 // SizeLimit is the most bytes that a prompt may have.
 const SizeLimit = 256 << 10
 
-//go:embed *.md
+//go:embed kinds/*.md
 var builtIn embed.FS
 
 // Prompt is the template of one kind of session.
@@ -38,7 +38,7 @@ type Prompt struct {
 
 // Kinds lists the kinds of session, in order.
 func Kinds() (kinds []string) {
-	entries, _ := builtIn.ReadDir(".")
+	entries, _ := builtIn.ReadDir("kinds")
 	for _, e := range entries {
 		kinds = append(kinds, strings.TrimSuffix(e.Name(), ".md"))
 	}
@@ -47,7 +47,7 @@ func Kinds() (kinds []string) {
 
 // BuiltIn is the prompt that the binary holds.
 func BuiltIn(kind string) (Prompt, error) {
-	data, err := builtIn.ReadFile(kind + ".md")
+	data, err := builtIn.ReadFile("kinds/" + kind + ".md")
 	if err != nil {
 		return Prompt{}, fmt.Errorf("no kind of session is called %q; the kinds are %s", kind, strings.Join(Kinds(), ", "))
 	}
