@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/author"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -19,6 +18,7 @@ import (
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
+	"autobuild/session/query"
 )
 
 // maxAskRounds is how often the classifier may come back with questions.
@@ -55,19 +55,19 @@ func (e *engine) save() (err error) {
 }
 
 // Earlier implements plan.Journal.
-func (e *engine) Earlier(step string) ([]ask.Turn, int) {
+func (e *engine) Earlier(step string) ([]query.Turn, int) {
 	e.journal.Lock()
 	defer e.journal.Unlock()
-	return slices.Clone(e.r.Turns[step]), ask.DefaultTries + e.r.Before.Tries[step]
+	return slices.Clone(e.r.Turns[step]), query.DefaultTries + e.r.Before.Tries[step]
 }
 
 // Keep implements plan.Journal.
-func (e *engine) Keep(step string, t ask.Turn) error {
+func (e *engine) Keep(step string, t query.Turn) error {
 	e.journal.Lock()
 	defer e.journal.Unlock()
 	crash.Point("reply-received")
 	if e.r.Turns == nil {
-		e.r.Turns = map[string][]ask.Turn{}
+		e.r.Turns = map[string][]query.Turn{}
 	}
 	e.r.Turns[step] = append(e.r.Turns[step], t)
 	return e.save()
@@ -105,8 +105,8 @@ func (e *engine) run(ctx context.Context) error {
 		err = e.build(ctx)
 	}
 	end, ended := errors.AsType[ending](err)
-	if failure, ok := errors.AsType[*ask.Failure](err); ok && failure.Reason != ask.Stopped {
-		advice := map[ask.Reason]string{ask.Auth: "; the agent is not logged in, so log in first", ask.Credit: "; the account has no credit, so add some first"}
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason != query.Stopped {
+		advice := map[query.Reason]string{query.Auth: "; the agent is not logged in, so log in first", query.Credit: "; the account has no credit, so add some first"}
 		end, ended, r.ResetAt = ending{Stopped, err.Error() + advice[failure.Reason]}, true, failure.ResetAt
 	}
 	switch {
@@ -148,7 +148,7 @@ func (e *engine) interruptible(ctx context.Context, step func(context.Context) e
 
 func (e *engine) desk(commit string) plan.Desk {
 	return plan.Desk{
-		Asker: ask.Asker{Root: e.p.Repo.Dir, Config: e.p.Config, Pool: e.p.Pool}, Run: e.r.ID, Commit: commit, Journal: e, Events: e.Events,
+		Asker: query.Asker{Root: e.p.Repo.Dir, Config: e.p.Config, Pool: e.p.Pool}, Run: e.r.ID, Commit: commit, Journal: e, Events: e.Events,
 	}
 }
 
@@ -195,7 +195,7 @@ func (e *engine) propose(ctx context.Context) (err error) {
 		}
 	}
 	p, err := plan.Make(ctx, d, b)
-	if failure, ok := errors.AsType[*ask.Failure](err); ok && failure.Reason == ask.Budget {
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason == query.Budget {
 		return stop("planning has used up its share of the plan_budget_usd of $%.2f; resume gives it that much again", budget)
 	} else if err != nil {
 		return err

@@ -24,10 +24,10 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/plan"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/session/query"
 )
 
 // The kinds of request.
@@ -97,11 +97,11 @@ type Record struct {
 	Reason  string    `json:"reason,omitempty"`
 	ResetAt time.Time `json:"reset_at,omitzero"`
 
-	Turns     map[string][]ask.Turn `json:"turns,omitempty"` // by step
-	Questions []Question            `json:"questions,omitempty"`
-	Asked     int                   `json:"asked,omitempty"`        // questions, ever
-	Rounds    int                   `json:"asked_rounds,omitempty"` // of the classifier's questions
-	Before    allowance             `json:"before,omitzero"`
+	Turns     map[string][]query.Turn `json:"turns,omitempty"` // by step
+	Questions []Question              `json:"questions,omitempty"`
+	Asked     int                     `json:"asked,omitempty"`        // questions, ever
+	Rounds    int                     `json:"asked_rounds,omitempty"` // of the classifier's questions
+	Before    allowance               `json:"before,omitzero"`
 
 	Planned   bool        `json:"planned,omitempty"`
 	Subject   string      `json:"subject,omitempty"`  // the classifier's title
@@ -238,7 +238,7 @@ func (r *Record) pending() []Question {
 }
 
 // costs adds up the sessions that planned, and those that validated.
-func (r *Record) costs() (planning, validating ask.Cost) {
+func (r *Record) costs() (planning, validating query.Cost) {
 	for step, turns := range r.Turns {
 		for _, t := range turns {
 			if strings.HasPrefix(step, plan.Validate) {

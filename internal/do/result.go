@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"autobuild/backlog"
-	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -20,6 +19,7 @@ import (
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 	"autobuild/session/worktree"
 )
 
@@ -139,7 +139,7 @@ func (e *engine) validate(ctx context.Context, rows []workspace.Row) (*plan.Verd
 	verdict, err := plan.Review(ctx, d, b, plan.Validate+"-"+git.Short(r.Head), plan.Result{
 		Diff: diff, Tasks: titles(rows, backlog.Done), Dropped: titles(rows, backlog.Cancelled),
 	})
-	if failure, ok := errors.AsType[*ask.Failure](err); ok && failure.Reason == ask.Budget {
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason == query.Budget {
 		return nil, e.budgetSpent()
 	} else if err == nil && verdict.Complete && len(r.Tasks) == 0 {
 		return nil, r.nothingToDo()

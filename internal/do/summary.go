@@ -11,11 +11,11 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
+	"autobuild/session/query"
 )
 
 // ExitQuestions is the exit code of a request that waits for answers.
@@ -35,9 +35,9 @@ type Listing struct {
 	Planned int `json:"tasks_planned"`
 	Landed  int `json:"tasks_done"`
 	// Cost is of all its sessions, and Planning and Validation are parts of that.
-	ask.Cost
-	Planning   ask.Cost `json:"planning"`
-	Validation ask.Cost `json:"validation"`
+	query.Cost
+	Planning   query.Cost `json:"planning"`
+	Validation query.Cost `json:"validation"`
 
 	From   string `json:"from,omitempty"`
 	Branch string `json:"branch,omitempty"` // the local one, once it has a result
@@ -86,7 +86,7 @@ func (r *Record) listing(records map[string]*store.Record) Listing {
 	}
 	for _, t := range records {
 		if t != nil && t.Base == RunBranch(r.ID) {
-			l.Cost = l.Add(ask.Cost{Sessions: t.Sessions, CostUSD: t.CostUSD, Estimate: t.Estimate, Unpriced: t.Unpriced})
+			l.Cost = l.Add(query.Cost{Sessions: t.Sessions, CostUSD: t.CostUSD, Estimate: t.Estimate, Unpriced: t.Unpriced})
 			if t.State == backlog.StateDone {
 				l.Landed++
 			}

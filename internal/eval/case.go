@@ -14,12 +14,12 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
+	"autobuild/session/query"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -43,7 +43,7 @@ type Case struct {
 	told  string // what it is held to, if that is not its own prompt
 
 	started, exited *store.Record // of a task's session
-	note            *ask.Note     // of any other
+	note            *query.Note   // of any other
 }
 
 // The outcomes that are not a store.Cause.
@@ -143,7 +143,7 @@ func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
 // questionCase is nil unless the folder holds a finished read-only session.
 func questionCase(p *workspace.Project, session string) *Case {
 	dir := logDir(p, session)
-	note := ask.ReadNote(dir)
+	note := query.ReadNote(dir)
 	prompt, err := os.Lstat(filepath.Join(dir, trial.PromptFile))
 	if note == nil || err != nil {
 		return nil

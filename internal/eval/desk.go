@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
@@ -19,6 +18,7 @@ import (
 	"autobuild/reaper/verifier"
 	"autobuild/session/agent"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 )
 
 // Desk is where one command's sessions are started and paid for.
@@ -35,24 +35,24 @@ type Desk struct {
 	judging  prompt.Prompt
 	checking sync.Mutex
 	mu       sync.Mutex
-	spent    ask.Cost
+	spent    query.Cost
 }
 
 // Bill is what a command cost, and why it ended early, if it did.
 type Bill struct {
-	Cost      ask.Cost `json:"cost"`
-	BudgetUSD float64  `json:"budget_usd"`
-	Stopped   string   `json:"stopped,omitempty"`
+	Cost      query.Cost `json:"cost"`
+	BudgetUSD float64    `json:"budget_usd"`
+	Stopped   string     `json:"stopped,omitempty"`
 }
 
 // bill takes in the error with which the work ended. It returns those that are not a want of money, time or a reply.
 func (d *Desk) bill(ctx context.Context, err error) (Bill, error) {
 	b := Bill{Cost: d.spent, BudgetUSD: d.budgetUSD}
-	switch f, failed := errors.AsType[*ask.Failure](err); {
+	switch f, failed := errors.AsType[*query.Failure](err); {
 	case err == nil:
 	case ctx.Err() != nil:
 		b.Stopped = "it was interrupted"
-	case failed && f.Reason == ask.Budget && d.budgetUSD > 0:
+	case failed && f.Reason == query.Budget && d.budgetUSD > 0:
 		b.Stopped = fmt.Sprintf("%s of $%.2f is too little for more", d.budgetKey, d.budgetUSD)
 	case d.spent.Sessions == 0 && !failed:
 		return b, err
@@ -62,7 +62,7 @@ func (d *Desk) bill(ctx context.Context, err error) (Bill, error) {
 	return b, nil
 }
 
-func (d *Desk) pay(c ask.Cost) {
+func (d *Desk) pay(c query.Cost) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.spent = d.spent.Add(c)
@@ -110,7 +110,7 @@ func (d *Desk) each(ctx context.Context, n int, job func(i int, capUSD float64) 
 		errs, capUSD := make([]error, min(n-next, d.Project.Config.MaxParallel)), 0.0
 		if d.budgetUSD > 0 {
 			if capUSD = (d.budgetUSD - d.spent.CostUSD) / float64(len(errs)); capUSD < reaper.Cent/2 {
-				return &ask.Failure{Reason: ask.Budget}
+				return &query.Failure{Reason: query.Budget}
 			}
 		}
 		if ctx.Err() != nil {
@@ -128,19 +128,19 @@ func (d *Desk) each(ctx context.Context, n int, job func(i int, capUSD float64) 
 	return nil
 }
 
-func put[T any](ctx context.Context, d *Desk, p *workspace.Project, q ask.Question[T]) (*T, error) {
-	reply, cost, err := ask.Ask(ctx, ask.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
+func put[T any](ctx context.Context, d *Desk, p *workspace.Project, q query.Question[T]) (*T, error) {
+	reply, cost, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
 	d.pay(cost)
 	return reply, err
 }
 
 // consult puts a question to the agent and the model that verify.
-func consult[T any](ctx context.Context, d *Desk, about string, q ask.Question[T]) (*T, error) {
+func consult[T any](ctx context.Context, d *Desk, about string, q query.Question[T]) (*T, error) {
 	q.Task = verifier.Choice(d.Project.Config, about)
 	return put(ctx, d, d.Project, q)
 }
 
 func invalid(err error) bool {
-	f, failed := errors.AsType[*ask.Failure](err)
-	return failed && f.Reason == ask.Invalid
+	f, failed := errors.AsType[*query.Failure](err)
+	return failed && f.Reason == query.Invalid
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/internal/ask"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
@@ -19,6 +18,7 @@ import (
 	"autobuild/internal/workspace"
 	"autobuild/reaper/verifier"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 	"autobuild/session/runner"
 )
 
@@ -80,7 +80,7 @@ func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
 		for n := 1; c.Scores == nil; n++ {
 			dir := logDir(d.Project, fmt.Sprintf("%s-%d", q.Name, n))
 			var card scorecard
-			if note := ask.ReadNote(dir); note != nil && note.Refused == "" && json.Unmarshal(note.Reply, &card) == nil && card.check() == nil {
+			if note := query.ReadNote(dir); note != nil && note.Refused == "" && json.Unmarshal(note.Reply, &card) == nil && card.check() == nil {
 				c.Scores = card.Scores
 			} else if !git.Exists(dir) {
 				c.Unscored, due = "not judged yet", append(due, c)
@@ -92,9 +92,9 @@ func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
 }
 
 // question is named after all that a score depends on, so that another prompt, model or outcome is judged anew.
-func (d *Desk) question(c *Case) (q ask.Question[scorecard], err error) {
+func (d *Desk) question(c *Case) (q query.Question[scorecard], err error) {
 	outcome := strings.TrimSuffix(c.Outcome+": "+c.Reason, ": ")
-	q = ask.Question[scorecard]{Kind: judgeKind, Shape: shape, Check: (*scorecard).check}
+	q = query.Question[scorecard]{Kind: judgeKind, Shape: shape, Check: (*scorecard).check}
 	q.Prompt, err = d.judging.Render(map[string]any{"Kind": c.Kind, "Outcome": outcome, "Rubric": Rubric})
 	config := d.Project.Config
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q", c.Started.UnixNano(), q.Prompt, cmp.Or(config.VerifierAgent, config.Agent), cmp.Or(config.VerifierModel, config.Model)))

@@ -13,10 +13,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 	"autobuild/session/runner"
 )
 
@@ -94,7 +94,7 @@ func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard pro
 	if err := errors.Join(err1, err2, json.Unmarshal(c.note.Schema, &schema)); err != nil {
 		return nil, err
 	}
-	q := ask.Question[map[string]any]{
+	q := query.Question[map[string]any]{
 		Kind: c.Kind, Name: name, Commit: c.note.Commit, Prompt: prompt, Files: c.given(), Tries: 1, BudgetUSD: capUSD,
 		Shape: func(s *jsonschema.Schema) { *s = schema },
 	}
@@ -131,15 +131,15 @@ func (d *Desk) replayTask(ctx context.Context, c *Case, session string, p, stand
 	again := &Case{Session: session, Kind: c.Kind, Task: c.Task, Started: time.Now().UTC(), Dir: logDir(c.p, session), p: c.p, agent: adapter.Name, started: &r.Started}
 	exited, worktreeDir, err := r.Run(ctx, p, again.Dir, capUSD)
 	if exited != nil {
-		d.pay(ask.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})
+		d.pay(query.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case exited.Cause == store.ShareSpent && capUSD != own:
-		return nil, &ask.Failure{Reason: ask.Budget}
+		return nil, &query.Failure{Reason: query.Budget}
 	case exited.Cause != store.ShareSpent && slices.Contains(cutShort, exited.Cause):
-		return nil, &ask.Failure{Reason: ask.Stopped, Message: "a replay was cut short: " + exited.Reason}
+		return nil, &query.Failure{Reason: query.Stopped, Message: "a replay was cut short: " + exited.Reason}
 	}
 	again.exited, again.Outcome, again.Reason = exited, string(exited.Cause), exited.Reason
 	if again.told, err = r.Told(standard, again.Dir, worktreeDir); err != nil || exited.Cause != store.Complete {

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/internal/ask"
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 	"autobuild/session/runner"
 )
 
@@ -202,7 +202,7 @@ func (d *Desk) propose(ctx context.Context, name string, now prompt.Prompt, case
 	for _, g := range group(cases) {
 		findings = append(findings, g.Findings...)
 	}
-	q := ask.Question[proposal]{Kind: tuneKind, Name: name, Files: map[string]string{"template.md": now.Text}, Check: func(p *proposal) error {
+	q := query.Question[proposal]{Kind: tuneKind, Name: name, Files: map[string]string{"template.md": now.Text}, Check: func(p *proposal) error {
 		next = prompt.Prompt{Kind: now.Kind, Text: strings.TrimSpace(text.Plain(keyval.Unix(p.Template))) + "\n"}
 		if len(next.Text) == 1 || len(next.Text) > prompt.SizeLimit {
 			return fmt.Errorf("the template is empty, or longer than %d KiB", prompt.SizeLimit>>10)

@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"autobuild/internal/ask"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 )
 
 // The kinds of session, as package prompts names them.
@@ -28,8 +28,8 @@ const (
 // Journal keeps what sessions have replied, by the name of the step. It is safe for concurrent use.
 type Journal interface {
 	// Earlier returns a step's turns so far, and how many tries it has in all.
-	Earlier(step string) (turns []ask.Turn, tries int)
-	Keep(step string, t ask.Turn) error
+	Earlier(step string) (turns []query.Turn, tries int)
+	Keep(step string, t query.Turn) error
 }
 
 // Answer is a question that a person has answered.
@@ -46,7 +46,7 @@ type Brief struct {
 
 // Desk is where one run's sessions are asked.
 type Desk struct {
-	ask.Asker
+	query.Asker
 	Run     string // starts the names of their log folders
 	Commit  string // what they read
 	Journal Journal
@@ -105,13 +105,13 @@ func TryPrompts(root string) (err error) {
 }
 
 // put asks one step's question, with the prompt of its kind filled in from data.
-func put[T any](ctx context.Context, d Desk, step, doing string, data any, budget float64, q ask.Question[T]) (reply *T, err error) {
+func put[T any](ctx context.Context, d Desk, step, doing string, data any, budget float64, q query.Question[T]) (reply *T, err error) {
 	if q.Prompt, err = prompt.Render(d.Root, q.Kind, data); err != nil {
-		return nil, &ask.Failure{Reason: ask.CannotStart, Message: err.Error()}
+		return nil, &query.Failure{Reason: query.CannotStart, Message: err.Error()}
 	}
 	q.Name, q.Commit, q.BudgetUSD, q.Data = d.Run+"-"+step, d.Commit, budget, data
 	q.Earlier, q.Tries = d.Journal.Earlier(step)
-	q.Keep = func(t ask.Turn) error { return d.Journal.Keep(step, t) }
+	q.Keep = func(t query.Turn) error { return d.Journal.Keep(step, t) }
 	q.Starting = func(problem error) {
 		if problem != nil {
 			d.Events.Say(event.Retrying, "", doing+" again: "+text.Head(text.Line(problem.Error()), 400))
@@ -119,7 +119,7 @@ func put[T any](ctx context.Context, d Desk, step, doing string, data any, budge
 			d.Events.Say(event.Note, "", doing)
 		}
 	}
-	reply, _, err = ask.Ask(ctx, d.Asker, q)
+	reply, _, err = query.Ask(ctx, d.Asker, q)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", doing, err)
 	}
@@ -133,7 +133,7 @@ func (d Desk) share(n int) float64 {
 	} else if left := d.Left() / float64(max(n, 1)); left >= 0.005 {
 		return left
 	}
-	return ask.Spent
+	return query.Spent
 }
 
 // Make plans a request. Called again with the same journal, it repeats no finished session.
@@ -146,7 +146,7 @@ func Make(ctx context.Context, d Desk, b Brief) (*Plan, error) {
 	if len(b.Answers) > 0 {
 		step += fmt.Sprintf("-q%d", len(b.Answers))
 	}
-	c, err := put(ctx, d, step, "sizing up the request", classifyData{b, maxAreas}, d.share(1), ask.Question[classification]{
+	c, err := put(ctx, d, step, "sizing up the request", classifyData{b, maxAreas}, d.share(1), query.Question[classification]{
 		Kind:  Classify,
 		Shape: func(s *jsonschema.Schema) { s.Properties["size"].Enum = sizes },
 		Check: func(c *classification) error { return c.check(b.Existing) },
@@ -208,10 +208,10 @@ func planAreas(ctx context.Context, d Desk, b Brief, areas []area) ([]Task, erro
 	planArea := func(i int, budget float64) {
 		data := plannerData{Brief: b, Area: areas[i], Others: slices.Delete(slices.Clone(areas), i, i+1)}
 		replies[i], errs[i] = put(ctx, d, fmt.Sprintf("area%d", i+1), "planning "+text.Head(text.Line(data.Area.Name), 80), data, budget,
-			ask.Question[proposals]{Kind: Planner, Check: data.check})
+			query.Question[proposals]{Kind: Planner, Check: data.check})
 	}
 	for i := range areas { // an area whose plan is in the journal needs no share
-		if planArea(i, ask.Spent); errs[i] != nil {
+		if planArea(i, query.Spent); errs[i] != nil {
 			open = append(open, i)
 		}
 	}
@@ -241,7 +241,7 @@ func planAreas(ctx context.Context, d Desk, b Brief, areas []area) ([]Task, erro
 	}
 	data := plannerData{Brief: b, Draft: string(draft), Problems: misfit.Error()}
 	whole, err := put(ctx, d, "whole", "mending the whole plan ("+text.Head(text.Line(misfit.Error()), 300)+")", data, d.share(1),
-		ask.Question[proposals]{Kind: Planner, Check: data.check})
+		query.Question[proposals]{Kind: Planner, Check: data.check})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"autobuild/internal/ask"
+	"autobuild/session/query"
 )
 
 const maxGaps = 10
@@ -42,7 +42,7 @@ type validateData struct {
 
 // Review has a fresh session compare d.Commit with the request. step must be another for each result.
 func Review(ctx context.Context, d Desk, b Brief, step string, r Result) (*Verdict, error) {
-	return put(ctx, d, step, "validating the result", validateData{b, r.Tasks, r.Dropped}, d.share(1), ask.Question[Verdict]{
+	return put(ctx, d, step, "validating the result", validateData{b, r.Tasks, r.Dropped}, d.share(1), query.Question[Verdict]{
 		Kind: Validate, Files: map[string]string{"result.diff": r.Diff}, Check: (*Verdict).check,
 	})
 }

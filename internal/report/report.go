@@ -11,9 +11,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/session/query"
 )
 
 // Report is what `report --json` prints.
@@ -65,7 +65,7 @@ type Totals struct {
 }
 
 // Include adds what it cost to plan the tasks, and to validate their result.
-func (t *Totals) Include(planning, validation ask.Cost) {
+func (t *Totals) Include(planning, validation query.Cost) {
 	both := planning.Add(validation)
 	t.PlanningUSD, t.ValidationUSD = planning.CostUSD, validation.CostUSD
 	t.CostUSD, t.Estimate, t.Unpriced = t.CostUSD+both.CostUSD, t.Estimate || both.Estimate, t.Unpriced+both.Unpriced

@@ -8,11 +8,11 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
+	"autobuild/session/query"
 )
 
 // inquiry is a running verification.
@@ -88,7 +88,7 @@ func (l *loop) inquire(background context.Context, r *store.Record, capUSD float
 			if err := l.refresh(r.Task); err != nil {
 				return err
 			}
-			if f, ok := errors.AsType[*ask.Failure](failure); ok {
+			if f, ok := errors.AsType[*query.Failure](failure); ok {
 				return l.cutShort(f, began)
 			} else if errors.Is(failure, store.ErrStale) {
 				return nil
@@ -106,12 +106,12 @@ func (l *loop) inquire(background context.Context, r *store.Record, capUSD float
 }
 
 // cutShort acts on a verification that ended through no fault of the work, which stays queued.
-func (l *loop) cutShort(f *ask.Failure, began time.Time) error {
-	if f.Reason == ask.Limit {
+func (l *loop) cutShort(f *query.Failure, began time.Time) error {
+	if f.Reason == query.Limit {
 		return l.pause(began, f.ResetAt, f.Message)
 	}
-	if why := map[ask.Reason]string{
-		ask.Auth: "the verifier's agent is not logged in: ", ask.Credit: "the verifier's account has no credit: ", ask.CannotStart: "the verifier cannot start: ",
+	if why := map[query.Reason]string{
+		query.Auth: "the verifier's agent is not logged in: ", query.Credit: "the verifier's account has no credit: ", query.CannotStart: "the verifier cannot start: ",
 	}[f.Reason]; why != "" {
 		l.verifierDown = true
 		l.haltRun(why + f.Message)

@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"autobuild/integrate/forge"
-	"autobuild/internal/ask"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 )
 
 const (
@@ -26,10 +26,10 @@ const (
 
 // reading is a review in progress: what is reviewed, and each session's reply.
 type reading struct {
-	Version int        `json:"version"`
-	Head    string     `json:"head"`
-	Base    string     `json:"base"`
-	Turns   []ask.Turn `json:"turns"`
+	Version int          `json:"version"`
+	Head    string       `json:"head"`
+	Base    string       `json:"base"`
+	Turns   []query.Turn `json:"turns"`
 }
 
 func (r *reading) costUSD() (sum float64) {
@@ -80,19 +80,19 @@ func (w *worker) review(ctx context.Context) (o outcome, err error) {
 	}
 	budget := j.BudgetUSD - r.costUSD()
 	if budget <= 0 {
-		budget = ask.Spent
+		budget = query.Spent
 	}
-	reply, _, err := ask.Ask(ctx, ask.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, ask.Question[opinion]{
+	reply, _, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, query.Question[opinion]{
 		Kind: reviewKind, Name: j.ID, Commit: r.Head, Prompt: prompt, Data: data, Files: map[string]string{"pull.diff": text.Head(diff, diffLimit)},
 		Check: (*opinion).check, BudgetUSD: budget, Earlier: r.Turns,
-		Keep: func(t ask.Turn) error {
+		Keep: func(t query.Turn) error {
 			crash.Point("review-received")
 			r.Turns = append(r.Turns, t)
 			return journal.save(&r)
 		},
 	})
-	if failure, ok := errors.AsType[*ask.Failure](err); ok {
-		o.Final, o.ResetAt = failure.Reason == ask.Invalid || failure.Reason == ask.Budget, failure.ResetAt
+	if failure, ok := errors.AsType[*query.Failure](err); ok {
+		o.Final, o.ResetAt = failure.Reason == query.Invalid || failure.Reason == query.Budget, failure.ResetAt
 	}
 	if err == nil {
 		o.Review = reply.on(r.Head, diff)

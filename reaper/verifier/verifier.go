@@ -12,7 +12,6 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/ask"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/keyval"
@@ -20,6 +19,7 @@ import (
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/prompt"
+	"autobuild/session/query"
 )
 
 // Kind is the verifier's kind of session.
@@ -52,11 +52,11 @@ type Job struct {
 
 // Verify carries on the verification of a record's work, or begins it, and stores the outcome. After an
 // *ask.Failure there is none yet, and the next call goes on from there. store.ErrStale means that the task moved on.
-func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) {
+func Verify(ctx context.Context, p *workspace.Project, j Job) (query.Cost, error) {
 	r := *j.Record
 	q, list, err := question(context.WithoutCancel(ctx), p, j)
 	if err != nil {
-		return ask.Cost{}, err
+		return query.Cost{}, err
 	}
 	v := &r.Verification
 	if !r.Verifies() || v.Outcome != "" || v.Name == "" {
@@ -65,12 +65,12 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) 
 		v.Name = r.Task + store.VerifyMark + strings.ToLower(string(proc.NewOwner()[:8]))
 		v.Agent, v.Start = cmp.Or(p.Config.VerifierAgent, p.Config.Agent), time.Now().UTC()
 		if err := p.Append(&r, store.Verified); err != nil {
-			return ask.Cost{}, err
+			return query.Cost{}, err
 		}
 		crash.Point("verification-begun")
 	} else if v.Turns != nil {
 		if err := json.Unmarshal(v.Turns, &q.Earlier); err != nil {
-			return ask.Cost{}, err
+			return query.Cost{}, err
 		}
 	}
 	// A person may stop or retry the task meanwhile. What was spent is stored all the same.
@@ -85,7 +85,7 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) 
 		return err
 	}
 	turns := q.Earlier
-	q.Name, q.Keep = v.Name, func(t ask.Turn) error {
+	q.Name, q.Keep = v.Name, func(t query.Turn) error {
 		crash.Point("verifier-exited")
 		defer crash.Point("verifier-reply-kept")
 		turns = append(turns, t)
@@ -104,15 +104,15 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) 
 	if overBudget {
 		q.BudgetUSD = -1 // a reply that is paid for still counts
 	}
-	answer, cost, err := ask.Ask(ctx, ask.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
-	failure, failed := errors.AsType[*ask.Failure](err)
+	answer, cost, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
+	failure, failed := errors.AsType[*query.Failure](err)
 	reason := ""
 	switch {
 	case err == nil:
-	case failed && failure.Reason == ask.Budget && overBudget:
+	case failed && failure.Reason == query.Budget && overBudget:
 		reason = fmt.Sprintf("the task has used its task_budget_usd of $%.2f", p.Config.TaskBudgetUSD)
 	// Spending bounds a session that had a share. Without one, "budget" is the agent's own word.
-	case failed && (failure.Reason == ask.Invalid || failure.Reason == ask.Budget && (j.CapUSD == 0 || cost.CostUSD == 0)):
+	case failed && (failure.Reason == query.Invalid || failure.Reason == query.Budget && (j.CapUSD == 0 || cost.CostUSD == 0)):
 		reason = failure.Message
 	default:
 		return cost, err
@@ -126,7 +126,7 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (ask.Cost, error) 
 }
 
 // question holds all that the verifier is told: nothing that the work's author said.
-func question(ctx context.Context, p *workspace.Project, j Job) (q ask.Question[reply], list []string, err error) {
+func question(ctx context.Context, p *workspace.Project, j Job) (q query.Question[reply], list []string, err error) {
 	file, err1 := p.Repo.ReadFile(j.Backlog, j.Task.Path)
 	goal, err2 := p.Repo.ReadFile(j.Backlog, "GOAL.md")
 	commit, diff, err3 := Exhibit(ctx, p, j.Record.Fork, j.Record.Work)
@@ -134,7 +134,7 @@ func question(ctx context.Context, p *workspace.Project, j Job) (q ask.Question[
 		return q, nil, err
 	}
 	list = criteria(backlog.Body(file))
-	q = ask.Question[reply]{
+	q = query.Question[reply]{
 		Kind: Kind, Commit: commit, Task: Choice(p.Config, j.Task.ID), BudgetUSD: j.CapUSD,
 		Files: map[string]string{"work.diff": diff}, Shape: shape, Check: func(r *reply) error { return r.check(len(list)) },
 	}
@@ -143,7 +143,7 @@ func question(ctx context.Context, p *workspace.Project, j Job) (q ask.Question[
 	}
 	q.Data = promptData(j.Task, list, reaper.Commands(p.Config, j.Task), j.Record.Notes)
 	if q.Prompt, err = j.Prompt.Render(q.Data); err != nil {
-		err = &ask.Failure{Reason: ask.CannotStart, Message: err.Error()}
+		err = &query.Failure{Reason: query.CannotStart, Message: err.Error()}
 	}
 	return q, list, err
 }

@@ -1,4 +1,4 @@
-// Package ask puts one question to a fresh, read-only session, and returns a
+// Package query puts one question to a fresh, read-only session, and returns a
 // typed reply that has passed a JSON Schema and the caller's own check.
 //
 // The session works in a scratch worktree, with the project's agent, model and
@@ -8,7 +8,7 @@
 // The agent `command` has no read-only mode: whatever it writes is thrown away
 // with the worktree. It gets the prompt on stdin and AUTOBUILD_SESSION_KIND, and
 // its reply is the last JSON object that it prints.
-package ask
+package query
 
 import (
 	"cmp"
