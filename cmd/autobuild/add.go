@@ -7,7 +7,7 @@ import (
 	"golang.org/x/term"
 
 	"autobuild/backlog"
-	"autobuild/internal/author"
+	"autobuild/backlog/edit"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -29,7 +29,7 @@ func (c *addCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	r := author.Request{Title: c.Title, Priority: c.Priority, DependsOn: c.DependsOn, Commit: !c.NoCommit}
+	r := edit.Request{Title: c.Title, Priority: c.Priority, DependsOn: c.DependsOn, Commit: !c.NoCommit}
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		if r.Body, err = io.ReadAll(io.LimitReader(a.ui.In, backlog.MaxTaskBytes+1)); err != nil {
 			return err
@@ -39,7 +39,7 @@ func (c *addCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	t, err := author.Add(a.ctx, p, r)
+	t, err := edit.Add(a.ctx, p, r)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"path"
 	"slices"
 
+	"autobuild/backlog/edit"
 	"autobuild/backlog/importer"
-	"autobuild/internal/author"
 	"autobuild/internal/config"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
@@ -25,7 +25,7 @@ func (c *importCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	result, err := author.Import(p, c.File, c.DryRun)
+	result, err := edit.Import(p, c.File, c.DryRun)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/backlog/edit"
 	"autobuild/backlog/store"
-	"autobuild/internal/author"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/plan"
@@ -184,7 +184,7 @@ func (e *engine) plan(ctx context.Context) error {
 func (e *engine) propose(ctx context.Context) (err error) {
 	r, d, b, budget := e.r, e.desk(e.r.Start), e.brief(), e.p.Config.PlanBudgetUSD
 	if r.Kind == KindPlan {
-		if b.Existing, err = author.Known(e.p); err != nil {
+		if b.Existing, err = edit.Known(e.p); err != nil {
 			return err
 		}
 	}
@@ -227,7 +227,7 @@ func (r *Record) nothingToDo() error { return ending{Done, "nothing to do: " + r
 
 // write puts a plan's tasks into the checkout.
 func (e *engine) write(ctx context.Context) error {
-	tasks, err := author.WritePlan(ctx, e.p, "plan:"+e.r.ID, e.r.Tasks)
+	tasks, err := edit.WritePlan(ctx, e.p, "plan:"+e.r.ID, e.r.Tasks)
 	crash.Point("plan-written")
 	for _, t := range tasks {
 		e.r.Files = append(e.r.Files, Written{t.ID, t.Title, t.Path, append([]string{}, t.DependsOn...)})

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/edit"
 	"autobuild/backlog/store"
-	"autobuild/internal/author"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -181,7 +181,7 @@ func commit(ctx context.Context, p *workspace.Project, say func(string, ...any))
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	if err := author.Commit(ctx, p, "Record the statuses and follow-ups of earlier runs", files...); err != nil {
+	if err := edit.Commit(ctx, p, "Record the statuses and follow-ups of earlier runs", files...); err != nil {
 		return fmt.Errorf("committing the task files: %w; mend that, then type: autobuild init", err)
 	}
 	say("  committed %s", text.List(files))

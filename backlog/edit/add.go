@@ -1,5 +1,5 @@
-// Package author writes task files into the user's checkout.
-package author
+// Package edit writes task files into the user's checkout.
+package edit
 
 import (
 	"context"
