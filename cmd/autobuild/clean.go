@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"autobuild/internal/control"
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -23,7 +23,7 @@ func (c *cleanCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	litter, err := do.FindLitter(a.ctx, p, c.All)
+	litter, err := request.FindLitter(a.ctx, p, c.All)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (c *cleanCmd) Run(a *app) error {
 			return workspace.Refuse("nothing was removed; pass --yes to discard the work without being asked")
 		}
 		if err = litter.Remove(a.ctx, p); err == nil && forget {
-			err = do.Forget(a.ctx, p)
+			err = request.Forget(a.ctx, p)
 		}
 		if err != nil {
 			return err

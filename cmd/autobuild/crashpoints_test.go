@@ -19,7 +19,7 @@ var coveredElsewhere = map[string]string{
 	"integrate/automerge.go": "TestPulls",
 	"integrate/branches.go":  "TestPulls",
 	"reaper/verifier":      "TestVerifierKilled",
-	"internal/do":            "TestDoKilledAtEachStep",
+	"internal/request":            "TestDoKilledAtEachStep",
 }
 
 // detours lead a run to the crash points that are off its usual path.

@@ -6,8 +6,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"autobuild/internal/do"
 	"autobuild/internal/event"
+	"autobuild/internal/request"
 	"autobuild/internal/ui"
 	"autobuild/internal/ui/live"
 	"autobuild/internal/workspace"
@@ -31,17 +31,19 @@ func (*doCmd) Help() string {
 }
 
 func (c *doCmd) Run(a *app) (err error) {
-	q := do.Request{ID: c.ID, Prompt: c.Prompt, From: c.From, Onto: c.Onto, NoPlan: c.NoPlan, NoPush: c.NoPush, Title: c.Title, Body: c.Body}
+	q := request.Request{ID: c.ID, Prompt: c.Prompt, From: c.From, Onto: c.Onto, NoPlan: c.NoPlan, NoPush: c.NoPush, Title: c.Title, Body: c.Body}
 	if q.Prompt == "-" {
 		if q.Prompt, err = readPrompt("-", a.ui.In); err != nil {
 			return workspace.Refuse("%w", err)
 		}
 	}
-	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (*do.Summary, error) { return do.Start(a.ctx, p, q, o) })
+	return a.request(c.JSON, func(p *workspace.Project, o request.Options) (*request.Summary, error) {
+		return request.Start(a.ctx, p, q, o)
+	})
 }
 
 // request works on a plan or a do in this process, with its signals and its log, and exits as its summary says.
-func (a *app) request(asJSON bool, work func(*workspace.Project, do.Options) (*do.Summary, error)) (err error) {
+func (a *app) request(asJSON bool, work func(*workspace.Project, request.Options) (*request.Summary, error)) (err error) {
 	if err := refuseInSession(); err != nil {
 		return err
 	}
@@ -50,7 +52,7 @@ func (a *app) request(asJSON bool, work func(*workspace.Project, do.Options) (*d
 	}
 	signals := interrupts()
 	defer signal.Stop(signals)
-	o := do.Options{Settings: a.Set, Events: a.ui.Log, Signals: signals}
+	o := request.Options{Settings: a.Set, Events: a.ui.Log, Signals: signals}
 	switch {
 	case asJSON:
 		o.Events = a.ui.LogJSON
@@ -61,7 +63,7 @@ func (a *app) request(asJSON bool, work func(*workspace.Project, do.Options) (*d
 		}
 	}
 	if !asJSON && ui.IsTerminal(a.ui.In) && ui.IsTerminal(os.Stderr) {
-		o.Ask = func(ctx context.Context, q do.Question) string { return a.ui.Ask(ctx, q.Task, q.Text) }
+		o.Ask = func(ctx context.Context, q request.Question) string { return a.ui.Ask(ctx, q.Task, q.Text) }
 	}
 	summary, err := work(a.opened, o)
 	if err != nil {
@@ -70,7 +72,7 @@ func (a *app) request(asJSON bool, work func(*workspace.Project, do.Options) (*d
 	if asJSON {
 		a.ui.Line(struct {
 			Event string `json:"event"`
-			*do.Summary
+			*request.Summary
 		}{"summary", summary})
 	} else {
 		a.ui.Request(summary, a.opened.Config.TasksDir)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/testkit/world"
 )
 
@@ -109,11 +109,11 @@ func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
 	for _, c := range all {
 		c.Exits(0)
 	}
-	var list struct{ Runs []do.Listing }
+	var list struct{ Runs []request.Listing }
 	d.JSON(&list, "list")
-	slices.SortFunc(list.Runs, func(a, b do.Listing) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(list.Runs, func(a, b request.Listing) int { return strings.Compare(a.ID, b.ID) })
 	x, y := list.Runs[0], list.Runs[1]
-	if x.Pushed || x.Landed != 1 || y.State != do.Done || d.forge.PRs()[y.PR-1].Base != "release" || d.Git("ls-remote", "origin", "*/x") != "" {
+	if x.Pushed || x.Landed != 1 || y.State != request.Done || d.forge.PRs()[y.PR-1].Base != "release" || d.Git("ls-remote", "origin", "*/x") != "" {
 		t.Errorf("%+v", list)
 	}
 	d.changes(x.Branch, "x-t1")

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"syscall"
 
-	"autobuild/internal/do"
 	"autobuild/internal/eval"
+	"autobuild/internal/request"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
@@ -98,14 +98,14 @@ func (a *app) cases(p *workspace.Project) ([]*eval.Case, error) {
 	if p.Request != "" {
 		return a.requestCases(p)
 	}
-	runs, err := do.All(a.ctx, p.Store)
+	runs, err := request.All(a.ctx, p.Store)
 	if err != nil {
 		return nil, err
 	}
 	projects := []*workspace.Project{p}
 	for _, r := range runs {
-		if its := (&workspace.Project{Store: p.Store, Owner: p.Owner}); r.Kind == do.KindDo {
-			if err := do.Select(a.ctx, its, r.ID, a.Set); err != nil {
+		if its := (&workspace.Project{Store: p.Store, Owner: p.Owner}); r.Kind == request.KindDo {
+			if err := request.Select(a.ctx, its, r.ID, a.Set); err != nil {
 				return nil, err
 			}
 			projects = append(projects, its)
@@ -125,7 +125,7 @@ func (a *app) requestCases(p *workspace.Project) ([]*eval.Case, error) {
 		if !strings.HasPrefix(c.Session, p.Request+"-") {
 			continue
 		}
-		owner, err := do.OwnerOf(p.Store, c.Task)
+		owner, err := request.OwnerOf(p.Store, c.Task)
 		if err != nil {
 			return nil, err
 		}

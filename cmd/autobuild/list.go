@@ -3,7 +3,7 @@ package main
 import (
 	"errors"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 )
 
@@ -15,7 +15,7 @@ func (c *listCmd) Run(a *app) (err error) {
 	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
 		return err
 	}
-	runs, err := do.List(a.ctx, a.opened.Store)
+	runs, err := request.List(a.ctx, a.opened.Store)
 	if c.JSON {
 		return errors.Join(a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "runs": runs}), err)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"autobuild/internal/do"
 	"autobuild/internal/git"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
@@ -79,7 +79,7 @@ func (c *logsCmd) ofRequest(a *app) error {
 	if err != nil {
 		return err
 	}
-	dirs, over := do.Logs(p), func() bool { return false }
+	dirs, over := request.Logs(p), func() bool { return false }
 	if len(dirs) == 0 {
 		return fmt.Errorf("%s has no logs of planning or validation", p.Request)
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 	"autobuild/scaffold"
 )
@@ -26,7 +26,7 @@ func (c *planCmd) Run(a *app) (err error) {
 			return workspace.Refuse("%w", err)
 		}
 	}
-	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (*do.Summary, error) {
+	return a.request(c.JSON, func(p *workspace.Project, o request.Options) (*request.Summary, error) {
 		if c.Prompt == "" {
 			if prompt, err = readPrompt(p.Path("GOAL.md"), nil); errors.Is(err, fs.ErrNotExist) {
 				return nil, workspace.Refuse("there is no GOAL.md to plan from; write one, or give a prompt")
@@ -36,6 +36,6 @@ func (c *planCmd) Run(a *app) (err error) {
 				return nil, workspace.Refuse("GOAL.md is empty, or still as init wrote it; say there what you want, or give a prompt")
 			}
 		}
-		return do.Start(a.ctx, p, do.Request{Kind: do.KindPlan, Prompt: prompt}, o)
+		return request.Start(a.ctx, p, request.Request{Kind: request.KindPlan, Prompt: prompt}, o)
 	})
 }

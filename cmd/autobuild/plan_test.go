@@ -10,11 +10,11 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 )
 
 // summary runs a plan, a do or a resume with --json, and returns its last line.
-func (d desk) summary(code int, args ...string) (s do.Summary) {
+func (d desk) summary(code int, args ...string) (s request.Summary) {
 	d.t.Helper()
 	c := d.Start(append(args, "--json")...)
 	c.Exits(code)

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"autobuild/internal/do"
 	"autobuild/internal/report"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 )
 
@@ -24,8 +24,8 @@ func (c *reportCmd) Run(a *app) error {
 	}
 	r, err := report.Build(a.ctx, p, c.All || p.Request != "")
 	if err == nil && p.Request != "" {
-		var run do.Listing
-		run, err = do.Describe(a.ctx, p.Store, p.Request)
+		var run request.Listing
+		run, err = request.Describe(a.ctx, p.Store, p.Request)
 		r.Totals.Include(run.Planning, run.Validation)
 	}
 	switch {

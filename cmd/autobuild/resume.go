@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 )
 
@@ -27,20 +27,20 @@ func (c *resumeCmd) Run(a *app) error {
 		if err != nil {
 			return workspace.Refuse("--answers: %w", err)
 		}
-		if of, answers, err = do.ReadAnswers(c.Answers, []byte(data)); err != nil {
+		if of, answers, err = request.ReadAnswers(c.Answers, []byte(data)); err != nil {
 			return err
 		} else if of != "" && c.ID != "" && of != c.ID {
 			return workspace.Refuse("%s answers the run %s, not %s", c.Answers, of, c.ID)
 		}
 	}
-	return a.request(c.JSON, func(p *workspace.Project, o do.Options) (_ *do.Summary, err error) {
+	return a.request(c.JSON, func(p *workspace.Project, o request.Options) (_ *request.Summary, err error) {
 		id := cmp.Or(c.ID, of)
 		if id == "" && c.Answers != "" {
-			if id, err = do.Asker(a.ctx, p.Store); err != nil {
+			if id, err = request.Asker(a.ctx, p.Store); err != nil {
 				return nil, err
 			}
 		}
 		o.Answers, o.Accept = answers, c.Accept
-		return do.Resume(a.ctx, p, id, o)
+		return request.Resume(a.ctx, p, id, o)
 	})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 )
 
@@ -42,7 +42,7 @@ func (a *app) noteSelection(command *kong.Context) error {
 // explainRunID adds to the refusal of a task's name that is the id of a run.
 func (a *app) explainRunID(err error) error {
 	if _, refused := errors.AsType[workspace.Refusal](err); refused && a.opened != nil && a.RunID == "" {
-		if r, _ := do.Read(a.opened.Store, a.namedTask); r != nil {
+		if r, _ := request.Read(a.opened.Store, a.namedTask); r != nil {
 			return errors.Join(err, workspace.Refuse("%s is a run, so name it with --run, as in: autobuild status --run %[1]s", r.ID))
 		}
 	}
@@ -61,7 +61,7 @@ func (a *app) mentionRequests(p *workspace.Project, command string) {
 // configure reads the settings: those of the `do` that --run names or that owns the named task, else the project's.
 func (a *app) configure(p *workspace.Project) error {
 	if a.RunID == "" {
-		owner, err := do.OwnerOf(p.Store, a.namedTask)
+		owner, err := request.OwnerOf(p.Store, a.namedTask)
 		if err != nil {
 			return err
 		}
@@ -70,8 +70,8 @@ func (a *app) configure(p *workspace.Project) error {
 	if a.RunID == "" {
 		return p.Configure(a.ctx, a.Set)
 	}
-	if err := do.Select(a.ctx, p, a.RunID, a.Set); err != nil || !slices.Contains(steering, a.command) {
+	if err := request.Select(a.ctx, p, a.RunID, a.Set); err != nil || !slices.Contains(steering, a.command) {
 		return err
 	}
-	return do.Steerable(p, a.command == "undo")
+	return request.Steerable(p, a.command == "undo")
 }

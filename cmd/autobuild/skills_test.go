@@ -18,9 +18,9 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
-	"autobuild/internal/do"
 	"autobuild/internal/eval"
 	"autobuild/internal/proc"
+	"autobuild/internal/request"
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/workspace"
 	"autobuild/skills"
@@ -100,7 +100,7 @@ func vocabulary(t *testing.T) map[string]bool {
 			}
 		}
 	}
-	for _, printed := range []any{workspace.Status{}, do.Summary{}, eval.Judgement{}, eval.Tuning{}} {
+	for _, printed := range []any{workspace.Status{}, request.Summary{}, eval.Judgement{}, eval.Tuning{}} {
 		keys(reflect.TypeOf(printed))
 	}
 	for _, item := range eval.Rubric {

@@ -3,7 +3,7 @@ package main
 import (
 	"os/signal"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/ui/live"
 	"autobuild/internal/workspace"
@@ -54,7 +54,7 @@ func (c *statusCmd) Run(a *app) error {
 	if a.mentionRequests(p, "status"); p.Request == "" {
 		return nil
 	}
-	request, err := do.Describe(a.ctx, p.Store, p.Request)
+	request, err := request.Describe(a.ctx, p.Store, p.Request)
 	if err == nil {
 		a.ui.Standing(request)
 	}

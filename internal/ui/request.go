@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -38,7 +38,7 @@ func (u *UI) Ask(ctx context.Context, from, question string) string {
 }
 
 // Request prints how a plan or a do ended, and what to type next.
-func (u *UI) Request(s *do.Summary, tasksDir string) {
+func (u *UI) Request(s *request.Summary, tasksDir string) {
 	if len(s.Files) > 0 {
 		u.heading("Wrote")
 		table := tabwriter.NewWriter(u.Out, 0, 0, 2, ' ', 0)
@@ -63,24 +63,24 @@ func (u *UI) Request(s *do.Summary, tasksDir string) {
 }
 
 // Standing says where a plan or a do stands, and what it has cost.
-func (u *UI) Standing(s do.Listing) {
+func (u *UI) Standing(s request.Listing) {
 	cost := s.String()
-	if s.Kind == do.KindDo && s.Planning.Sessions > 0 {
+	if s.Kind == request.KindDo && s.Planning.Sessions > 0 {
 		cost += "; planning: " + s.Planning.String()
 	}
-	ending := map[do.State]string{do.Done: "is done", do.Running: "is going", do.Asking: "waits", do.Interrupted: "was interrupted"}[s.State]
+	ending := map[request.State]string{request.Done: "is done", request.Running: "is going", request.Asking: "waits", request.Interrupted: "was interrupted"}[s.State]
 	u.Say("\n%s", strings.TrimSuffix(fmt.Sprintf("Run %s %s (%s): %s", s.ID, cmp.Or(ending, string(s.State)), cost, text.Line(s.Reason)), ": "))
 }
 
-func (u *UI) requestNext(s *do.Summary, tasksDir string) {
+func (u *UI) requestNext(s *request.Summary, tasksDir string) {
 	resume := "autobuild resume " + s.ID
 	switch {
 	case s.Created.IsZero(): // it was interrupted before it began
-	case s.State == do.Asking:
+	case s.State == request.Asking:
 		u.Say("Next: fill in the answers in %s\nthen: %s --answers %s", s.QuestionsFile, resume, text.Quote(s.QuestionsFile))
-	case s.State == do.Failed && s.Branch == "" && s.Planned > 0:
+	case s.State == request.Failed && s.Branch == "" && s.Planned > 0:
 		u.Say("Next: there is no result to deliver, so remove the run with: autobuild clean --all --run %s", s.ID)
-	case s.State == do.Failed:
+	case s.State == request.Failed:
 		if s.Branch != "" {
 			u.Say("Nothing was pushed. The result so far is on %s.", s.Branch)
 		}
@@ -88,7 +88,7 @@ func (u *UI) requestNext(s *do.Summary, tasksDir string) {
 		if s.Acceptable {
 			u.Say("Or, if the validator is wrong: %s --accept", resume)
 		}
-	case s.State != do.Done:
+	case s.State != request.Done:
 		for _, row := range s.Tasks {
 			if needsHand(row) {
 				u.Say("See: autobuild show %s\nand: %s", text.Quote(row.ID), row.Next)
@@ -114,7 +114,7 @@ func needsHand(row workspace.Row) bool {
 }
 
 // Requests prints a line for each plan and do.
-func (u *UI) Requests(runs []do.Listing) {
+func (u *UI) Requests(runs []request.Listing) {
 	if len(runs) == 0 {
 		u.Say(`There are no runs of plan or do. Start one with: autobuild do "What you want"`)
 		return
@@ -123,7 +123,7 @@ func (u *UI) Requests(runs []do.Listing) {
 	_, _ = fmt.Fprintln(table, "RUN\tKIND\tSTATE\tTASKS\tCOST\tSTARTED\tTITLE")
 	for _, r := range runs {
 		tasks, where := fmt.Sprint(r.Planned), cmp.Or(r.PRURL, r.Branch)
-		if r.Kind == do.KindDo {
+		if r.Kind == request.KindDo {
 			tasks = fmt.Sprintf("%d/%d", r.Landed, r.Planned)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", text.Line(r.ID), text.Line(r.Kind), text.Line(string(r.State)), tasks, text.Spend(r.CostUSD, r.Estimate, r.Unpriced),

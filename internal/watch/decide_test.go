@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 )
 
 func testRules(kind string) rules {
@@ -49,7 +49,7 @@ func TestEachKindOfEventNeedsAnAllowedPerson(t *testing.T) {
 	} {
 		// try gives the thread to two polls, and returns how many events they acted on, and all that a session could be told.
 		try := func(read forge.Thread, acted, first bool) (events int, told string) {
-			s, asking := state{Start: time.Unix(old, 0), Threads: map[int]*thread{1: {Acted: acted}}}, &job{Thread: 1, Asked: []string{"q"}, Request: &do.Request{}}
+			s, asking := state{Start: time.Unix(old, 0), Threads: map[int]*thread{1: {Acted: acted}}}, &job{Thread: 1, Asked: []string{"q"}, Request: &request.Request{}}
 			if kind == "answer" {
 				s.Jobs = []*job{asking}
 			}
@@ -185,7 +185,7 @@ func TestMentions(t *testing.T) {
 
 func TestRequestsThatAreDeclined(t *testing.T) {
 	j, long, fork := &job{Role: roleImplement, Events: []string{"a"}}, opened(nil), opened(&forge.Pull{Fork: true})
-	long.Body, fork.Posts = strings.Repeat("x", do.PromptLimit+1), []forge.Post{{ID: "a", Author: "ann", Body: "@bot fix it"}}
+	long.Body, fork.Posts = strings.Repeat("x", request.PromptLimit+1), []forge.Post{{ID: "a", Author: "ann", Body: "@bot fix it"}}
 	if q, reply := testRules("github").request(j, long, nil); q != nil || !strings.Contains(reply, "256 KiB") {
 		t.Error(reply)
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"autobuild/internal/config"
-	"autobuild/internal/do"
 	"autobuild/internal/event"
+	"autobuild/internal/request"
 	"autobuild/internal/workspace"
 	"autobuild/session/worktree"
 )
@@ -41,10 +41,10 @@ func forget(ctx context.Context, clone, id string) error {
 		return err
 	}
 	defer p.Close()
-	run, err := do.Read(p.Store, id)
+	run, err := request.Read(p.Store, id)
 	if run != nil {
-		if err = do.Select(ctx, p, id, nil); err == nil {
-			err = do.Forget(ctx, p)
+		if err = request.Select(ctx, p, id, nil); err == nil {
+			err = request.Forget(ctx, p)
 		}
 	}
 	if err != nil {

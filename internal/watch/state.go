@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 )
 
 const stateVersion = 1
@@ -63,9 +63,9 @@ type job struct {
 	Withdrawn string `json:"withdrawn,omitempty"`
 
 	// These are set once, as it first starts.
-	Personality string      `json:"personality,omitempty"`
-	Request     *do.Request `json:"request,omitempty"` // of a review, only its prompt and base
-	BudgetUSD   float64     `json:"budget_usd,omitempty"`
+	Personality string           `json:"personality,omitempty"`
+	Request     *request.Request `json:"request,omitempty"` // of a review, only its prompt and base
+	BudgetUSD   float64          `json:"budget_usd,omitempty"`
 
 	Counted bool    `json:"counted,omitempty"` // towards daily_jobs
 	CostUSD float64 `json:"cost_usd,omitempty"`

@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"autobuild/internal/do"
 	"autobuild/internal/event"
+	"autobuild/internal/request"
 )
 
 func TestAWorkerThatHasNotReportedHoldsItsWholeBudget(t *testing.T) {
-	unreported := &job{Request: &do.Request{}, BudgetUSD: 4, CostUSD: 1, Dispatched: true}
+	unreported := &job{Request: &request.Request{}, BudgetUSD: 4, CostUSD: 1, Dispatched: true}
 	one, other := &repo{Repository: &Repository{}, state: state{Jobs: []*job{unreported}}}, &repo{Repository: &Repository{}}
 	w := &watcher{Options: Options{Events: func(event.Event) {}}, repos: []*repo{one, other}}
 	other.w = w

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"autobuild/integrate/forge"
-	"autobuild/internal/do"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 	"autobuild/session/prompt"
 )
@@ -62,10 +62,10 @@ func section(heading, body string) string {
 
 // request is what a job asks for. pr is the open pull request to add to or review, if any.
 // Without a request, the job ends with the reply, or in silence.
-func (r rules) request(j *job, t forge.Thread, pr *forge.PR) (q *do.Request, reply string) {
+func (r rules) request(j *job, t forge.Thread, pr *forge.PR) (q *request.Request, reply string) {
 	asked, background, byPerson := r.transcript(t, j.Events)
 	opening := r.opening(t)
-	q = &do.Request{ID: j.ID}
+	q = &request.Request{ID: j.ID}
 	switch {
 	case j.Role == roleReview:
 		q.From, q.Prompt = pr.Base, text.Head(opening, backgroundLimit)+background
@@ -87,8 +87,8 @@ func (r rules) request(j *job, t forge.Thread, pr *forge.PR) (q *do.Request, rep
 		}
 		q.Prompt = opening + section("Comments on the issue", background+asked)
 	}
-	if len(q.Prompt) > do.PromptLimit {
-		return nil, fmt.Sprintf("This is more text than I can take, which is %d KiB. Put the long parts in a committed file, and refer to it.", do.PromptLimit>>10)
+	if len(q.Prompt) > request.PromptLimit {
+		return nil, fmt.Sprintf("This is more text than I can take, which is %d KiB. Put the long parts in a committed file, and refer to it.", request.PromptLimit>>10)
 	}
 	return q, ""
 }
@@ -100,7 +100,7 @@ func sign(j *job, step, words string) string {
 
 func quote(words string) string { return forge.Defuse(text.Head(words, quoteLimit)) }
 
-func questionsPost(j *job, questions []do.Question) string {
+func questionsPost(j *job, questions []request.Question) string {
 	words := "I need to know this before I go on:\n\n"
 	for _, q := range questions {
 		words += quote(q.Text) + "\n\n"

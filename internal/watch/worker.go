@@ -18,9 +18,9 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
-	"autobuild/internal/do"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
@@ -52,7 +52,7 @@ type outcome struct {
 	Final   bool      // trying again cannot help
 	ResetAt time.Time // of a usage limit
 
-	Questions       []do.Question
+	Questions       []request.Question
 	PR              int
 	Commit, Account string
 	Review          *forge.NewReview
@@ -208,10 +208,10 @@ func (w *worker) implement(ctx context.Context) (o outcome, err error) {
 	}
 	q := *w.Job.Request
 	q.From, q.Guidance = cmp.Or(q.From, w.Base), w.Guidance
-	s, err := do.Start(ctx, w.p, q, do.Options{Settings: w.Settings, Events: w.events, Signals: w.signals, Answers: w.Job.Answers, Forge: tracker, Again: true})
+	s, err := request.Start(ctx, w.p, q, request.Options{Settings: w.Settings, Events: w.events, Signals: w.signals, Answers: w.Job.Answers, Forge: tracker, Again: true})
 	if err != nil {
-		all, listErr := do.List(ctx, w.p.Store)
-		if i := slices.IndexFunc(all, func(l do.Listing) bool { return l.ID == q.ID }); i >= 0 {
+		all, listErr := request.List(ctx, w.p.Store)
+		if i := slices.IndexFunc(all, func(l request.Listing) bool { return l.ID == q.ID }); i >= 0 {
 			o.CostUSD = all[i].CostUSD
 		}
 		o.Priced = listErr == nil
@@ -219,13 +219,13 @@ func (w *worker) implement(ctx context.Context) (o outcome, err error) {
 	}
 	o = outcome{CostUSD: s.CostUSD, Priced: true, ResetAt: s.ResetAt}
 	switch s.State {
-	case do.Done:
+	case request.Done:
 		o.PR, o.Commit, o.Account = s.PR, s.Commit, cmp.Or(s.Reason, s.Account)
-	case do.Asking:
+	case request.Asking:
 		o.Questions = s.Questions
 	default:
 		o.Trouble = cmp.Or(s.Reason, "it was interrupted")
-		o.Final = s.State == do.Failed || s.State == do.Stopped &&
+		o.Final = s.State == request.Failed || s.State == request.Stopped &&
 			(strings.Contains(s.Reason, "_budget_usd") || slices.ContainsFunc(s.Tasks, func(t workspace.Row) bool { return t.State.Failed() }))
 	}
 	return o, nil

@@ -1,4 +1,4 @@
-// Package do carries a request from a prompt to task files (`plan`), or to one
+// Package request carries a request from a prompt to task files (`plan`), or to one
 // validated pull request (`do`).
 //
 // Start makes a request's record, or finds it, and works on it; Resume works on
@@ -13,7 +13,7 @@
 //	autobuild resume --json ID [--answers FILE]
 //
 // whose last line of output is a Summary. `do` with an id that exists resumes it.
-package do
+package request
 
 import (
 	"cmp"
