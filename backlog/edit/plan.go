@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/plan"
+	"autobuild/internal/request/plan"
 	"autobuild/internal/workspace"
 )
 

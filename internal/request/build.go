@@ -13,7 +13,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/plan"
+	"autobuild/internal/request/plan"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"

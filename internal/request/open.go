@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/plan"
 	"autobuild/internal/proc"
+	"autobuild/internal/request/plan"
 	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )

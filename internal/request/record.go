@@ -24,7 +24,7 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/plan"
+	"autobuild/internal/request/plan"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/query"
