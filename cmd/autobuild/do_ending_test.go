@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"testing"
 
-	"autobuild/internal/report"
+	"autobuild/internal/status/report"
 )
 
 var nothing = object{"size": "nothing", "title": "", "reason": "It is there."}

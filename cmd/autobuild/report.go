@@ -1,8 +1,8 @@
 package main
 
 import (
-	"autobuild/internal/report"
 	"autobuild/internal/request"
+	"autobuild/internal/status/report"
 	"autobuild/internal/workspace"
 )
 

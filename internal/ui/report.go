@@ -3,7 +3,7 @@ package ui
 import (
 	"strings"
 
-	"autobuild/internal/report"
+	"autobuild/internal/status/report"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
