@@ -46,7 +46,7 @@ linters:
             - ${base-path}/reaper/**
             - ${base-path}/session/**
             - ${base-path}/session/runner/**
-            - ${base-path}/internal/trial/**
+            - ${base-path}/session/**
             - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**
@@ -58,7 +58,7 @@ linters:
           files:
             - ${base-path}/session/**
             - ${base-path}/session/runner/**
-            - ${base-path}/internal/trial/**
+            - ${base-path}/session/**
             - ${base-path}/session/worktree/**
             - ${base-path}/backlog/store/**
             - ${base-path}/backlog/**

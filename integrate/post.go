@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"autobuild/internal/workspace"
+	"autobuild/internal/status"
 )
 
 // postEvery is the least time between two posts of the queue's stages.
@@ -17,7 +17,7 @@ func (q *Queue) rest(ctx context.Context, due <-chan time.Time) <-chan time.Time
 		select {
 		case <-due:
 			due = nil
-			q.p.PostQueue(q.stages())
+			status.PostQueue(q.p, q.stages())
 		case <-q.mail.Bell():
 			return due
 		case <-ctx.Done():
@@ -26,12 +26,12 @@ func (q *Queue) rest(ctx context.Context, due <-chan time.Time) <-chan time.Time
 	}
 }
 
-func (q *Queue) stages() (all []workspace.Queued) {
+func (q *Queue) stages() (all []status.Queued) {
 	for _, l := range q.lanes {
 		for _, e := range l.entries {
-			queued := workspace.Queued{Task: e.record.Task, Stage: [...]workspace.Stage{
-				unbuilt: workspace.StageWaiting, stuck: workspace.StageWaiting, built: workspace.StageMerged, checking: workspace.StageChecking,
-				passed: workspace.StagePassed, failed: workspace.StageFailed, confirming: workspace.StageRechecking,
+			queued := status.Queued{Task: e.record.Task, Stage: [...]status.Stage{
+				unbuilt: status.StageWaiting, stuck: status.StageWaiting, built: status.StageMerged, checking: status.StageChecking,
+				passed: status.StagePassed, failed: status.StageFailed, confirming: status.StageRechecking,
 			}[e.stage]}
 			if e.job != nil {
 				queued.Since = e.job.start

@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/mailbox"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/worktree"
@@ -141,7 +142,7 @@ func (q *Queue) Run(ctx context.Context) error {
 		return err
 	}
 	q.author, q.hooks = q.p.Repo.Author(ctx), hooks
-	defer q.p.PostQueue(nil)
+	defer status.PostQueue(q.p, nil)
 	var due <-chan time.Time // when the stages are next posted
 	for ctx.Err() == nil {
 		if due == nil {

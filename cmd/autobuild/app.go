@@ -6,6 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"autobuild/internal/status"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
 )
@@ -66,14 +67,14 @@ func refuseInSession() error {
 }
 
 // task opens the repository to steer one committed task.
-func (a *app) task(name string) (p *workspace.Project, status *workspace.Status, row workspace.Row, err error) {
+func (a *app) task(name string) (p *workspace.Project, overview *status.Overview, row status.Row, err error) {
 	if p, err = a.projectToChange(); err == nil {
-		status, err = p.Status(a.ctx, false)
+		overview, err = status.Read(a.ctx, p, false)
 	}
 	if err == nil {
-		row, err = status.Row(name)
+		row, err = overview.Row(name)
 	}
-	return p, status, row, err
+	return p, overview, row, err
 }
 
 // sayNext tells a person who has just steered what will act on it.

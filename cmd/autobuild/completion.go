@@ -1,6 +1,7 @@
 package main
 
 import (
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/completion"
 	"autobuild/internal/workspace"
@@ -35,11 +36,11 @@ func (a *app) taskChoices(dir string, overrides []string) (choices []completion.
 		return nil
 	}
 	defer p.Close()
-	status, err := p.Status(a.ctx, false)
+	overview, err := status.Read(a.ctx, p, false)
 	if err != nil {
 		return nil
 	}
-	for _, row := range status.Tasks {
+	for _, row := range overview.Tasks {
 		if text.ValidRef(row.ID) {
 			choices = append(choices, completion.Choice{Word: row.ID, Help: string(row.State) + ": " + row.Title})
 		}

@@ -1,5 +1,7 @@
 package main
 
+import "autobuild/internal/status"
+
 type graphCmd struct {
 	Format string `enum:"tree,mermaid,dot" default:"tree" help:"tree, mermaid or dot."`
 	jsonFlag
@@ -14,15 +16,15 @@ func (c *graphCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	status, err := p.Status(a.ctx, true)
+	overview, err := status.Read(a.ctx, p, true)
 	if err != nil {
 		return err
 	}
-	for _, problem := range status.Snapshot.Problems() {
+	for _, problem := range overview.Snapshot.Problems() {
 		a.ui.Warn(problem.String())
 	}
 	if c.JSON {
-		return a.ui.JSON(status.Graph())
+		return a.ui.JSON(overview.Graph())
 	}
-	return a.ui.Graph(status.Graph(), c.Format)
+	return a.ui.Graph(overview.Graph(), c.Format)
 }

@@ -8,7 +8,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
-	"autobuild/session/runner"
+	"autobuild/session"
 	"autobuild/session/sandbox"
 )
 
@@ -34,7 +34,7 @@ func (c *loginCmd) Run(a *app) error {
 	if !box.On() {
 		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; set sandbox to bubblewrap, podman or docker first")
 	}
-	adapter, request, err := runner.Request(root, settings.Config, &backlog.Task{Agent: c.Agent})
+	adapter, request, err := session.Request(root, settings.Config, &backlog.Task{Agent: c.Agent})
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/request"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
@@ -22,20 +23,20 @@ type attemptFlag struct {
 }
 
 // session finds the session whose logs were asked for. live reports whether it still runs.
-func (f attemptFlag) session(a *app, id string) (s workspace.Attempt, live func() bool, err error) {
+func (f attemptFlag) session(a *app, id string) (s status.Attempt, live func() bool, err error) {
 	p, err := a.project()
 	if err != nil {
 		return s, nil, err
 	}
-	status, err := p.Status(a.ctx, true)
+	overview, err := status.Read(a.ctx, p, true)
 	if err != nil {
 		return s, nil, err
 	}
-	row, err := status.Row(id)
+	row, err := overview.Row(id)
 	if err != nil {
 		return s, nil, err
 	}
-	detail, err := p.Detail(a.ctx, row)
+	detail, err := status.ReadDetail(a.ctx, p, row)
 	if err != nil {
 		return s, nil, err
 	}
@@ -45,7 +46,7 @@ func (f attemptFlag) session(a *app, id string) (s workspace.Attempt, live func(
 	}
 	i := len(all) - 1
 	if f.Attempt != nil {
-		if i = slices.IndexFunc(all, func(s workspace.Attempt) bool { return s.Number == *f.Attempt }); i < 0 {
+		if i = slices.IndexFunc(all, func(s status.Attempt) bool { return s.Number == *f.Attempt }); i < 0 {
 			return s, nil, workspace.Refuse("%s has no attempt %d: choose from %d to %d", row.ID, *f.Attempt, all[0].Number, all[len(all)-1].Number)
 		}
 	}
@@ -121,7 +122,7 @@ func (c *logsCmd) Run(a *app) error {
 	}
 	switch {
 	case !s.Ended.IsZero():
-		spend := text.Spend(s.CostUSD, s.Estimate, workspace.Unpriced(s.CostUSD, s.TokensIn+s.TokensOut))
+		spend := text.Spend(s.CostUSD, s.Estimate, status.Unpriced(s.CostUSD, s.TokensIn+s.TokensOut))
 		a.ui.Say("\nEnded after %s (%s): %s", s.Ended.Sub(s.Started).Round(time.Second), spend, strings.TrimSuffix(string(s.Cause)+": "+text.Line(s.Reason), ": "))
 	case live():
 		a.ui.Say("\nIt is still running; follow it with -f.")

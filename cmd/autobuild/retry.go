@@ -6,6 +6,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/control"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 )
 
@@ -28,16 +29,16 @@ func (c *retryCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	status, err := p.Status(a.ctx, false)
+	overview, err := status.Read(a.ctx, p, false)
 	if err != nil {
 		return err
 	}
-	named, err := status.Snapshot.Find(c.IDs...)
+	named, err := overview.Snapshot.Find(c.IDs...)
 	if err != nil {
 		return err
 	}
 	armed := 0
-	for i, row := range status.Tasks {
+	for i, row := range overview.Tasks {
 		if !slices.Contains(named, i) && (!c.Failed || row.State != backlog.StateBlocked && row.State != backlog.StateTimeout) {
 			continue
 		}

@@ -1,5 +1,7 @@
 package main
 
+import "autobuild/internal/status"
+
 type showCmd struct {
 	ID string `arg:"" help:"The task."`
 	jsonFlag
@@ -12,15 +14,15 @@ func (c *showCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	status, err := p.Status(a.ctx, true)
+	overview, err := status.Read(a.ctx, p, true)
 	if err != nil {
 		return err
 	}
-	row, err := status.Row(c.ID)
+	row, err := overview.Row(c.ID)
 	if err != nil {
 		return err
 	}
-	detail, err := p.Detail(a.ctx, row)
+	detail, err := status.ReadDetail(a.ctx, p, row)
 	if err != nil {
 		return err
 	} else if c.JSON {

@@ -21,8 +21,8 @@ import (
 	"autobuild/internal/eval"
 	"autobuild/internal/proc"
 	"autobuild/internal/request"
+	"autobuild/internal/status"
 	"autobuild/internal/testkit/modelapi"
-	"autobuild/internal/workspace"
 	"autobuild/skills"
 )
 
@@ -100,7 +100,7 @@ func vocabulary(t *testing.T) map[string]bool {
 			}
 		}
 	}
-	for _, printed := range []any{workspace.Status{}, request.Summary{}, eval.Judgement{}, eval.Tuning{}} {
+	for _, printed := range []any{status.Overview{}, request.Summary{}, eval.Judgement{}, eval.Tuning{}} {
 		keys(reflect.TypeOf(printed))
 	}
 	for _, item := range eval.Rubric {

@@ -5,6 +5,7 @@ import (
 
 	"autobuild/internal/request"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/status"
 	"autobuild/internal/ui/live"
 	"autobuild/internal/workspace"
 )
@@ -16,7 +17,7 @@ type statusCmd struct {
 
 func (c *statusCmd) watch(a *app, p *workspace.Project) error {
 	if c.JSON || !live.Possible(a.ui) {
-		return a.ui.Watch(p.Follow(a.ctx), c.JSON)
+		return a.ui.Watch(status.Follow(a.ctx, p), c.JSON)
 	} else if err := refuseInSession(); err != nil { // its keys steer
 		return err
 	}
@@ -36,20 +37,20 @@ func (c *statusCmd) Run(a *app) error {
 	} else if c.Watch {
 		return c.watch(a, p)
 	}
-	status, err := p.Status(a.ctx, true)
+	overview, err := status.Read(a.ctx, p, true)
 	if err != nil {
 		return err
 	}
-	for _, problem := range status.Snapshot.Problems() {
+	for _, problem := range overview.Snapshot.Problems() {
 		if problem.Warning && problem.Line == 0 { // of files that no row stands for
 			a.ui.Warn(problem.String())
 		}
 	}
 	if c.JSON {
-		return a.ui.JSON(status)
+		return a.ui.JSON(overview)
 	}
-	if p.Request == "" || len(status.Tasks) > 0 {
-		a.ui.Status(status)
+	if p.Request == "" || len(overview.Tasks) > 0 {
+		a.ui.Status(overview)
 	}
 	if a.mentionRequests(p, "status"); p.Request == "" {
 		return nil

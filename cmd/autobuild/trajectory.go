@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"autobuild/internal/git"
-	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
+	"autobuild/session"
 	"autobuild/session/worktree"
 )
 
@@ -22,12 +22,12 @@ func (*trajectoryCmd) Help() string {
 }
 
 func (c *trajectoryCmd) Run(a *app) error {
-	home, err := trial.Home(c.TrajectoryDir)
+	home, err := session.Home(c.TrajectoryDir)
 	if err != nil {
 		return err
 	}
 	dir := filepath.Join(home, c.ID)
-	if !git.Exists(filepath.Join(dir, trial.PromptFile)) {
+	if !git.Exists(filepath.Join(dir, session.PromptFile)) {
 		s, _, err := c.session(a, c.ID)
 		if errors.Is(err, git.ErrNoRepository) {
 			return workspace.Refuse("there is no trial %q in %s, and no repository here whose task it could be", c.ID, home)
@@ -36,7 +36,7 @@ func (c *trajectoryCmd) Run(a *app) error {
 		}
 		dir = s.Dir
 	}
-	file, err := worktree.ReadLog(filepath.Join(dir, trial.TrajectoryFile))
+	file, err := worktree.ReadLog(filepath.Join(dir, session.TrajectoryFile))
 	if err != nil {
 		return fmt.Errorf("%s has no trajectory: it is written when an agent has ended", dir)
 	}

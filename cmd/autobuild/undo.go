@@ -17,11 +17,11 @@ type undoCmd struct {
 func (*undoCmd) Help() string { return "Example:\n\n  autobuild undo task-007" }
 
 func (c *undoCmd) Run(a *app) error {
-	p, status, row, err := a.task(c.ID)
+	p, overview, row, err := a.task(c.ID)
 	if err != nil {
 		return err
 	}
-	builtOn, err := control.Undo(a.ctx, p, status.Snapshot, row)
+	builtOn, err := control.Undo(a.ctx, p, overview.Snapshot, row)
 	if err != nil {
 		return err
 	}

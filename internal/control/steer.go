@@ -10,6 +10,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
@@ -19,7 +20,7 @@ import (
 const noteLimit = 16 << 10
 
 // change appends a record for a task, unless a run has written one since row was read.
-func change(p *workspace.Project, row workspace.Row, apply func(*store.Record) error) error {
+func change(p *workspace.Project, row status.Row, apply func(*store.Record) error) error {
 	if row.Record != nil && row.Record.Kind == store.Started {
 		return workspace.Refuse("%s has a session; end it first with: autobuild stop %s", row.ID, text.Quote(row.ID))
 	}
@@ -38,7 +39,7 @@ func change(p *workspace.Project, row workspace.Row, apply func(*store.Record) e
 	return err
 }
 
-func wrongState(row workspace.Row, action string) error {
+func wrongState(row status.Row, action string) error {
 	if row.Task.Status.Held() {
 		return workspace.Refuse("%s is held by its file; set status: todo in %s and commit it", row.ID, row.Task.Path)
 	}
@@ -46,7 +47,7 @@ func wrongState(row workspace.Row, action string) error {
 }
 
 // Retry arms a task again. A note is given to every later session, and fresh sets its work aside.
-func Retry(p *workspace.Project, row workspace.Row, note string, fresh bool) error {
+func Retry(p *workspace.Project, row status.Row, note string, fresh bool) error {
 	switch {
 	case len(note) > noteLimit:
 		return workspace.Refuse("the text is longer than %d KiB; put it in the task file", noteLimit>>10)
@@ -69,7 +70,7 @@ func Retry(p *workspace.Project, row workspace.Row, note string, fresh bool) err
 }
 
 // Answer replies to a session's question, and arms the task.
-func Answer(p *workspace.Project, row workspace.Row, answer string) error {
+func Answer(p *workspace.Project, row status.Row, answer string) error {
 	switch {
 	case strings.TrimSpace(answer) == "":
 		return workspace.Refuse("the answer is empty")
@@ -81,7 +82,7 @@ func Answer(p *workspace.Project, row workspace.Row, answer string) error {
 
 // Approve sends a task's work to the checks as it is, with any commits that a
 // person added to its branch, past the verifier. It returns the protected paths that it accepts.
-func Approve(ctx context.Context, p *workspace.Project, row workspace.Row) (paths []string, err error) {
+func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths []string, err error) {
 	if row.Record == nil || row.Task.Status.Held() || row.State == backlog.StateInvalid || !row.State.Failed() && !row.Record.Hold {
 		return nil, wrongState(row, "approve")
 	}

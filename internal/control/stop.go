@@ -11,12 +11,13 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
 
 // StopTask holds a task until it is retried. If it has a session, that is ended and its work saved.
-func StopTask(ctx context.Context, p *workspace.Project, row workspace.Row) error {
+func StopTask(ctx context.Context, p *workspace.Project, row status.Row) error {
 	if row.State != backlog.StateInProgress && row.State != backlog.StateQueued && row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
 		return wrongState(row, "stop")
 	}

@@ -8,12 +8,13 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/git"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 )
 
 // Undo queues the revert of a landed task, which goes through the checks like
 // any other work. It returns the ids of the landed tasks that were built on it.
-func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, row workspace.Row) (builtOn []string, err error) {
+func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, row status.Row) (builtOn []string, err error) {
 	if row.State != backlog.StateDone {
 		return nil, wrongState(row, "undo")
 	} else if p.Shelf.Tool.Finished(row.Task.Path) {

@@ -10,7 +10,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/session/runner"
+	"autobuild/session"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -38,7 +38,7 @@ func (e *exam) sandbox(ctx context.Context) {
 // Confined starts a task's agent, or the configured one if t is nil, in the
 // sandbox. It says what it found there, or why no session could start.
 func Confined(ctx context.Context, root string, c config.Config, t *backlog.Task) (string, error) {
-	a, request, err := runner.Request(root, c, t)
+	a, request, err := session.Request(root, c, t)
 	if err != nil {
 		return "", err
 	}

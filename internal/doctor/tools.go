@@ -15,7 +15,7 @@ import (
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
-	"autobuild/session/runner"
+	"autobuild/session"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -56,7 +56,7 @@ func (e *exam) agent(ctx context.Context, t *backlog.Task) {
 	if t != nil && t.Path != "" {
 		where = t.Path + ": "
 	}
-	a, request, err := runner.Request(e.p.Repo.Dir, c, t)
+	a, request, err := session.Request(e.p.Repo.Dir, c, t)
 	if request.Env = worktree.Environ(); err == nil {
 		_, err = a.Command(request)
 	}
@@ -95,7 +95,7 @@ func (e *exam) agent(ctx context.Context, t *backlog.Task) {
 }
 
 func (e *exam) permissions(context.Context) {
-	_, request, _ := runner.Request(e.p.Repo.Dir, e.p.Config, nil)
+	_, request, _ := session.Request(e.p.Repo.Dir, e.p.Config, nil)
 	const fix = "set sandbox: bubblewrap, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, or set dangerously_bypass_permissions: false"
 	switch c := e.p.Config; {
 	case e.NoSessions || c.Agent == "replay":

@@ -17,8 +17,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
+	"autobuild/session"
 	"autobuild/session/query"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
@@ -127,7 +127,7 @@ func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
 		case c.started == nil || r.Undo:
 		case r.Kind == store.Exited:
 			c.exited, c.Outcome, c.Reason = r, string(r.Cause), r.Reason
-			if !slices.Contains(cutShort, r.Cause) && git.Exists(filepath.Join(c.Dir, trial.PromptFile)) {
+			if !slices.Contains(cutShort, r.Cause) && git.Exists(filepath.Join(c.Dir, session.PromptFile)) {
 				cases = append(cases, c)
 			}
 		case r.Kind != store.Verdict:
@@ -141,14 +141,14 @@ func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
 }
 
 // questionCase is nil unless the folder holds a finished read-only session.
-func questionCase(p *workspace.Project, session string) *Case {
-	dir := logDir(p, session)
+func questionCase(p *workspace.Project, name string) *Case {
+	dir := logDir(p, name)
 	note := query.ReadNote(dir)
-	prompt, err := os.Lstat(filepath.Join(dir, trial.PromptFile))
+	prompt, err := os.Lstat(filepath.Join(dir, session.PromptFile))
 	if note == nil || err != nil {
 		return nil
 	}
-	c := &Case{Session: session, Kind: note.Kind, Started: prompt.ModTime().UTC(), Outcome: replied, Dir: dir, p: p, agent: note.Agent, note: note}
+	c := &Case{Session: name, Kind: note.Kind, Started: prompt.ModTime().UTC(), Outcome: replied, Dir: dir, p: p, agent: note.Agent, note: note}
 	if note.Refused != "" {
 		c.Outcome, c.Reason = refused, text.Head(note.Refused, 2<<10)
 	}

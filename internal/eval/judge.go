@@ -14,9 +14,9 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
 	"autobuild/reaper/verifier"
+	"autobuild/session"
 	"autobuild/session/prompt"
 	"autobuild/session/query"
 	"autobuild/session/runner"
@@ -134,7 +134,7 @@ func (d *Desk) account(c *Case) (told, transcript string) {
 	if transcript = text.Redact(b.String()); len(transcript) > 2*half {
 		transcript = text.Head(transcript, half) + "\n\nThe middle is left out.\n\n" + text.Tail(transcript, half)
 	}
-	return cmp.Or(c.told, c.log(trial.PromptFile)), transcript
+	return cmp.Or(c.told, c.log(session.PromptFile)), transcript
 }
 
 // exhibit is what a judge sees of a case: a commit, and files by name.

@@ -15,6 +15,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
+	"autobuild/session"
 	"autobuild/session/prompt"
 	"autobuild/session/query"
 	"autobuild/session/runner"
@@ -112,12 +113,12 @@ func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard pro
 	return again, nil
 }
 
-func (d *Desk) replayTask(ctx context.Context, c *Case, session string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
+func (d *Desk) replayTask(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
 	r, err := c.rerun()
 	if err != nil {
 		return nil, err
 	}
-	adapter, _, err := runner.Request(c.p.Repo.Dir, c.p.Config, r.Spec.Task)
+	adapter, _, err := session.Request(c.p.Repo.Dir, c.p.Config, r.Spec.Task)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func (d *Desk) replayTask(ctx context.Context, c *Case, session string, p, stand
 	if !adapter.ReportsCost {
 		capUSD = 0
 	}
-	again := &Case{Session: session, Kind: c.Kind, Task: c.Task, Started: time.Now().UTC(), Dir: logDir(c.p, session), p: c.p, agent: adapter.Name, started: &r.Started}
+	again := &Case{Session: name, Kind: c.Kind, Task: c.Task, Started: time.Now().UTC(), Dir: logDir(c.p, name), p: c.p, agent: adapter.Name, started: &r.Started}
 	exited, worktreeDir, err := r.Run(ctx, p, again.Dir, capUSD)
 	if exited != nil {
 		d.pay(query.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})

@@ -11,8 +11,8 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
 	"autobuild/reaper"
+	"autobuild/session"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
@@ -22,8 +22,8 @@ const logLimit = 16 << 20
 
 // The logs that travel: those that only grow are sent as they do, and the rest at the end.
 var (
-	growingLogs = []string{trial.StreamFile, trial.StderrFile, runner.SetupFile, reaper.CheckLog}
-	finalLogs   = []string{trial.PromptFile, trial.TrajectoryFile, "plan.md", "result.json"}
+	growingLogs = []string{session.StreamFile, session.StderrFile, runner.SetupFile, reaper.CheckLog}
+	finalLogs   = []string{session.PromptFile, session.TrajectoryFile, "plan.md", "result.json"}
 )
 
 // Sent is how many bytes of each log are in a job already.

@@ -112,7 +112,7 @@ func (f *Fleet) Run(ctx context.Context, spec runner.Spec) error {
 	job.ID, job.Session, job.SnapshotSeconds = sessionID(r), &spec, spec.Config.Fleet.SnapshotSeconds
 	job.configure(spec.Config)
 	spec.Repo, spec.Config = git.Location{}, config.Config{}
-	s := f.newSession(r, job, claim)
+	s := f.newFollower(r, job, claim)
 	if err := job.Push(ctx); err != nil {
 		return errors.Join(fmt.Errorf("a session cannot be sent to the fleet: %w", err), s.record(ctx))
 	}
@@ -138,7 +138,7 @@ func (f *Fleet) Adopt(ctx context.Context, task string) error {
 		}
 		r, err := f.p.Record(task)
 		if err == nil && r != nil && r.OnFleet() {
-			s := f.newSession(r, f.remote.Ref(sessionID(r)), claim)
+			s := f.newFollower(r, f.remote.Ref(sessionID(r)), claim)
 			s.stale = true
 			err = s.follow(ctx)
 		}
@@ -147,8 +147,8 @@ func (f *Fleet) Adopt(ctx context.Context, task string) error {
 	}
 }
 
-// session follows one remote attempt. It holds the task's claim as a runner would, and puts the worker's news there.
-type session struct {
+// follower follows one remote attempt. It holds the task's claim as a runner would, and puts the worker's news there.
+type follower struct {
 	*Fleet
 	started *store.Record
 	job     *Ref
@@ -161,15 +161,15 @@ type session struct {
 	problem  string    // why the workflow failed
 }
 
-func (f *Fleet) newSession(r *store.Record, job *Ref, claim *store.Lease) *session {
+func (f *Fleet) newFollower(r *store.Record, job *Ref, claim *store.Lease) *follower {
 	_ = os.MkdirAll(r.Session.Dir, 0o777)
-	s := &session{Fleet: f, started: r, job: job, claim: claim}
+	s := &follower{Fleet: f, started: r, job: job, claim: claim}
 	s.logs.path = func(name string) string { return filepath.Join(r.Session.Dir, name) }
 	s.show(News{})
 	return s
 }
 
-func (s *session) show(news News) {
+func (s *follower) show(news News) {
 	if news.Worker == "" {
 		news.Activity = "waiting for a worker"
 	} else if news.Worker != s.worker {
@@ -182,7 +182,7 @@ func (s *session) show(news News) {
 }
 
 // follow returns once the session's end is recorded. The job's ref is believed, and Temporal only says when to read it.
-func (s *session) follow(ctx context.Context) error {
+func (s *follower) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	t, orders := s.ticket(s.job), s.ordersFor(s.started.Task)
@@ -228,11 +228,11 @@ func (s *session) follow(ctx context.Context) error {
 
 // expectLastWord is for when Temporal no longer has the session on its worker.
 // One that is only cut off ends the session by itself, and is given time to push it.
-func (s *session) expectLastWord(t Ticket) {
+func (s *follower) expectLastWord(t Ticket) {
 	s.stale, s.deadline = true, cmp.Or(s.deadline, time.Now().Add(t.Timeout))
 }
 
-func (s *session) listen(t Ticket) {
+func (s *follower) listen(t Ticket) {
 	news, err := ask[News](s.open, s.bridge, "News", t)
 	switch {
 	case err != nil:
@@ -248,7 +248,7 @@ func (s *session) listen(t Ticket) {
 
 // look reads the job if it may have changed, and reports whether the session is over.
 // With withdraw, one that no worker has taken is over too, and none can take it afterwards.
-func (s *session) look(ctx context.Context, withdraw bool) (over bool, err error) {
+func (s *follower) look(ctx context.Context, withdraw bool) (over bool, err error) {
 	if s.stale {
 		if err = s.job.Fetch(ctx); err != nil && !errors.Is(err, ErrLost) {
 			return false, err
@@ -272,7 +272,7 @@ func (s *session) look(ctx context.Context, withdraw bool) (over bool, err error
 }
 
 // record writes the session's end from what its worker last pushed, and removes the job.
-func (s *session) record(ctx context.Context) error {
+func (s *follower) record(ctx context.Context) error {
 	task, job, kind := s.started.Task, s.job, store.Exited
 	if job.Worker == "" {
 		kind = store.Steered

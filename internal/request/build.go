@@ -15,8 +15,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/request/plan"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/session/prompt"
 )
@@ -119,25 +119,25 @@ func (r *Record) guidance() string {
 }
 
 // left lists the tasks that are not done. A draft is a follow-up that nobody has asked for.
-func left(rows []workspace.Row) []workspace.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(row workspace.Row) bool {
+func left(rows []status.Row) []status.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row status.Row) bool {
 		return row.State == backlog.StateDone || row.Task.Status == backlog.Draft || row.Task.Status == backlog.Cancelled
 	})
 }
 
 // finishTasks drains until every task is done, and returns them all.
-func (e *engine) finishTasks(ctx context.Context) ([]workspace.Row, error) {
+func (e *engine) finishTasks(ctx context.Context) ([]status.Row, error) {
 	for {
-		status, err := e.p.Status(ctx, false)
+		overview, err := status.Read(ctx, e.p, false)
 		if err != nil {
 			return nil, err
-		} else if len(left(status.Tasks)) == 0 && (status.Run == nil || !status.Run.Ended.IsZero()) {
-			return status.Tasks, e.relay(status.Tasks)
+		} else if len(left(overview.Tasks)) == 0 && (overview.Run == nil || !overview.Run.Ended.IsZero()) {
+			return overview.Tasks, e.relay(overview.Tasks)
 		}
-		if err := e.relay(status.Tasks); err != nil {
+		if err := e.relay(overview.Tasks); err != nil {
 			return nil, err
 		}
-		s, err := e.drain(ctx, status.Run)
+		s, err := e.drain(ctx, overview.Run)
 		if err != nil {
 			return nil, err
 		} else if s.ExitCode > 128 {
@@ -165,7 +165,7 @@ func (e *engine) finishTasks(ctx context.Context) ([]workspace.Row, error) {
 			return nil, ending{Asking, "it has " + text.Count(n, "question")}
 		}
 		var stuck []string
-		allWait := !slices.ContainsFunc(unfinished, func(row workspace.Row) bool { return row.State != backlog.StateWaiting })
+		allWait := !slices.ContainsFunc(unfinished, func(row status.Row) bool { return row.State != backlog.StateWaiting })
 		for _, row := range unfinished {
 			if row.State != backlog.StateWaiting || allWait {
 				stuck = append(stuck, fmt.Sprintf("%s is %s: %s", row.ID, row.State, text.Head(text.Line(row.Reason), 600)))
@@ -186,7 +186,7 @@ func (e *engine) budgetSpent() error {
 }
 
 // drain runs the loop on the run branch. last is its latest run there, if any.
-func (e *engine) drain(ctx context.Context, last *workspace.RunStatus) (*scheduler.Summary, error) {
+func (e *engine) drain(ctx context.Context, last *status.Run) (*scheduler.Summary, error) {
 	p, whole := e.p, e.p.Config.RunBudgetUSD
 	if whole > 0 {
 		budget, err := e.workLeft(ctx)

@@ -14,12 +14,12 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/request/plan"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // deliver pushes and proposes a validated result. Each step can be repeated.
-func (e *engine) deliver(ctx context.Context, rows []workspace.Row, verdict *plan.Verdict) error {
+func (e *engine) deliver(ctx context.Context, rows []status.Row, verdict *plan.Verdict) error {
 	r := e.r
 	if e.account = verdict.Summary; r.NoPush {
 		if err := e.showResult(ctx); err != nil {
@@ -55,7 +55,7 @@ func (e *engine) deliver(ctx context.Context, rows []workspace.Row, verdict *pla
 }
 
 // push adds the result to the remote's branch, and never drops a commit from it.
-func (e *engine) push(ctx context.Context, rows []workspace.Row) error {
+func (e *engine) push(ctx context.Context, rows []status.Row) error {
 	r, branch, remote := e.r, e.remoteBranch(), e.p.Config.Remote
 	pushed, err := e.contains(ctx, r.Pushed, r.Head)
 	if pushed || err != nil {
@@ -116,7 +116,7 @@ func (e *engine) stillOpen(ctx context.Context) error {
 }
 
 // catchUp merges the result with what others have pushed to the branch meanwhile, and checks that.
-func (e *engine) catchUp(ctx context.Context, tip string, rows []workspace.Row) (string, error) {
+func (e *engine) catchUp(ctx context.Context, tip string, rows []status.Row) (string, error) {
 	r, repo := e.r, e.p.Repo
 	moved := e.p.Config.Remote + "/" + r.Onto + " has moved"
 	keepsStart, err := e.contains(ctx, tip, r.Start)
@@ -146,7 +146,7 @@ func (e *engine) catchUp(ctx context.Context, tip string, rows []workspace.Row) 
 }
 
 // describe is the pull request's text. Each part has a share of the size limit.
-func (e *engine) describe(ctx context.Context, rows []workspace.Row, verdict *plan.Verdict) (string, error) {
+func (e *engine) describe(ctx context.Context, rows []status.Row, verdict *plan.Verdict) (string, error) {
 	r := e.r
 	records, err1 := e.p.Records(ctx, nil)
 	template, err2 := integrate.PullTemplate(e.p, r.Start)

@@ -11,7 +11,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/request/plan"
 	"autobuild/internal/workspace"
-	"autobuild/session/runner"
+	"autobuild/session"
 )
 
 func (e *engine) warn(message string) { e.Events.Say(event.Warning, "", message) }
@@ -66,7 +66,7 @@ func (e *engine) open(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	if _, asked, _ := runner.Request(p.Repo.Dir, p.Config, nil); r.Kind == KindDo && !r.NoPlan && p.Config.VerifyChecks && !asked.Sandboxed {
+	if _, asked, _ := session.Request(p.Repo.Dir, p.Config, nil); r.Kind == KindDo && !r.NoPlan && p.Config.VerifyChecks && !asked.Sandboxed {
 		e.warn("there is no sandbox, so the checks that a model plans run unread, and can do whatever you can; " +
 			"to confine them, pass --set sandbox=bubblewrap (or podman, or docker), or to read them first, use autobuild plan")
 	}

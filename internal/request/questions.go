@@ -15,6 +15,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/control"
 	"autobuild/internal/keyval"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -111,7 +112,7 @@ func (e *engine) awaitAnswers(ctx context.Context) error {
 }
 
 // relay makes the record's questions those that tasks ask now, and hands the tasks their answers.
-func (e *engine) relay(rows []workspace.Row) error {
+func (e *engine) relay(rows []status.Row) error {
 	asking := map[string]int{}
 	for _, row := range rows {
 		if row.Cause != store.Question {

@@ -14,8 +14,8 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/request/plan"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/prompt"
@@ -72,7 +72,7 @@ func (e *engine) copyResult(ctx context.Context) error {
 }
 
 // commands are the project's checks and those of every task that is done.
-func (e *engine) commands(rows []workspace.Row) []string {
+func (e *engine) commands(rows []status.Row) []string {
 	var done []*backlog.Task
 	for _, row := range rows {
 		if row.State == backlog.StateDone {
@@ -101,7 +101,7 @@ func (e *engine) check(ctx context.Context, commit string, commands []string) (f
 }
 
 // validate returns the verdict on a result that may be delivered. With neither that nor an error, it has added tasks.
-func (e *engine) validate(ctx context.Context, rows []workspace.Row) (*plan.Verdict, error) {
+func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict, error) {
 	r, commands := e.r, e.commands(rows)
 	if err := e.copyResult(ctx); err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (e *engine) validate(ctx context.Context, rows []workspace.Row) (*plan.Verd
 }
 
 // titles are those of the tasks that have a status.
-func titles(rows []workspace.Row, status backlog.Status) (found []string) {
+func titles(rows []status.Row, status backlog.Status) (found []string) {
 	for _, row := range rows {
 		if row.Task.Status == status {
 			found = append(found, row.Title)

@@ -13,8 +13,9 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/scheduler"
-	"autobuild/internal/trial"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
+	"autobuild/session"
 	"autobuild/session/query"
 )
 
@@ -53,10 +54,10 @@ type Listing struct {
 type Summary struct {
 	Version int `json:"version"`
 	Listing
-	ExitCode      int             `json:"exit_code"`
-	QuestionsFile string          `json:"questions_file,omitempty"`
-	Files         []Written       `json:"files,omitempty"` // of a plan
-	Tasks         []workspace.Row `json:"tasks,omitempty"` // of a do
+	ExitCode      int          `json:"exit_code"`
+	QuestionsFile string       `json:"questions_file,omitempty"`
+	Files         []Written    `json:"files,omitempty"` // of a plan
+	Tasks         []status.Row `json:"tasks,omitempty"` // of a do
 	// Acceptable says that Options.Accept would deliver the result.
 	Acceptable bool `json:"-"`
 	// Account is the validator's description of a finished result.
@@ -102,11 +103,11 @@ func (e *engine) summary(ctx context.Context) (*Summary, error) {
 	}
 	s := &Summary{Version: workspace.JSONVersion, Listing: e.r.listing(records), Files: e.r.Files, Account: e.account, Acceptable: e.r.acceptable()}
 	if e.r.Kind == KindDo {
-		status, err := e.p.Status(ctx, false)
+		overview, err := status.Read(ctx, e.p, false)
 		if err != nil {
 			return nil, err
 		}
-		s.Tasks = status.Tasks
+		s.Tasks = overview.Tasks
 	}
 	switch s.State {
 	case Done:
@@ -144,7 +145,7 @@ func Logs(p *workspace.Project) (dirs []string) {
 	r, ended := &Record{Request: Request{ID: p.Request}}, map[string]time.Time{}
 	for _, s := range sessions {
 		dir := filepath.Join(p.Path(config.SessionsDir), s.Name())
-		stream, err := os.Stat(filepath.Join(dir, trial.StreamFile))
+		stream, err := os.Stat(filepath.Join(dir, session.StreamFile))
 		if err == nil && r.ownsLog(s.Name()) && !strings.HasPrefix(s.Name(), r.ID+"-t") {
 			dirs, ended[dir] = append(dirs, dir), stream.ModTime()
 		}

@@ -12,8 +12,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -72,7 +72,7 @@ func (l *loop) ended(r *store.Record) error {
 	s := r.Session
 	message := "session ended after " + s.End.Sub(s.Start).Round(time.Second).String()
 	if tokens := s.TokensIn + s.TokensOut; s.CostUSD > 0 || tokens > 0 {
-		message += ", " + text.Spend(s.CostUSD, s.Estimate, workspace.Unpriced(s.CostUSD, tokens))
+		message += ", " + text.Spend(s.CostUSD, s.Estimate, status.Unpriced(s.CostUSD, tokens))
 	}
 	l.Events.Emit(event.Event{Kind: event.Finished, Task: r.Task, Message: message, Cause: string(r.Cause), CostUSD: s.CostUSD})
 	worked := r.Cause == store.Complete || r.Cause == store.GaveUp || r.Cause == store.Question

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
@@ -13,34 +14,34 @@ import (
 type Preview struct {
 	Version int `json:"version"`
 	// Waves are the tasks that would start, grouped by which would run side by side.
-	Waves [][]workspace.Row `json:"waves"`
+	Waves [][]status.Row `json:"waves"`
 	// Others are the unfinished tasks that would not start.
-	Others []workspace.Row `json:"others"`
+	Others []status.Row `json:"others"`
 	// Command would start the first session, with secrets masked. Only a sandbox sets it.
 	Command string `json:"command,omitempty"`
 }
 
 // DryRun plays the scheduler over the backlog. It changes nothing.
 func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview, error) {
-	status, err := p.Status(ctx, false)
+	overview, err := status.Read(ctx, p, false)
 	if err != nil {
 		return nil, err
 	}
-	base := status.Snapshot
+	base := overview.Snapshot
 	if _, err := base.Find(only...); err != nil {
 		return nil, err
 	}
 	wanted := (&loop{Options: Options{Only: only}, base: base}).wanted()
-	preview := &Preview{Version: workspace.JSONVersion, Waves: [][]workspace.Row{}, Others: []workspace.Row{}}
+	preview := &Preview{Version: workspace.JSONVersion, Waves: [][]status.Row{}, Others: []status.Row{}}
 	b := &board{config: p.Config, backlog: base.Backlog}
 	b.config.RunBudgetUSD = 0 // what a task will cost is not known
 	unmet, dependents, picked := make([]int, len(base.Tasks)), make([][]int, len(base.Tasks)), make([]bool, len(base.Tasks))
-	for i, row := range status.Tasks {
+	for i, row := range overview.Tasks {
 		if wanted != nil && !wanted[i] || row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
 			continue
 		}
 		for _, d := range base.Dependencies(i) {
-			if !slices.Contains([]backlog.State{backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress}, status.Tasks[d].State) {
+			if !slices.Contains([]backlog.State{backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress}, overview.Tasks[d].State) {
 				unmet[i], dependents[d] = unmet[i]+1, append(dependents[d], i)
 			}
 		}
@@ -49,9 +50,9 @@ func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview,
 		}
 	}
 	for starts, _ := b.schedule(); len(starts) > 0; starts, _ = b.schedule() {
-		var wave []workspace.Row
+		var wave []status.Row
 		for _, s := range starts {
-			wave, picked[s.task] = append(wave, status.Tasks[s.task]), true
+			wave, picked[s.task] = append(wave, overview.Tasks[s.task]), true
 			for _, d := range dependents[s.task] {
 				if unmet[d]--; unmet[d] == 0 {
 					b.ready = append(b.ready, d)
@@ -62,7 +63,7 @@ func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview,
 		b.ready = slices.DeleteFunc(b.ready, func(i int) bool { return picked[i] })
 		b.spend.Sessions += len(starts)
 	}
-	for i, row := range status.Tasks {
+	for i, row := range overview.Tasks {
 		if !picked[i] && row.State != backlog.StateDone && (wanted == nil || wanted[i]) {
 			preview.Others = append(preview.Others, row)
 		}

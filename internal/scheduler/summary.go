@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/runner"
@@ -37,7 +38,7 @@ type Summary struct {
 	Unpriced int64     `json:"unpriced_tokens,omitempty"`
 	// Landed are the ids of the tasks that became done during the run.
 	Landed []string              `json:"landed"`
-	Tasks  []workspace.Row       `json:"tasks"` // all, or those that were asked for
+	Tasks  []status.Row          `json:"tasks"` // all, or those that were asked for
 	Counts map[backlog.State]int `json:"counts"`
 }
 
@@ -52,12 +53,12 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 	}
 	l.p.BreakStaleLocks()
 	l.warnOfStrayFiles(ctx)
-	status, err := l.p.Status(ctx, false)
+	overview, err := status.Read(ctx, l.p, false)
 	if err != nil {
 		return nil, err
 	}
-	l.base = status.Snapshot
-	s := l.summarise(status)
+	l.base = overview.Snapshot
+	s := l.summarise(overview)
 	if l.signal == 0 && !l.ReapOnly {
 		l.run.End, l.run.Ending = s.Ended, s.Ending
 		crash.Point("run-closing")
@@ -99,16 +100,16 @@ func (l *loop) warnOfStrayFiles(ctx context.Context) {
 	}
 }
 
-func (l *loop) summarise(status *workspace.Status) *Summary {
+func (l *loop) summarise(overview *status.Overview) *Summary {
 	s := &Summary{
-		Version: workspace.JSONVersion, Run: l.run.ID, Base: status.Base, Mode: status.Mode, Started: l.run.Start, Ended: time.Now().UTC(),
-		Ending: l.ending(), Halted: l.halt != "", Landed: []string{}, Tasks: []workspace.Row{}, Counts: map[backlog.State]int{},
+		Version: workspace.JSONVersion, Run: l.run.ID, Base: overview.Base, Mode: overview.Mode, Started: l.run.Start, Ended: time.Now().UTC(),
+		Ending: l.ending(), Halted: l.halt != "", Landed: []string{}, Tasks: []status.Row{}, Counts: map[backlog.State]int{},
 	}
-	if run := status.Run; run != nil && run.ID == l.run.ID {
+	if run := overview.Run; run != nil && run.ID == l.run.ID {
 		s.Sessions, s.CostUSD, s.Estimate, s.Unpriced = run.Sessions, run.CostUSD, run.Estimate, run.Unpriced
 	}
 	wanted := l.wanted()
-	for i, row := range status.Tasks {
+	for i, row := range overview.Tasks {
 		if wanted != nil && !wanted[i] {
 			continue
 		}

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"unicode"
 
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // Graph prints the tasks as a tree, or for mermaid or dot.
-func (u *UI) Graph(g *workspace.Graph, format string) error {
+func (u *UI) Graph(g *status.Graph, format string) error {
 	w := bufio.NewWriter(u.Out)
 	switch format {
 	case "mermaid":
@@ -24,10 +24,10 @@ func (u *UI) Graph(g *workspace.Graph, format string) error {
 	return w.Flush()
 }
 
-func title(n workspace.Node) string { return text.Line(text.Head(n.Title, 200)) }
+func title(n status.Node) string { return text.Line(text.Head(n.Title, 200)) }
 
 // tree prints each task once, under its deepest dependency, and names the others.
-func (u *UI) tree(w *bufio.Writer, g *workspace.Graph) {
+func (u *UI) tree(w *bufio.Writer, g *status.Graph) {
 	const deepest = 16 // below this, lines move no further right
 	children := map[int][]int{}
 	for i, n := range g.Tasks {
@@ -67,7 +67,7 @@ func (u *UI) tree(w *bufio.Writer, g *workspace.Graph) {
 	}
 }
 
-func mermaid(w *bufio.Writer, g *workspace.Graph) {
+func mermaid(w *bufio.Writer, g *status.Graph) {
 	escape := func(s string) string {
 		var b strings.Builder
 		for _, r := range s {
@@ -92,7 +92,7 @@ func mermaid(w *bufio.Writer, g *workspace.Graph) {
 	}
 }
 
-func dot(w *bufio.Writer, g *workspace.Graph) {
+func dot(w *bufio.Writer, g *status.Graph) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
 	_, _ = fmt.Fprintln(w, "digraph tasks {\n  node [shape=box];")
 	for i, n := range g.Tasks {

@@ -3,9 +3,9 @@ package ui
 import (
 	"strings"
 
+	"autobuild/internal/status"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // Report prints a report as text.
@@ -16,7 +16,7 @@ func (u *UI) Report(r *report.Report) {
 			u.print("      " + paint(colour, text.Head(text.Line(s), 600)))
 		}
 	}
-	name := func(row workspace.Row, colour, label string) {
+	name := func(row status.Row, colour, label string) {
 		u.print("  " + paint(bold, text.Line(row.ID)) + "  " + text.Head(text.Line(row.Title), 200) + "  " + paint(colour, "["+label+"]"))
 	}
 	section := func(title string, n int) {

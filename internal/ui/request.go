@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"autobuild/internal/request"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // Ask puts a question to the person at the terminal, and returns one line. It is "" if ctx ends first.
@@ -109,7 +109,7 @@ func (u *UI) requestNext(s *request.Summary, tasksDir string) {
 	}
 }
 
-func needsHand(row workspace.Row) bool {
+func needsHand(row status.Row) bool {
 	return row.Next != "" && !strings.HasPrefix(row.Next, "autobuild resume")
 }
 

@@ -11,12 +11,12 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // Detail prints why a task is where it is, and what to type next.
-func (u *UI) Detail(d *workspace.Detail) {
+func (u *UI) Detail(d *status.Detail) {
 	const evidenceLines, labelWidth = 30, 14
 	paint := u.outColour.paint
 	u.print(paint(bold, text.Line(d.ID+"  "+d.Title)))
@@ -89,7 +89,7 @@ func Proof(run *store.CheckRun, task string) string {
 }
 
 // nextFor is the command to type next, also for a task that will move on by itself.
-func nextFor(d *workspace.Detail) string {
+func nextFor(d *status.Detail) string {
 	switch id := text.Quote(d.ID); {
 	case d.Next != "":
 		return d.Next
@@ -109,7 +109,7 @@ func nextFor(d *workspace.Detail) string {
 	return ""
 }
 
-func (u *UI) attempts(all []workspace.Attempt) {
+func (u *UI) attempts(all []status.Attempt) {
 	paint := u.outColour.paint
 	for _, a := range all {
 		colour := map[store.Cause]string{"": cyan, store.Complete: green, store.Question: yellow, store.Protected: yellow, store.Stopped: faint}[a.Cause]
@@ -121,12 +121,12 @@ func (u *UI) attempts(all []workspace.Attempt) {
 			outcome += ": " + text.Head(text.Line(a.Reason), 160)
 		}
 		u.print(fmt.Sprintf("  %d  %s  %6s  %s  %s", a.Number, paint(faint, a.Started.Local().Format("Jan _2 15:04")),
-			text.Duration(a.End(time.Now()).Sub(a.Started)), text.Spend(a.CostUSD, a.Estimate, workspace.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)), outcome))
+			text.Duration(a.End(time.Now()).Sub(a.Started)), text.Spend(a.CostUSD, a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)), outcome))
 	}
 }
 
 // verifications prints each verdict, and the criteria of the last.
-func (u *UI) verifications(all []workspace.Verification) {
+func (u *UI) verifications(all []status.Verification) {
 	paint := u.outColour.paint
 	for _, v := range all {
 		outcome := paint(cmp.Or(map[store.Outcome]string{"": cyan, store.Accepted: green}[v.Outcome], red), string(cmp.Or(v.Outcome, "unfinished")))
@@ -149,10 +149,10 @@ func (u *UI) verifications(all []workspace.Verification) {
 }
 
 // files prints the largest changes.
-func (u *UI) files(changes []workspace.FileChange) {
+func (u *UI) files(changes []status.FileChange) {
 	const most = 10
 	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, func(a, b workspace.FileChange) int { return b.Added + b.Deleted - a.Added - a.Deleted })
+	slices.SortStableFunc(changes, func(a, b status.FileChange) int { return b.Added + b.Deleted - a.Added - a.Deleted })
 	for _, c := range changes[:min(len(changes), most)] {
 		u.print("  " + u.outColour.paint(green, pad("+"+strconv.Itoa(c.Added), 6)) + u.outColour.paint(red, pad("-"+strconv.Itoa(c.Deleted), 6)) + text.Line(c.Path))
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/backlog"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // states is the order in which states are counted for people.
@@ -34,7 +34,7 @@ func pad(s string, width int) string {
 }
 
 // rows prints tasks as a table: id, state, title, and what there is to know.
-func (u *UI) rows(indent string, rows []workspace.Row, note func(workspace.Row) string) {
+func (u *UI) rows(indent string, rows []status.Row, note func(status.Row) string) {
 	const widestID, widestTitle = 32, 48
 	idWidth, stateWidth, titleWidth := 0, 0, 0
 	for _, row := range rows {
@@ -54,7 +54,7 @@ func (u *UI) rows(indent string, rows []workspace.Row, note func(workspace.Row) 
 }
 
 // why is the one thing most worth knowing about a task's state.
-func why(row workspace.Row) string {
+func why(row status.Row) string {
 	switch {
 	case row.Reason != "":
 		return row.Reason
@@ -67,7 +67,7 @@ func why(row workspace.Row) string {
 }
 
 // Status prints every task, the live sessions and the run.
-func (u *UI) Status(s *workspace.Status) {
+func (u *UI) Status(s *status.Overview) {
 	if len(s.Tasks) == 0 {
 		u.Say(`No tasks yet. Add one with: autobuild add "Title"`)
 		return
@@ -91,7 +91,7 @@ func (u *UI) Status(s *workspace.Status) {
 	}
 }
 
-func describeRun(run *workspace.RunStatus, carryOn string) string {
+func describeRun(run *status.Run, carryOn string) string {
 	spend := text.Count(run.Sessions, "session") + ", " + text.Spend(run.CostUSD, run.Estimate, run.Unpriced)
 	if run.BudgetUSD > 0 {
 		spend = text.Count(run.Sessions, "session") + ", " + text.Dollars(run.CostUSD, run.Estimate) + " of " + text.Dollars(run.BudgetUSD, false)

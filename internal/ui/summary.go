@@ -8,14 +8,14 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/doctor"
 	"autobuild/internal/scheduler"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // Summary prints how a run ended: what landed, what needs a person and why, and what to type next.
 func (u *UI) Summary(s *scheduler.Summary) {
 	const longest = 20
-	var landed, review, stuck, rest []workspace.Row
+	var landed, review, stuck, rest []status.Row
 	isLanded := map[string]bool{}
 	for _, id := range s.Landed {
 		isLanded[id] = true
@@ -32,7 +32,7 @@ func (u *UI) Summary(s *scheduler.Summary) {
 			rest = append(rest, row)
 		}
 	}
-	section := func(title string, rows []workspace.Row) {
+	section := func(title string, rows []status.Row) {
 		if len(rows) > 0 {
 			u.heading(title)
 			u.rows("  ", rows[:min(len(rows), longest)], why)
@@ -48,7 +48,7 @@ func (u *UI) Summary(s *scheduler.Summary) {
 		u.heading("Needs you")
 	}
 	for _, row := range stuck {
-		u.rows("  ", []workspace.Row{row}, func(workspace.Row) string { return "" })
+		u.rows("  ", []status.Row{row}, func(status.Row) string { return "" })
 		u.Say("      %s\n      see:  autobuild show %s\n      then: %s", text.Head(text.Line(row.Reason), 600), text.Quote(row.ID), row.Next)
 	}
 	u.Say("\n%s", text.Line(s.Headline()))
@@ -79,7 +79,7 @@ func (u *UI) Preview(p *scheduler.Preview) {
 	}
 	for i, wave := range p.Waves {
 		u.heading(fmt.Sprint("Group ", i+1))
-		u.rows("  ", wave, func(row workspace.Row) string {
+		u.rows("  ", wave, func(row status.Row) string {
 			return strings.TrimSuffix("after "+strings.Join(row.DependsOn, ", "), "after ")
 		})
 	}

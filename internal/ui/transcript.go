@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
 	"autobuild/reaper"
+	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
@@ -44,13 +44,13 @@ func (u *UI) Transcript(agentName, dir string, live func() bool) error {
 		w := &lineWriter{put: func(s string) { t.put(title, "", s) }}
 		return &sessionLog{name: file, to: w, end: w.flush}
 	}
-	session := lines(trial.StreamFile, "Session")
+	log := lines(session.StreamFile, "Session")
 	if !a.Plain() {
 		stream := a.NewStream()
 		stream.OnEvent = t.event
-		session.to, session.end = stream, func() { stream.Outcome(0, "") }
+		log.to, log.end = stream, func() { stream.Outcome(0, "") }
 	}
-	return follow(dir, live, t.out, lines(runner.SetupFile, "Setup"), session, lines(trial.StderrFile, "The agent's stderr"),
+	return follow(dir, live, t.out, lines(runner.SetupFile, "Setup"), log, lines(session.StderrFile, "The agent's stderr"),
 		lines(reaper.HookLog, "Commit hooks"), lines(reaper.CheckLog, "Checks"))
 }
 
@@ -58,7 +58,7 @@ func (u *UI) Transcript(agentName, dir string, live func() bool) error {
 // It is byte for byte, except on a terminal, which must not act on it.
 func (u *UI) Stream(dir string, live func() bool) error {
 	out := bufio.NewWriter(u.Out)
-	log := &sessionLog{name: trial.StreamFile, to: out, end: func() {}}
+	log := &sessionLog{name: session.StreamFile, to: out, end: func() {}}
 	if IsTerminal(u.Out) {
 		w := &lineWriter{put: func(s string) { _, _ = out.WriteString(text.Plain(s) + "\n") }}
 		log.to, log.end = w, w.flush

@@ -4,8 +4,8 @@ import (
 	"io"
 	"time"
 
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // To is a UI that prints its results to w, in u's colours.
@@ -13,7 +13,7 @@ func (u *UI) To(w io.Writer) *UI { return &UI{Out: w, Err: w, outColour: u.outCo
 
 // Watch prints the status, then each change of a task's state, until nothing is running.
 // As JSON, each change is a whole status on one line.
-func (u *UI) Watch(read func() (*workspace.Status, error), asJSON bool) error {
+func (u *UI) Watch(read func() (*status.Overview, error), asJSON bool) error {
 	var known map[string]string
 	for {
 		s, err := read()

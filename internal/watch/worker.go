@@ -21,6 +21,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/request"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
@@ -226,7 +227,7 @@ func (w *worker) implement(ctx context.Context) (o outcome, err error) {
 	default:
 		o.Trouble = cmp.Or(s.Reason, "it was interrupted")
 		o.Final = s.State == request.Failed || s.State == request.Stopped &&
-			(strings.Contains(s.Reason, "_budget_usd") || slices.ContainsFunc(s.Tasks, func(t workspace.Row) bool { return t.State.Failed() }))
+			(strings.Contains(s.Reason, "_budget_usd") || slices.ContainsFunc(s.Tasks, func(t status.Row) bool { return t.State.Failed() }))
 	}
 	return o, nil
 }

@@ -20,6 +20,12 @@ import (
 	"autobuild/session/worktree"
 )
 
+// JSONVersion is the version of every command's JSON output.
+const JSONVersion = 1
+
+// RunAgain is the command that carries on with the backlog.
+const RunAgain = "autobuild run"
+
 // Refusal is a problem that stops a command before it spends or changes anything. It may have several lines.
 type Refusal struct{ error }
 
@@ -254,5 +260,5 @@ func (p *Project) CarryOn() string {
 	if p.Request != "" {
 		return "autobuild resume " + p.Request
 	}
-	return runAgain
+	return RunAgain
 }

@@ -135,7 +135,7 @@ func Ask[T any](ctx context.Context, a Asker, q Question[T]) (*T, Cost, error) {
 	if err != nil {
 		return nil, cost, err
 	}
-	s := session{Asker: a, kind: q.Kind, commit: q.Commit, files: q.Files, task: q.Task, schema: schema, prompt: q.Prompt, data: q.Data}
+	s := try{Asker: a, kind: q.Kind, commit: q.Commit, files: q.Files, task: q.Task, schema: schema, prompt: q.Prompt, data: q.Data}
 	var problem error
 	for n, tries := 0, 0; ; n++ {
 		var turn Turn

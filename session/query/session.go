@@ -18,9 +18,8 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/prompt"
-	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 
@@ -54,8 +53,8 @@ func ReadNote(dir string) *Note {
 	return &n
 }
 
-// session is one try at a question.
-type session struct {
+// try is one session's try at a question.
+type try struct {
 	Asker
 	kind, name, commit, prompt, schema string
 	files                              map[string]string
@@ -76,14 +75,14 @@ func (a Asker) unused(name string) string {
 }
 
 // recover reads the log of a session whose asker was killed before it could keep the turn.
-func (s session) recover() (Turn, bool) {
-	adapter, _, err := runner.Request(s.Root, s.Config, s.task)
-	if err != nil || !git.Exists(filepath.Join(s.dir(s.name), trial.StreamFile)) {
+func (s try) recover() (Turn, bool) {
+	adapter, _, err := session.Request(s.Root, s.Config, s.task)
+	if err != nil || !git.Exists(filepath.Join(s.dir(s.name), session.StreamFile)) {
 		return Turn{}, false
 	}
-	r := trial.Recover(adapter, s.dir(s.name))
+	r := session.Recover(adapter, s.dir(s.name))
 	if r.Structured == nil && r.Final {
-		r.Structured = trial.LastObject(r.FinalText)
+		r.Structured = session.LastObject(r.FinalText)
 	}
 	turn := s.turn(r)
 	if turn.Reply == nil {
@@ -92,8 +91,8 @@ func (s session) recover() (Turn, bool) {
 	return turn, true
 }
 
-func (s session) run(ctx context.Context) (Turn, error) {
-	job, err := runner.NewJob(s.Root, s.Config, s.task)
+func (s try) run(ctx context.Context) (Turn, error) {
+	job, err := session.NewJob(s.Root, s.Config, s.task)
 	if err != nil {
 		return Turn{}, &Failure{Reason: CannotStart, Message: err.Error()}
 	}
@@ -129,7 +128,7 @@ func (s session) run(ctx context.Context) (Turn, error) {
 	job.Place, r.Dir, slot.Task = slot, slot.Git.Dir, s.kind
 	if s.commit == "" {
 		r.Dir = filepath.Join(dir, "empty")
-		job.Place = trial.Folder{Dir: r.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: s.Pool.Sandbox()}
+		job.Place = session.Folder{Dir: r.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: s.Pool.Sandbox()}
 		err = os.Mkdir(r.Dir, 0o777)
 	} else {
 		err = slot.Checkout(context.WithoutCancel(ctx), s.commit, "")
@@ -146,7 +145,7 @@ func (s session) run(ctx context.Context) (Turn, error) {
 	return s.turn(result), nil
 }
 
-func (s session) turn(r trial.Result) Turn {
+func (s try) turn(r session.Ending) Turn {
 	t := Turn{Session: s.name, Cost: Cost{Sessions: 1, CostUSD: r.CostUSD, Estimate: r.Estimated}}
 	if r.CostUSD == 0 {
 		t.Unpriced = r.Tokens.Total()
@@ -166,7 +165,7 @@ func (s session) turn(r trial.Result) Turn {
 }
 
 // note is a log, so it never fails the question.
-func (s session) note(t Turn, problem error) {
+func (s try) note(t Turn, problem error) {
 	n := Note{Version: 1, Kind: s.kind, Commit: s.commit, Files: slices.Sorted(maps.Keys(s.files)), Schema: json.RawMessage(s.schema), Reply: t.Reply}
 	if n.Agent = s.Config.Agent; s.task != nil {
 		n.Agent = cmp.Or(s.task.Agent, n.Agent)

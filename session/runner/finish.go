@@ -16,7 +16,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/worktree"
 )
 
@@ -26,7 +26,7 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 	saved := worktree.Saved{Work: started.Work}
 	var result *result
 	if a.slot != nil {
-		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, trial.PromptFile)) {
+		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
 			end.cut = cmp.Or(end.cut, store.Vanished)
 		}
 		if saved, err = a.save(ctx); err != nil {
@@ -222,8 +222,8 @@ func (a *attempt) takeBranch(ctx context.Context, saved worktree.Saved, tip stri
 	return saved, err
 }
 
-// session describes the attempt to its worktree.
-func (a *attempt) session() worktree.Session {
+// forWorktree describes the attempt to its worktree.
+func (a *attempt) forWorktree() worktree.Session {
 	r := a.record
 	return worktree.Session{
 		Since: r.Work, Merging: r.Session.Merging, Branch: r.Branch(), Trust: a.trust,
@@ -233,9 +233,9 @@ func (a *attempt) session() worktree.Session {
 
 // save stores the worktree's work. If git will not take it, the worktree is moved to where it is safe.
 func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
-	saved, err := a.slot.Save(ctx, a.session())
+	saved, err := a.slot.Save(ctx, a.forWorktree())
 	if err != nil { // a file may have changed under git, or git was killed
-		saved, err = a.slot.Save(ctx, a.session())
+		saved, err = a.slot.Save(ctx, a.forWorktree())
 	}
 	if err != nil {
 		if full := a.pool.CheckDisk(); full != nil || proc.ExitCode(err) < 0 || git.Killed(err) {

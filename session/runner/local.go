@@ -10,7 +10,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/worktree"
 )
@@ -65,26 +65,26 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 		return err
 	}
 	r.Store.OnBase = record.Base
-	session := record.Session
-	if session.Remote {
+	started := record.Session
+	if started.Remote {
 		return errors.New("its session is on a fleet, and the settings name none; put fleet.address back, and type: autobuild stop")
 	}
-	session.Owner.End(time.Second)
-	r.Pool.Sandbox().Remove(session.Owner)
-	r.Pool.Sandbox().TakeBack(session.Dir)
+	started.Owner.End(time.Second)
+	r.Pool.Sandbox().Remove(started.Owner)
+	r.Pool.Sandbox().TakeBack(started.Dir)
 	_ = os.Remove(r.Store.Repo.Path(record.BranchRef() + ".lock")) // nothing of the session's is left to hold it
-	slot, err := r.Pool.Reclaim(session.Slot, session.Owner)
+	slot, err := r.Pool.Reclaim(started.Slot, started.Owner)
 	if err != nil {
 		return err
 	}
 	a := &attempt{store: r.Store, pool: r.Pool, record: record, slot: slot, trust: worktree.TrustNotBlank}
-	if session.Runner.Boot != proc.Self().Boot {
+	if started.Runner.Boot != proc.Self().Boot {
 		a.trust = worktree.TrustNone
 	}
 	end := ending{cut: store.Died}
 	if slot != nil { // the agent was started
 		end = a.replay()
-		if last.Owner == session.Owner && last.CostUSD > end.outcome.CostUSD {
+		if last.Owner == started.Owner && last.CostUSD > end.outcome.CostUSD {
 			end.outcome.CostUSD, end.outcome.Estimated = last.CostUSD, true
 		}
 	}
@@ -108,5 +108,5 @@ func (a *attempt) replay() ending {
 	if err != nil {
 		return ending{cut: store.Died}
 	}
-	return ended(trial.Recover(adapter, a.record.Session.Dir))
+	return ended(session.Recover(adapter, a.record.Session.Dir))
 }

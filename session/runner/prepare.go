@@ -18,7 +18,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/prompt"
 	"autobuild/session/worktree"
@@ -39,7 +39,7 @@ const ReflogMark = "autobuild-session "
 const Kind = "task"
 
 // prepare fills the session directory and the worktree, and returns the agent's job.
-func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job trial.Job, err error) {
+func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session.Job, err error) {
 	dir, task := a.record.Session.Dir, a.spec.Task
 	slot.Task = task.ID
 	if err := worktree.RemoveAll(dir); err != nil { // an old result must never be taken for this session's
@@ -58,7 +58,7 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job trial.J
 	if err != nil {
 		return job, err
 	}
-	if job, err = NewJob(a.spec.Repo.Root, a.spec.Config, task); err != nil {
+	if job, err = session.NewJob(a.spec.Repo.Root, a.spec.Config, task); err != nil {
 		return job, err
 	}
 	b, err := a.brief(slot.Git.Dir, job.Request.Checks, setupFailure)
@@ -98,7 +98,7 @@ func sessionDir(root, task string, n int) string {
 
 // Imagine is the command that a task's next session would get in the first worktree, with secrets masked.
 func Imagine(pool *worktree.Pool, root string, c config.Config, t *backlog.Task, r *store.Record) (string, error) {
-	job, err := NewJob(root, c, t)
+	job, err := session.NewJob(root, c, t)
 	if err != nil {
 		return "", err
 	}
@@ -138,7 +138,7 @@ type briefing struct {
 func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *worktree.Failure) (briefing, error) {
 	r, spec, dir := a.record, a.spec, a.record.Session.Dir
 	taskName := spec.Task.ID + ".md"
-	if slices.Contains([]string{"goal.md", "claude.md", "plan.md", trial.PromptFile, dependenciesFile}, strings.ToLower(taskName)) {
+	if slices.Contains([]string{"goal.md", "claude.md", "plan.md", session.PromptFile, dependenciesFile}, strings.ToLower(taskName)) {
 		taskName = "task-" + taskName
 	}
 	files := map[string]string{}

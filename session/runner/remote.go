@@ -27,7 +27,7 @@ func (a *attempt) snapshots(ctx context.Context) func() {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		started := a.record
-		saved, err := a.slot.Peek(ctx, a.session())
+		saved, err := a.slot.Peek(ctx, a.forWorktree())
 		fork := started.Fork
 		if err == nil && saved.Work != "" {
 			fork, err = a.forkOf(ctx, saved)

@@ -6,6 +6,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/proc"
+	"autobuild/session"
 	"autobuild/session/prompt"
 	"autobuild/session/worktree"
 )
@@ -24,7 +25,7 @@ func (r Rerun) attempt(p prompt.Prompt, dir string) *attempt {
 
 // Told is what the session would be told under a prompt, with these as its session directory and its worktree.
 func (r Rerun) Told(p prompt.Prompt, dir, worktreeDir string) (string, error) {
-	_, request, err := Request(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
+	_, request, err := session.Request(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
 	if err != nil {
 		return "", err
 	}
@@ -50,7 +51,7 @@ func (r Rerun) Run(stop context.Context, p prompt.Prompt, dir string, capUSD flo
 		return nil, "", err
 	}
 	ended(result).record(a.record, readResult(dir))
-	saved, err := slot.Save(context.WithoutCancel(stop), a.session())
+	saved, err := slot.Save(context.WithoutCancel(stop), a.forWorktree())
 	a.record.Work = saved.Work
 	return a.record, slot.Git.Dir, err
 }

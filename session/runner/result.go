@@ -15,7 +15,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/worktree"
 )
@@ -115,7 +115,7 @@ type ending struct {
 	exitedWell bool // with 0, and the agent is one that need not write a result
 }
 
-func ended(r trial.Result) ending { return ending{r.Cut, r.Problem, r.Outcome, r.ExitedWell} }
+func ended(r session.Ending) ending { return ending{r.Cut, r.Problem, r.Outcome, r.ExitedWell} }
 
 // cause decides why the session ended. A valid result stands, whatever happened after it.
 func (e ending) cause(res *result) (store.Cause, string) {

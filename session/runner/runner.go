@@ -13,7 +13,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/worktree"
 )
 
@@ -111,7 +111,7 @@ func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
 	} else if r.State != backlog.StateTodo {
 		r.Arm() // by a new title or body
 	}
-	adapter, _, err := Request(spec.Repo.Root, spec.Config, spec.Task)
+	adapter, _, err := session.Request(spec.Repo.Root, spec.Config, spec.Task)
 	if err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (a *attempt) work(stop context.Context, slot *worktree.Slot) ending {
 	if err == nil {
 		a.slot = slot
 		crash.Point("agent-starting")
-		var result trial.Result
+		var result session.Ending
 		if result, err = job.Run(stop); err == nil {
 			return ended(result)
 		}
@@ -207,7 +207,7 @@ func (a *attempt) work(stop context.Context, slot *worktree.Slot) ending {
 		return ending{cut: store.Stopped}
 	case git.Killed(err):
 		return ending{cut: store.Died}
-	case errors.Is(err, syscall.ENOENT) && !git.Exists(filepath.Join(a.record.Session.Dir, trial.PromptFile)), slot.Vanished():
+	case errors.Is(err, syscall.ENOENT) && !git.Exists(filepath.Join(a.record.Session.Dir, session.PromptFile)), slot.Vanished():
 		return ending{cut: store.Vanished}
 	}
 	return ending{cut: store.CannotStart, problem: err.Error()}

@@ -13,7 +13,7 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
+	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/worktree"
 )
@@ -67,17 +67,17 @@ func mayWrite(tool, arguments string) bool {
 
 // callsOnCheckout lists the arguments of the agent's tool calls that name the user's checkout, and could write there.
 func (a *attempt) callsOnCheckout() (calls []string) {
-	session := a.record.Session
-	adapter, err := agent.Get(session.Agent)
+	started := a.record.Session
+	adapter, err := agent.Get(started.Agent)
 	if err != nil || a.pool.Sandbox().On() {
 		return nil
 	}
-	log, err := worktree.ReadLog(filepath.Join(session.Dir, trial.StreamFile))
+	log, err := worktree.ReadLog(filepath.Join(started.Dir, session.StreamFile))
 	if err != nil {
 		return nil
 	}
 	defer log.Close()
-	withoutItsOwn := strings.NewReplacer(session.Dir, "", a.slot.Git.Dir, "")
+	withoutItsOwn := strings.NewReplacer(started.Dir, "", a.slot.Git.Dir, "")
 	stream := adapter.NewStream()
 	stream.OnEvent = func(e agent.Event) {
 		call := withoutItsOwn.Replace(string(e.Arguments))

@@ -14,8 +14,8 @@ import (
 	"autobuild/session/worktree"
 )
 
-// session is one attempt on this worker.
-type session struct {
+// attempt is one attempt on this worker.
+type attempt struct {
 	*Worker
 	clone  *clone
 	ticket fleet.Ticket
@@ -27,7 +27,7 @@ type session struct {
 	packed *store.Record // the runner's record that is in the job
 }
 
-func (s *session) run(ctx context.Context, settings config.Config) error {
+func (s *attempt) run(ctx context.Context, settings config.Config) error {
 	c, task := s.clone, s.job.Session.Task.ID
 	s.spec = *s.job.Session
 	s.spec.Repo, s.spec.Config, s.spec.Tethered = c.store.Repo.Location, settings, true
@@ -63,10 +63,10 @@ func (s *session) run(ctx context.Context, settings config.Config) error {
 }
 
 // rest starts no session for a while, so that the supervisor can hear of a fault of the account's and recall those that wait.
-func (s *session) rest() { s.restUntil.Store(time.Now().Add(s.ticket.Timeout / 2).UnixNano()) }
+func (s *attempt) rest() { s.restUntil.Store(time.Now().Add(s.ticket.Timeout / 2).UnixNano()) }
 
 // watch runs the runner to its end. It pushes each snapshot that the runner takes, and stops it once the job is no longer ours.
-func (s *session) watch(ctx context.Context) error {
+func (s *attempt) watch(ctx context.Context) error {
 	crew, task := s.clone.crew, s.spec.Task.ID
 	ended := make(chan error, 1)
 	ctx, lost := context.WithCancel(ctx)
@@ -105,7 +105,7 @@ func (s *session) watch(ctx context.Context) error {
 }
 
 // pack puts the runner's newest record and its logs into the job, and reports whether the record is new.
-func (s *session) pack() (fresh bool, err error) {
+func (s *attempt) pack() (fresh bool, err error) {
 	r, err := s.clone.store.Record(s.spec.Task.ID)
 	if err != nil || r == nil || r.ID == s.spec.After {
 		return false, err

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // The sizes of the graph, in pixels.
 const nodeWidth, nodeHeight, columnStep, rowStep, looseColumns = 158, 40, 194, 50, 5
 
 type node struct {
-	workspace.Row
+	status.Row
 	X, Y int
 }
 
@@ -141,7 +141,7 @@ func (r *Report) timeline() (t timeline) {
 }
 
 type cost struct {
-	*workspace.Detail
+	*status.Detail
 	Share float64 // a percentage of the dearest
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/query"
@@ -24,21 +25,21 @@ type Report struct {
 	Since   time.Time `json:"since,omitzero"` // none if it covers everything
 	// Notice says that the latest run is still going, or why it left work.
 	Notice    string                `json:"notice,omitempty"`
-	NeedsYou  []*workspace.Detail   `json:"needs_person"`
+	NeedsYou  []*status.Detail      `json:"needs_person"`
 	InReview  []Change              `json:"review"`
 	Landed    []Change              `json:"landed"`
 	Flaky     []Flaky               `json:"flaky"`
-	Followups []workspace.Row       `json:"followups"`
+	Followups []status.Row          `json:"followups"`
 	Totals    Totals                `json:"totals"`
 	Counts    map[backlog.State]int `json:"counts"`
 
-	status *workspace.Status
-	worked []*workspace.Detail // with only the sessions and checks that the report covers
+	status *status.Overview
+	worked []*status.Detail // with only the sessions and checks that the report covers
 }
 
 // Change is checked work, and how closely to read it.
 type Change struct {
-	*workspace.Detail
+	*status.Detail
 	Risk Risk `json:"risk"`
 }
 
@@ -73,13 +74,13 @@ func (t *Totals) Include(planning, validation query.Cost) {
 
 // Build reports on everything, or on the latest run that did any work.
 func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error) {
-	s, err := p.Status(ctx, false)
+	s, err := status.Read(ctx, p, false)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{
 		Version: workspace.JSONVersion, Base: s.Base, Made: time.Now().UTC(), Notice: notice(s.Run, s.CarryOn), Counts: s.Counts, status: s,
-		NeedsYou: []*workspace.Detail{}, InReview: []Change{}, Landed: []Change{}, Flaky: []Flaky{}, Followups: []workspace.Row{},
+		NeedsYou: []*status.Detail{}, InReview: []Change{}, Landed: []Change{}, Flaky: []Flaky{}, Followups: []status.Row{},
 	}
 	if !all {
 		var latest time.Time
@@ -94,7 +95,7 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 		}
 		r.Since = run.Start
 	}
-	details, err := p.Details(ctx, slices.DeleteFunc(slices.Clone(s.Tasks), func(row workspace.Row) bool {
+	details, err := status.ReadDetails(ctx, p, slices.DeleteFunc(slices.Clone(s.Tasks), func(row status.Row) bool {
 		return row.State == backlog.StateDone && !r.Since.IsZero() && (row.Record == nil || row.Record.Time.Before(r.Since))
 	}))
 	if err != nil {
@@ -120,7 +121,7 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 	return r, nil
 }
 
-func notice(run *workspace.RunStatus, carryOn string) string {
+func notice(run *status.Run, carryOn string) string {
 	switch {
 	case run == nil:
 		return ""
@@ -134,7 +135,7 @@ func notice(run *workspace.RunStatus, carryOn string) string {
 	return ""
 }
 
-func (r *Report) add(d *workspace.Detail) {
+func (r *Report) add(d *status.Detail) {
 	t := &r.Totals
 	switch {
 	case d.NeedsPerson() || d.State == backlog.StateHeld && d.Next != "":
@@ -153,14 +154,14 @@ func (r *Report) add(d *workspace.Detail) {
 		r.Flaky[at].Tasks = append(r.Flaky[at].Tasks, d.ID)
 	}
 	w := *d
-	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a workspace.Attempt) bool { return a.Started.Before(r.Since) })
+	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a status.Attempt) bool { return a.Started.Before(r.Since) })
 	w.CheckRuns = slices.DeleteFunc(slices.Clone(d.CheckRuns), func(c store.CheckRun) bool {
 		return c.Shared || c.Start.Before(r.Since)
 	})
 	w.CostUSD = 0
 	for _, a := range w.Sessions {
 		w.CostUSD, t.AgentSeconds = w.CostUSD+a.CostUSD, t.AgentSeconds+a.End(r.Made).Sub(a.Started).Seconds()
-		t.Estimate, t.Unpriced = t.Estimate || a.Estimate, t.Unpriced+workspace.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
+		t.Estimate, t.Unpriced = t.Estimate || a.Estimate, t.Unpriced+status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
 	}
 	for _, v := range d.Verifications {
 		if !v.End.Before(r.Since) {

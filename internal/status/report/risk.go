@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // RiskRule states the ranking.
@@ -30,14 +30,14 @@ func isTest(name string) bool {
 	})
 }
 
-func lines(d *workspace.Detail) int {
+func lines(d *status.Detail) int {
 	if d.Diff == nil {
 		return 0
 	}
 	return d.Diff.Added + d.Diff.Deleted
 }
 
-func assess(d *workspace.Detail) Risk {
+func assess(d *status.Detail) Risk {
 	risk := Risk{Level: "low", Reasons: []string{}}
 	add := func(holds bool, points int, reason string) {
 		if holds && points > 0 {
@@ -58,7 +58,7 @@ func assess(d *workspace.Detail) Risk {
 	add(r != nil && r.Verification.Approved && r.Verification.Name != "", 4, "you overruled the verifier")
 	add(growth < 0, 3, "tests shrank")
 	add(d.Flaky != "", 2, "a check was flaky")
-	add(slices.ContainsFunc(d.Sessions, func(a workspace.Attempt) bool { return a.Cause == store.Conflict }), 2, "a conflict was resolved")
+	add(slices.ContainsFunc(d.Sessions, func(a status.Attempt) bool { return a.Cause == store.Conflict }), 2, "a conflict was resolved")
 	add(dependencies, 2, "dependencies changed")
 	add(!tested, 1, "no test changed")
 	add(true, min(d.Attempts-1, 3), text.Count(d.Attempts, "attempt"))

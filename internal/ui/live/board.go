@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/workspace"
+	"autobuild/internal/status"
 )
 
 // The sections of the list, from the top.
@@ -25,18 +25,18 @@ type section struct{ kind, first, size int }
 
 // board is a status, arranged for drawing.
 type board struct {
-	status   *workspace.Status
-	rows     []*workspace.Row // as they are listed
-	sections []section        // those that have rows
-	sessions map[string]workspace.LiveSession
-	queue    map[string]workspace.Queued
+	status   *status.Overview
+	rows     []*status.Row // as they are listed
+	sections []section     // those that have rows
+	sessions map[string]status.LiveSession
+	queue    map[string]status.Queued
 	progress
 }
 
 func (b *board) active() bool { return b.status.Run != nil && b.status.Run.Active }
 
-func newBoard(s *workspace.Status, now time.Time) *board {
-	b := &board{status: s, sessions: map[string]workspace.LiveSession{}, queue: map[string]workspace.Queued{}}
+func newBoard(s *status.Overview, now time.Time) *board {
+	b := &board{status: s, sessions: map[string]status.LiveSession{}, queue: map[string]status.Queued{}}
 	var groups [sectionCount][]int
 	for _, live := range s.Sessions {
 		b.sessions[live.Task] = live
@@ -80,7 +80,7 @@ func newBoard(s *workspace.Status, now time.Time) *board {
 	return b
 }
 
-func changed(row *workspace.Row) time.Time {
+func changed(row *status.Row) time.Time {
 	if row.Record == nil {
 		return time.Time{}
 	}
@@ -95,8 +95,8 @@ type progress struct {
 
 // measure takes each task to last as long as the finished ones did on average. What is
 // left is then the work shared among the slots, or the longest chain if that is longer.
-func measure(s *workspace.Status, now time.Time) (p progress) {
-	run := cmp.Or(s.Run, &workspace.RunStatus{})
+func measure(s *status.Overview, now time.Time) (p progress) {
+	run := cmp.Or(s.Run, &status.Run{})
 	var wanted []int
 	var spent, samples time.Duration
 	for i, row := range s.Tasks {

@@ -11,8 +11,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/event"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 const bold, faint, red, green, yellow, cyan, reset = "1", "2", "31", "32", "33", "36", "\x1b[m"
@@ -78,7 +78,7 @@ func (m *model) drawList(now time.Time) []string {
 }
 
 func (m *model) drawHead(now time.Time) []string {
-	s, run := m.status, cmp.Or(m.status.Run, &workspace.RunStatus{})
+	s, run := m.status, cmp.Or(m.status.Run, &status.Run{})
 	state := paint(faint, "no run is going")
 	switch {
 	case m.interrupts > 1:
@@ -175,7 +175,7 @@ func (m *model) drawSections(room int, now time.Time) (lines []string) {
 }
 
 // news is what there is to know of a task at a glance.
-func (m *model) news(row *workspace.Row, kind int, now time.Time) string {
+func (m *model) news(row *status.Row, kind int, now time.Time) string {
 	figures := func(attempt int, took time.Duration, usd float64) string {
 		cost := ""
 		if usd > 0 {

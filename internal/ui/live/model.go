@@ -11,6 +11,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/control"
 	"autobuild/internal/event"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
@@ -21,7 +22,7 @@ type model struct {
 	ctx  context.Context
 	ui   *ui.UI
 	p    *workspace.Project
-	read func() (*workspace.Status, error)
+	read func() (*status.Overview, error)
 
 	// These are set in a run's own terminal.
 	interrupt  func()
@@ -49,7 +50,7 @@ type (
 )
 
 func newModel(ctx context.Context, u *ui.UI, p *workspace.Project) *model {
-	return &model{ctx: ctx, ui: u, p: p, read: p.Follow(ctx)}
+	return &model{ctx: ctx, ui: u, p: p, read: status.Follow(ctx, p)}
 }
 
 func (m *model) Init() tea.Cmd { return func() tea.Msg { return m.look(time.Now()) } }
@@ -58,11 +59,11 @@ func (m *model) Init() tea.Cmd { return func() tea.Msg { return m.look(time.Now(
 func (m *model) look(time.Time) tea.Msg {
 	const often, longest = 500 * time.Millisecond, 5 * time.Second
 	start := time.Now()
-	status, err := m.read()
+	overview, err := m.read()
 	if err != nil {
 		return facts{err: err, rest: longest}
 	}
-	return facts{board: newBoard(status, start), rest: min(max(often, 20*time.Since(start)), longest)}
+	return facts{board: newBoard(overview, start), rest: min(max(often, 20*time.Since(start)), longest)}
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -104,7 +105,7 @@ func (m *model) press(key string) tea.Cmd {
 	case asked != "":
 		if key == "y" {
 			m.say("Stopping " + text.Line(asked) + "…")
-			return m.steer(asked, "is stopped, and its work is kept", func(row workspace.Row) error { return control.StopTask(m.ctx, m.p, row) })
+			return m.steer(asked, "is stopped, and its work is kept", func(row status.Row) error { return control.StopTask(m.ctx, m.p, row) })
 		}
 	case m.page != nil:
 		if key == "q" || key == "esc" {
@@ -126,14 +127,14 @@ func (m *model) distance(key string) int {
 }
 
 func (m *model) cursor() int {
-	return max(0, slices.IndexFunc(m.rows, func(r *workspace.Row) bool { return r.ID == m.selected }))
+	return max(0, slices.IndexFunc(m.rows, func(r *status.Row) bool { return r.ID == m.selected }))
 }
 
-func canStop(r *workspace.Row) bool {
+func canStop(r *status.Row) bool {
 	return slices.Contains([]backlog.State{backlog.StateInProgress, backlog.StateQueued, backlog.StateTodo, backlog.StateWaiting}, r.State)
 }
 
-func canRetry(r *workspace.Row) bool {
+func canRetry(r *status.Row) bool {
 	return r.State != backlog.StateInvalid && r.State.Failed() || r.State == backlog.StateHeld && r.Next != ""
 }
 
@@ -151,7 +152,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 		if !m.active() {
 			done = "is ready for: " + m.p.CarryOn()
 		}
-		return m.steer(row.ID, done, func(row workspace.Row) error { return control.Retry(m.p, row, "", false) })
+		return m.steer(row.ID, done, func(row status.Row) error { return control.Retry(m.p, row, "", false) })
 	case key == "s" || key == "r":
 		m.say(text.Line(row.ID) + " is " + string(row.State) + ", so there is nothing to " + map[string]string{"s": "stop", "r": "retry"}[key])
 	case key == "tab":
@@ -164,7 +165,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 }
 
 // steer acts on a task as it was last drawn.
-func (m *model) steer(task, done string, act func(workspace.Row) error) tea.Cmd {
+func (m *model) steer(task, done string, act func(status.Row) error) tea.Cmd {
 	row, err := m.status.Row(task)
 	return func() tea.Msg {
 		if err == nil {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"autobuild/internal/status"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -65,7 +67,7 @@ func (m *model) load() tea.Cmd {
 		var err error
 		switch u := m.ui.To(out); {
 		case !p.log:
-			detail, failure := m.p.Detail(m.ctx, row)
+			detail, failure := status.ReadDetail(m.ctx, m.p, row)
 			if err = failure; err == nil {
 				u.Detail(detail)
 			}

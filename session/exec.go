@@ -14,7 +14,6 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
 )
 
@@ -121,7 +120,7 @@ func Exec(ctx context.Context, o Options) (*Result, error) {
 		TrialID: filepath.Base(dir), DurationSeconds: time.Since(start).Round(time.Millisecond).Seconds(), Agent: job.Agent.Name, Model: end.Model,
 		Usage: Usage{t.Input, t.Output, t.CacheRead, t.CacheWrite, end.CostUSD, end.Estimated},
 	}
-	if path := filepath.Join(dir, trial.TrajectoryFile); git.Exists(path) {
+	if path := filepath.Join(dir, TrajectoryFile); git.Exists(path) {
 		r.TrajectoryPath = path
 	}
 	if r.Error == "" && o.Schema != "" && r.Structured == nil {

@@ -17,9 +17,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
-	"autobuild/internal/trial"
 	"autobuild/internal/workspace"
-	"autobuild/session/runner"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -35,11 +33,11 @@ func DryRun(ctx context.Context, o Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("cd %s && %s < %s", text.Quote(job.Request.Dir), cmd, text.Quote(filepath.Join(job.Request.SessionDir, trial.PromptFile))), nil
+	return fmt.Sprintf("cd %s && %s < %s", text.Quote(job.Request.Dir), cmd, text.Quote(filepath.Join(job.Request.SessionDir, PromptFile))), nil
 }
 
 // prepare turns options into a job, or says why there is none. It changes nothing.
-func prepare(ctx context.Context, o Options) (job trial.Job, box sandbox.Sandbox, err error) {
+func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err error) {
 	if err := o.resolve(); err != nil {
 		return job, box, err
 	}
@@ -56,11 +54,11 @@ func prepare(ctx context.Context, o Options) (job trial.Job, box sandbox.Sandbox
 	if box, err = o.confine(root, c); err != nil {
 		return job, box, err
 	}
-	if job, err = runner.NewJob(root, c, &backlog.Task{Agent: o.Agent, Model: o.Model}); err != nil {
+	if job, err = NewJob(root, c, &backlog.Task{Agent: o.Agent, Model: o.Model}); err != nil {
 		return job, box, err
 	}
 	job.Prompt, job.Env, job.Owner, job.Timeout = o.Prompt, o.Env, proc.NewOwner(), cmp.Or(o.Timeout, job.Timeout)
-	job.Place = trial.Folder{Dir: o.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: box}
+	job.Place = Folder{Dir: o.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: box}
 	r := &job.Request
 	r.Dir, r.Provider, r.ReadOnly, r.Schema = o.Dir, cmp.Or(o.Provider, r.Provider), o.ReadOnly, o.Schema
 	r.SessionDir = filepath.Join(o.TrajectoryDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
@@ -94,7 +92,7 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 }
 
 // probe tries the sandbox or, without one, finds the agent and its login.
-func probe(ctx context.Context, job trial.Job, box sandbox.Sandbox, o Options) error {
+func probe(ctx context.Context, job Job, box sandbox.Sandbox, o Options) error {
 	a, r, env := job.Agent, job.Request, append(worktree.Environ(), job.Env...)
 	if err := box.Build(ctx, a.Name, o.Rebuild, o.BuildLog); err != nil {
 		return err
@@ -144,6 +142,6 @@ func (o *Options) resolve() (err error) {
 	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is not a directory", o.Dir)
 	}
-	o.TrajectoryDir, err = trial.Home(o.TrajectoryDir)
+	o.TrajectoryDir, err = Home(o.TrajectoryDir)
 	return err
 }

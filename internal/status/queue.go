@@ -1,4 +1,4 @@
-package workspace
+package status
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/internal/workspace"
 )
 
 // Stage is how far finished work has come in the merge queue.
@@ -36,26 +37,26 @@ type postedQueue struct {
 	Queue   []Queued `json:"queue"`
 }
 
-func (p *Project) queuePath() string { return p.RunPath(p.Config.BaseBranch, "queue.json") }
+func queuePath(p *workspace.Project) string { return p.RunPath(p.Config.BaseBranch, "queue.json") }
 
 // PostQueue tells other commands of the merge queue, if it can.
-func (p *Project) PostQueue(queue []Queued) {
+func PostQueue(p *workspace.Project, queue []Queued) {
 	if len(queue) == 0 {
-		_ = os.Remove(p.queuePath())
-	} else if data, err := json.Marshal(postedQueue{JSONVersion, queue}); err == nil {
-		_ = WriteFile(p.queuePath(), data)
+		_ = os.Remove(queuePath(p))
+	} else if data, err := json.Marshal(postedQueue{workspace.JSONVersion, queue}); err == nil {
+		_ = workspace.WriteFile(queuePath(p), data)
 	}
 }
 
-// queue lists the queued tasks, head first. The records say which they are, and a live supervisor's post says how far.
-func (p *Project) queue(s *Status) []Queued {
+// readQueue lists the queued tasks, head first. The records say which they are, and a live supervisor's post says how far.
+func readQueue(p *workspace.Project, s *Overview) []Queued {
 	queue := []Queued{}
 	if s.Counts[backlog.StateQueued] == 0 {
 		return queue
 	}
 	var posted postedQueue
 	supervised := p.Supervisor(s.Base).Held()
-	if data, err := os.ReadFile(p.queuePath()); err == nil && supervised {
+	if data, err := os.ReadFile(queuePath(p)); err == nil && supervised {
 		_ = json.Unmarshal(data, &posted)
 	}
 	listed := make([]bool, len(s.Tasks))

@@ -1,6 +1,4 @@
-// Package trial runs one agent on one prompt, under limits, and leaves its
-// logs and its trajectory in a session directory. Every kind of session uses it.
-package trial
+package session
 
 import (
 	"cmp"
@@ -71,8 +69,8 @@ type Job struct {
 	OnProgress func(agent.Progress)
 }
 
-// Result is how a trial ended, and what it cost.
-type Result struct {
+// Ending is how a trial ended, and what it cost.
+type Ending struct {
 	agent.Outcome
 	// Cut is why it did not run to its own end: Stopped, Deadline, Stalled,
 	// ShareSpent or CannotStart. Problem says so in words.
@@ -83,7 +81,7 @@ type Result struct {
 }
 
 // Trouble says why the agent did not finish its reply, or is "" if it did.
-func (r Result) Trouble() string {
+func (r Ending) Trouble() string {
 	switch {
 	case r.Failure == agent.None && (r.Final || r.ExitedWell && r.Cut == ""):
 		return ""
@@ -138,31 +136,31 @@ func (j Job) probe(ctx context.Context) error {
 
 // Run runs the agent until it exits, passes a limit or ctx ends, and then ends
 // all that it started. After an error the agent was not started.
-func (j Job) Run(ctx context.Context) (Result, error) {
+func (j Job) Run(ctx context.Context) (Ending, error) {
 	if err := j.probe(ctx); err != nil {
-		return Result{}, err
+		return Ending{}, err
 	}
 	cmd, err := j.Command()
 	if err != nil {
-		return Result{}, err
+		return Ending{}, err
 	}
 	if j.Request.Schema != "" && !j.Agent.TakesSchema {
 		j.Prompt += "\n\nEnd your reply with one JSON object that follows this JSON Schema:\n\n" + j.Request.Schema + "\n"
 	}
 	prompt, err := os.OpenFile(filepath.Join(j.Request.SessionDir, PromptFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW, 0o666)
 	if err != nil {
-		return Result{}, err
+		return Ending{}, err
 	}
 	defer prompt.Close()
 	if _, err := prompt.WriteAt([]byte(j.Prompt), 0); err != nil { // the offset stays at the start, for the agent
-		return Result{}, err
+		return Ending{}, err
 	}
 	cmd.Stdin = prompt
 	stream := j.Agent.NewStream()
 	trajectory := record(j.Agent, stream, j.Request.SessionDir, j.Prompt, time.Now)
 	result, err := j.watch(ctx, cmd, stream)
 	if err != nil {
-		result = Result{Cut: store.CannotStart, Problem: err.Error()}
+		result = Ending{Cut: store.CannotStart, Problem: err.Error()}
 	}
 	if j.Request.Schema != "" && result.Structured == nil && result.Trouble() == "" {
 		result.Structured = LastObject(result.FinalText)
@@ -173,8 +171,8 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 }
 
 // Recover works out from its log how far an agent got whose watcher died, and writes its trajectory.
-func Recover(a *agent.Agent, dir string) Result {
-	result := Result{Cut: store.Died, Problem: "its runner died"}
+func Recover(a *agent.Agent, dir string) Ending {
+	result := Ending{Cut: store.Died, Problem: "its runner died"}
 	log, err := worktree.ReadLog(filepath.Join(dir, StreamFile))
 	if err != nil {
 		return result

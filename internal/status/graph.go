@@ -1,9 +1,10 @@
-package workspace
+package status
 
 import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/workspace"
 )
 
 // Graph is the tasks and their dependencies, as `graph --json` prints it.
@@ -27,9 +28,9 @@ type Node struct {
 }
 
 // Graph takes time in proportion to the tasks and their dependencies.
-func (s *Status) Graph() *Graph {
+func (s *Overview) Graph() *Graph {
 	n := len(s.Tasks)
-	g := &Graph{Version: JSONVersion, Tasks: make([]Node, n), CriticalPath: []string{}}
+	g := &Graph{Version: workspace.JSONVersion, Tasks: make([]Node, n), CriticalPath: []string{}}
 	all, depth, chain, before := make([]int, n), make([]int, n), make([]int, n), make([]int, n)
 	for i := range all {
 		all[i] = i

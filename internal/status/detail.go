@@ -1,4 +1,4 @@
-package workspace
+package status
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
 // Detail is all that there is to know of one task, as `show --json` prints it.
@@ -49,7 +50,7 @@ type Verification struct {
 }
 
 // addVerification takes in the latest news of a verification.
-func (p *Project) addVerification(d *Detail, v store.Verification) {
+func addVerification(p *workspace.Project, d *Detail, v store.Verification) {
 	if n := len(d.Verifications); n == 0 || d.Verifications[n-1].Name != v.Name {
 		d.Verifications = append(d.Verifications, Verification{})
 	}
@@ -114,23 +115,23 @@ func (a Attempt) End(now time.Time) time.Time {
 	return a.Started
 }
 
-// Detail reads a task's history.
-func (p *Project) Detail(ctx context.Context, row Row) (*Detail, error) {
-	all, err := p.Details(ctx, []Row{row})
+// ReadDetail reads a task's history.
+func ReadDetail(ctx context.Context, p *workspace.Project, row Row) (*Detail, error) {
+	all, err := ReadDetails(ctx, p, []Row{row})
 	if err != nil {
 		return nil, err
 	}
-	all[0].Version = JSONVersion
+	all[0].Version = workspace.JSONVersion
 	return all[0], nil
 }
 
-// Details reads the histories of any number of tasks, with two git processes at most.
-func (p *Project) Details(ctx context.Context, rows []Row) ([]*Detail, error) {
+// ReadDetails reads the histories of any number of tasks, with two git processes at most.
+func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Detail, error) {
 	all, unrecorded := make([]*Detail, len(rows)), map[string]*Detail{}
 	for i, row := range rows {
 		d := &Detail{Row: row, Request: p.Request, Path: row.Task.Path, Sessions: []Attempt{}}
 		if all[i] = d; row.Record != nil {
-			if err := p.readHistory(d); err != nil {
+			if err := readHistory(p, d); err != nil {
 				return nil, err
 			}
 		}
@@ -138,13 +139,13 @@ func (p *Project) Details(ctx context.Context, rows []Row) ([]*Detail, error) {
 			unrecorded[row.ID] = d
 		}
 	}
-	if err := p.readTrailers(ctx, unrecorded); err != nil {
+	if err := readTrailers(ctx, p, unrecorded); err != nil {
 		return nil, err
 	}
-	return all, p.measure(ctx, all)
+	return all, measure(ctx, p, all)
 }
 
-func (p *Project) readHistory(d *Detail) error {
+func readHistory(p *workspace.Project, d *Detail) error {
 	r := d.Record
 	d.Summary, d.Evidence, d.Files, d.Notes, d.OldWork, d.Landed, d.Flaky = r.Summary, r.Evidence, r.Files, r.Notes, r.OldWork, r.Landed, r.Flaky
 	if r.HasWork() && d.Branch != "" && d.State != backlog.StateDone {
@@ -164,7 +165,7 @@ func (p *Project) readHistory(d *Detail) error {
 			d.Sessions = d.Sessions[:n-1] // it was taken back before any worker began it
 		}
 		if h.Verification.Name != "" {
-			p.addVerification(d, h.Verification)
+			addVerification(p, d, h.Verification)
 		}
 		if h.Kind == store.Steered || h.Undo {
 			continue
@@ -237,7 +238,7 @@ func latestDelivery(history []*store.Record) (delivery *store.Record) {
 }
 
 // readTrailers finds the landings of done tasks that no record tells of, as in a fresh clone.
-func (p *Project) readTrailers(ctx context.Context, tasks map[string]*Detail) error {
+func readTrailers(ctx context.Context, p *workspace.Project, tasks map[string]*Detail) error {
 	if len(tasks) == 0 {
 		return nil
 	}
@@ -257,7 +258,7 @@ func (p *Project) readTrailers(ctx context.Context, tasks map[string]*Detail) er
 }
 
 // measure fills in the size of each diff.
-func (p *Project) measure(ctx context.Context, details []*Detail) error {
+func measure(ctx context.Context, p *workspace.Project, details []*Detail) error {
 	var (
 		sizes []*DiffSize
 		input strings.Builder

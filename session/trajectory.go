@@ -1,4 +1,4 @@
-package trial
+package session
 
 import (
 	"bufio"
@@ -149,7 +149,7 @@ func (t *trajectory) flush() {
 }
 
 // close adds the totals, and gives the file its name once it is whole.
-func (t *trajectory) close(r Result) {
+func (t *trajectory) close(r Ending) {
 	if t == nil {
 		return
 	}

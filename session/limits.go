@@ -1,4 +1,4 @@
-package trial
+package session
 
 import (
 	"context"
@@ -26,25 +26,25 @@ func (c *counter) Write(p []byte) (int, error) {
 }
 
 // watch runs the agent until it exits or passes a limit, then ends all that it started.
-func (j Job) watch(ctx context.Context, cmd *sandbox.Command, stream *agent.Stream) (Result, error) {
+func (j Job) watch(ctx context.Context, cmd *sandbox.Command, stream *agent.Stream) (Ending, error) {
 	outLog, err1 := worktree.CreateLog(filepath.Join(j.Request.SessionDir, StreamFile))
 	errLog, err2 := worktree.CreateLog(filepath.Join(j.Request.SessionDir, StderrFile))
 	defer func() { _ = errors.Join(outLog.Close(), errLog.Close()) }()
 	if err := errors.Join(err1, err2, ctx.Err()); err != nil {
-		return Result{}, err
+		return Ending{}, err
 	}
 	lastWords, written, streamed := &proc.Tail{Limit: 4 << 10}, &counter{}, &counter{}
 	stdout, err := proc.NewCapture(outLog, stream, written, streamed)
 	if err != nil {
-		return Result{}, err
+		return Ending{}, err
 	}
 	stderr, err := proc.NewCapture(errLog, lastWords, written)
 	if err != nil {
 		stdout.Finish()
-		return Result{}, err
+		return Ending{}, err
 	}
 	cmd.Stdout, cmd.Stderr = stdout.File, stderr.File
-	var r Result
+	var r Ending
 	process, err := cmd.Start(ctx)
 	if err == nil {
 		r.Cut, r.Problem = j.limit(ctx, process.Process, stream, written)

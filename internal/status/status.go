@@ -1,4 +1,5 @@
-package workspace
+// Package status reads the state of the tasks and of the run, as every command shows it.
+package status
 
 import (
 	"context"
@@ -13,13 +14,11 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 )
 
-// JSONVersion is the version of every command's JSON output.
-const JSONVersion = 1
-
-// Status is every task's state, as `status --json` prints it.
-type Status struct {
+// Overview is every task's state, as `status --json` prints it.
+type Overview struct {
 	Version  int                   `json:"version"`
 	Base     string                `json:"base"`
 	Mode     string                `json:"integration"`
@@ -27,10 +26,10 @@ type Status struct {
 	Sessions []LiveSession         `json:"sessions"`
 	Queue    []Queued              `json:"queue"`
 	Counts   map[backlog.State]int `json:"counts"`
-	Run      *RunStatus            `json:"run,omitempty"`
+	Run      *Run                  `json:"run,omitempty"`
 
-	CarryOn  string   `json:"-"` // the command that drains them
-	Snapshot Snapshot `json:"-"` // its Tasks line up with Tasks
+	CarryOn  string             `json:"-"` // the command that drains them
+	Snapshot workspace.Snapshot `json:"-"` // its Tasks line up with Tasks
 }
 
 // Row is one task.
@@ -79,8 +78,8 @@ func (s LiveSession) Doing() string {
 	return strings.TrimSuffix("on "+s.Worker+": "+s.Activity, ": ")
 }
 
-// RunStatus is the latest run.
-type RunStatus struct {
+// Run is the latest run.
+type Run struct {
 	ID          string    `json:"id"`
 	Active      bool      `json:"active"` // a supervisor is at work
 	Started     time.Time `json:"started"`
@@ -98,48 +97,48 @@ type RunStatus struct {
 	Parallel    int       `json:"max_parallel,omitempty"`
 }
 
-// Status reads the state of every task. With checkout, task files that are not on base yet are included, and marked.
-func (p *Project) Status(ctx context.Context, checkout bool) (*Status, error) {
-	return p.status(ctx, checkout, func() (map[string]*store.Record, error) { return p.Records(ctx, nil) })
+// Read reads the state of every task. With checkout, task files that are not on base yet are included, and marked.
+func Read(ctx context.Context, p *workspace.Project, checkout bool) (*Overview, error) {
+	return read(ctx, p, checkout, func() (map[string]*store.Record, error) { return p.Records(ctx, nil) })
 }
 
 // Follow returns a function that reads the status of the committed tasks again and again.
 // While no record is written, a call starts no process. It is for one goroutine.
-func (p *Project) Follow(ctx context.Context) func() (*Status, error) {
+func Follow(ctx context.Context, p *workspace.Project) func() (*Overview, error) {
 	const (
 		coarse  = 2 * time.Second  // the most by which a file's time may lag
 		refresh = 30 * time.Second // for a file system whose clock is not ours
 	)
 	var (
-		known map[string]*store.Record
-		read  time.Time
+		known  map[string]*store.Record
+		readAt time.Time
 	)
 	written := func(name string) bool {
 		info, err := os.Stat(p.Repo.Path(name))
-		return err == nil && info.ModTime().After(read.Add(-coarse))
+		return err == nil && info.ModTime().After(readAt.Add(-coarse))
 	}
 	records := func() (map[string]*store.Record, error) {
-		if time.Since(read) > refresh || slices.ContainsFunc([]string{"refs/autobuild/tasks", "packed-refs", "reftable"}, written) {
+		if time.Since(readAt) > refresh || slices.ContainsFunc([]string{"refs/autobuild/tasks", "packed-refs", "reftable"}, written) {
 			now := time.Now()
 			fresh, err := p.Records(ctx, known)
 			if err != nil {
 				return nil, err
 			}
-			known, read = fresh, now
+			known, readAt = fresh, now
 		}
 		return known, nil
 	}
-	return func() (*Status, error) { return p.status(ctx, false, records) }
+	return func() (*Overview, error) { return read(ctx, p, false, records) }
 }
 
-func (p *Project) status(ctx context.Context, checkout bool, read func() (map[string]*store.Record, error)) (*Status, error) {
+func read(ctx context.Context, p *workspace.Project, checkout bool, readRecords func() (map[string]*store.Record, error)) (*Overview, error) {
 	var (
 		wg                     sync.WaitGroup
 		records                map[string]*store.Record
 		pending                map[string]string
 		recordsErr, pendingErr error
 	)
-	wg.Go(func() { records, recordsErr = read() })
+	wg.Go(func() { records, recordsErr = readRecords() })
 	if checkout {
 		wg.Go(func() { pending, pendingErr = p.Pending(ctx) })
 	}
@@ -153,8 +152,8 @@ func (p *Project) status(ctx context.Context, checkout bool, read func() (map[st
 	if snapshot.Backlog, err = p.Overlay(snapshot.Backlog, pending); err != nil {
 		return nil, err
 	}
-	s := &Status{
-		Version: JSONVersion, Base: p.Config.BaseBranch, Mode: p.Config.Integration, Snapshot: snapshot, CarryOn: p.CarryOn(),
+	s := &Overview{
+		Version: workspace.JSONVersion, Base: p.Config.BaseBranch, Mode: p.Config.Integration, Snapshot: snapshot, CarryOn: p.CarryOn(),
 		Tasks: make([]Row, len(snapshot.Tasks)), Sessions: []LiveSession{}, Counts: map[backlog.State]int{},
 	}
 	live := func(task string) bool { return p.Claim(task).Held() }
@@ -171,7 +170,7 @@ func (p *Project) status(ctx context.Context, checkout bool, read func() (map[st
 		if r != nil && !r.Of(t) && r.Kind != store.Started {
 			r = nil
 		}
-		s.Tasks[i] = p.row(t, standings[i], r, pending[t.Path])
+		s.Tasks[i] = newRow(p, t, standings[i], r, pending[t.Path])
 		s.Counts[standings[i].State]++
 		if r != nil && r.Kind == store.Started && (live(t.ID) || r.OnFleet()) {
 			news := p.Claim(t.ID).Holder()
@@ -181,18 +180,18 @@ func (p *Project) status(ctx context.Context, checkout bool, read func() (map[st
 			})
 		}
 	}
-	s.Run = p.RunStatus(run, records)
-	s.Queue = p.queue(s)
+	s.Run = OfRun(p, run, records)
+	s.Queue = readQueue(p, s)
 	return s, nil
 }
 
-// RunStatus describes a run, or is nil for none.
-func (p *Project) RunStatus(run *store.Run, records map[string]*store.Record) *RunStatus {
+// OfRun describes a run, or is nil for none.
+func OfRun(p *workspace.Project, run *store.Run, records map[string]*store.Record) *Run {
 	if run.ID == "" {
 		return nil
 	}
 	spend := run.Spend(records)
-	s := &RunStatus{
+	s := &Run{
 		ID: run.ID, Active: p.Supervisor(run.Base).Held(), Started: run.Start, Ended: run.End, Ending: run.Ending,
 		Sessions: spend.Sessions, CostUSD: spend.CostUSD, Estimate: spend.Estimate, Unpriced: spend.Unpriced,
 		BudgetUSD: run.BudgetUSD, Until: run.Until, Only: run.Only, Parallel: run.Parallel,
@@ -211,11 +210,9 @@ func Unpriced(costUSD float64, tokens int64) int64 {
 	return tokens
 }
 
-const runAgain = "autobuild run"
-
 var noIDs = []string{}
 
-func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Record, pending string) Row {
+func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r *store.Record, pending string) Row {
 	row := Row{ID: t.ID, Title: t.Title, State: standing.State, Reason: standing.Reason, Priority: t.Priority, DependsOn: t.DependsOn, Task: t, Record: r}
 	if row.DependsOn == nil {
 		row.DependsOn = noIDs
@@ -233,7 +230,7 @@ func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Recor
 			row.Reason = r.Reason
 		}
 	}
-	row.Next = p.next(row)
+	row.Next = next(p, row)
 	if pending != "" {
 		row.Uncommitted = true
 		if row.Reason != "" {
@@ -248,7 +245,7 @@ func (p *Project) row(t *backlog.Task, standing backlog.Standing, r *store.Recor
 var awaitsConsent = []store.Cause{store.Protected, store.Refused, store.VerifierRejected, store.TooLarge, store.LeftOut}
 
 // next is the command that a person would type to move a task on.
-func (p *Project) next(row Row) string {
+func next(p *workspace.Project, row Row) string {
 	switch id := row.ID; {
 	case row.State == backlog.StateTodo || row.State == backlog.StateWaiting || row.State == backlog.StateDone:
 	case row.State == backlog.StateInvalid:
@@ -270,7 +267,7 @@ func (p *Project) next(row Row) string {
 }
 
 // Row finds the task that a person named.
-func (s *Status) Row(name string) (Row, error) {
+func (s *Overview) Row(name string) (Row, error) {
 	found, err := s.Snapshot.Find(name)
 	if err != nil {
 		return Row{}, err
@@ -290,7 +287,7 @@ func (r Row) Unfinished() bool {
 	case backlog.StateDone, backlog.StateHeld, backlog.StateWaiting: // what a task waits on speaks for it
 		return r.Record != nil && r.Record.Undo && r.Record.State == backlog.StateQueued
 	case backlog.StateReview:
-		return r.Next == runAgain
+		return r.Next == workspace.RunAgain
 	}
 	return true
 }
