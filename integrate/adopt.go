@@ -17,7 +17,7 @@ import (
 
 // survey gives a record to each unfinished task that has work on the remote
 // and no record here. Records are not cloned, and such a task has been paid for.
-func (s *pass) survey(ctx context.Context) error {
+func (s *syncRound) survey(ctx context.Context) error {
 	var all []int
 	for i, t := range s.base.Tasks {
 		if t.Status != backlog.Done && s.records[t.ID] == nil {
@@ -56,7 +56,7 @@ func (s *pass) survey(ctx context.Context) error {
 }
 
 // find makes a record of a task's finished work on the remote, or gives nil. tip is its branch there, if it has one.
-func (s *pass) find(ctx context.Context, t *backlog.Task, tip string) (r *store.Record, err error) {
+func (s *syncRound) find(ctx context.Context, t *backlog.Task, tip string) (r *store.Record, err error) {
 	var pr forge.PR
 	if s.forge != nil {
 		if pr, err = s.forge.FindPR(ctx, store.Branch(t.ID)); err != nil && !errors.Is(err, forge.ErrNotFound) {
@@ -85,7 +85,7 @@ func (s *pass) find(ctx context.Context, t *backlog.Task, tip string) (r *store.
 			return r, nil // its work is out of reach, but a person decides whether to pay again
 		}
 	}
-	shelf, err := s.p.Shelf.At(tip)
+	shelf, err := s.p.Tasks.At(tip)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (s *pass) find(ctx context.Context, t *backlog.Task, tip string) (r *store.
 
 // forkOf is what the work at tip stands on: the commit that its pull request names, if the work has that one,
 // else where it parted from base.
-func (s *pass) forkOf(ctx context.Context, tip, named string) (string, error) {
+func (s *syncRound) forkOf(ctx context.Context, tip, named string) (string, error) {
 	repo := s.p.Repo
 	if isID(named) && named != tip {
 		commit, err := repo.Resolve(named + "^{commit}")
@@ -127,7 +127,7 @@ func (s *pass) forkOf(ctx context.Context, tip, named string) (string, error) {
 }
 
 // fetchPull reports whether it got a pull request's head, which a forge keeps when the branch is deleted.
-func (s *pass) fetchPull(ctx context.Context, pr forge.PR) bool {
+func (s *syncRound) fetchPull(ctx context.Context, pr forge.PR) bool {
 	err := network(ctx, s.p, s.p.Config.BaseBranch, func(ctx context.Context) error {
 		_, err := s.p.Repo.Run(ctx, slices.Concat(fetchArgs, []string{"--refmap=", "--", s.p.Config.Remote, fmt.Sprintf("refs/pull/%d/head", pr.Number)})...)
 		return err

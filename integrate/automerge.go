@@ -15,7 +15,7 @@ import (
 )
 
 // autoMerge merges at most one pull request, or brings one up to date, and notes what the rest wait for.
-func (s *pass) autoMerge(ctx context.Context, tasks []*backlog.Task, open []*watch) error {
+func (s *syncRound) autoMerge(ctx context.Context, tasks []*backlog.Task, open []*trackedPR) error {
 	c := s.p.Config
 	updating := slices.ContainsFunc(tasks, func(t *backlog.Task) bool {
 		r := s.p.Own(s.records[t.ID])
@@ -51,7 +51,7 @@ func (s *pass) autoMerge(ctx context.Context, tasks []*backlog.Task, open []*wat
 	return nil
 }
 
-func (s *pass) merge(ctx context.Context, w *watch) error {
+func (s *syncRound) merge(ctx context.Context, w *trackedPR) error {
 	if w.recalled {
 		return nil // only on what the forge says now
 	} else if s.base.Base == s.mergedOn {

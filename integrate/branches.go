@@ -46,7 +46,7 @@ func fetchBranches(ctx context.Context, p *workspace.Project) (map[string]string
 }
 
 // pushWork pushes a task's work, with a lease on the branch as this pass found it.
-func (s *pass) pushWork(ctx context.Context, r *store.Record) error {
+func (s *syncRound) pushWork(ctx context.Context, r *store.Record) error {
 	branch, old := store.Branch(r.Task), s.tips[r.Task]
 	failure := retrying(ctx, s.p, func() (bool, error) { return true, push(ctx, s.p, branch, old, r.Work) })
 	if failure != nil {
@@ -69,7 +69,7 @@ func (s *pass) pushWork(ctx context.Context, r *store.Record) error {
 }
 
 // overtaken reports whether a push of the work would drop a person's commits from the remote's branch, which is at tip.
-func (s *pass) overtaken(ctx context.Context, w *watch, tip string) (bool, error) {
+func (s *syncRound) overtaken(ctx context.Context, w *trackedPR, tip string) (bool, error) {
 	r := w.record
 	if tip == "" || tip == r.Work || tip == r.PR.Pushed && r.PR.Theirs == "" {
 		return false, nil
@@ -85,13 +85,13 @@ func (s *pass) overtaken(ctx context.Context, w *watch, tip string) (bool, error
 }
 
 // history lists the records that hold work of this task, and not of an earlier one with its id.
-func (s *pass) history(w *watch) ([]*store.Record, error) {
+func (s *syncRound) history(w *trackedPR) ([]*store.Record, error) {
 	all, err := s.p.History(w.task.ID)
 	return slices.DeleteFunc(all, func(h *store.Record) bool { return !h.HasWork() || !h.Of(w.task) }), err
 }
 
 // foreign reports whether the remote's branch, at tip, grew from none of the task's work.
-func (s *pass) foreign(ctx context.Context, w *watch, tip string) (bool, error) {
+func (s *syncRound) foreign(ctx context.Context, w *trackedPR, tip string) (bool, error) {
 	if w.record.PR.Pushed != "" {
 		return false, nil
 	}
@@ -105,7 +105,7 @@ func (s *pass) foreign(ctx context.Context, w *watch, tip string) (bool, error) 
 }
 
 // take makes what a person pushed part of the task's work. From then on the branch is only added to.
-func (s *pass) take(ctx context.Context, w *watch) error {
+func (s *syncRound) take(ctx context.Context, w *trackedPR) error {
 	r, repo, tip, ours := w.record, s.p.Repo, s.tips[w.task.ID], w.record.Work
 	work, fork := tip, cmp.Or(r.PR.Fork, s.base.Base)
 	inTheWay := s.p.Config.Remote + " already has a branch " + store.Branch(r.Task)
@@ -142,7 +142,7 @@ func (s *pass) take(ctx context.Context, w *watch) error {
 
 // prune deletes the remote's branches whose work is merged, unless a person has
 // added to them. A forge closes the pull requests that target a deleted branch, so those come first.
-func (s *pass) prune(ctx context.Context) {
+func (s *syncRound) prune(ctx context.Context) {
 	targets := map[string]bool{}
 	for _, r := range s.records {
 		if t := s.base.Task(r.Task); r.State != backlog.StateDone && r.Cause != store.Closed && (t == nil || t.Status != backlog.Done) {

@@ -45,7 +45,7 @@ func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Rec
 	if err != nil {
 		return nil, err
 	}
-	conflicts, tree, err := q.p.Shelf.KeepTasks(onto, m)
+	conflicts, tree, err := q.p.Tasks.KeepTasks(onto, m)
 	if err != nil {
 		return nil, err
 	} else if len(conflicts) > 0 {

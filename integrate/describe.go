@@ -66,7 +66,7 @@ func withFacts(body, facts string) string {
 }
 
 // describe gives each part a share of the size limit, so that none can crowd out another.
-func (s *pass) describe(w *watch) (d description, err error) {
+func (s *syncRound) describe(w *trackedPR) (d description, err error) {
 	r, t, share := w.record, w.task, s.forge.BodyLimit()/4-200
 	file, err1 := s.p.Repo.ReadFile(s.base.Base, t.Path)
 	template, err2 := pullTemplate(s.p.Repo, s.base.Base)
@@ -94,13 +94,13 @@ func (s *pass) describe(w *watch) (d description, err error) {
 	return d, nil
 }
 
-func (s *pass) facts(w *watch) (string, error) {
+func (s *syncRound) facts(w *trackedPR) (string, error) {
 	r, c := w.record, s.p.Config
 	changes, err := s.p.Repo.Diff(r.Fork, r.Work)
 	if err != nil {
 		return "", err
 	}
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Shelf.Holds(c.Path) })
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Tasks.Holds(c.Path) })
 	protected, err := reaper.Guards{Repo: s.p.Repo, Config: c}.Protected(changes, w.task)
 	var b strings.Builder
 	if len(protected) > 0 {

@@ -98,7 +98,7 @@ func tryForward(ctx context.Context, p *workspace.Project, from, to string) (git
 		intent.BreakLocks()
 	}
 	if err != nil { // git also leaves files behind when the disk fills, or a filter fails
-		if mendErr := mend(ctx, p, intent); mendErr != nil {
+		if mendErr := rollBackCheckout(ctx, p, intent); mendErr != nil {
 			// With no exit code in it, this ends the run, and the next one finds the intent.
 			return at, fmt.Errorf("%s: %s", err.Error(), mendErr.Error())
 		}
@@ -111,7 +111,7 @@ func tryForward(ctx context.Context, p *workspace.Project, from, to string) (git
 func Recover(ctx context.Context, p *workspace.Project) error {
 	for _, intent := range p.Intents(p.Config.BaseBranch) {
 		intent.BreakLocks()
-		if err := mend(ctx, p, intent); err != nil {
+		if err := rollBackCheckout(ctx, p, intent); err != nil {
 			return fmt.Errorf("mending a half-done landing in %s: %w", intent.Dir, err)
 		}
 		intent.Done()
@@ -119,9 +119,9 @@ func Recover(ctx context.Context, p *workspace.Project) error {
 	return nil
 }
 
-// mend takes back the files that a fast-forward wrote before it was cut short,
+// rollBackCheckout takes back the files that a fast-forward wrote before it was cut short,
 // so that the queue can make it again. A file that a person has edited is left alone.
-func mend(ctx context.Context, p *workspace.Project, i *store.Intent) error {
+func rollBackCheckout(ctx context.Context, p *workspace.Project, i *store.Intent) error {
 	tip, err := p.Repo.Resolve(p.LocalRef()) // a person may have committed meanwhile
 	if !git.Exists(i.Dir) || tip == i.New || err != nil {
 		return err

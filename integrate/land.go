@@ -116,7 +116,7 @@ func (q *Queue) advance(ctx context.Context, l *lane, batch []*entry) (err error
 		return err
 	}
 	l.onto, l.base.Base = to, to
-	l.base.Backlog, err = q.p.Shelf.At(to)
+	l.base.Backlog, err = q.p.Tasks.At(to)
 	return err
 }
 

@@ -27,7 +27,7 @@ type Publisher struct {
 	only   []string
 
 	// These save requests and time waits. Nothing is lost with them.
-	watches  map[string]*watch
+	watches  map[string]*trackedPR
 	kept     map[string]bool   // merged branches that the remote would not delete
 	unpaid   map[string]string // the tasks that have no finished work on the remote, with their branch's tip when that was found
 	mergedOn string            // base as it was before our last merge
@@ -55,11 +55,11 @@ func OpenForge(ctx context.Context, p *workspace.Project) (forge.Forge, error) {
 // NewPublisher makes the publisher of a project whose base is on a remote. only names the tasks to follow, or is empty for all.
 func NewPublisher(ctx context.Context, p *workspace.Project, only []string, events event.Sink) (*Publisher, error) {
 	f, err := OpenForge(ctx, p)
-	return &Publisher{p: p, forge: f, events: events, only: only, watches: map[string]*watch{}, kept: map[string]bool{}, unpaid: map[string]string{}}, err
+	return &Publisher{p: p, forge: f, events: events, only: only, watches: map[string]*trackedPR{}, kept: map[string]bool{}, unpaid: map[string]string{}}, err
 }
 
-// pass is one look at the remote.
-type pass struct {
+// syncRound is one look at the remote.
+type syncRound struct {
 	*Publisher
 	Progress
 	base    workspace.Snapshot
@@ -75,7 +75,7 @@ func (u *Publisher) Sync(ctx context.Context, quick bool) (Progress, error) {
 	if u.p.Config.Integration != config.ModePR {
 		return Progress{}, FetchBase(ctx, u.p)
 	}
-	s := &pass{Publisher: u, quick: quick}
+	s := &syncRound{Publisher: u, quick: quick}
 	err := s.run(ctx)
 	if _, ok := errors.AsType[*forge.LoginError](err); ok {
 		err = Halt{err}
@@ -85,7 +85,7 @@ func (u *Publisher) Sync(ctx context.Context, quick bool) (Progress, error) {
 	return s.Progress, err
 }
 
-func (s *pass) run(ctx context.Context) (err error) {
+func (s *syncRound) run(ctx context.Context) (err error) {
 	if s.tips, err = fetchBranches(ctx, s.p); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (s *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	s.Surveyed = true
-	var open []*watch
+	var open []*trackedPR
 	tasks := s.followed()
 	needed, err := s.needed(ctx, tasks)
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *pass) run(ctx context.Context) (err error) {
 		}
 		w := s.watch(t, r)
 		w.needed = needed[t.ID]
-		if done, err := s.attempt(ctx, w, func() error { return s.tend(ctx, w) }); err != nil {
+		if done, err := s.attempt(ctx, w, func() error { return s.update(ctx, w) }); err != nil {
 			return err
 		} else if done {
 			open = append(open, w)
@@ -128,7 +128,7 @@ func (s *pass) run(ctx context.Context) (err error) {
 }
 
 // followed lists the tasks that this run is about, dependencies first.
-func (s *pass) followed() (tasks []*backlog.Task) {
+func (s *syncRound) followed() (tasks []*backlog.Task) {
 	roots, _ := s.base.Find(s.only...) // one that has been deleted since is not wanted
 	for i, t := range s.base.Tasks {
 		if len(s.only) == 0 && s.records[t.ID] != nil {
@@ -144,7 +144,7 @@ func (s *pass) followed() (tasks []*backlog.Task) {
 
 // attempt does something for one task, and returns only an error that concerns
 // them all. A task whose own errors go on is given to a person.
-func (s *pass) attempt(ctx context.Context, w *watch, do func() error) (done bool, err error) {
+func (s *syncRound) attempt(ctx context.Context, w *trackedPR, do func() error) (done bool, err error) {
 	err = do()
 	if finding, ok := errors.AsType[*reaper.Finding](err); ok {
 		err = s.judge(w.record, finding)
@@ -171,8 +171,8 @@ func (s *pass) attempt(ctx context.Context, w *watch, do func() error) (done boo
 	return s.attempt(ctx, w, func() error { return reaper.Find(store.Refused, text.Line(err.Error())) })
 }
 
-// tend takes the one step that a task in review needs.
-func (s *pass) tend(ctx context.Context, w *watch) error {
+// update takes the one step that a task in review needs.
+func (s *syncRound) update(ctx context.Context, w *trackedPR) error {
 	if err := s.look(ctx, w); err != nil {
 		return err
 	}
@@ -217,13 +217,13 @@ func mergedElsewhere(pr forge.PR, r *store.Record, t *backlog.Task) string {
 	return fmt.Sprintf("its pull request was merged into %s, not %s; once that work is on %[2]s, set status: done in %s", text.Line(pr.Base), r.Base, t.Path)
 }
 
-func (s *pass) save(r *store.Record) error {
+func (s *syncRound) save(r *store.Record) error {
 	s.Changed = true
 	return s.p.Append(r, store.Verdict)
 }
 
 // requeue has the merge queue build, check and offer a task's work again.
-func (s *pass) requeue(w *watch, why string) error {
+func (s *syncRound) requeue(w *trackedPR, why string) error {
 	w.record.Set(backlog.StateQueued, store.Complete, "")
 	if err := s.save(w.record); err != nil {
 		return err
@@ -233,7 +233,7 @@ func (s *pass) requeue(w *watch, why string) error {
 	return nil
 }
 
-func (s *pass) judge(r *store.Record, f *reaper.Finding) error {
+func (s *syncRound) judge(r *store.Record, f *reaper.Finding) error {
 	reaper.Judge(r, *f, s.p.Config)
 	if err := s.save(r); err != nil {
 		return err
@@ -249,7 +249,7 @@ func (s *pass) judge(r *store.Record, f *reaper.Finding) error {
 
 // publish pushes a task's branch, opens or updates its pull request, and
 // replies. The record is written last, since each of those can be repeated.
-func (s *pass) publish(ctx context.Context, w *watch) error {
+func (s *syncRound) publish(ctx context.Context, w *trackedPR) error {
 	r, branch := w.record, store.Branch(w.task.ID)
 	if pr, err := s.ended(ctx, r); err != nil {
 		return err
@@ -284,7 +284,7 @@ func (s *pass) publish(ctx context.Context, w *watch) error {
 
 // ended finds a pull request for work that is already pushed, which the record
 // does not know of and which a person has closed or merged. It is zero if there is none.
-func (s *pass) ended(ctx context.Context, r *store.Record) (forge.PR, error) {
+func (s *syncRound) ended(ctx context.Context, r *store.Record) (forge.PR, error) {
 	if s.forge == nil || r.PR.Number != 0 {
 		return forge.PR{}, nil
 	}
@@ -299,7 +299,7 @@ func (s *pass) ended(ctx context.Context, r *store.Record) (forge.PR, error) {
 }
 
 // open makes a task's pull request say what its record says.
-func (s *pass) open(ctx context.Context, w *watch) (pr forge.PR, err error) {
+func (s *syncRound) open(ctx context.Context, w *trackedPR) (pr forge.PR, err error) {
 	r, branch := w.record, store.Branch(w.task.ID)
 	d, err := s.describe(w)
 	if err != nil {
@@ -333,7 +333,7 @@ func (s *pass) open(ctx context.Context, w *watch) (pr forge.PR, err error) {
 }
 
 // finish deals with a pull request that the forge says is merged, while base as it was fetched does not.
-func (s *pass) finish(ctx context.Context, w *watch) error {
+func (s *syncRound) finish(ctx context.Context, w *trackedPR) error {
 	r := w.record
 	if w.pr.Base != r.Base {
 		return reaper.Find(store.Closed, mergedElsewhere(w.pr, r, w.task))
@@ -351,7 +351,7 @@ func (s *pass) finish(ctx context.Context, w *watch) error {
 var errLagging = fmt.Errorf("%w: it does not show the last merge yet", errUnreachable)
 
 // baseMoved fetches base again. If it has moved, the pass is out of date.
-func (s *pass) baseMoved(ctx context.Context) (bool, error) {
+func (s *syncRound) baseMoved(ctx context.Context) (bool, error) {
 	if err := FetchBase(ctx, s.p); err != nil {
 		return false, fmt.Errorf("%w: %w", errUnreachable, err)
 	}

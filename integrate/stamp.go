@@ -20,7 +20,7 @@ func (q *Queue) stamp(base workspace.Snapshot, c *candidate, r *store.Record) (s
 	if r.Undo {
 		status = backlog.Todo
 	}
-	tool := q.p.Shelf.Tool
+	tool := q.p.Tasks.Tool
 	if tool.Finished(c.task.Path) {
 		return "", reaper.Find(store.GaveUp, c.task.Path+" cannot be reopened there; move it back to "+q.p.Config.TasksDir)
 	}
@@ -59,7 +59,7 @@ func (q *Queue) fileFollowups(base workspace.Snapshot, c *candidate, all []store
 			i++
 			continue
 		}
-		name, data := q.p.Shelf.Tool.File(t, all[i].Notes)
+		name, data := q.p.Tasks.Tool.File(t, all[i].Notes)
 		t.Path = path.Join(q.p.Config.TasksDir, name)
 		taken, err := q.p.Repo.Lookup(c.tree, t.Path)
 		if err != nil {

@@ -17,8 +17,8 @@ import (
 	"autobuild/reaper"
 )
 
-// watch is what is known of a task in review. It lasts as long as the task's work stays the same.
-type watch struct {
+// trackedPR is what is known of a task in review. It lasts as long as the task's work stays the same.
+type trackedPR struct {
 	pull
 	task   *backlog.Task
 	record *store.Record
@@ -33,10 +33,10 @@ type watch struct {
 	failures int       // in a row
 }
 
-func (s *pass) watch(t *backlog.Task, r *store.Record) *watch {
+func (s *syncRound) watch(t *backlog.Task, r *store.Record) *trackedPR {
 	w := s.watches[t.ID]
 	if w == nil || w.work != r.Work || w.pr.Number != 0 && w.pr.Number != r.PR.Number {
-		w = &watch{work: r.Work}
+		w = &trackedPR{work: r.Work}
 		s.watches[t.ID] = w
 	}
 	w.task, w.record = t, r
@@ -45,7 +45,7 @@ func (s *pass) watch(t *backlog.Task, r *store.Record) *watch {
 
 // needed marks the tasks below a task in review whose one parent lacks something that it needs of base.
 // Until they are up to date, no branch shows that task's diff alone.
-func (s *pass) needed(ctx context.Context, tasks []*backlog.Task) (map[string]bool, error) {
+func (s *syncRound) needed(ctx context.Context, tasks []*backlog.Task) (map[string]bool, error) {
 	needed := map[string]bool{}
 	for _, t := range tasks {
 		if r := s.p.Own(s.records[t.ID]); r == nil || r.State != backlog.StateReview {
@@ -68,7 +68,7 @@ func (s *pass) needed(ctx context.Context, tasks []*backlog.Task) (map[string]bo
 }
 
 // look gathers the facts.
-func (s *pass) look(ctx context.Context, w *watch) (err error) {
+func (s *syncRound) look(ctx context.Context, w *trackedPR) (err error) {
 	r, tip := w.record, s.tips[w.task.ID]
 	w.undo, w.edited, w.pushed = r.Undo, !r.Undo && r.Hash != w.task.Hash, r.PR.Time
 	w.needs, w.unready = nil, false
@@ -101,7 +101,7 @@ func (s *pass) look(ctx context.Context, w *watch) (err error) {
 }
 
 // measure works out how a task's work stands to base and to its parents.
-func (s *pass) measure(ctx context.Context, w *watch) error {
+func (s *syncRound) measure(ctx context.Context, w *trackedPR) error {
 	r, repo, base := w.record, s.p.Repo, s.base.Base
 	parents, err := parentsInReview(ctx, s.p, s.base, r.Task)
 	if err != nil {
@@ -140,7 +140,7 @@ func (s *pass) measure(ctx context.Context, w *watch) error {
 }
 
 // ask reads a pull request and, if it holds the task's work, its checks and reviews.
-func (s *pass) ask(ctx context.Context, w *watch) (err error) {
+func (s *syncRound) ask(ctx context.Context, w *trackedPR) (err error) {
 	r := w.record
 	w.read = time.Time{}
 	if w.pr, err = s.forge.PR(ctx, r.PR.Number); err != nil {
@@ -172,7 +172,7 @@ func (s *pass) ask(ctx context.Context, w *watch) (err error) {
 
 // blame takes out of ci the checks that also fail on the commit that the work
 // stands on, since no session on this task should pay for those.
-func (s *pass) blame(ctx context.Context, w *watch, ci forge.CI) (forge.CI, error) {
+func (s *syncRound) blame(ctx context.Context, w *trackedPR, ci forge.CI) (forge.CI, error) {
 	r, known := w.record, w.inherited
 	if w.inherited = false; ci.State != forge.CIFailed {
 		return ci, nil
@@ -210,7 +210,7 @@ func sift(feedback []forge.Feedback, seen []string) (unseen []forge.Feedback, ve
 }
 
 // finding is the brief of a repair session. It notes in the record which feedback that session gets.
-func (w *watch) finding() *reaper.Finding {
+func (w *trackedPR) finding() *reaper.Finding {
 	const each, all = 8 << 10, 128 << 10
 	var reasons, names, reviewers []string
 	var evidence strings.Builder

@@ -146,8 +146,8 @@ func OverBudget(r *store.Record, c config.Config) bool {
 	return c.TaskBudgetUSD > 0 && r.Used.CostUSD > 0 && c.TaskBudgetUSD-r.Used.CostUSD < Cent/2
 }
 
-// Acquit gives back the attempts whose agent failed before its first tool call, for a fault that was not the task's.
-func Acquit(r *store.Record, reason string) {
+// RefundAttempts gives back the attempts whose agent failed before its first tool call, for a fault that was not the task's.
+func RefundAttempts(r *store.Record, reason string) {
 	r.Attempts -= r.Used.Early
 	repairs := r.Used.Early
 	if r.State == backlog.StateBlocked {

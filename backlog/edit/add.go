@@ -57,7 +57,7 @@ func Add(ctx context.Context, p *workspace.Project, r Request) (*backlog.Task, e
 		return nil, err
 	}
 	t.Created = time.Now().UTC().Format("2006-01-02 15:04")
-	name, data := p.Shelf.Tool.File(t, body)
+	name, data := p.Tasks.Tool.File(t, body)
 	if max(len(data), len(r.Body)) > backlog.MaxTaskBytes {
 		return nil, workspace.Refuse("the task is larger than the limit of 1 MiB; move the long text to another file and refer to it")
 	}
@@ -86,7 +86,7 @@ func reserve(p *workspace.Project) (known *backlog.Backlog, release func(), err 
 
 // existing is the tasks of the checkout, and those of base that it lacks.
 func existing(p *workspace.Project) (*backlog.Backlog, error) {
-	here, err := p.Shelf.Checkout()
+	here, err := p.Tasks.Checkout()
 	if err != nil {
 		return nil, workspace.Refuse("%w", err)
 	}
@@ -142,7 +142,7 @@ func nextID(ctx context.Context, p *workspace.Project, known *backlog.Backlog) (
 		}
 	}
 	folders := []string{p.Config.TasksDir}
-	if tool := p.Shelf.Tool; tool != nil {
+	if tool := p.Tasks.Tool; tool != nil {
 		prefix, digits, folders = tool.Prefix, tool.Digits, append(folders, tool.Archive)
 	}
 	for _, folder := range folders {

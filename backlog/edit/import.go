@@ -39,7 +39,7 @@ func Import(p *workspace.Project, file string, dryRun bool) (*importer.Result, e
 	if err != nil {
 		return nil, workspace.Refuse("%w", err)
 	}
-	if root == p.Repo.Dir && p.Shelf.Holds(name) {
+	if root == p.Repo.Dir && p.Tasks.Holds(name) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is itself a task, so its work would be done twice; move it out of %s, or start its name with _", name, p.Config.TasksDir))
 	}
 	if dryRun {

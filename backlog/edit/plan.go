@@ -45,7 +45,7 @@ func WritePlan(ctx context.Context, p *workspace.Project, source string, tasks [
 				return nil, err
 			}
 			t.Created = time.Now().UTC().Format("2006-01-02 15:04")
-			name, data := p.Shelf.Tool.File(t, body)
+			name, data := p.Tasks.Tool.File(t, body)
 			t.Path = path.Join(p.Config.TasksDir, name)
 			if err := create(p.Path(t.Path), data); err != nil {
 				return nil, err

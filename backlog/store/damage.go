@@ -37,9 +37,9 @@ func isTaskBranch(ref string) bool { return strings.HasPrefix(ref, branchPrefix)
 
 func mendable(ref string) bool { return isCopy(ref) || isTaskBranch(ref) }
 
-// MendRefs rebuilds damaged task branches, removes damaged copies, and tells of each. Any other damaged
+// RepairRefs rebuilds damaged task branches, removes damaged copies, and tells of each. Any other damaged
 // ref is an error, and nothing is changed: to guess at a record could pay for a task again, or drop its work.
-func (s Store) MendRefs(ctx context.Context, base string, tell func(string)) error {
+func (s Store) RepairRefs(ctx context.Context, base string, tell func(string)) error {
 	broken, err := s.brokenRefs(ctx)
 	if err != nil {
 		return err

@@ -241,8 +241,8 @@ func (r *Record) Set(state backlog.State, cause Cause, reason string) {
 	r.Evidence, r.Files, r.Against = "", nil, ""
 }
 
-// Arm makes the task ready to run, with its allowances whole.
-func (r *Record) Arm() {
+// ResetForRetry makes the task ready to run, with its allowances whole.
+func (r *Record) ResetForRetry() {
 	r.LeaveClosedPR()
 	if r.State == backlog.StateDone || r.Undo {
 		r.SetAside()

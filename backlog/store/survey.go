@@ -28,7 +28,7 @@ type survey struct {
 	skipped  []backlog.Problem
 }
 
-func (s *Shelf) inCommit(commit string) lister {
+func (s *TaskReader) inCommit(commit string) lister {
 	return func(dir string) ([]git.Named, error) {
 		folder, err := s.repo.Lookup(commit, dir)
 		if dir == "." {
@@ -41,7 +41,7 @@ func (s *Shelf) inCommit(commit string) lister {
 	}
 }
 
-func (s *Shelf) inCheckout(dir string) ([]git.Named, error) {
+func (s *TaskReader) inCheckout(dir string) ([]git.Named, error) {
 	entries, err := os.ReadDir(filepath.Join(s.repo.Dir, dir))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
@@ -54,7 +54,7 @@ func (s *Shelf) inCheckout(dir string) ([]git.Named, error) {
 	return named, err
 }
 
-func (s *Shelf) survey(list lister) (v survey, err error) {
+func (s *TaskReader) survey(list lister) (v survey, err error) {
 	skip := func(name, message, fix string) {
 		v.skipped = append(v.skipped, backlog.Problem{Path: name, Message: message, Fix: fix, Warning: true})
 	}
@@ -116,7 +116,7 @@ func firstTask(list lister, dir string) string {
 }
 
 // link makes the backlog of a survey's parsed files.
-func (s *Shelf) link(v survey, tasks []*backlog.Task) *backlog.Backlog {
+func (s *TaskReader) link(v survey, tasks []*backlog.Task) *backlog.Backlog {
 	if s.Tool != nil {
 		s.Tool.Place(tasks, v.archived)
 	}
@@ -124,11 +124,11 @@ func (s *Shelf) link(v survey, tasks []*backlog.Task) *backlog.Backlog {
 }
 
 // Checkout is the backlog in the user's files as they are now, committed or not.
-func (s *Shelf) Checkout() (*backlog.Backlog, error) { return s.Overlay(nil, nil) }
+func (s *TaskReader) Checkout() (*backlog.Backlog, error) { return s.Overlay(nil, nil) }
 
 // Overlay is the backlog b with the changed files as they are in the checkout.
 // With a nil b, every file is read.
-func (s *Shelf) Overlay(b *backlog.Backlog, changed func(path string) bool) (*backlog.Backlog, error) {
+func (s *TaskReader) Overlay(b *backlog.Backlog, changed func(path string) bool) (*backlog.Backlog, error) {
 	v, err := s.survey(s.inCheckout)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,7 @@ func (c *initCmd) Run(a *app) (err error) {
 	} else if err := upgrade.Migrate(a.ctx, p, a.ui.Say); err != nil {
 		return err
 	}
-	if p.Shelf.Tool != nil {
+	if p.Tasks.Tool != nil {
 		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
 	}
 	checks := strings.Join(facts.Checks, "; ")

@@ -36,7 +36,7 @@ func (*judgeCmd) Help() string {
 }
 
 func (c *judgeCmd) Run(a *app) error {
-	return a.study(c.Kind, c.ID, c.Limit, func(ctx context.Context, d *eval.Desk, cases []*eval.Case) (bool, error) {
+	return a.study(c.Kind, c.ID, c.Limit, func(ctx context.Context, d *eval.Evaluator, cases []*eval.Case) (bool, error) {
 		j, err := d.Judge(ctx, cases, c.Limit, c.DryRun)
 		if err != nil {
 			return false, err
@@ -51,7 +51,7 @@ func (c *judgeCmd) Run(a *app) error {
 }
 
 // study hands work the past sessions that were asked for, under a context that signals end. work says whether it finished.
-func (a *app) study(kind string, names []string, limit int, work func(context.Context, *eval.Desk, []*eval.Case) (bool, error)) error {
+func (a *app) study(kind string, names []string, limit int, work func(context.Context, *eval.Evaluator, []*eval.Case) (bool, error)) error {
 	if kind != "" && !slices.Contains(eval.Kinds(), kind) {
 		return workspace.Refuse("%q is no kind of session that is judged; choose from %s", kind, strings.Join(eval.Kinds(), ", "))
 	} else if limit < 1 {
@@ -82,7 +82,7 @@ func (a *app) study(kind string, names []string, limit int, work func(context.Co
 		case <-ctx.Done():
 		}
 	})
-	whole, err := work(ctx, &eval.Desk{Project: p, Events: a.ui.Log, Transcript: ui.Transcript}, cases)
+	whole, err := work(ctx, &eval.Evaluator{Project: p, Events: a.ui.Log, Transcript: ui.Transcript}, cases)
 	cancel()
 	switch watcher.Wait(); {
 	case err != nil || whole:

@@ -34,7 +34,7 @@ func (c *tuneCmd) Run(a *app) (err error) {
 			return workspace.Refuse("--prompt: %w", err)
 		}
 	}
-	return a.study(c.Kind, nil, c.Limit, func(ctx context.Context, d *eval.Desk, cases []*eval.Case) (bool, error) {
+	return a.study(c.Kind, nil, c.Limit, func(ctx context.Context, d *eval.Evaluator, cases []*eval.Case) (bool, error) {
 		t, err := d.Tune(ctx, cases, trial)
 		if err != nil {
 			return false, err

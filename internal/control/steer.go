@@ -55,7 +55,7 @@ func Retry(p *workspace.Project, row status.Row, note string, fresh bool) error 
 		return wrongState(row, "retry")
 	}
 	err := change(p, row, func(r *store.Record) error {
-		if r.Arm(); fresh {
+		if r.ResetForRetry(); fresh {
 			r.SetAside()
 		}
 		if note = strings.TrimSpace(text.Plain(text.Redact(note))); note != "" {

@@ -17,7 +17,7 @@ import (
 func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, row status.Row) (builtOn []string, err error) {
 	if row.State != backlog.StateDone {
 		return nil, wrongState(row, "undo")
-	} else if p.Shelf.Tool.Finished(row.Task.Path) {
+	} else if p.Tasks.Tool.Finished(row.Task.Path) {
 		return nil, workspace.Refuse("%s is filed as completed; move it back to %s and commit that first", row.Task.Path, p.Config.TasksDir)
 	}
 	err = change(p, row, func(r *store.Record) (err error) {

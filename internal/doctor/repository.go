@@ -135,7 +135,7 @@ func (e *exam) backlog(ctx context.Context) {
 		e.add(level, "", "%s", problem)
 	}
 	folder := e.p.Config.TasksDir
-	if e.p.Shelf.Tool != nil { // tasks move between its folders
+	if e.p.Tasks.Tool != nil { // tasks move between its folders
 		folder = path.Dir(folder)
 	}
 	for why, fix := range map[string]string{
@@ -176,7 +176,7 @@ func (e *exam) checkout(ctx context.Context) {
 	}
 	var dirty []string
 	for _, d := range status.Dirty {
-		if !strings.HasPrefix(d.Path, ".autobuild/") && !e.p.Shelf.Holds(d.Path) {
+		if !strings.HasPrefix(d.Path, ".autobuild/") && !e.p.Tasks.Holds(d.Path) {
 			dirty = append(dirty, d.Path)
 		}
 	}

@@ -196,7 +196,7 @@ func (c *Case) task() (t *backlog.Task, in workspace.Snapshot, err error) {
 			continue
 		}
 		in.Base = commit
-		in.Backlog, err = c.p.Shelf.At(commit)
+		in.Backlog, err = c.p.Tasks.At(commit)
 		if err != nil {
 			return nil, in, err
 		}

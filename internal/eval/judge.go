@@ -55,7 +55,7 @@ func (j *Judgement) Whole() bool {
 }
 
 // Judge scores the first cases, up to limit. Scores that the logs hold are not paid for again, and with dry no others are.
-func (d *Desk) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*Judgement, error) {
+func (d *Evaluator) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*Judgement, error) {
 	d.budgetUSD, d.budgetKey, d.needs = d.Project.Config.JudgeBudgetUSD, "judge_budget_usd", []string{"sandbox", "verifier", "disk"}
 	j := &Judgement{Version: workspace.JSONVersion, Labels: label, Sessions: cases[:min(len(cases), limit)], Older: max(0, len(cases)-limit)}
 	due, err := d.recall(j.Sessions)
@@ -68,7 +68,7 @@ func (d *Desk) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*
 }
 
 // recall gives cases the scores that the logs hold, and returns the others.
-func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
+func (d *Evaluator) recall(cases []*Case) (due []*Case, err error) {
 	if d.judging, err = prompt.Load(d.Project.Repo.Dir, judgeKind); err != nil {
 		return nil, workspace.Refuse("%w", err)
 	}
@@ -92,7 +92,7 @@ func (d *Desk) recall(cases []*Case) (due []*Case, err error) {
 }
 
 // question is named after all that a score depends on, so that another prompt, model or outcome is judged anew.
-func (d *Desk) question(c *Case) (q query.Question[scorecard], err error) {
+func (d *Evaluator) question(c *Case) (q query.Question[scorecard], err error) {
 	outcome := strings.TrimSuffix(c.Outcome+": "+c.Reason, ": ")
 	q = query.Question[scorecard]{Kind: judgeKind, Shape: shape, Check: (*scorecard).check}
 	q.Prompt, err = d.judging.Render(map[string]any{"Kind": c.Kind, "Outcome": outcome, "Rubric": Rubric})
@@ -102,7 +102,7 @@ func (d *Desk) question(c *Case) (q query.Question[scorecard], err error) {
 	return q, err
 }
 
-func (d *Desk) score(ctx context.Context, cases []*Case) error {
+func (d *Evaluator) score(ctx context.Context, cases []*Case) error {
 	return d.each(ctx, len(cases), func(i int, capUSD float64) error {
 		c := cases[i]
 		q, err := d.question(c)
@@ -125,7 +125,7 @@ func (d *Desk) score(ctx context.Context, cases []*Case) error {
 }
 
 // account is what a session was told, and what it did.
-func (d *Desk) account(c *Case) (told, transcript string) {
+func (d *Evaluator) account(c *Case) (told, transcript string) {
 	const half = 512 << 10
 	var b strings.Builder
 	if err := d.Transcript(&b, c.agent, c.Dir); err != nil {
@@ -138,7 +138,7 @@ func (d *Desk) account(c *Case) (told, transcript string) {
 }
 
 // exhibit is what a judge sees of a case: a commit, and files by name.
-func (d *Desk) exhibit(ctx context.Context, c *Case) (commit string, files map[string]string, err error) {
+func (d *Evaluator) exhibit(ctx context.Context, c *Case) (commit string, files map[string]string, err error) {
 	files = map[string]string{}
 	if c.note != nil {
 		if files = c.given(); c.note.Reply != nil {
@@ -156,7 +156,7 @@ func (d *Desk) exhibit(ctx context.Context, c *Case) (commit string, files map[s
 		if c.started.Fork != c.exited.Fork { // it merged newer work, which is not its own
 			from = c.exited.Fork
 		}
-		if commit, files["work.diff"], err = verifier.Exhibit(ctx, c.p, from, c.exited.Work); err != nil {
+		if commit, files["work.diff"], err = verifier.ReviewCopy(ctx, c.p, from, c.exited.Work); err != nil {
 			return "", nil, err
 		}
 		for _, name := range []string{runner.ResultFile, "plan.md", "evidence.txt"} {

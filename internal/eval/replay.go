@@ -85,7 +85,7 @@ func (c *Case) render(p prompt.Prompt) (string, error) {
 
 // replay has a case again under the prompt p, with logs in NAME-1. The new case is
 // held to the prompt standard, so that a prompt gains nothing by asking for less.
-func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
+func (d *Evaluator) replay(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
 	if c.note == nil {
 		return d.replayTask(ctx, c, name+"-1", p, standard, capUSD)
 	}
@@ -113,7 +113,7 @@ func (d *Desk) replay(ctx context.Context, c *Case, name string, p, standard pro
 	return again, nil
 }
 
-func (d *Desk) replayTask(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
+func (d *Evaluator) replayTask(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
 	r, err := c.rerun()
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (d *Desk) replayTask(ctx context.Context, c *Case, name string, p, standard
 }
 
 // check puts replayed work through the guards and the checks, on the base that it had.
-func (d *Desk) check(ctx context.Context, c *Case, task *backlog.Task) error {
+func (d *Evaluator) check(ctx context.Context, c *Case, task *backlog.Task) error {
 	changes, err := verifier.Changes(c.p, c.exited.Fork, c.exited.Work)
 	if err == nil {
 		err = reaper.Guards{Repo: c.p.Repo, Config: c.p.Config}.Inspect(changes, task, c.exited)

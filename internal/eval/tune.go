@@ -60,7 +60,7 @@ type Comparison struct {
 func (t *Tuning) Whole() bool { return t.Stopped == "" && t.Better+t.Same+t.Worse == len(t.Cases) }
 
 // Tune finds a change to a prompt, and tries it on some of the cases. It applies nothing.
-func (d *Desk) Tune(ctx context.Context, cases []*Case, o Trial) (t *Tuning, err error) {
+func (d *Evaluator) Tune(ctx context.Context, cases []*Case, o Trial) (t *Tuning, err error) {
 	d.budgetUSD, d.budgetKey = d.Project.Config.TuneBudgetUSD, "tune_budget_usd"
 	if d.needs = []string{"sandbox", "verifier", "disk", "agent"}; o.Kind == "" || o.Kind == runner.Kind {
 		d.needs = append(d.needs, "permissions")
@@ -70,7 +70,7 @@ func (d *Desk) Tune(ctx context.Context, cases []*Case, o Trial) (t *Tuning, err
 	return t, err
 }
 
-func (d *Desk) tune(ctx context.Context, t *Tuning, cases []*Case, o Trial) error {
+func (d *Evaluator) tune(ctx context.Context, t *Tuning, cases []*Case, o Trial) error {
 	cases, inForce, err := d.replayable(cases)
 	if err != nil {
 		return err
@@ -134,7 +134,7 @@ func (pair *Comparison) change() int {
 }
 
 // replayable keeps the cases that can be had again, and loads the prompt in force for each of their kinds.
-func (d *Desk) replayable(all []*Case) (cases []*Case, inForce map[string]prompt.Prompt, err error) {
+func (d *Evaluator) replayable(all []*Case) (cases []*Case, inForce map[string]prompt.Prompt, err error) {
 	inForce = map[string]prompt.Prompt{}
 	for _, c := range all {
 		if inForce[c.Kind].Text == "" {
@@ -197,7 +197,7 @@ type proposal struct {
 	Template string `json:"template" jsonschema:"The whole new template."`
 }
 
-func (d *Desk) propose(ctx context.Context, name string, now prompt.Prompt, cases []*Case) (next prompt.Prompt, reason string, err error) {
+func (d *Evaluator) propose(ctx context.Context, name string, now prompt.Prompt, cases []*Case) (next prompt.Prompt, reason string, err error) {
 	var findings []Finding
 	for _, g := range group(cases) {
 		findings = append(findings, g.Findings...)
@@ -231,7 +231,7 @@ func (d *Desk) propose(ctx context.Context, name string, now prompt.Prompt, case
 }
 
 // compare replays a case under both prompts, and has each replay scored. No name tells the judge which is which.
-func (d *Desk) compare(ctx context.Context, pair *Comparison, name string, now, next prompt.Prompt) error {
+func (d *Evaluator) compare(ctx context.Context, pair *Comparison, name string, now, next prompt.Prompt) error {
 	d.Events.Say(event.Note, pair.Captured.Session, "replaying it under both prompts")
 	err := d.each(ctx, 2, func(i int, capUSD float64) error {
 		again, err := d.replay(ctx, pair.Captured, name+"ab"[i:i+1], []prompt.Prompt{now, next}[i], now, capUSD)
@@ -247,7 +247,7 @@ func (d *Desk) compare(ctx context.Context, pair *Comparison, name string, now, 
 }
 
 // diff is the hunks between two texts.
-func (d *Desk) diff(ctx context.Context, before, after string) (string, error) {
+func (d *Evaluator) diff(ctx context.Context, before, after string) (string, error) {
 	repo := d.Project.Repo
 	from, err1 := repo.Write("blob", []byte(before))
 	to, err2 := repo.Write("blob", []byte(after))

@@ -36,7 +36,7 @@ func (e *engine) open(ctx context.Context) (err error) {
 	if err := plan.TryPrompts(p.Repo.Dir); err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	err = p.MendRefs(ctx, p.Config.BaseBranch, e.warn) // git fetches nothing while a ref is damaged
+	err = p.RepairRefs(ctx, p.Config.BaseBranch, e.warn) // git fetches nothing while a ref is damaged
 	if err != nil {
 		return err
 	}

@@ -122,7 +122,7 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 			return nil, err
 		}
 	}
-	exhibit, diff, err := verifier.Exhibit(ctx, e.p, r.Start, r.Head)
+	exhibit, diff, err := verifier.ReviewCopy(ctx, e.p, r.Start, r.Head)
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(diff) == "" && len(r.Tasks) > 0 {

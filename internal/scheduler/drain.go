@@ -152,7 +152,7 @@ func Run(ctx context.Context, p *workspace.Project, o Options) (*Summary, error)
 		return nil, err
 	}
 	crash.Point("supervisor-locked")
-	err = p.MendRefs(ctx, p.Config.BaseBranch, func(news string) { o.Events.Say(event.Warning, "", news) })
+	err = p.RepairRefs(ctx, p.Config.BaseBranch, func(news string) { o.Events.Say(event.Warning, "", news) })
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +169,7 @@ func Run(ctx context.Context, p *workspace.Project, o Options) (*Summary, error)
 		o.Sessions, o.Checker = workers, cmp.Or[reaper.Checker](o.Checker, workers)
 	}
 	if o.Sessions == nil {
-		crew := &runner.Crew{Runners: runner.Runners{Store: p.Store, Pool: p.Pool}}
+		crew := &runner.Launcher{Runners: runner.Runners{Store: p.Store, Pool: p.Pool}}
 		defer crew.Close()
 		o.Sessions = crew
 	}

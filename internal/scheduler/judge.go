@@ -37,7 +37,7 @@ func (l listener) Moved(from, to string) {
 		}
 		if l.base.Base == from {
 			l.base.Base = to
-			l.base.Backlog, err = l.p.Shelf.At(to)
+			l.base.Backlog, err = l.p.Tasks.At(to)
 		}
 		return err
 	})
@@ -189,7 +189,7 @@ func (l *loop) suspect(r *store.Record) error {
 		for _, task := range l.run.Suspects {
 			if known := l.records[task]; known != nil && known.Used.Early > 0 && known.Kind == store.Verdict && l.flights[task] == nil {
 				acquitted := *known
-				reaper.Acquit(&acquitted, known.Reason)
+				reaper.RefundAttempts(&acquitted, known.Reason)
 				if err := l.p.Append(&acquitted, store.Verdict); err != nil && !errors.Is(err, store.ErrStale) {
 					return err
 				}

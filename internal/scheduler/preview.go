@@ -69,7 +69,7 @@ func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview,
 		}
 	}
 	if len(preview.Waves) > 0 && p.Config.Sandboxed() {
-		preview.Command, err = runner.Imagine(p.Pool, p.Repo.Dir, p.Config, preview.Waves[0][0].Task, preview.Waves[0][0].Record)
+		preview.Command, err = runner.PreviewCommand(p.Pool, p.Repo.Dir, p.Config, preview.Waves[0][0].Task, preview.Waves[0][0].Record)
 	}
 	return preview, err
 }

@@ -90,7 +90,7 @@ func (l *loop) warnOfStrayFiles(ctx context.Context) {
 		return
 	}
 	files, err := runner.ChangedInCheckout(ctx, l.p.Repo, l.began)
-	files = slices.DeleteFunc(files, l.p.Shelf.Holds)
+	files = slices.DeleteFunc(files, l.p.Tasks.Holds)
 	switch {
 	case err != nil:
 		l.Events.Say(event.Warning, "", "your checkout could not be looked at: "+err.Error())

@@ -280,7 +280,7 @@ func measure(ctx context.Context, p *workspace.Project, details []*Detail) error
 			if at := slices.IndexFunc(sizes, func(s *DiffSize) bool { return s.To == line }); at >= 0 {
 				size, sizes = sizes[at], sizes[at+1:]
 			}
-		} else if size != nil && !p.Shelf.Holds(fields[2]) {
+		} else if size != nil && !p.Tasks.Holds(fields[2]) {
 			added, _ := strconv.Atoi(fields[0])
 			deleted, _ := strconv.Atoi(fields[1])
 			size.ByFile = append(size.ByFile, FileChange{fields[2], added, deleted})

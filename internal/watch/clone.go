@@ -69,7 +69,7 @@ func (w *worker) openClone(ctx context.Context, owner proc.Owner) (*workspace.Pr
 	p.Repo.Checkout = p.Repo.With(owner.Env(),
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+w.URL+".git.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+w.credentials())
 	err = w.exclusively(ctx, owner, func() error {
-		err := p.MendRefs(ctx, w.Base, func(string) {}) // git fetches nothing while a ref is damaged
+		err := p.RepairRefs(ctx, w.Base, func(string) {}) // git fetches nothing while a ref is damaged
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (p *Project) Lint(ctx context.Context, overrides []string) Lint {
 	for _, warning := range p.Warnings {
 		add(warning, true)
 	}
-	if b, err := p.Shelf.Checkout(); err != nil {
+	if b, err := p.Tasks.Checkout(); err != nil {
 		add(err.Error(), false)
 	} else {
 		l.Tasks, l.Problems = len(b.Tasks), append(l.Problems, b.Problems()...)

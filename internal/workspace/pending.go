@@ -31,15 +31,15 @@ func (p *Project) Pending(ctx context.Context) (map[string]string, error) {
 	}
 	// A task that git ignores is not committed either.
 	args := []string{"--ignored", "--", p.Config.TasksDir}
-	if p.Shelf.Tool != nil {
-		args = append(args, p.Shelf.Tool.Completed)
+	if p.Tasks.Tool != nil {
+		args = append(args, p.Tasks.Tool.Completed)
 	}
 	status, err := p.Repo.Status(ctx, args...)
 	for _, d := range status.Dirty {
 		pending[d.Path] = NotCommitted
 	}
 	for path := range pending {
-		if !p.Shelf.Holds(path) {
+		if !p.Tasks.Holds(path) {
 			delete(pending, path)
 		}
 	}
@@ -67,7 +67,7 @@ func (p *Project) Overlay(b *backlog.Backlog, pending map[string]string) (*backl
 	if len(pending) == 0 {
 		return b, nil
 	}
-	b, err := p.Shelf.Overlay(b, func(path string) bool { return pending[path] != "" })
+	b, err := p.Tasks.Overlay(b, func(path string) bool { return pending[path] != "" })
 	if err != nil {
 		return nil, Refusal{err}
 	}

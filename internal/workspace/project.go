@@ -41,7 +41,7 @@ type Project struct {
 	Config config.Config
 	// Settings are as they were written.
 	Settings *config.Loaded
-	Shelf    *store.Shelf
+	Tasks    *store.TaskReader
 	Pool     *worktree.Pool
 	// RemoteURL is set if the mode uses a remote, and there is one.
 	RemoteURL string
@@ -108,9 +108,9 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 		c.Integration = config.ModeBranch
 		p.Warnings = append(p.Warnings, fmt.Sprintf("there is no remote %q for pull requests, so checked work is left on branches", c.Remote))
 	}
-	p.Config, p.Shelf, p.OnBase = c, store.NewShelf(p.Repo, c), c.BaseBranch
+	p.Config, p.Tasks, p.OnBase = c, store.NewTaskReader(p.Repo, c), c.BaseBranch
 	p.Pool, err = worktree.NewPool(p.Store, c)
-	return errors.Join(err, p.Shelf.Err())
+	return errors.Join(err, p.Tasks.Err())
 }
 
 // findConfig reads the settings from the checkout, else from base, else as the last run had them.
@@ -189,7 +189,7 @@ type Snapshot struct {
 // Snapshot reads base as it is now.
 func (p *Project) Snapshot() (s Snapshot, err error) {
 	if s.Base, err = p.Repo.Resolve(p.BaseRef()); err == nil {
-		s.Backlog, err = p.Shelf.At(s.Base)
+		s.Backlog, err = p.Tasks.At(s.Base)
 	}
 	if errors.Is(err, store.ErrTooMany) {
 		err = Refusal{err}

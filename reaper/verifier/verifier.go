@@ -129,7 +129,7 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (query.Cost, error
 func question(ctx context.Context, p *workspace.Project, j Job) (q query.Question[reply], list []string, err error) {
 	file, err1 := p.Repo.ReadFile(j.Backlog, j.Task.Path)
 	goal, err2 := p.Repo.ReadFile(j.Backlog, "GOAL.md")
-	commit, diff, err3 := Exhibit(ctx, p, j.Record.Fork, j.Record.Work)
+	commit, diff, err3 := ReviewCopy(ctx, p, j.Record.Fork, j.Record.Work)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return q, nil, err
 	}

@@ -103,7 +103,7 @@ func unmerged(ctx context.Context, p *workspace.Project) (found []*branch, err e
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := p.Shelf.Checkout()
+	tasks, err := p.Tasks.Checkout()
 	if err != nil {
 		return nil, err
 	}

@@ -96,13 +96,13 @@ func sessionDir(root, task string, n int) string {
 	return filepath.Join(root, config.SessionsDir, fmt.Sprintf("%s-%d", task, n))
 }
 
-// Imagine is the command that a task's next session would get in the first worktree, with secrets masked.
-func Imagine(pool *worktree.Pool, root string, c config.Config, t *backlog.Task, r *store.Record) (string, error) {
+// PreviewCommand is the command that a task's next session would get in the first worktree, with secrets masked.
+func PreviewCommand(pool *worktree.Pool, root string, c config.Config, t *backlog.Task, r *store.Record) (string, error) {
 	job, err := session.NewJob(root, c, t)
 	if err != nil {
 		return "", err
 	}
-	slot, dir := pool.Imagine(t.ID), sessionDir(root, t.ID, cmp.Or(r, &store.Record{}).Sessions+1)
+	slot, dir := pool.PreviewSlot(t.ID), sessionDir(root, t.ID, cmp.Or(r, &store.Record{}).Sessions+1)
 	job.Place, job.Request.Dir, job.Request.SessionDir = slot, slot.Git.Dir, dir
 	job.Env = sessionEnv(t.ID, filepath.Join(dir, t.ID+".md"), slot.Owner())
 	cmd, err := job.Command()

@@ -109,7 +109,7 @@ func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
 	if r.Bind(spec.Task); r.Base != spec.Config.BaseBranch {
 		r.Rebase(spec.Config.BaseBranch)
 	} else if r.State != backlog.StateTodo {
-		r.Arm() // by a new title or body
+		r.ResetForRetry() // by a new title or body
 	}
 	adapter, _, err := session.Request(spec.Repo.Root, spec.Config, spec.Task)
 	if err != nil {
@@ -161,7 +161,7 @@ func (a *attempt) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if merge.Conflicts, merge.Tree, err = store.NewShelf(repo, a.spec.Config).KeepTasks(onto, merge); err != nil {
+	if merge.Conflicts, merge.Tree, err = store.NewTaskReader(repo, a.spec.Config).KeepTasks(onto, merge); err != nil {
 		return err
 	}
 	forkRemains, err := repo.Contains(ctx, onto, r.Fork)

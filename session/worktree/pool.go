@@ -67,8 +67,8 @@ func (p *Pool) cache(use Use) string {
 	return filepath.Join(p.Caches(), [uses]string{"sessions", "checks"}[use])
 }
 
-// Imagine is the first slot for a task's session, good only for seeing what its commands would be.
-func (p *Pool) Imagine(task string) *Slot {
+// PreviewSlot is the first slot for a task's session, good only for seeing what its commands would be.
+func (p *Pool) PreviewSlot(task string) *Slot {
 	s := p.slot(int(ForSession), nil, proc.NewOwner())
 	s.Task = task
 	return s

@@ -33,7 +33,7 @@ type clone struct {
 	turns
 	store  store.Store
 	remote *fleet.Remote
-	crew   *runner.Crew
+	crew   *runner.Launcher
 	lease  *store.Lease
 }
 
@@ -63,7 +63,7 @@ func (w *Worker) Serve(ctx context.Context, address, dir string) error {
 		return err
 	}
 	pool, err := worktree.NewPool(c.store, w.Config)
-	c.crew = &runner.Crew{Runners: runner.Runners{Store: c.store, Pool: pool}}
+	c.crew = &runner.Launcher{Runners: runner.Runners{Store: c.store, Pool: pool}}
 	if w.clones == nil {
 		w.clones = map[string]*clone{}
 	}

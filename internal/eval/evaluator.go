@@ -21,8 +21,8 @@ import (
 	"autobuild/session/query"
 )
 
-// Desk is where one command's sessions are started and paid for.
-type Desk struct {
+// Evaluator is where one command's sessions are started and paid for.
+type Evaluator struct {
 	Project *workspace.Project
 	Events  event.Sink
 	// Transcript writes what a log folder holds, for a reader.
@@ -46,7 +46,7 @@ type Bill struct {
 }
 
 // bill takes in the error with which the work ended. It returns those that are not a want of money, time or a reply.
-func (d *Desk) bill(ctx context.Context, err error) (Bill, error) {
+func (d *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
 	b := Bill{Cost: d.spent, BudgetUSD: d.budgetUSD}
 	switch f, failed := errors.AsType[*query.Failure](err); {
 	case err == nil:
@@ -62,14 +62,14 @@ func (d *Desk) bill(ctx context.Context, err error) (Bill, error) {
 	return b, nil
 }
 
-func (d *Desk) pay(c query.Cost) {
+func (d *Evaluator) pay(c query.Cost) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.spent = d.spent.Add(c)
 }
 
 // preflight refuses what would fail at the first session. It is put off until then, since scores in the logs need no agent.
-func (d *Desk) preflight(ctx context.Context) error {
+func (d *Evaluator) preflight(ctx context.Context) error {
 	p, rules := *d.Project, doctor.Options{Only: d.needs}
 	warn := func(message string) { d.Events.Say(event.Warning, "", message) }
 	// Every session here is on this machine, and no run's budget applies.
@@ -93,14 +93,14 @@ func (d *Desk) preflight(ctx context.Context) error {
 }
 
 // sweep ends what a killed command left running. With idle it removes the worktrees that nothing is using, too.
-func (d *Desk) sweep(ctx context.Context, idle bool) error {
+func (d *Evaluator) sweep(ctx context.Context, idle bool) error {
 	p := d.Project
 	_, err := p.Pool.Sweep(idle, false, func(owner proc.Owner) bool { return p.Running(context.WithoutCancel(ctx), owner) })
 	return err
 }
 
 // each does n jobs, max_parallel at a time, each with an equal share of what is left of the budget.
-func (d *Desk) each(ctx context.Context, n int, job func(i int, capUSD float64) error) error {
+func (d *Evaluator) each(ctx context.Context, n int, job func(i int, capUSD float64) error) error {
 	if n > 0 && d.needs != nil {
 		if err := d.preflight(ctx); err != nil {
 			return err
@@ -128,14 +128,14 @@ func (d *Desk) each(ctx context.Context, n int, job func(i int, capUSD float64) 
 	return nil
 }
 
-func put[T any](ctx context.Context, d *Desk, p *workspace.Project, q query.Question[T]) (*T, error) {
+func put[T any](ctx context.Context, d *Evaluator, p *workspace.Project, q query.Question[T]) (*T, error) {
 	reply, cost, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
 	d.pay(cost)
 	return reply, err
 }
 
 // consult puts a question to the agent and the model that verify.
-func consult[T any](ctx context.Context, d *Desk, about string, q query.Question[T]) (*T, error) {
+func consult[T any](ctx context.Context, d *Evaluator, about string, q query.Question[T]) (*T, error) {
 	q.Task = verifier.Choice(d.Project.Config, about)
 	return put(ctx, d, d.Project, q)
 }

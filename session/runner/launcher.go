@@ -67,29 +67,29 @@ func Serve(input io.Reader, done io.Writer) error {
 	}
 }
 
-// Crew runs one repository's attempts, each in a runner process that outlives
+// Launcher runs one repository's attempts, each in a runner process that outlives
 // us. A runner that has finished one attempt takes the next, which saves its start.
-type Crew struct {
+type Launcher struct {
 	Runners
 
 	mu   sync.Mutex
-	idle []*hand
+	idle []*process
 }
 
-// hand is a runner process.
-type hand struct {
+// process is a runner process.
+type process struct {
 	process *proc.Process
 	specs   io.WriteCloser
 	done    io.ReadCloser
 }
 
-func (h *hand) dismiss() error {
+func (h *process) close() error {
 	_ = h.specs.Close()
 	defer h.done.Close()
 	return h.process.Wait()
 }
 
-func (c *Crew) hire(dir string) (h *hand, err error) {
+func (c *Launcher) acquire(dir string) (h *process, err error) {
 	c.mu.Lock()
 	if n := len(c.idle); n > 0 {
 		h, c.idle = c.idle[n-1], c.idle[:n-1]
@@ -102,22 +102,22 @@ func (c *Crew) hire(dir string) (h *hand, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h = &hand{}
+	h = &process{}
 	h.process, h.specs, h.done, err = proc.StartPiped(proc.Cmd{Argv: []string{self, Command}, Dir: dir})
 	return h, err
 }
 
 // Run runs one attempt, and returns once its end is recorded. If another
 // runner has the task, it waits for that one instead.
-func (c *Crew) Run(ctx context.Context, spec Spec) error {
-	h, err := c.hire(spec.Repo.Root)
+func (c *Launcher) Run(ctx context.Context, spec Spec) error {
+	h, err := c.acquire(spec.Repo.Root)
 	if err != nil {
 		return err
 	}
 	var failure error
 	_ = json.NewEncoder(h.specs).Encode(spec) // a failed write shows as a failed read
 	if _, err := h.done.Read(make([]byte, 1)); err != nil {
-		failure = h.dismiss()
+		failure = h.close()
 	} else {
 		c.mu.Lock()
 		c.idle = append(c.idle, h)
@@ -133,11 +133,11 @@ func (c *Crew) Run(ctx context.Context, spec Spec) error {
 }
 
 // Close ends the idle runners. A busy one carries on, and ends after its attempt.
-func (c *Crew) Close() {
+func (c *Launcher) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, h := range c.idle {
-		_ = h.dismiss()
+		_ = h.close()
 	}
 	c.idle = nil
 }

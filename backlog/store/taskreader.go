@@ -14,9 +14,9 @@ import (
 	"autobuild/internal/git"
 )
 
-// Shelf reads the backlog out of commits. It reads and parses only the files
+// TaskReader reads the backlog out of commits. It reads and parses only the files
 // that changed since the last commit that it was asked for.
-type Shelf struct {
+type TaskReader struct {
 	// Tool is the Backlog.md project that the tasks belong to, or nil.
 	Tool *backlogmd.Project
 
@@ -30,16 +30,16 @@ type Shelf struct {
 	backlog *backlog.Backlog
 }
 
-// NewShelf reads the task files in the folder that the settings name.
-func NewShelf(repo *git.Repo, c config.Config) *Shelf {
+// NewTaskReader reads the task files in the folder that the settings name.
+func NewTaskReader(repo *git.Repo, c config.Config) *TaskReader {
 	dir := path.Clean(c.TasksDir)
 	settings := SettingsReader{Repo: repo, Base: c.BaseBranch}
 	tool := backlogmd.Open(settings.Read, dir)
-	return &Shelf{repo: repo, dir: dir, Tool: tool, toolErr: settings.Err}
+	return &TaskReader{repo: repo, dir: dir, Tool: tool, toolErr: settings.Err}
 }
 
 // Err is why git could not say whether the tasks belong to a Backlog.md project, or nil.
-func (s *Shelf) Err() error { return s.toolErr }
+func (s *TaskReader) Err() error { return s.toolErr }
 
 // SettingsReader reads files from the checkout, else from the base branch.
 type SettingsReader struct {
@@ -60,12 +60,12 @@ func (r *SettingsReader) Read(name string) []byte {
 }
 
 // Holds reports whether a path from the top of the repository is a task file.
-func (s *Shelf) Holds(name string) bool {
+func (s *TaskReader) Holds(name string) bool {
 	return (path.Dir(name) == s.dir || s.Tool.Finished(name)) && backlog.IsTaskFile(name)
 }
 
 // At is the backlog in a commit. "" gives an empty one.
-func (s *Shelf) At(commit string) (*backlog.Backlog, error) {
+func (s *TaskReader) At(commit string) (*backlog.Backlog, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	watched := s.dir
@@ -118,7 +118,7 @@ func (s *Shelf) At(commit string) (*backlog.Backlog, error) {
 
 // KeepTasks puts the task files of a merge back as they are in onto, since
 // only people and landings change them. It returns the conflicts that remain, and the new tree.
-func (s *Shelf) KeepTasks(onto string, m git.Merge) (conflicts []string, tree string, err error) {
+func (s *TaskReader) KeepTasks(onto string, m git.Merge) (conflicts []string, tree string, err error) {
 	if s.toolErr != nil {
 		return nil, "", s.toolErr
 	}

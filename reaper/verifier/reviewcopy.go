@@ -28,12 +28,12 @@ const diffLimit = 4 << 20
 // Changes lists what work changes, less the task files, which never land.
 func Changes(p *workspace.Project, fork, work string) ([]git.Change, error) {
 	changes, err := p.Repo.Diff(fork, work)
-	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.Shelf.Holds(c.Path) }), err
+	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.Tasks.Holds(c.Path) }), err
 }
 
-// Exhibit is work as a judge may see it. The commit has no history, so no message of the
+// ReviewCopy is work as a judge may see it. The commit has no history, so no message of the
 // author's, and holds only plain files that an agent reads as data. The diff is from fork.
-func Exhibit(ctx context.Context, p *workspace.Project, fork, work string) (commit, diff string, err error) {
+func ReviewCopy(ctx context.Context, p *workspace.Project, fork, work string) (commit, diff string, err error) {
 	tree, err := withoutTaskEdits(p, fork, work)
 	if err != nil {
 		return "", "", err
@@ -102,7 +102,7 @@ func withoutTaskEdits(p *workspace.Project, fork, work string) (string, error) {
 	}
 	edits := map[string]git.Entry{}
 	for _, change := range changes {
-		if p.Shelf.Holds(change.Path) {
+		if p.Tasks.Holds(change.Path) {
 			edits[change.Path] = change.Old
 		}
 	}

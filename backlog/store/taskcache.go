@@ -22,9 +22,9 @@ type shelfCache struct {
 	Tasks   []*backlog.Task
 }
 
-func (s *Shelf) cachePath() string { return s.repo.Path("autobuild", "tasks.cache") }
+func (s *TaskReader) cachePath() string { return s.repo.Path("autobuild", "tasks.cache") }
 
-func (s *Shelf) reader() string {
+func (s *TaskReader) reader() string {
 	self, _ := os.Executable()
 	info, err := os.Stat(self)
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Shelf) reader() string {
 }
 
 // loadCache returns what an earlier command parsed, or nil.
-func (s *Shelf) loadCache() map[git.Named]*backlog.Task {
+func (s *TaskReader) loadCache() map[git.Named]*backlog.Task {
 	file, err := os.Open(s.cachePath())
 	if err != nil {
 		return nil
@@ -52,7 +52,7 @@ func (s *Shelf) loadCache() map[git.Named]*backlog.Task {
 }
 
 // saveCache does its best: the repository may be read-only.
-func (s *Shelf) saveCache(parsed map[git.Named]*backlog.Task) {
+func (s *TaskReader) saveCache(parsed map[git.Named]*backlog.Task) {
 	c := shelfCache{Reader: s.reader()}
 	for entry, t := range parsed {
 		c.Entries, c.Tasks = append(c.Entries, entry), append(c.Tasks, t)
