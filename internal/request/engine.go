@@ -146,8 +146,8 @@ func (e *engine) interruptible(ctx context.Context, step func(context.Context) e
 	return err
 }
 
-func (e *engine) desk(commit string) plan.Desk {
-	return plan.Desk{
+func (e *engine) desk(commit string) plan.Planner {
+	return plan.Planner{
 		Asker: query.Asker{Root: e.p.Repo.Dir, Config: e.p.Config, Pool: e.p.Pool}, Run: e.r.ID, Commit: commit, Journal: e, Events: e.Events,
 	}
 }

@@ -241,7 +241,7 @@ func (r *Record) pending() []Question {
 func (r *Record) costs() (planning, validating query.Cost) {
 	for step, turns := range r.Turns {
 		for _, t := range turns {
-			if strings.HasPrefix(step, plan.Validate) {
+			if strings.HasPrefix(step, plan.KindValidate) {
 				validating = validating.Add(t.Cost)
 			} else {
 				planning = planning.Add(t.Cost)

@@ -136,7 +136,7 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 		}
 		d.Left = func() float64 { return budget }
 	}
-	verdict, err := plan.Review(ctx, d, b, plan.Validate+"-"+git.Short(r.Head), plan.Result{
+	verdict, err := plan.Review(ctx, d, b, plan.KindValidate+"-"+git.Short(r.Head), plan.Result{
 		Diff: diff, Tasks: titles(rows, backlog.Done), Dropped: titles(rows, backlog.Cancelled),
 	})
 	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason == query.Budget {

@@ -20,9 +20,9 @@ import (
 
 // The kinds of session, as package prompts names them.
 const (
-	Classify = "classify"
-	Planner  = "planner"
-	Validate = "validate"
+	KindClassify = "classify"
+	KindPlanner  = "planner"
+	KindValidate = "validate"
 )
 
 // Journal keeps what sessions have replied, by the name of the step. It is safe for concurrent use.
@@ -44,8 +44,8 @@ type Brief struct {
 	MayAsk   bool
 }
 
-// Desk is where one run's sessions are asked.
-type Desk struct {
+// Planner is where one run's sessions are asked.
+type Planner struct {
 	query.Asker
 	Run     string // starts the names of their log folders
 	Commit  string // what they read
@@ -97,7 +97,7 @@ type plannerData struct {
 
 // TryPrompts finds what is wrong with the project's own prompts, before anything is spent.
 func TryPrompts(root string) (err error) {
-	for kind, data := range map[string]any{Classify: classifyData{}, Planner: plannerData{}, Validate: validateData{}} {
+	for kind, data := range map[string]any{KindClassify: classifyData{}, KindPlanner: plannerData{}, KindValidate: validateData{}} {
 		_, bad := prompt.Render(root, kind, data)
 		err = errors.Join(err, bad)
 	}
@@ -105,7 +105,7 @@ func TryPrompts(root string) (err error) {
 }
 
 // put asks one step's question, with the prompt of its kind filled in from data.
-func put[T any](ctx context.Context, d Desk, step, doing string, data any, budget float64, q query.Question[T]) (reply *T, err error) {
+func put[T any](ctx context.Context, d Planner, step, doing string, data any, budget float64, q query.Question[T]) (reply *T, err error) {
 	if q.Prompt, err = prompt.Render(d.Root, q.Kind, data); err != nil {
 		return nil, &query.Failure{Reason: query.CannotStart, Message: err.Error()}
 	}
@@ -127,7 +127,7 @@ func put[T any](ctx context.Context, d Desk, step, doing string, data any, budge
 }
 
 // share is one of n equal parts of the budget, as ask.Question takes it.
-func (d Desk) share(n int) float64 {
+func (d Planner) share(n int) float64 {
 	if d.Left == nil {
 		return 0
 	} else if left := d.Left() / float64(max(n, 1)); left >= 0.005 {
@@ -137,17 +137,17 @@ func (d Desk) share(n int) float64 {
 }
 
 // Make plans a request. Called again with the same journal, it repeats no finished session.
-func Make(ctx context.Context, d Desk, b Brief) (*Plan, error) {
+func Make(ctx context.Context, d Planner, b Brief) (*Plan, error) {
 	sizes := []any{"small", "large", "nothing"}
 	if b.MayAsk {
 		sizes = append(sizes, "unclear")
 	}
-	step := Classify
+	step := KindClassify
 	if len(b.Answers) > 0 {
 		step += fmt.Sprintf("-q%d", len(b.Answers))
 	}
 	c, err := put(ctx, d, step, "sizing up the request", classifyData{b, maxAreas}, d.share(1), query.Question[classification]{
-		Kind:  Classify,
+		Kind:  KindClassify,
 		Shape: func(s *jsonschema.Schema) { s.Properties["size"].Enum = sizes },
 		Check: func(c *classification) error { return c.check(b.Existing) },
 	})
@@ -197,7 +197,7 @@ func (c *classification) check(known []Known) error {
 }
 
 // planAreas runs a planner per area, side by side. If their plans do not fit together, one more mends the whole.
-func planAreas(ctx context.Context, d Desk, b Brief, areas []area) ([]Task, error) {
+func planAreas(ctx context.Context, d Planner, b Brief, areas []area) ([]Task, error) {
 	var (
 		wg      sync.WaitGroup
 		slots   = make(chan struct{}, d.Config.MaxParallel)
@@ -208,7 +208,7 @@ func planAreas(ctx context.Context, d Desk, b Brief, areas []area) ([]Task, erro
 	planArea := func(i int, budget float64) {
 		data := plannerData{Brief: b, Area: areas[i], Others: slices.Delete(slices.Clone(areas), i, i+1)}
 		replies[i], errs[i] = put(ctx, d, fmt.Sprintf("area%d", i+1), "planning "+text.Head(text.Line(data.Area.Name), 80), data, budget,
-			query.Question[proposals]{Kind: Planner, Check: data.check})
+			query.Question[proposals]{Kind: KindPlanner, Check: data.check})
 	}
 	for i := range areas { // an area whose plan is in the journal needs no share
 		if planArea(i, query.Spent); errs[i] != nil {
@@ -241,7 +241,7 @@ func planAreas(ctx context.Context, d Desk, b Brief, areas []area) ([]Task, erro
 	}
 	data := plannerData{Brief: b, Draft: string(draft), Problems: misfit.Error()}
 	whole, err := put(ctx, d, "whole", "mending the whole plan ("+text.Head(text.Line(misfit.Error()), 300)+")", data, d.share(1),
-		query.Question[proposals]{Kind: Planner, Check: data.check})
+		query.Question[proposals]{Kind: KindPlanner, Check: data.check})
 	if err != nil {
 		return nil, err
 	}

@@ -41,9 +41,9 @@ type validateData struct {
 }
 
 // Review has a fresh session compare d.Commit with the request. step must be another for each result.
-func Review(ctx context.Context, d Desk, b Brief, step string, r Result) (*Verdict, error) {
+func Review(ctx context.Context, d Planner, b Brief, step string, r Result) (*Verdict, error) {
 	return put(ctx, d, step, "validating the result", validateData{b, r.Tasks, r.Dropped}, d.share(1), query.Question[Verdict]{
-		Kind: Validate, Files: map[string]string{"result.diff": r.Diff}, Check: (*Verdict).check,
+		Kind: KindValidate, Files: map[string]string{"result.diff": r.Diff}, Check: (*Verdict).check,
 	})
 }
 
