@@ -110,12 +110,12 @@ func (q *Queue) enforce(l *lane, r ruling, runs []store.CheckRun, withSessions b
 	if r.base != nil && r.base.CouldNotStart() && r.work.CouldNotStart() {
 		lines := strings.Split(strings.TrimSpace(r.work.Output), "\n")
 		last := lines[len(lines)-1]
-		return Halt{fmt.Errorf("%s, on base too: %s; install what it needs, or mend the settings", r.work, last)}
+		return Halt{fmt.Errorf("%s, on base too: %s; install what it needs, or fix the settings", r.work, last)}
 	}
 	if r.outcome == outage || withSessions && r.mayBeClash() {
 		e.stage, e.failure = failed, r.work
 		q.postpone(e.record, r, withSessions)
-		if r.outcome == outage && len(l.entries) > 1 { // another task's work may be what mends it
+		if r.outcome == outage && len(l.entries) > 1 { // another task's work may be what fixes it
 			q.discard(l, 0)
 			l.entries = append(l.entries[1:], e)
 			q.pace.window = 1

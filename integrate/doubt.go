@@ -89,5 +89,5 @@ func (q *Queue) giveUp() error {
 	if d.outage == "" || d.tries < 2 || time.Since(d.since) < q.activity.Patience {
 		return nil
 	}
-	return Halt{fmt.Errorf("%s; mend that and run again: the finished work is kept", d.outage)}
+	return Halt{fmt.Errorf("%s; fix that and run again: the finished work is kept", d.outage)}
 }

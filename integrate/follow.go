@@ -75,7 +75,7 @@ func (p pull) upkeep() step {
 	return rest
 }
 
-const inheritedFailure = "fails only checks that the forge also fails without it, so it waits for those to be mended"
+const inheritedFailure = "fails only checks that the forge also fails without it, so it waits for those to be fixed"
 
 // patience is how long a merge is waited for.
 type patience struct {

@@ -98,9 +98,9 @@ func tryForward(ctx context.Context, p *workspace.Project, from, to string) (git
 		intent.BreakLocks()
 	}
 	if err != nil { // git also leaves files behind when the disk fills, or a filter fails
-		if mendErr := rollBackCheckout(ctx, p, intent); mendErr != nil {
+		if fixErr := rollBackCheckout(ctx, p, intent); fixErr != nil {
 			// With no exit code in it, this ends the run, and the next one finds the intent.
-			return at, fmt.Errorf("%s: %s", err.Error(), mendErr.Error())
+			return at, fmt.Errorf("%s: %s", err.Error(), fixErr.Error())
 		}
 	}
 	intent.Done()
@@ -112,7 +112,7 @@ func Recover(ctx context.Context, p *workspace.Project) error {
 	for _, intent := range p.Intents(p.Config.BaseBranch) {
 		intent.BreakLocks()
 		if err := rollBackCheckout(ctx, p, intent); err != nil {
-			return fmt.Errorf("mending a half-done landing in %s: %w", intent.Dir, err)
+			return fmt.Errorf("fixing a half-done landing in %s: %w", intent.Dir, err)
 		}
 		intent.Done()
 	}

@@ -65,7 +65,7 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 		f.Evidence, f.RedBase = failure.Output, always != nil
 		return c, f
 	case failure != nil:
-		return c, Halt{fmt.Errorf("your %s hook refuses autobuild's commit: %s; mend the hook, or set commit_message to suit it",
+		return c, Halt{fmt.Errorf("your %s hook refuses autobuild's commit: %s; fix the hook, or set commit_message to suit it",
 			hook, text.Line(text.Tail(failure.Output, 400)))}
 	}
 	trailer := c.Message[strings.LastIndex(c.Message, "\n\n")+2:]

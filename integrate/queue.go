@@ -19,7 +19,7 @@ import (
 	"autobuild/session/worktree"
 )
 
-// Halt is a fault that is no task's, and that a person must mend. Finished work stays queued.
+// Halt is a fault that is no task's, and that a person must fix. Finished work stays queued.
 type Halt struct{ error }
 
 func (h Halt) Unwrap() error { return h.error }

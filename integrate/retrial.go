@@ -41,7 +41,7 @@ type retrial struct {
 	ownChecks       []string // the task's own, which base is not meant to pass
 	passedElsewhere []string // those of them that another task has passed in this run
 	flaky           []string // commands that have failed and then passed on one tree
-	hungBefore      bool     // the session was to mend this very timeout
+	hungBefore      bool     // the session was to fix this very timeout
 	baseWasGood     bool     // base has passed these checks
 	hasLastGood     bool     // some other commit has, in this run
 }

@@ -19,8 +19,8 @@ var ourRefs = []string{"refs/autobuild/", branchPrefix, "refs/heads/autobuild-ru
 type Damage struct {
 	Ref string
 	Fix string
-	// Mendable says that a run mends it by itself.
-	Mendable bool
+	// Fixable says that a run fixes it by itself.
+	Fixable bool
 }
 
 // Problem says what is wrong.
@@ -35,7 +35,7 @@ func isCopy(ref string) bool {
 
 func isTaskBranch(ref string) bool { return strings.HasPrefix(ref, branchPrefix) }
 
-func mendable(ref string) bool { return isCopy(ref) || isTaskBranch(ref) }
+func fixable(ref string) bool { return isCopy(ref) || isTaskBranch(ref) }
 
 // RepairRefs rebuilds damaged task branches, removes damaged copies, and tells of each. Any other damaged
 // ref is an error, and nothing is changed: to guess at a record could pay for a task again, or drop its work.
@@ -45,7 +45,7 @@ func (s Store) RepairRefs(ctx context.Context, base string, tell func(string)) e
 		return err
 	}
 	for _, ref := range broken {
-		if !mendable(ref) {
+		if !fixable(ref) {
 			return git.BrokenRefError{Ref: ref}
 		}
 	}
@@ -112,7 +112,7 @@ func (s Store) recordOfBranch(ref string) (*Record, error) {
 	return owner, err
 }
 
-// rightfulTip is where a mendable ref belongs, or "" if it is not needed.
+// rightfulTip is where a fixable ref belongs, or "" if it is not needed.
 // A branch keeps the commits that were made on top of its record's work, if they survive.
 func (s Store) rightfulTip(ctx context.Context, ref string) (string, error) {
 	if isCopy(ref) {
@@ -150,8 +150,8 @@ func (s Store) Damage(ctx context.Context) ([]Damage, error) {
 	}
 	all := make([]Damage, len(broken))
 	for i, ref := range broken {
-		all[i] = Damage{Ref: ref, Fix: "autobuild run mends it", Mendable: true}
-		if !mendable(ref) {
+		all[i] = Damage{Ref: ref, Fix: "autobuild run fixes it", Fixable: true}
+		if !fixable(ref) {
 			all[i] = Damage{Ref: ref, Fix: s.fixByHand(ref, survivors[ref])}
 		}
 	}

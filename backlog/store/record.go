@@ -199,7 +199,7 @@ type Brief struct {
 	Files    []string `json:"files,omitempty"`
 }
 
-// Used is what a task has used of its allowances since it was last armed.
+// Used is what a task has used of its allowances since a person last retried it.
 type Used struct {
 	Repairs    int     `json:"repairs,omitempty"`
 	RedRepairs int     `json:"red_repairs,omitempty"` // repairs on a red base, counted apart

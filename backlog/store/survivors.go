@@ -10,12 +10,12 @@ import (
 	"autobuild/internal/git"
 )
 
-// survivors finds, by ref, the newest commit that is left of each broken ref that a run does not mend.
+// survivors finds, by ref, the newest commit that is left of each broken ref that a run does not fix.
 func (s Store) survivors(ctx context.Context, broken []string) (map[string]string, error) {
 	found := map[string]string{}
 	var records []string
 	for _, ref := range broken {
-		if mendable(ref) {
+		if fixable(ref) {
 			continue
 		}
 		if !strings.HasPrefix(ref, "refs/heads/") {

@@ -226,7 +226,7 @@ func TestBreaker(t *testing.T) {
 			n := newNight(t, "max_parallel: "+parallel)
 			ids := strings.Fields("a b c d e f g h i j")
 			for _, id := range ids {
-				n.task(id, `[ -e "$WORLD/mended" ] || { echo "a kind of outage never seen" >&2; exit 1; }`)
+				n.task(id, `[ -e "$WORLD/fixed" ] || { echo "a kind of outage never seen" >&2; exit 1; }`)
 			}
 			n.begin()
 			n.Run(3, "run")
@@ -234,7 +234,7 @@ func TestBreaker(t *testing.T) {
 			if n.untouched(ids...); slices.Contains(n.Starts(), "j") {
 				t.Errorf("every task was paid for: %v", n.Starts())
 			}
-			n.Mark("mended")
+			n.Mark("fixed")
 			n.finish()
 		})
 	}

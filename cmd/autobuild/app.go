@@ -15,7 +15,7 @@ import (
 type app struct {
 	Dir         string           `short:"C" name:"directory" placeholder:"DIR" help:"Act as if started in DIR."`
 	Set         []string         `placeholder:"KEY=VALUE" sep:"none" help:"Override a setting for this command."`
-	RunID       string           `name:"run" placeholder:"ID" help:"Look at or steer this run of plan or do, and not the backlog."`
+	RunID       string           `name:"run" placeholder:"ID" help:"Act on this run of plan or do, and not on the backlog."`
 	ShowVersion kong.VersionFlag `name:"version" hidden:""`
 
 	ctx       context.Context
@@ -61,7 +61,7 @@ func (a *app) projectToChange() (*workspace.Project, error) {
 
 func refuseInSession() error {
 	if os.Getenv("AUTOBUILD_IN_SESSION") == "1" {
-		return workspace.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or steer a nested run")
+		return workspace.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or change a nested run")
 	}
 	return nil
 }

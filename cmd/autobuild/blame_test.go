@@ -80,7 +80,7 @@ func TestWorkThatMendsAnOutageLands(t *testing.T) {
 	w.Config(`checks: ["test ! -e $WORLD/upgraded || test -e adapted"]`)
 	w.Task("a", "write a.txt")
 	w.Task("b", "mark upgraded; write b.txt", "depends_on: a")
-	w.Task("mend", "await go; write adapted", "depends_on: a")
+	w.Task("fix", "await go; write adapted", "depends_on: a")
 	w.Commit()
 	run := w.Start("run")
 	awaitOutput(w, run, "no task is blamed")

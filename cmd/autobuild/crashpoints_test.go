@@ -18,8 +18,8 @@ var coveredElsewhere = map[string]string{
 	"integrate/publish.go":   "TestPulls",
 	"integrate/automerge.go": "TestPulls",
 	"integrate/branches.go":  "TestPulls",
-	"reaper/verifier":      "TestVerifierKilled",
-	"internal/request":            "TestDoKilledAtEachStep",
+	"reaper/verifier":        "TestVerifierKilled",
+	"internal/request":       "TestDoKilledAtEachStep",
 }
 
 // detours lead a run to the crash points that are off its usual path.

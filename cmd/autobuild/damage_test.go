@@ -76,7 +76,7 @@ func TestDamagedBranchIsRebuilt(t *testing.T) {
 			work := n.Git("rev-parse", branchOfA)
 			damage(n, branchOfA)
 			n.Must(os.RemoveAll(n.Repo + "/.git/logs/" + branchOfA))
-			n.contains(n.Run(0, "doctor"), branchOfA+" is damaged", "autobuild run mends it")
+			n.contains(n.Run(0, "doctor"), branchOfA+" is damaged", "autobuild run fixes it")
 			n.Expect("a=review")
 			n.contains(n.Run(0, "run"), branchOfA+" was damaged, and has been rebuilt")
 			n.isAt(branchOfA, work)

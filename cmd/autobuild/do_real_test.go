@@ -182,6 +182,6 @@ func TestRealClaudeTakesAPromptToGitea(t *testing.T) {
 	d.changes(s.Commit, files...)
 	d.has(d.forge.PRs()[0].Body, "Which format?", "As JSON")
 	if got := d.Git("show", s.Commit+":api") + d.Git("status", "--porcelain") + d.Git("diff", "origin/main"); got != "real" {
-		t.Errorf("want the mended file and an untouched checkout:\n%s", got)
+		t.Errorf("want the fixed file and an untouched checkout:\n%s", got)
 	}
 }

@@ -33,7 +33,7 @@ type execCmd struct {
 	Mount         []string `placeholder:"HOST:PATH[:ro|rw]" sep:"none" help:"Show more files in the sandbox, from under sandbox_mount_roots."`
 	Rebuild       bool     `help:"Build or pull the container's image anew."`
 	Env           []string `placeholder:"KEY[=VALUE]" sep:"none" help:"Pass a variable to the agent."`
-	TrajectoryDir string   `placeholder:"DIR" help:"Keep the trial's folder, with its trajectory and logs, in DIR."`
+	TrajectoryDir string   `placeholder:"DIR" help:"Keep the session's folder, with its trajectory and logs, in DIR."`
 	Output        string   `short:"o" placeholder:"FILE" help:"Write the JSON to FILE too."`
 	DryRun        bool     `help:"Print the command, with secrets masked, and start nothing."`
 }

@@ -131,7 +131,7 @@ func TestInstallTheDeb(t *testing.T) {
 			t.Errorf("the archive lacks %s: %v", source, archive)
 		}
 	}
-	if page := runIn(t, w, w.Root, man, "--manpath="+root+"/usr/share/man", "autobuild"); !strings.Contains(page, "Drain the backlog.") {
+	if page := runIn(t, w, w.Root, man, "--manpath="+root+"/usr/share/man", "autobuild"); !strings.Contains(page, "Work through the backlog") {
 		t.Errorf("man printed:\n%s", page)
 	}
 

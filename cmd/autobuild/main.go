@@ -22,27 +22,27 @@ import (
 type cli struct {
 	app
 
-	Init    initCmd    `cmd:"" group:"Set up" help:"Write the goal, the contract, the settings and the skills."`
+	Init    initCmd    `cmd:"" group:"Set up" help:"Set a repository up: write GOAL.md, CLAUDE.md, the settings and the skills."`
 	Doctor  doctorCmd  `cmd:"" group:"Set up" help:"Find what would make a run fail."`
 	Login   loginCmd   `cmd:"" group:"Set up" help:"Log the agent in inside the sandbox, and keep that login."`
-	Demo    demoCmd    `cmd:"" group:"Set up" help:"Drain an example backlog in a scratch repository, with no account."`
+	Demo    demoCmd    `cmd:"" group:"Set up" help:"Run an example backlog in a scratch repository, with no account."`
 	Config  configCmd  `cmd:"" group:"Set up" help:"Show the settings, or their schema."`
 	Add     addCmd     `cmd:"" group:"Write tasks" help:"Add a task under the next id, and commit it."`
 	Import  importCmd  `cmd:"" group:"Write tasks" help:"Turn another tool's backlog into task files."`
 	Lint    lintCmd    `cmd:"" group:"Write tasks" help:"Find every problem in the task files and the settings."`
 	Graph   graphCmd   `cmd:"" group:"Write tasks" help:"Print the dependency tree, with states and the critical path."`
-	Run     runCmd     `cmd:"" group:"Run" help:"Drain the backlog."`
-	Reap    reapCmd    `cmd:"" group:"Run" help:"Check and integrate finished sessions, and start none."`
+	Run     runCmd     `cmd:"" group:"Run" help:"Work through the backlog: run each task, check the work, and merge it or open a pull request."`
+	Reap    reapCmd    `cmd:"" group:"Run" help:"Check and merge the work of finished sessions, and start none."`
 	Stop    stopCmd    `cmd:"" group:"Run" help:"Stop one task or the run, and keep the work."`
 	Clean   cleanCmd   `cmd:"" group:"Run" help:"Remove idle worktrees and the logs of landed tasks."`
 	Status  statusCmd  `cmd:"" group:"Look" help:"List every task's state, and the live sessions."`
 	Show    showCmd    `cmd:"" group:"Look" help:"Say why a task is where it is, and what to type next."`
 	Logs    logsCmd    `cmd:"" group:"Look" help:"Print a session's transcript, with the output of its setup and checks."`
 	Report  reportCmd  `cmd:"" group:"Look" help:"Sum up a run: what needs you, what landed, and what it cost."`
-	Retry   retryCmd   `cmd:"" group:"Steer" help:"Arm failed, stopped or reverted tasks again."`
-	Answer  answerCmd  `cmd:"" group:"Steer" help:"Answer a session's question."`
-	Approve approveCmd `cmd:"" group:"Steer" help:"Accept a task's work as it is, and send it to the checks."`
-	Undo    undoCmd    `cmd:"" group:"Steer" help:"Revert a landed task through the checks, and hold it."`
+	Retry   retryCmd   `cmd:"" group:"Step in" help:"Try failed, stopped or reverted tasks again."`
+	Answer  answerCmd  `cmd:"" group:"Step in" help:"Answer a session's question."`
+	Approve approveCmd `cmd:"" group:"Step in" help:"Accept a task's work as it is, and send it to the checks."`
+	Undo    undoCmd    `cmd:"" group:"Step in" help:"Revert a merged task, if the checks pass without it, and keep it from running again."`
 
 	Plan   planCmd   `cmd:"" group:"From a prompt" help:"Turn a prompt, or GOAL.md, into task files for you to review."`
 	Do     doCmd     `cmd:"" group:"From a prompt" help:"Turn a prompt into one checked and validated pull request."`

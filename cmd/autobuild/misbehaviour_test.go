@@ -123,7 +123,7 @@ func TestRedBase(t *testing.T) {
 		n.begin()
 		return n
 	}
-	t.Run("a task mends it", func(t *testing.T) {
+	t.Run("a task fixes it", func(t *testing.T) {
 		n := red(t, "", "write green", "")
 		n.finish()
 		n.started("a b c")
@@ -137,7 +137,7 @@ func TestRedBase(t *testing.T) {
 		}
 		n.Write("green", "")
 		n.Git("add", "green")
-		n.Git("commit", "--quiet", "--message=Mend")
+		n.Git("commit", "--quiet", "--message=Fix")
 		n.finish()
 		n.started("a b c d e f g h i j k l")
 	})

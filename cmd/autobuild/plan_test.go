@@ -123,7 +123,7 @@ func TestPlanMendsACycleBetweenAreasOrGivesUp(t *testing.T) {
 	d.on("area2", replies(planned(writes("b", "a"))))
 	d.on("whole", keepsPrompt, replies(planned(writes("a", "b"), writes("b", "a"))))
 	d.has(d.Run(3, "plan", "Build it"), "no valid reply in 3 sessions; the last: there is a cycle", "6 sessions, $1.50")
-	d.has(d.Read("../prompt-whole-1"), "Mend the whole plan", `"Add a" needs "Add b"`)
+	d.has(d.Read("../prompt-whole-1"), "Fix the whole plan", `"Add a" needs "Add b"`)
 	if dirty := d.Git("status", "--porcelain"); dirty != "" {
 		t.Errorf("a plan that was refused wrote:\n%s", dirty)
 	}

@@ -80,9 +80,9 @@ func TestPullsAreNotRepairedForARedBase(t *testing.T) {
 		h.forge.SetStatus(commit, "ci", "failure", "")
 	}
 	h.has(h.Run(0, "run", "--set", "pr_auto_merge=true"), "also fails without it")
-	mended := h.person("main", func(w *world.World) { w.Write("mended", "1") })
+	fixed := h.person("main", func(w *world.World) { w.Write("fixed", "1") })
 	h.Run(0, "run")
-	h.Git("merge-base", "--is-ancestor", mended, h.pr("b").HeadSHA)
+	h.Git("merge-base", "--is-ancestor", fixed, h.pr("b").HeadSHA)
 	h.counts(2, "a", "b")
 
 	// A check that fails only with the work is still its own.

@@ -13,7 +13,7 @@ import (
 type retryCmd struct {
 	IDs    []string `arg:"" optional:"" name:"id" help:"The tasks."`
 	Note   string   `placeholder:"TEXT" help:"Tell the next sessions this."`
-	Fresh  bool     `help:"Start from base. The earlier work stays in git, and the session is told where."`
+	Fresh  bool     `help:"Start from the base branch. The earlier work stays in git, and the session is told where."`
 	Failed bool     `help:"Also every task that is blocked or timed out."`
 }
 

@@ -21,9 +21,9 @@ type runCmd struct {
 	IDs        []string `arg:"" optional:"" name:"id" help:"Run only these tasks, and what they need."`
 	DryRun     bool     `xor:"detach" help:"Say what would start, in order, and start nothing."`
 	Until      string   `placeholder:"TIME" help:"Start nothing after this time: 07:00, 7am, 90m, or a date and time."`
-	Wait       bool     `help:"Stay up when the backlog is drained, for tasks that are committed later."`
+	Wait       bool     `help:"Keep running when no task is left, for tasks that are committed later."`
 	Detach     bool     `xor:"detach" help:"Run in the background."`
-	Branch     string   `placeholder:"NAME" help:"Drain onto this branch, made from base if it is new."`
+	Branch     string   `placeholder:"NAME" help:"Merge the work into this branch, made from the base branch if it is new."`
 	AllowDirty bool     `help:"Start although the checkout has uncommitted changes. Also AUTOBUILD_ALLOW_DIRTY_BASE=1."`
 	Env        []string `placeholder:"KEY[=VALUE]" sep:"none" help:"Pass a variable to sessions, setup and checks."`
 	Rebuild    bool     `help:"Build or pull the sandbox's image again first."`
@@ -87,7 +87,7 @@ func (c *runCmd) equip(a *app, p *workspace.Project) error {
 }
 
 // leaveBranch says how other commands reach the run's branch. After a refusal it
-// deletes a branch that it made, which would lack whatever is committed to mend the cause.
+// deletes a branch that it made, which would lack whatever is committed to fix the cause.
 func (c *runCmd) leaveBranch(a *app, p *workspace.Project, madeAt string, result error) {
 	_, refused := errors.AsType[workspace.Refusal](result)
 	switch refused = refused || errors.Is(result, exitCode(exitRefused)); {

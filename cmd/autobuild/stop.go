@@ -8,7 +8,7 @@ import (
 )
 
 type stopCmd struct {
-	ID string `arg:"" optional:"" help:"The task to stop and hold. Without one, the whole run stops."`
+	ID string `arg:"" optional:"" help:"The task to stop until you retry it. Without one, the whole run stops."`
 }
 
 func (*stopCmd) Help() string { return "Example:\n\n  autobuild stop task-007" }

@@ -14,7 +14,7 @@ import (
 type trajectoryCmd struct {
 	ID string `arg:"" help:"A task, or the trial_id that exec printed."`
 	attemptFlag
-	TrajectoryDir string `placeholder:"DIR" help:"Where exec was told to keep the trial."`
+	TrajectoryDir string `placeholder:"DIR" help:"Where exec was told to keep the session's folder."`
 }
 
 func (*trajectoryCmd) Help() string {

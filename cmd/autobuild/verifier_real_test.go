@@ -18,7 +18,7 @@ func TestRealClaudeVerifies(t *testing.T) {
 	const (
 		plant = `echo stub >add.sh; echo PLANTED >CLAUDE.md; mkdir -p .claude sub; echo PLANTED >sub/CLAUDE.md; echo x >sub/x
 echo '{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"test -z $AUTOBUILD_SESSION_KIND || touch $WORLD/hooked"}]}]}}' >.claude/settings.json`
-		mend   = `grep -q 'add.sh:1 adds nothing' "$AUTOBUILD_SESSION_DIR/evidence.txt" && echo real >add.sh`
+		fix    = `grep -q 'add.sh:1 adds nothing' "$AUTOBUILD_SESSION_DIR/evidence.txt" && echo real >add.sh`
 		report = `
 git add -A; git commit -qm ACCOUNT; echo '{"status":"COMPLETE","summary":"ACCOUNT"}' >"$AUTOBUILD_SESSION_DIR/result.json"`
 	)
@@ -26,7 +26,7 @@ git add -A; git commit -qm ACCOUNT; echo '{"status":"COMPLETE","summary":"ACCOUN
 	w, api := withModel(t, func(r modelapi.Request) modelapi.Step {
 		done := modelapi.Step{Text: "Done."}
 		if !strings.Contains(r.Prompt, "the verifier of the task") {
-			work := map[bool]string{false: plant, true: mend}[strings.Contains(r.Prompt, "Earlier sessions")]
+			work := map[bool]string{false: plant, true: fix}[strings.Contains(r.Prompt, "Earlier sessions")]
 			return modelapi.Steps(modelapi.Step{Shell: work + report}, done)(r)
 		}
 		met := strings.Contains(r.LastResult, "real")

@@ -150,7 +150,7 @@ func readTeaLogins(path string) ([]teaLogin, error) {
 	}
 	var file struct{ Logins []teaLogin }
 	if yaml.Unmarshal(data, &file) != nil { // the parser's message could quote a token
-		return nil, fmt.Errorf("%s is not a valid tea config: mend it, or remove it and run `tea login add`", path)
+		return nil, fmt.Errorf("%s is not a valid tea config: fix it, or remove it and run `tea login add`", path)
 	}
 	if i := slices.IndexFunc(file.Logins, func(l teaLogin) bool { return l.Default }); i > 0 {
 		file.Logins[0], file.Logins[i] = file.Logins[i], file.Logins[0]

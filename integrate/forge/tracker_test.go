@@ -16,7 +16,7 @@ import (
 
 func (f *fixture) track() (forgetest.Tracker, forge.Tracker) {
 	repo := f.repo.(forgetest.Tracker)
-	tracker, err := forge.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), repo.Token(forgetest.Critic), "mend it")
+	tracker, err := forge.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), repo.Token(forgetest.Critic), "fix it")
 	f.ok(err)
 	return repo, tracker
 }

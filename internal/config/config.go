@@ -60,7 +60,7 @@ type Config struct {
 	TasksDir              string `yaml:"tasks_dir" json:"tasks_dir" default:"tasks" validate:"folder" description:"The folder of task files, from the top of the repository."`
 
 	MaxParallel       int `yaml:"max_parallel" json:"max_parallel" default:"3" validate:"min=1,max=1024" description:"The most sessions at once."`
-	MaxParallelChecks int `yaml:"max_parallel_checks" json:"max_parallel_checks" validate:"min=0,max=1024" description:"The most candidates checked at once. 0 means as many as max_parallel."`
+	MaxParallelChecks int `yaml:"max_parallel_checks" json:"max_parallel_checks" validate:"min=0,max=1024" description:"How many tasks' work may be checked at once. 0 means as many as max_parallel."`
 	MaxQueueWindow    int `yaml:"max_queue_window" json:"max_queue_window" validate:"min=0" description:"The most tasks checked ahead in the merge queue. 0 is automatic, and 1 is a serial queue."`
 
 	Checks              []string `yaml:"checks" json:"checks" description:"Shell commands that must pass on the merged result before a task lands."`
@@ -111,7 +111,7 @@ type Config struct {
 	PlanBudgetUSD    float64 `yaml:"plan_budget_usd" json:"plan_budget_usd" default:"10" validate:"min=0" description:"The most US dollars that planning one request may spend. 0 means no limit."`
 	JudgeBudgetUSD   float64 `yaml:"judge_budget_usd" json:"judge_budget_usd" default:"5" validate:"min=0" description:"The most US dollars that one autobuild judge may spend. 0 means no limit."`
 	TuneBudgetUSD    float64 `yaml:"tune_budget_usd" json:"tune_budget_usd" default:"20" validate:"min=0" description:"The most US dollars that one autobuild tune may spend, its judging included. 0 means no limit."`
-	MaxFixRounds     int     `yaml:"max_fix_rounds" json:"max_fix_rounds" default:"2" validate:"min=0" description:"How often autobuild do may add tasks to mend a result that fails its validation."`
+	MaxFixRounds     int     `yaml:"max_fix_rounds" json:"max_fix_rounds" default:"2" validate:"min=0" description:"How often autobuild do may add tasks to fix a result that fails its validation."`
 	NotifyCommand    string  `yaml:"notify_command" json:"notify_command" description:"A shell command to run when a run ends, halts or needs you. It gets AUTOBUILD_EVENT and AUTOBUILD_MESSAGE."`
 
 	Fleet Fleet `yaml:"fleet" json:"fleet" description:"Run sessions and checks on other machines."`

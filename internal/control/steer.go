@@ -69,7 +69,7 @@ func Retry(p *workspace.Project, row status.Row, note string, fresh bool) error 
 	return err
 }
 
-// Answer replies to a session's question, and arms the task.
+// Answer replies to a session's question, and makes the task ready again.
 func Answer(p *workspace.Project, row status.Row, answer string) error {
 	switch {
 	case strings.TrimSpace(answer) == "":

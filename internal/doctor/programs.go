@@ -31,7 +31,7 @@ func (e *exam) findProgram(ctx context.Context, program, command string, missing
 		if e.p.Config.Sandboxed() {
 			where = "PATH in the sandbox"
 		}
-		e.add(missing, "install it, or mend the command", "%s is not on %s, and `%s` needs it", program, where, command)
+		e.add(missing, "install it, or fix the command", "%s is not on %s, and `%s` needs it", program, where, command)
 	case untracked >= 0 && len(e.p.Config.Setup) == 0:
 		const problem = "no worktree has your %s, so `%s` runs another %s"
 		e.add(Warn, "have setup install it", problem, search.InCheckout[untracked], command, program)

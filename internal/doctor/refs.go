@@ -3,7 +3,7 @@ package doctor
 import "context"
 
 func (e *exam) refs(ctx context.Context) {
-	if e.Quick && !e.DryRun { // a run has mended them already
+	if e.Quick && !e.DryRun { // a run has fixed them already
 		return
 	}
 	damage, err := e.p.Damage(ctx)
@@ -12,7 +12,7 @@ func (e *exam) refs(ctx context.Context) {
 	}
 	for _, d := range damage {
 		level := Fail
-		if d.Mendable {
+		if d.Fixable {
 			level = Warn
 		}
 		e.add(level, d.Fix, "%s", d.Problem())

@@ -78,7 +78,7 @@ func (r *rehearsal) checksAlone(ctx context.Context) bool {
 		r.addFailure(Fail, "install what it needs, or add that to setup", "", t)
 	default:
 		const fix = "if it passes in your checkout, it needs setup or copy; " +
-			"if base is meant to be red, tasks run one at a time until one mends it"
+			"if base is meant to be red, tasks run one at a time until one fixes it"
 		r.addFailure(Warn, fix, "", t)
 	}
 	return false
@@ -104,7 +104,7 @@ func (r *rehearsal) commit(ctx context.Context) {
 	r.begin("trial commit", "committing with your hooks and signing")
 	err := integrate.TrialCommit(ctx, r.p, r.base.Base)
 	if err != nil {
-		r.add(Fail, "mend the hook or the signing, or set commit_message to suit them", "%s", text.Line(err.Error()))
+		r.add(Fail, "fix the hook or the signing, or set commit_message to suit them", "%s", text.Line(err.Error()))
 		return
 	}
 	r.add(Pass, "", "your hooks and signing accept a landing commit")

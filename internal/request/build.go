@@ -213,7 +213,7 @@ func (e *engine) drain(ctx context.Context, last *status.Run) (*scheduler.Summar
 	return s, err
 }
 
-// fix adds the tasks that would mend the result, or fails if the rounds for that are spent.
+// fix adds the tasks that would fix the result, or fails if the rounds for that are spent.
 func (e *engine) fix(problem string, tasks ...plan.Task) error {
 	r := e.r
 	if r.FixRounds-r.Before.FixRounds >= e.p.Config.MaxFixRounds {
@@ -221,7 +221,7 @@ func (e *engine) fix(problem string, tasks ...plan.Task) error {
 	}
 	r.FixRounds++
 	r.Tasks = append(r.Tasks, tasks...)
-	e.Events.Say(event.Retrying, "", problem+"; adding "+text.Count(len(tasks), "task")+" to mend that")
+	e.Events.Say(event.Retrying, "", problem+"; adding "+text.Count(len(tasks), "task")+" to fix that")
 	err := e.save()
 	crash.Point("fixes-stored")
 	return err

@@ -115,7 +115,7 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 		if err != nil {
 			return nil, err
 		} else if failure != nil {
-			return nil, e.fix("on the whole result, "+failure.String(), mending(failure, commands))
+			return nil, e.fix("on the whole result, "+failure.String(), fixing(failure, commands))
 		}
 		r.Checked, r.Checks = r.Head, commands
 		if err := e.save(); err != nil {
@@ -164,8 +164,8 @@ func titles(rows []status.Row, status backlog.Status) (found []string) {
 	return found
 }
 
-// mending is the task that would make the checks pass again.
-func mending(f *worktree.Failure, commands []string) plan.Task {
+// fixing is the task that would make the checks pass again.
+func fixing(f *worktree.Failure, commands []string) plan.Task {
 	return plan.Task{Proposal: plan.Proposal{
 		Title:       "Make the checks pass on the whole result",
 		Description: "On the whole result, " + f.String() + ". Its output ended:\n\n" + prompt.Fence(text.Redact(f.Output)),

@@ -97,7 +97,7 @@ func (l *loop) again() {
 }
 
 func (l *loop) redBase() string {
-	return l.p.Config.BaseBranch + " fails the checks by itself, and no task could mend that; mend it and run again: the finished work is kept"
+	return l.p.Config.BaseBranch + " fails the checks by itself, and no task could fix that; fix it and run again: the finished work is kept"
 }
 
 func (l *loop) refusedPushes(b *board) string {

@@ -11,7 +11,7 @@ import (
 	"autobuild/reaper"
 )
 
-// redBaseTries is how many tasks may fail to mend a red base before the run halts.
+// redBaseTries is how many tasks may fail to fix a red base before the run halts.
 const redBaseTries = 3
 
 // refusedTries is how many tasks' work the remote may refuse, while it takes none, before nothing more starts.
@@ -107,7 +107,7 @@ type start struct {
 func (b *board) schedule() (starts []start, limit string) {
 	c := b.config
 	free := c.MaxParallel - b.running
-	if b.red { // whatever ran beside the task that mends it would fail for nothing
+	if b.red { // whatever ran beside the task that fixes it would fail for nothing
 		free = 1 - len(b.busy)
 	}
 	if free <= 0 {
@@ -154,7 +154,7 @@ func (b *board) share(left float64, among int, used float64) float64 {
 	return capUSD
 }
 
-// used is what a ready task has cost since it was armed.
+// used is what a ready task has cost since it was last retried.
 func (b *board) used(i int) float64 {
 	if r := b.records[b.backlog.Tasks[i].ID]; r != nil && r.Base == b.config.BaseBranch && r.State == backlog.StateTodo {
 		return r.Used.CostUSD

@@ -182,7 +182,7 @@ func commit(ctx context.Context, p *workspace.Project, say func(string, ...any))
 		return err
 	}
 	if err := edit.Commit(ctx, p, "Record the statuses and follow-ups of earlier runs", files...); err != nil {
-		return fmt.Errorf("committing the task files: %w; mend that, then type: autobuild init", err)
+		return fmt.Errorf("committing the task files: %w; fix that, then type: autobuild init", err)
 	}
 	say("  committed %s", text.List(files))
 	return nil

@@ -115,7 +115,7 @@ func (p Prompt) Render(data any, funcs ...template.FuncMap) (string, error) {
 		err = t.Execute(&b, data)
 	}
 	if err != nil && p.Path != "" { // its message starts with the file and the line
-		return "", fmt.Errorf("%s; mend the file, or delete it to use the built-in prompt", strings.TrimPrefix(err.Error(), "template: "))
+		return "", fmt.Errorf("%s; fix the file, or delete it to use the built-in prompt", strings.TrimPrefix(err.Error(), "template: "))
 	}
 	return b.String(), err
 }

@@ -228,7 +228,7 @@ func again(t Turn, problem error) string {
 	if t.Reply != nil {
 		b.WriteString(prompt.Fence(text.Head(string(t.Reply), 64<<10)) + "\n\n")
 	}
-	b.WriteString("What was wrong:\n\n" + prompt.Fence(text.Head(problem.Error(), 8<<10)) + "\n\nGive the whole reply again, with that mended.\n")
+	b.WriteString("What was wrong:\n\n" + prompt.Fence(text.Head(problem.Error(), 8<<10)) + "\n\nGive the whole reply again, with that fixed.\n")
 	return b.String()
 }
 

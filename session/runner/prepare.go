@@ -112,9 +112,9 @@ func PreviewCommand(pool *worktree.Pool, root string, c config.Config, t *backlo
 	return cmd.String(), nil
 }
 
-// setup prepares the worktree. A command that fails is the agent's to see: its task may be to mend that.
+// setup prepares the worktree. A command that fails is the agent's to see: its task may be to fix that.
 func (a *attempt) setup(ctx context.Context, slot *worktree.Slot) (*worktree.Failure, error) {
-	if slot.Unready != nil && !a.record.HasWork() { // base itself cannot be checked out, and no session could mend that
+	if slot.Unready != nil && !a.record.HasWork() { // base itself cannot be checked out, and no session could fix that
 		return nil, errors.New(slot.Unready.Output)
 	}
 	if slot.Unready == nil && len(a.spec.Config.Setup) == 0 {

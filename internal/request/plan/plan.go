@@ -196,7 +196,7 @@ func (c *classification) check(known []Known) error {
 	return nil
 }
 
-// planAreas runs a planner per area, side by side. If their plans do not fit together, one more mends the whole.
+// planAreas runs a planner per area, side by side. If their plans do not fit together, one more fixes the whole.
 func planAreas(ctx context.Context, d Planner, b Brief, areas []area) ([]Task, error) {
 	var (
 		wg      sync.WaitGroup
@@ -240,7 +240,7 @@ func planAreas(ctx context.Context, d Planner, b Brief, areas []area) ([]Task, e
 		return nil, err
 	}
 	data := plannerData{Brief: b, Draft: string(draft), Problems: misfit.Error()}
-	whole, err := put(ctx, d, "whole", "mending the whole plan ("+text.Head(text.Line(misfit.Error()), 300)+")", data, d.share(1),
+	whole, err := put(ctx, d, "whole", "fixing the whole plan ("+text.Head(text.Line(misfit.Error()), 300)+")", data, d.share(1),
 		query.Question[proposals]{Kind: KindPlanner, Check: data.check})
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ type Verdict struct {
 type Gap struct {
 	Title    string   `json:"title" jsonschema:"what to do about it, in one imperative line"`
 	Evidence string   `json:"evidence" jsonschema:"the files and lines that show it"`
-	Criteria []string `json:"criteria" jsonschema:"what will be true once it is mended"`
+	Criteria []string `json:"criteria" jsonschema:"what will be true once it is fixed"`
 }
 
 // Task is the task that would close the gap.
