@@ -6,7 +6,11 @@ export AUTOBUILD_TOOLS
 GOTESTFLAGS ?=
 PACKAGES ?= ./...
 
-.PHONY: soak test race lint tools
+.PHONY: soak test test-fast race lint tools
+
+# The tests that need only Go and git. The others skip themselves.
+test-fast:
+	go test -short $(GOTESTFLAGS) $(PACKAGES)
 
 test: tools
 	go test -timeout 30m $(GOTESTFLAGS) $(PACKAGES)

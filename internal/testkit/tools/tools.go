@@ -50,9 +50,12 @@ func Have(name string) (bool, error) {
 	return err == nil, nil
 }
 
-// Path returns the path of a tool. Without it the test skips, or in CI fails.
+// Path returns the path of a tool. Without it the test skips, or in CI fails. With -short it always skips.
 func Path(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs " + name)
+	}
 	path, err := Find(name)
 	switch {
 	case err != nil && inCI():

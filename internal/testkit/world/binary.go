@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"flag"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -19,8 +20,12 @@ var builds struct {
 	paths map[string]string
 }
 
-// Main runs a package's tests, and removes the binaries that they built.
+// Main runs a package's end-to-end tests, and removes the binaries that they built. With -short it runs none.
 func Main(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return
+	}
 	defer func() { _ = os.RemoveAll(builds.dir) }()
 	m.Run()
 }
