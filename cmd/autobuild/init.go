@@ -117,11 +117,11 @@ func detectSandbox(ctx context.Context, root string) string {
 
 // detectLayout asks git for the base branch, the way to deliver work, and the folder of a Backlog.md project.
 func detectLayout(ctx context.Context, p *workspace.Project) (facts scaffold.Facts, err error) {
-	facts.BaseBranch, err = p.DetectBase(ctx)
+	facts.BaseBranch, err = scaffold.DetectBase(ctx, p.Repo)
 	if err != nil {
 		return facts, err
 	}
-	facts.Integration, err = p.DetectIntegration(ctx)
+	facts.Integration, err = scaffold.DetectIntegration(ctx, p.Repo)
 	if err != nil {
 		return facts, err
 	}

@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/scaffold"
 	"autobuild/session/worktree"
 )
 
@@ -102,7 +103,7 @@ func (e *exam) baseBranch(ctx context.Context) {
 	case head == "":
 		e.add(Fail, `type: git add -A && git commit -m "Add the backlog"`, "the repository has no commit yet")
 	default:
-		likely, err := e.p.DetectBase(ctx)
+		likely, err := scaffold.DetectBase(ctx, e.p.Repo)
 		if e.failed(err) {
 			return
 		}

@@ -1,4 +1,4 @@
-package workspace
+package scaffold
 
 import (
 	"cmp"
@@ -8,15 +8,16 @@ import (
 
 	"autobuild/integrate/forge"
 	"autobuild/internal/config"
+	"autobuild/internal/git"
 )
 
 // DetectBase guesses the base branch: the remote's default, else a usual name, else the branch that is checked out.
-func (p *Project) DetectBase(ctx context.Context) (string, error) {
-	remote, err := p.Repo.SymbolicRef(ctx, "refs/remotes/origin/HEAD")
+func DetectBase(ctx context.Context, repo *git.Repo) (string, error) {
+	remote, err := repo.SymbolicRef(ctx, "refs/remotes/origin/HEAD")
 	if err != nil {
 		return "", err
 	}
-	current, err := p.Repo.CurrentBranch(ctx)
+	current, err := repo.CurrentBranch(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -27,7 +28,7 @@ func (p *Project) DetectBase(ctx context.Context) (string, error) {
 		return current, nil
 	}
 	for _, name := range names {
-		tip, err := p.Repo.Resolve("refs/heads/" + name)
+		tip, err := repo.Resolve("refs/heads/" + name)
 		if tip != "" || err != nil {
 			return name, err
 		}
@@ -35,14 +36,14 @@ func (p *Project) DetectBase(ctx context.Context) (string, error) {
 	if current != "" {
 		return current, nil
 	}
-	newest, err := p.Repo.Run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate",
+	newest, err := repo.Run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate",
 		"--format=%(refname:lstrip=2)", "refs/heads")
 	return cmp.Or(newest, config.Default().BaseBranch), err
 }
 
 // DetectIntegration picks pull requests where they would work, and merging otherwise.
-func (p *Project) DetectIntegration(ctx context.Context) (string, error) {
-	url, err := p.Repo.RemoteURL(ctx, "origin")
+func DetectIntegration(ctx context.Context, repo *git.Repo) (string, error) {
+	url, err := repo.RemoteURL(ctx, "origin")
 	if url == "" {
 		return config.ModeAutoMerge, err
 	}
