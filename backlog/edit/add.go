@@ -77,15 +77,15 @@ func reserve(p *workspace.Project) (known *backlog.Backlog, release func(), err 
 	if err != nil {
 		return nil, nil, fmt.Errorf("waiting for another autobuild to finish its commit: %w", err)
 	}
-	if known, err = existing(p); err != nil {
+	if known, err = Existing(p); err != nil {
 		lease.Release()
 		return nil, nil, err
 	}
 	return known, lease.Release, nil
 }
 
-// existing is the tasks of the checkout, and those of base that it lacks.
-func existing(p *workspace.Project) (*backlog.Backlog, error) {
+// Existing is the tasks of the checkout, and those of base that it lacks.
+func Existing(p *workspace.Project) (*backlog.Backlog, error) {
 	here, err := p.Tasks.Checkout()
 	if err != nil {
 		return nil, workspace.Refuse("%w", err)

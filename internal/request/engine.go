@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"autobuild/backlog/edit"
 	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -184,7 +183,7 @@ func (e *engine) plan(ctx context.Context) error {
 func (e *engine) propose(ctx context.Context) (err error) {
 	r, d, b, budget := e.r, e.desk(e.r.Start), e.brief(), e.p.Config.PlanBudgetUSD
 	if r.Kind == KindPlan {
-		if b.Existing, err = edit.Known(e.p); err != nil {
+		if b.Existing, err = knownTasks(e.p); err != nil {
 			return err
 		}
 	}
@@ -224,13 +223,3 @@ func (e *engine) propose(ctx context.Context) (err error) {
 }
 
 func (r *Record) nothingToDo() error { return ending{Done, "nothing to do: " + r.Needless} }
-
-// write puts a plan's tasks into the checkout.
-func (e *engine) write(ctx context.Context) error {
-	tasks, err := edit.WritePlan(ctx, e.p, "plan:"+e.r.ID, e.r.Tasks)
-	crash.Point("plan-written")
-	for _, t := range tasks {
-		e.r.Files = append(e.r.Files, Written{t.ID, t.Title, t.Path, append([]string{}, t.DependsOn...)})
-	}
-	return err
-}
