@@ -9,6 +9,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -45,7 +46,7 @@ func OpenForge(ctx context.Context, p *workspace.Project) (forge.Forge, error) {
 	if p.Config.Integration != config.ModePR {
 		return nil, nil
 	}
-	f, err := forge.Open(ctx, forge.Options{RemoteURL: p.RemoteURL, Kind: p.Config.Forge, MaxRetries: p.Config.IntegrationMaxRetries})
+	f, err := hosts.Open(ctx, forge.Options{RemoteURL: p.RemoteURL, Kind: p.Config.Forge, MaxRetries: p.Config.IntegrationMaxRetries})
 	if errors.Is(err, forge.ErrUnknownHost) {
 		return nil, nil
 	}

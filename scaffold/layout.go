@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 )
@@ -47,7 +48,7 @@ func DetectIntegration(ctx context.Context, repo *git.Repo) (string, error) {
 	if url == "" {
 		return config.ModeAutoMerge, err
 	}
-	_, err = forge.Open(ctx, forge.Options{RemoteURL: url})
+	_, err = hosts.Open(ctx, forge.Options{RemoteURL: url})
 	if err != nil {
 		return config.ModeAutoMerge, nil
 	}

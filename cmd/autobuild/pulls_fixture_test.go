@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/testkit/forgetest"
 	"autobuild/internal/testkit/giteatest"
 	"autobuild/internal/testkit/githubtest"
@@ -122,7 +123,7 @@ func (h *hosted) openPR(task string) {
 		key, value, _ := strings.Cut(entry, "=")
 		env[key] = value
 	}
-	f, err := forge.Open(h.t.Context(), forge.Options{RemoteURL: h.forge.RemoteURL(), Getenv: func(key string) string { return env[key] }})
+	f, err := hosts.Open(h.t.Context(), forge.Options{RemoteURL: h.forge.RemoteURL(), Getenv: func(key string) string { return env[key] }})
 	h.Must(err)
 	_, err = f.CreatePR(h.t.Context(), forge.NewPR{Head: "autobuild/" + task, Base: "main", Title: task, Body: "By hand."})
 	h.Must(err)

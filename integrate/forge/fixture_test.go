@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/proc"
 	"autobuild/internal/testkit/forgetest"
 	"autobuild/internal/testkit/giteatest"
@@ -62,7 +63,7 @@ func getenv(env ...string) func(string) string {
 
 func (f *fixture) open(remote string, env ...string) forge.Forge {
 	f.Helper()
-	opened, err := forge.Open(f.Context(), forge.Options{RemoteURL: remote, Getenv: getenv(slices.Concat(f.env, env)...), MaxRetries: 2})
+	opened, err := hosts.Open(f.Context(), forge.Options{RemoteURL: remote, Getenv: getenv(slices.Concat(f.env, env)...), MaxRetries: 2})
 	f.ok(err)
 	return opened
 }

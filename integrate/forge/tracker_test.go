@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/testkit/forgetest"
 )
 
 func (f *fixture) track() (forgetest.Tracker, forge.Tracker) {
 	repo := f.repo.(forgetest.Tracker)
-	tracker, err := forge.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), repo.Token(forgetest.Critic), "fix it")
+	tracker, err := hosts.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), repo.Token(forgetest.Critic), "fix it")
 	f.ok(err)
 	return repo, tracker
 }

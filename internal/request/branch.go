@@ -11,6 +11,7 @@ import (
 
 	"autobuild/integrate"
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -30,7 +31,7 @@ func (e *engine) openBranch(ctx context.Context, fresh bool) (err error) {
 		r.NoPush, r.NoRemote = true, true
 	}
 	if !r.NoPush && e.Forge == nil {
-		e.Forge, err = forge.Open(ctx, forge.Options{RemoteURL: url, Kind: p.Config.Forge, MaxRetries: p.Config.IntegrationMaxRetries})
+		e.Forge, err = hosts.Open(ctx, forge.Options{RemoteURL: url, Kind: p.Config.Forge, MaxRetries: p.Config.IntegrationMaxRetries})
 		if errors.Is(err, forge.ErrUnknownHost) {
 			e.Forge = nil
 			e.warn("the remote is no known forge, so the result is pushed and no pull request is opened; if it is one, set forge: github or forge: gitea")

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
@@ -213,7 +214,7 @@ func (c *Config) checkRepository(f *config.File, i int) {
 		f.Fail(key+".url", "%s needs a url such as https://github.com/OWNER/NAME, with no password in it", r.Name)
 		return
 	}
-	if r.host, r.Forge = strings.ToLower(u.Host), cmp.Or(r.Forge, forge.KindOf(r.URL)); r.Forge == "" {
+	if r.host, r.Forge = strings.ToLower(u.Host), cmp.Or(r.Forge, hosts.KindOf(r.URL)); r.Forge == "" {
 		f.Fail(key+".url", "cannot tell which forge %s is; add `forge: github` or `forge: gitea`", r.host)
 	}
 	var names []string

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/text"
 )
 
@@ -46,7 +47,7 @@ func (r rules) spoken(p forge.Post) bool { return r.allowed(p.Author) && !signed
 // intact reports whether nobody else may have changed it. Gitea's editors are all who could have, and so always include the personalities.
 func (r rules) intact(p forge.Post) bool {
 	return !slices.ContainsFunc(p.Editors, func(by string) bool {
-		return !r.allowed(by) && (!r.personality(by) || r.Forge != "gitea" && !strings.EqualFold(by, p.Author))
+		return !r.allowed(by) && (!r.personality(by) || !hosts.GuessesEditors(r.Forge) && !strings.EqualFold(by, p.Author))
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 )
@@ -80,7 +81,7 @@ func (r *repo) account(ctx context.Context, p Personality, named bool) (account,
 	}
 	a := r.accounts[p.Name]
 	if a == nil || a.token != token {
-		tracker, err := forge.OpenTracker(ctx, r.URL, r.Forge, token, "put a valid one for "+p.Name+" in "+p.tokenSource())
+		tracker, err := hosts.OpenTracker(ctx, r.URL, r.Forge, token, "put a valid one for "+p.Name+" in "+p.tokenSource())
 		if err != nil {
 			return account{}, err
 		}

@@ -18,6 +18,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/request"
@@ -203,7 +204,7 @@ func (w *worker) checkSandbox(ctx context.Context) error {
 }
 
 func (w *worker) implement(ctx context.Context) (o outcome, err error) {
-	tracker, err := forge.OpenTracker(ctx, w.URL, w.Forge, w.Token, "give the personality a valid one")
+	tracker, err := hosts.OpenTracker(ctx, w.URL, w.Forge, w.Token, "give the personality a valid one")
 	if err != nil {
 		return o, err
 	}
