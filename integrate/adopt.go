@@ -67,7 +67,8 @@ func (s *syncRound) find(ctx context.Context, t *backlog.Task, tip string) (r *s
 		return nil, nil
 	}
 	m := readMark(pr.Body)
-	r = &store.Record{Task: t.ID, Base: s.p.Config.BaseBranch, Hash: t.Hash, Created: t.Created, Attempts: m.Attempts, CostUSD: m.CostUSD}
+	r = &store.Record{Task: t.ID, Base: s.p.Config.BaseBranch, Hash: t.Hash, Created: t.Created}
+	r.Attempts, r.CostUSD = m.Attempts, m.CostUSD
 	r.PR = store.PR{Number: pr.Number, URL: pr.URL, Base: pr.Base, Time: time.Now().UTC()}
 	switch {
 	case pr.State == forge.StateMerged && pr.Base == r.Base:

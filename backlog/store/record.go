@@ -24,52 +24,6 @@ const (
 	Verified Kind = "verified" // by the supervisor, at each step of a verification
 )
 
-// Cause is why a session ended, or why its work did not land.
-type Cause string
-
-// How a session can end.
-const (
-	Complete    Cause = "complete"
-	GaveUp      Cause = "agent-blocked"
-	Question    Cause = "question"
-	NoResult    Cause = "no-result"
-	Deadline    Cause = "deadline"
-	Stalled     Cause = "stalled"
-	RateLimit   Cause = "rate-limit"
-	NoLogin     Cause = "login"
-	NoCredit    Cause = "credit"
-	CannotStart Cause = "cannot-start"
-	Stopped     Cause = "stopped"
-	Died        Cause = "runner-died"
-	Vanished    Cause = "vanished"
-	ShareSpent  Cause = "budget-share"
-	Unsaved     Cause = "unsaved"
-	LeftOut     Cause = "left-out"
-)
-
-// Why finished work did not land.
-const (
-	ChecksFailed Cause = "checks-failed"
-	NoDiff       Cause = "no-diff"
-	Markers      Cause = "conflict-markers"
-	Conflict     Cause = "conflict"
-	Protected    Cause = "protected-path"
-	TooLarge     Cause = "too-large"
-	TextChanged  Cause = "task-changed"
-	Withdrawn    Cause = "task-withdrawn"
-	Leak         Cause = "leak"
-	RedBase      Cause = "red-base"
-	InTheWay     Cause = "in-the-way"
-	TaskBudget   Cause = "task-budget"
-	Closed       Cause = "pr-closed"
-	CIFailed     Cause = "ci-failed"
-	ChangesAsked Cause = "changes-requested"
-	Refused      Cause = "remote-refused"
-
-	VerifierRejected Cause = "verifier-rejected"
-	NoVerdict        Cause = "no-verdict"
-)
-
 // Followup is a task that a session asks for.
 type Followup struct {
 	Title    string `json:"title"`
@@ -97,13 +51,27 @@ type Record struct {
 	// Created is the task's backlog.Task.Created.
 	Created string `json:"created,omitempty"`
 
+	Standing
+	Output
+	Verification Verification `json:"verification,omitzero"` // the latest
+	Session      Session      `json:"session,omitzero"`      // the latest
+	Spending
+	Steering
+	Delivery
+}
+
+// Standing is a task's state, and why it is in it.
+type Standing struct {
 	State    backlog.State `json:"state"`
 	Cause    Cause         `json:"cause,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	Evidence string        `json:"evidence,omitempty"` // such as the end of a failed check's output
 	Files    []string      `json:"files,omitempty"`    // in conflict, protected or in the way
 	Against  string        `json:"against,omitempty"`  // the commit on which the verdict was reached
+}
 
+// Output is what a task's sessions have made so far.
+type Output struct {
 	Fork      string     `json:"fork,omitempty"`      // the commit that the work stands on
 	Work      string     `json:"work,omitempty"`      // the work's tip
 	Leftovers []string   `json:"leftovers,omitempty"` // uncommitted files; if any, Work is autobuild's snapshot
@@ -123,23 +91,29 @@ type Record struct {
 	Unfiled []string `json:"unfiled,omitempty"`
 	// Squash says that the work's commits must not reach base as they are.
 	Squash bool `json:"squash,omitempty"`
+}
 
-	Verification Verification `json:"verification,omitzero"` // the latest
-
-	Session  Session `json:"session,omitzero"` // the latest
-	Sessions int     `json:"sessions"`         // all that were started
-	Attempts int     `json:"attempts"`         // those that count against the task
+// Spending is what a task has cost.
+type Spending struct {
+	Sessions int     `json:"sessions"` // all that were started
+	Attempts int     `json:"attempts"` // those that count against the task
 	CostUSD  float64 `json:"cost_usd"`
 	Estimate bool    `json:"cost_estimated,omitempty"`
 	Unpriced int64   `json:"unpriced_tokens,omitempty"` // of the sessions that reported no cost
 	Used     Used    `json:"used,omitzero"`
 	Run      RunUse  `json:"run,omitzero"`
+}
 
+// Steering is what people have asked for.
+type Steering struct {
 	Notes    []string `json:"notes,omitempty"`    // from people, for every later session
 	Approved []string `json:"approved,omitempty"` // protected changes that a person accepted, as "BLOB PATH"
 	Hold     bool     `json:"hold,omitempty"`     // a person stopped it
 	Undo     bool     `json:"undo,omitempty"`     // Work reverts the task
+}
 
+// Delivery is how the work was checked, and where it went.
+type Delivery struct {
 	Landed string   `json:"landed,omitempty"` // the commit that was checked and delivered
 	Onto   string   `json:"onto,omitempty"`   // what that commit was built on
 	Checks []string `json:"checks,omitempty"` // what it passed
@@ -173,6 +147,7 @@ type Session struct {
 	Owner     proc.Owner    `json:"owner"`
 	Slot      int           `json:"slot"`
 	Agent     string        `json:"agent"`
+	Model     string        `json:"model,omitempty"` // as the agent named it or, until then, as it was asked for
 	Dir       string        `json:"dir"`
 	Start     time.Time     `json:"start"`
 	End       time.Time     `json:"end,omitzero"`
@@ -267,7 +242,9 @@ func (r *Record) Rebase(base string) {
 	}
 	r.SetAside()
 	*r = Record{
-		ID: r.ID, Others: others, Task: r.Task, Sessions: r.Sessions, OldWork: r.OldWork, Created: r.Created, Base: base,
+		ID: r.ID, Others: others, Task: r.Task, Created: r.Created, Base: base,
+		Output:   Output{OldWork: r.OldWork},
+		Spending: Spending{Sessions: r.Sessions},
 	}
 }
 
@@ -279,7 +256,8 @@ func (r *Record) Of(t *backlog.Task) bool {
 // Bind makes the record this task's. An earlier task's work stays reachable, but no session is told of it.
 func (r *Record) Bind(t *backlog.Task) {
 	if !r.Of(t) {
-		*r = Record{ID: r.ID, Others: r.Others, Task: r.Task, Sessions: r.Sessions, Base: r.Base, Run: r.Run}
+		spending := Spending{Sessions: r.Sessions, Run: r.Run}
+		*r = Record{ID: r.ID, Others: r.Others, Task: r.Task, Base: r.Base, Spending: spending}
 	}
 	r.Created = t.Created
 }

@@ -255,7 +255,9 @@ func (s Store) Update(task string, kind Kind, change func(*Record) error) (*Reco
 // If other bases have records in the same chain, it starts this base's over.
 func (s Store) Discard(r *Record) error {
 	if len(r.Others) > 0 {
-		return s.Append(&Record{ID: r.ID, Task: r.Task, Base: r.Base, Sessions: r.Sessions, State: backlog.StateTodo}, Steered)
+		blank := &Record{ID: r.ID, Task: r.Task, Base: r.Base}
+		blank.State, blank.Sessions = backlog.StateTodo, r.Sessions
+		return s.Append(blank, Steered)
 	}
 	return s.swap(git.Update{Ref: tasksPrefix + r.Task, Old: r.ID})
 }

@@ -136,7 +136,8 @@ func retire(ctx context.Context, p *workspace.Project, tree git.Checkout, say fu
 // record makes the branch the task's work, and moves its state from the file into the record.
 func (b *branch) record(p *workspace.Project, complete bool) (outcome string, err error) {
 	t := b.task
-	r := &store.Record{Task: t.ID, Base: p.Config.BaseBranch, Hash: t.Hash, Created: t.Created, Work: b.tip, Fork: b.fork, Summary: summary}
+	r := &store.Record{Task: t.ID, Base: p.Config.BaseBranch, Hash: t.Hash, Created: t.Created}
+	r.Work, r.Fork, r.Summary = b.tip, b.fork, summary
 	r.PR.Pushed, r.PR.Theirs, r.Session.End = b.pushed, b.theirs, time.Now().UTC() // work is queued in order of its end
 	stuck := map[backlog.Status]backlog.State{backlog.Blocked: backlog.StateBlocked, backlog.Timeout: backlog.StateTimeout}[t.Status]
 	switch {

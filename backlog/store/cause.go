@@ -1,0 +1,47 @@
+package store
+
+// Cause is why a session ended, or why its work did not land.
+type Cause string
+
+// How a session can end.
+const (
+	Complete    Cause = "complete"
+	GaveUp      Cause = "agent-blocked"
+	Question    Cause = "question"
+	NoResult    Cause = "no-result"
+	Deadline    Cause = "deadline"
+	Stalled     Cause = "stalled"
+	RateLimit   Cause = "rate-limit"
+	NoLogin     Cause = "login"
+	NoCredit    Cause = "credit"
+	CannotStart Cause = "cannot-start"
+	Stopped     Cause = "stopped"
+	Died        Cause = "runner-died"
+	Vanished    Cause = "vanished"
+	ShareSpent  Cause = "budget-share"
+	Unsaved     Cause = "unsaved"
+	LeftOut     Cause = "left-out"
+)
+
+// Why finished work did not land.
+const (
+	ChecksFailed Cause = "checks-failed"
+	NoDiff       Cause = "no-diff"
+	Markers      Cause = "conflict-markers"
+	Conflict     Cause = "conflict"
+	Protected    Cause = "protected-path"
+	TooLarge     Cause = "too-large"
+	TextChanged  Cause = "task-changed"
+	Withdrawn    Cause = "task-withdrawn"
+	Leak         Cause = "leak"
+	RedBase      Cause = "red-base"
+	InTheWay     Cause = "in-the-way"
+	TaskBudget   Cause = "task-budget"
+	Closed       Cause = "pr-closed"
+	CIFailed     Cause = "ci-failed"
+	ChangesAsked Cause = "changes-requested"
+	Refused      Cause = "remote-refused"
+
+	VerifierRejected Cause = "verifier-rejected"
+	NoVerdict        Cause = "no-verdict"
+)
