@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
@@ -35,14 +36,14 @@ type Evaluator struct {
 	judging  prompt.Prompt
 	checking sync.Mutex
 	mu       sync.Mutex
-	spent    query.Cost
+	spent    budget.Cost
 }
 
 // Bill is what a command cost, and why it ended early, if it did.
 type Bill struct {
-	Cost      query.Cost `json:"cost"`
-	BudgetUSD float64    `json:"budget_usd"`
-	Stopped   string     `json:"stopped,omitempty"`
+	Cost      budget.Cost `json:"cost"`
+	BudgetUSD float64     `json:"budget_usd"`
+	Stopped   string      `json:"stopped,omitempty"`
 }
 
 // bill takes in the error with which the work ended. It returns those that are not a want of money, time or a reply.
@@ -62,7 +63,7 @@ func (d *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
 	return b, nil
 }
 
-func (d *Evaluator) pay(c query.Cost) {
+func (d *Evaluator) pay(c budget.Cost) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.spent = d.spent.Add(c)

@@ -13,6 +13,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session"
@@ -132,7 +133,7 @@ func (d *Evaluator) replayTask(ctx context.Context, c *Case, name string, p, sta
 	again := &Case{Session: name, Kind: c.Kind, Task: c.Task, Started: time.Now().UTC(), Dir: logDir(c.p, name), p: c.p, agent: adapter.Name, started: &r.Started}
 	exited, worktreeDir, err := r.Run(ctx, p, again.Dir, capUSD)
 	if exited != nil {
-		d.pay(query.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})
+		d.pay(budget.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})
 	}
 	switch {
 	case err != nil:

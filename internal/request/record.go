@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/request/plan"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -238,7 +239,7 @@ func (r *Record) pending() []Question {
 }
 
 // costs adds up the sessions that planned, and those that validated.
-func (r *Record) costs() (planning, validating query.Cost) {
+func (r *Record) costs() (planning, validating budget.Cost) {
 	for step, turns := range r.Turns {
 		for _, t := range turns {
 			if strings.HasPrefix(step, plan.KindValidate) {

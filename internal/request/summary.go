@@ -11,12 +11,12 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/session"
-	"autobuild/session/query"
 )
 
 // ExitQuestions is the exit code of a request that waits for answers.
@@ -36,9 +36,9 @@ type Listing struct {
 	Planned int `json:"tasks_planned"`
 	Landed  int `json:"tasks_done"`
 	// Cost is of all its sessions, and Planning and Validation are parts of that.
-	query.Cost
-	Planning   query.Cost `json:"planning"`
-	Validation query.Cost `json:"validation"`
+	budget.Cost
+	Planning   budget.Cost `json:"planning"`
+	Validation budget.Cost `json:"validation"`
 
 	From   string `json:"from,omitempty"`
 	Branch string `json:"branch,omitempty"` // the local one, once it has a result
@@ -87,7 +87,7 @@ func (r *Record) listing(records map[string]*store.Record) Listing {
 	}
 	for _, t := range records {
 		if t != nil && t.Base == RunBranch(r.ID) {
-			l.Cost = l.Add(query.Cost{Sessions: t.Sessions, CostUSD: t.CostUSD, Estimate: t.Estimate, Unpriced: t.Unpriced})
+			l.Cost = l.Add(budget.Cost{Sessions: t.Sessions, CostUSD: t.CostUSD, Estimate: t.Estimate, Unpriced: t.Unpriced})
 			if t.State == backlog.StateDone {
 				l.Landed++
 			}

@@ -12,6 +12,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/keyval"
@@ -52,11 +53,11 @@ type Job struct {
 
 // Verify carries on the verification of a record's work, or begins it, and stores the outcome. After an
 // *ask.Failure there is none yet, and the next call goes on from there. store.ErrStale means that the task moved on.
-func Verify(ctx context.Context, p *workspace.Project, j Job) (query.Cost, error) {
+func Verify(ctx context.Context, p *workspace.Project, j Job) (budget.Cost, error) {
 	r := *j.Record
 	q, list, err := question(context.WithoutCancel(ctx), p, j)
 	if err != nil {
-		return query.Cost{}, err
+		return budget.Cost{}, err
 	}
 	v := &r.Verification
 	if !r.Verifies() || v.Outcome != "" || v.Name == "" {
@@ -65,12 +66,12 @@ func Verify(ctx context.Context, p *workspace.Project, j Job) (query.Cost, error
 		v.Name = r.Task + store.VerifyMark + strings.ToLower(string(proc.NewOwner()[:8]))
 		v.Agent, v.Start = cmp.Or(p.Config.VerifierAgent, p.Config.Agent), time.Now().UTC()
 		if err := p.Append(&r, store.Verified); err != nil {
-			return query.Cost{}, err
+			return budget.Cost{}, err
 		}
 		crash.Point("verification-begun")
 	} else if v.Turns != nil {
 		if err := json.Unmarshal(v.Turns, &q.Earlier); err != nil {
-			return query.Cost{}, err
+			return budget.Cost{}, err
 		}
 	}
 	// A person may stop or retry the task meanwhile. What was spent is stored all the same.

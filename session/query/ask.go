@@ -22,6 +22,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"autobuild/backlog"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/text"
 	"autobuild/session/agent"
@@ -83,24 +84,7 @@ type Turn struct {
 	Trouble string    `json:"trouble,omitempty"`
 	Stop    Reason    `json:"stop,omitempty"`
 	ResetAt time.Time `json:"reset_at,omitzero"`
-	Cost
-}
-
-// Cost is what sessions used.
-type Cost struct {
-	Sessions int     `json:"sessions"`
-	CostUSD  float64 `json:"cost_usd"`
-	Estimate bool    `json:"cost_estimated,omitempty"`
-	Unpriced int64   `json:"unpriced_tokens,omitempty"`
-}
-
-// Add is the sum of two costs.
-func (c Cost) Add(d Cost) Cost {
-	return Cost{c.Sessions + d.Sessions, c.CostUSD + d.CostUSD, c.Estimate || d.Estimate, c.Unpriced + d.Unpriced}
-}
-
-func (c Cost) String() string {
-	return text.Count(c.Sessions, "session") + ", " + text.Spend(c.CostUSD, c.Estimate, c.Unpriced)
+	budget.Cost
 }
 
 // Reason says why a question has no answer.
@@ -129,8 +113,8 @@ func (f *Failure) Error() string { return f.Message }
 // Ask returns the first valid reply. The cost is of the sessions that are not
 // in q.Earlier, and counts after an error too. An error is a *Failure, unless
 // it comes from q.Keep, git or the disk.
-func Ask[T any](ctx context.Context, a Asker, q Question[T]) (*T, Cost, error) {
-	var cost Cost
+func Ask[T any](ctx context.Context, a Asker, q Question[T]) (*T, budget.Cost, error) {
+	var cost budget.Cost
 	schema, accept, err := q.acceptor()
 	if err != nil {
 		return nil, cost, err

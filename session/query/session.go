@@ -14,6 +14,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
@@ -146,7 +147,7 @@ func (s try) run(ctx context.Context) (Turn, error) {
 }
 
 func (s try) turn(r session.Ending) Turn {
-	t := Turn{Session: s.name, Cost: Cost{Sessions: 1, CostUSD: r.CostUSD, Estimate: r.Estimated}}
+	t := Turn{Session: s.name, Cost: budget.Cost{Sessions: 1, CostUSD: r.CostUSD, Estimate: r.Estimated}}
 	if r.CostUSD == 0 {
 		t.Unpriced = r.Tokens.Total()
 	}

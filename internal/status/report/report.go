@@ -11,10 +11,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
-	"autobuild/session/query"
 )
 
 // Report is what `report --json` prints.
@@ -66,7 +66,7 @@ type Totals struct {
 }
 
 // Include adds what it cost to plan the tasks, and to validate their result.
-func (t *Totals) Include(planning, validation query.Cost) {
+func (t *Totals) Include(planning, validation budget.Cost) {
 	both := planning.Add(validation)
 	t.PlanningUSD, t.ValidationUSD = planning.CostUSD, validation.CostUSD
 	t.CostUSD, t.Estimate, t.Unpriced = t.CostUSD+both.CostUSD, t.Estimate || both.Estimate, t.Unpriced+both.Unpriced
