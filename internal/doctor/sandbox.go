@@ -26,7 +26,7 @@ func (e *exam) sandbox(ctx context.Context) {
 		e.add(Warn, "set sandbox to bubblewrap, podman or docker", "there is no sandbox, so its mounts, image and network settings do nothing")
 	case !box.On() || e.DryRun:
 	default:
-		if _, err := box.Try(ctx, sandbox.Spec{Offline: !c.SandboxCheckNetwork}, "git", "--version"); errors.Is(err, sandbox.ErrCannotStart) {
+		if _, err := box.Try(ctx, sandbox.Spec{Network: box.CheckNetwork()}, "git", "--version"); errors.Is(err, sandbox.ErrCannotStart) {
 			e.add(Fail, "see docs/guides/security.md", "%s", text.Line(err.Error()))
 		} else if err != nil {
 			e.add(Fail, "install git there", "git does not run in the sandbox: %s", text.Line(err.Error()))

@@ -18,9 +18,7 @@ func (c *Command) bubblewrap(state string) {
 	if !c.Interactive {
 		argv = append(argv, "--new-session")
 	}
-	if c.spec.Offline {
-		argv = append(argv, "--unshare-net")
-	}
+	argv = append(argv, c.spec.Network.bubblewrapArgs()...)
 	argv = append(argv, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp")
 	var mounts []Mount
 	for _, dir := range system {

@@ -83,7 +83,7 @@ func (c *Command) container() (err error) {
 	add(podman, "--pid=private", "--http-proxy=false", "--security-opt=label=disable")
 	add(podman && os.Getuid() != 0, "--userns=keep-id")
 	add(c.Interactive, "--tty")
-	add(c.spec.Offline, "--network=none")
+	argv = append(argv, c.spec.Network.containerArgs()...)
 	add(settings.SandboxMemoryMB > 0, "--memory", memory, "--memory-swap", memory)
 	add(settings.SandboxCPUs > 0, "--cpus", strconv.FormatFloat(settings.SandboxCPUs, 'f', -1, 64))
 	add(settings.SandboxPids > 0, "--pids-limit", strconv.Itoa(settings.SandboxPids))

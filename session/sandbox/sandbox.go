@@ -71,7 +71,7 @@ type Spec struct {
 	// Home is the folder that is shown as HOME. By default it is a new one, which Close removes.
 	// Cache, if set, is shown as ~/.cache, and may be in use by other commands.
 	Home, Cache string
-	Offline     bool
+	Network     Network
 	// Redirect is set for a command in a worktree.
 	Redirect Redirect
 

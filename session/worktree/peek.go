@@ -31,7 +31,7 @@ func (s *Slot) Peek(ctx context.Context, of Session) (Saved, error) {
 	}
 	defer func() { _ = errors.Join(out.Close(), os.Remove(out.Name())) }()
 	argv := []string{"sh", "-c", peekScript, "sh", of.Since}
-	cmd, err := s.Command(sandbox.Spec{Offline: true}, argv)
+	cmd, err := s.Command(sandbox.Spec{Network: sandbox.NetworkNone}, argv)
 	if err == nil {
 		err = cmd.RunBeside(ctx, argv, out)
 	}

@@ -91,7 +91,7 @@ func (f *Failure) String() string {
 // Run runs shell commands in order until one fails, each within the check
 // timeout. What they leave running is ended after the last.
 func (s *Slot) Run(ctx context.Context, commands []string, log io.Writer) (*Failure, error) {
-	return s.run(ctx, sandbox.Spec{Offline: !s.pool.config.SandboxCheckNetwork}, commands, log)
+	return s.run(ctx, sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork()}, commands, log)
 }
 
 func (s *Slot) run(ctx context.Context, spec sandbox.Spec, commands []string, log io.Writer) (*Failure, error) {
