@@ -67,11 +67,13 @@ func timed(f func()) float64 {
 
 func median(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
-// inTurns takes two measurements n times, one after the other, so that a slow minute weighs on both. It gives their medians.
+// inTurns takes two measurements n times, one after the other, so that a slow minute weighs on both.
+// It gives their medians.
 func inTurns(n int, f, g func() float64) (float64, float64) {
 	var fs, gs []float64
 	for range n {
-		fs, gs = append(fs, f()), append(gs, g())
+		fs = append(fs, f())
+		gs = append(gs, g())
 	}
 	return median(fs), median(gs)
 }
@@ -96,9 +98,9 @@ func plainPerTask(b *testing.B, n int) float64 {
 	w := benchWorld(b)
 	ids := addTasks(w, "t", n, ":")
 	w.Commit()
-	return timed(func() {
-		w.Must(proc.Run(context.Background(), proc.Cmd{Argv: append([]string{"sh", "-c", plainLoop, "sh"}, ids...), Dir: w.Repo, Env: w.Env}))
-	}) / float64(n)
+	loop := w.Cmd(append([]string{"sh", "-c", plainLoop, "sh"}, ids...)...)
+	seconds := timed(func() { w.Must(proc.Run(context.Background(), loop)) })
+	return seconds / float64(n)
 }
 
 func BenchmarkSlowChecks(b *testing.B) {
@@ -135,7 +137,9 @@ func handOff(b *testing.B, n int) float64 {
 		w.Task(fmt.Sprint("t", i+1), ":", fmt.Sprint("depends_on: t", i))
 	}
 	drainSeconds(w)
-	starts, ends, gaps := stamps(w, "starts"), stamps(w, "ends"), make([]float64, n)
+	starts := stamps(w, "starts")
+	ends := stamps(w, "ends")
+	gaps := make([]float64, n)
 	for i := range gaps {
 		gaps[i] = (starts[fmt.Sprint("t", i+1)] - ends[fmt.Sprint("t", i)]) / 1e9
 	}
@@ -167,19 +171,25 @@ func BenchmarkGraph(b *testing.B) {
 	const layers, width, agent, check = 5, 8, 2.0, 2.0
 	var limit float64
 	wall := func(window int) float64 {
-		w := benchWorld(b, fmt.Sprintf("checks: ['sleep %g; ! ls out | grep broken']", check), "max_parallel: 8", fmt.Sprint("max_queue_window: ", window))
+		checks := fmt.Sprintf("checks: ['sleep %g; ! ls out | grep broken']", check)
+		w := benchWorld(b, checks, "max_parallel: 8", fmt.Sprint("max_queue_window: ", window))
 		for i := range 5000 {
 			w.Write(fmt.Sprintf("src/%d/%d.txt", i/50, i), strings.Repeat(fmt.Sprintln("line", i), 40))
 		}
-		random, finish := rand.New(rand.NewPCG(1, 1)), make([]float64, layers*width)
+		random := rand.New(rand.NewPCG(1, 1))
+		finish := make([]float64, layers*width)
 		for i := range finish {
-			script, cost, front := fmt.Sprintf("sleep %g", agent), agent+check, []string(nil)
+			script := fmt.Sprintf("sleep %g", agent)
+			cost := agent + check
 			if i%10 == 5 {
-				script, cost = script+"; rm out/$ID.broken || : >out/$ID.broken", 2*cost
+				script += "; rm out/$ID.broken || : >out/$ID.broken"
+				cost *= 2
 			}
+			var front []string
 			if first := (i/width - 1) * width; first >= 0 {
 				x, y := first+random.IntN(width), first+random.IntN(width)
-				finish[i], front = max(finish[x], finish[y]), []string{fmt.Sprintf("depends_on: [t%d, t%d]", x, y)}
+				finish[i] = max(finish[x], finish[y])
+				front = []string{fmt.Sprintf("depends_on: [t%d, t%d]", x, y)}
 			}
 			finish[i] += cost
 			w.Task(fmt.Sprint("t", i), script, front...)
@@ -199,7 +209,9 @@ func BenchmarkStatus(b *testing.B) {
 	w.Commit()
 	status := func() float64 { return timed(func() { w.Run(0, "status") }) }
 	first := status()
-	ours, grep := inTurns(5, status, func() float64 { return timed(func() { w.Git("grep", "-c", "^id:", "main", "--", "tasks") }) })
+	ours, grep := inTurns(5, status, func() float64 {
+		return timed(func() { w.Git("grep", "-c", "^id:", "main", "--", "tasks") })
+	})
 	b.ReportMetric(1000*ours, "ms")
 	b.ReportMetric(1000*first, "first-ms")
 	b.ReportMetric(1000*grep, "grep-ms")
@@ -245,7 +257,8 @@ func BenchmarkSupervisorMemory(b *testing.B) {
 
 func BenchmarkRunnerMemory(b *testing.B) {
 	w := benchWorld(b)
-	event := `{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("word ", 800) + `"}]}}`
+	words := strings.Repeat("word ", 800)
+	event := `{"type":"assistant","message":{"content":[{"type":"text","text":"` + words + `"}]}}`
 	w.Task("flood", "yes '"+event+`' | head -c 1000000000; echo $PPID >"$WORLD/runner"`)
 	w.Commit()
 	run := w.Start("run", "--wait")

@@ -24,28 +24,47 @@ func score(b *testing.B, label string, value, target float64, unit string) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(value, unit)
 	b.ReportMetric(target, "target")
-	if figures = append(figures, figure{label, value, target, unit}); *chartPath != "" {
-		if err := os.WriteFile(*chartPath, []byte(chart(figures)), 0o666); err != nil {
-			b.Fatal(err)
-		}
+	figures = append(figures, figure{label: label, value: value, target: target, unit: unit})
+	if *chartPath == "" {
+		return
+	}
+	if err := os.WriteFile(*chartPath, []byte(chart(figures)), 0o666); err != nil {
+		b.Fatal(err)
 	}
 }
+
+// The parts of the chart, as formats.
+const (
+	svgOpen = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 %d" ` +
+		`font-family="sans-serif" font-size="13" fill="#1f2328">` + "\n"
+	svgBackground = `<rect width="820" height="%d" rx="6" fill="#fff"/>`
+	svgHeading    = `<text x="%d" y="22" text-anchor="middle">target (shorter is better)</text>` + "\n"
+	svgLabel      = `<text x="%d" y="%d" text-anchor="end">%s</text>`
+	svgBar        = `<rect x="%d" y="%d" width="%.0f" height="18" fill="%s"/>`
+	svgValue      = `<text x="810" y="%d" text-anchor="end">%.2f of %g %s</text>` + "\n"
+	svgTargetLine = `<path d="M%d %dV%d" stroke="#1f2328" stroke-dasharray="4 3"/>` + "\n"
+)
 
 // chart draws each figure as a share of its target.
 func chart(figures []figure) string {
 	const left, scale, top, row = 270, 280, 36, 28
 	var svg strings.Builder
 	bottom := top + row*len(figures)
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 %d" font-family="sans-serif" font-size="13" fill="#1f2328">`+"\n", bottom+10)
-	fmt.Fprintf(&svg, `<rect width="820" height="%d" rx="6" fill="#fff"/><text x="%d" y="22" text-anchor="middle">target (shorter is better)</text>`+"\n", bottom+10, left+scale)
+	fmt.Fprintf(&svg, svgOpen, bottom+10)
+	fmt.Fprintf(&svg, svgBackground, bottom+10)
+	fmt.Fprintf(&svg, svgHeading, left+scale)
 	for i, f := range figures {
-		y, colour := top+row*i, "#2da44e"
+		y := top + row*i
+		colour := "#2da44e"
 		if f.value > f.target {
 			colour = "#d1242f"
 		}
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="18" fill="%s"/><text x="810" y="%[2]d" text-anchor="end">%.2[8]f of %[9]g %[10]s</text>`+"\n",
-			left-10, y+14, html.EscapeString(f.label), left, y, max(2, scale*min(f.value/f.target, 1.45)), colour, f.value, f.target, strings.TrimSuffix(f.unit, "x"))
+		width := max(2, scale*min(f.value/f.target, 1.45))
+		fmt.Fprintf(&svg, svgLabel, left-10, y+14, html.EscapeString(f.label))
+		fmt.Fprintf(&svg, svgBar, left, y, width, colour)
+		fmt.Fprintf(&svg, svgValue, y+14, f.value, f.target, strings.TrimSuffix(f.unit, "x"))
 	}
-	fmt.Fprintf(&svg, `<path d="M%d %dV%d" stroke="#1f2328" stroke-dasharray="4 3"/>`+"\n</svg>\n", left+scale, top-6, bottom)
+	fmt.Fprintf(&svg, svgTargetLine, left+scale, top-6, bottom)
+	svg.WriteString("</svg>\n")
 	return svg.String()
 }

@@ -36,7 +36,9 @@ func BenchmarkSandboxStart(b *testing.B) {
 		limitMS  float64
 	}{{"bubblewrap", 20, 50}, {"podman", 3, 2000}} {
 		b.Run(c.sandbox, func(b *testing.B) {
-			none, confined := inTurns(5, func() float64 { return perSession(b, "none", 20) }, func() float64 { return perSession(b, c.sandbox, c.sessions) })
+			outside := func() float64 { return perSession(b, "none", 20) }
+			inside := func() float64 { return perSession(b, c.sandbox, c.sessions) }
+			none, confined := inTurns(5, outside, inside)
 			b.ReportMetric(none, "none-ms/session")
 			score(b, "Added to a session by "+c.sandbox, confined-none, c.limitMS, "ms")
 		})

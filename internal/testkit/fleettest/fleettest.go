@@ -28,7 +28,7 @@ var server struct {
 // Stop ends the server, if one was started. TestMain calls it.
 func Stop() {
 	KillServer()
-	_ = os.RemoveAll(server.dir)
+	_ = os.RemoveAll(server.dir) // at worst a temporary folder is left
 }
 
 // KillServer kills the server, and leaves its database. A test that does so cannot be parallel.
@@ -51,13 +51,15 @@ func StartServer(t testing.TB) string {
 	server.Lock()
 	defer server.Unlock()
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatalf("starting Temporal: %v", err)
 		}
 	}
 	if server.process != nil {
 		return server.address
-	} else if server.dir == "" {
+	}
+	if server.dir == "" {
 		free, err := net.Listen("tcp", "127.0.0.1:0")
 		must(err)
 		server.address = free.Addr().String()
@@ -66,13 +68,20 @@ func StartServer(t testing.TB) string {
 		must(err)
 	}
 	must(os.MkdirAll(server.dir, 0o700))
-	host, port, _ := net.SplitHostPort(server.address)
+	host, port, err := net.SplitHostPort(server.address)
+	must(err)
 	command := func(args ...string) proc.Cmd {
-		return proc.Cmd{Argv: append([]string{temporal}, args...), Env: []string{"HOME=" + server.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}}
+		return proc.Cmd{
+			Argv: append([]string{temporal}, args...),
+			Env:  []string{"HOME=" + server.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"},
+		}
 	}
-	process, err := proc.Start(command("server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(server.dir, "db")))
+	database := filepath.Join(server.dir, "db")
+	serve := command("server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", database)
+	process, err := proc.Start(serve)
 	must(err)
 	server.process = process
+	probe := command("task-queue", "describe", "--legacy-mode", "--task-queue", "none", "--address", server.address)
 	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		select {
 		case <-process.Done():
@@ -80,16 +89,22 @@ func StartServer(t testing.TB) string {
 			t.Fatalf("Temporal ended at once: %v", process.Wait())
 		default:
 		}
-		var conn net.Conn
-		if conn, err = net.Dial("tcp", server.address); err == nil {
-			_ = conn.Close()
-			err = proc.Run(context.Background(), command("task-queue", "describe", "--legacy-mode", "--task-queue", "none", "--address", server.address))
-		}
+		err := serverAnswers(probe)
 		if err == nil || time.Since(start) > world.Patience {
 			must(err)
 			return server.address
 		}
 	}
+}
+
+// serverAnswers runs probe against the server, but only once its port is open.
+func serverAnswers(probe proc.Cmd) error {
+	conn, err := net.Dial("tcp", server.address)
+	if err != nil {
+		return err
+	}
+	_ = conn.Close() // nothing was sent
+	return proc.Run(context.Background(), probe)
 }
 
 // Fleet is a world's fleet.
@@ -104,7 +119,13 @@ type Fleet struct {
 
 // New gives a world an empty remote, and a task queue of its own.
 func New(t testing.TB, w *world.World) *Fleet {
-	f := &Fleet{World: w, Remote: filepath.Join(w.Root, "remote.git"), Address: StartServer(t), Queue: string(w.Owner), t: t}
+	f := &Fleet{
+		World:   w,
+		Remote:  filepath.Join(w.Root, "remote.git"),
+		Address: StartServer(t),
+		Queue:   string(w.Owner),
+		t:       t,
+	}
 	w.Must(os.Symlink(world.Build(t, "autobuild-fleet"), filepath.Join(w.Root, "bin", "autobuild-fleet")))
 	w.Git("init", "--quiet", "--bare", "--template=", f.Remote)
 	w.Git("remote", "add", "origin", f.Remote)
@@ -134,16 +155,28 @@ type Worker struct {
 func (f *Fleet) Launch(name string, args ...string) *Worker {
 	f.t.Helper()
 	f.Write("../"+name+"/.gitconfig", f.Read("../home/.gitconfig"))
-	home, w := filepath.Join(f.Root, name), &Worker{Log: &proc.Tail{Limit: 1 << 20}}
+	home := filepath.Join(f.Root, name)
+	w := &Worker{Log: &proc.Tail{Limit: 1 << 20}}
 	if !slices.Contains(args, "--repo") {
 		args = append(args, "--repo", "file://"+f.Remote)
 	}
-	argv := []string{f.Root + "/bin/autobuild-fleet", "worker", "--name", name, "--set", "fleet.address=" + f.Address, "--set", "fleet.task_queue=" + f.Queue}
+	argv := []string{
+		f.Root + "/bin/autobuild-fleet", "worker",
+		"--name", name,
+		"--set", "fleet.address=" + f.Address,
+		"--set", "fleet.task_queue=" + f.Queue,
+	}
 	var err error
-	w.Process, err = proc.Start(proc.Cmd{Argv: append(argv, args...), Dir: home, Env: slices.Concat(f.Env, []string{"HOME=" + home, "WORKER=" + name}), Stderr: w.Log})
+	w.Process, err = proc.Start(proc.Cmd{
+		Argv:   append(argv, args...),
+		Dir:    home,
+		Env:    slices.Concat(f.Env, []string{"HOME=" + home, "WORKER=" + name}),
+		Stderr: w.Log,
+	})
 	f.Must(err)
 	f.t.Cleanup(func() {
-		if w.Stop(syscall.SIGKILL, 0); f.t.Failed() {
+		w.Stop(syscall.SIGKILL, 0)
+		if f.t.Failed() {
 			f.t.Logf("worker %s:\n%s", name, w.Log)
 		}
 	})

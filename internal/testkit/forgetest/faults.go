@@ -29,8 +29,11 @@ func Down() Fault { return Fault{Status: http.StatusServiceUnavailable, Message:
 // RateLimit refuses one API request, and asks for a wait of that many seconds.
 func RateLimit(seconds int) Fault {
 	return Fault{
-		Path: "/api/", Times: 1, Status: http.StatusTooManyRequests,
-		Header: http.Header{"Retry-After": {fmt.Sprint(seconds)}}, Message: "rate limit exceeded",
+		Path:    "/api/",
+		Times:   1,
+		Status:  http.StatusTooManyRequests,
+		Header:  http.Header{"Retry-After": {fmt.Sprint(seconds)}},
+		Message: "rate limit exceeded",
 	}
 }
 
@@ -90,23 +93,30 @@ func (n *Network) Wrap(forge http.Handler) http.Handler {
 		}
 		maps.Copy(w.Header(), reply.Header())
 		w.WriteHeader(reply.Code)
-		_, _ = reply.Body.WriteTo(w)
+		_, _ = reply.Body.WriteTo(w) // the client may have been killed
 	})
 }
 
+func (f *Fault) matches(req *http.Request) bool {
+	return (f.Method == "" || f.Method == req.Method) && strings.Contains(req.URL.Path, f.Path)
+}
+
+// take uses up one time of the oldest fault that matches a request. It is nil if the request is spared.
 func (n *Network) take(req *http.Request) *Fault {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for i, f := range n.faults {
-		if (f.Method == "" || f.Method == req.Method) && strings.Contains(req.URL.Path, f.Path) {
-			if f.Times--; f.Times == 0 {
-				n.faults = slices.Delete(n.faults, i, i+1)
-			}
-			if f.Pass {
-				break
-			}
-			return f
+		if !f.matches(req) {
+			continue
 		}
+		f.Times--
+		if f.Times == 0 {
+			n.faults = slices.Delete(n.faults, i, i+1)
+		}
+		if f.Pass {
+			return nil
+		}
+		return f
 	}
 	return nil
 }

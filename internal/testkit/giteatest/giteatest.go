@@ -53,7 +53,13 @@ func New(t testing.TB) *Repo {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Repo{t: t, server: s, owner: admin, name: fmt.Sprint("app", repos.Add(1)), tokens: map[forgetest.Who]string{}}
+	r := &Repo{
+		t:      t,
+		server: s,
+		owner:  admin,
+		name:   fmt.Sprint("app", repos.Add(1)),
+		tokens: map[forgetest.Who]string{},
+	}
 	r.Create()
 	for _, who := range []forgetest.Who{forgetest.Bot, forgetest.Writer, forgetest.Stranger} {
 		r.addUser(who)
@@ -78,10 +84,12 @@ func (r *Repo) addUser(who forgetest.Who) {
 }
 
 func (r *Repo) admit(who forgetest.Who) {
-	if who != forgetest.Stranger {
-		resp, err := r.server.client(admin).AddCollaborator(r.owner, r.name, r.Login(who), sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
-		r.check(nil, resp, err)
+	if who == forgetest.Stranger {
+		return
 	}
+	option := sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)}
+	resp, err := r.server.client(admin).AddCollaborator(r.owner, r.name, r.Login(who), option)
+	r.check(nil, resp, err)
 }
 
 // proxy forwards to Gitea. It holds back the reply to the first push until
@@ -95,13 +103,15 @@ func (r *Repo) proxy() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		forward.ServeHTTP(w, req)
 		// Before a large push, git tries its login with a request of four bytes.
-		if !strings.HasSuffix(req.URL.Path, "/git-receive-pack") || req.ContentLength == 4 || r.pushed.Swap(true) {
+		isPush := strings.HasSuffix(req.URL.Path, "/git-receive-pack") && req.ContentLength != 4
+		if !isPush || r.pushed.Swap(true) {
 			return
 		}
-		if err := forgetest.Poll(func() error {
+		err := forgetest.Poll(func() error {
 			_, _, err := r.server.client(admin).ListRepoPullRequests(r.owner, r.name, sdk.ListPullRequestsOptions{})
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			r.t.Errorf("after the first push: %v", err)
 		}
 	})
@@ -120,7 +130,8 @@ func (r *Repo) as(who forgetest.Who) *sdk.Client { return r.server.client(r.Logi
 // organisation in which Stranger is on a team that can only read.
 func (r *Repo) MoveToOrganisation() {
 	r.t.Helper()
-	c, org := r.server.client(admin), r.name+"-org"
+	c := r.server.client(admin)
+	org := r.name + "-org"
 	r.check(c.CreateOrg(sdk.CreateOrgOption{Name: org}))
 	team, resp, err := c.CreateTeam(org, sdk.CreateTeamOption{
 		Name: "readers", Permission: sdk.AccessModeRead, Units: []sdk.RepoUnitType{sdk.RepoUnitCode, sdk.RepoUnitPulls},
@@ -143,7 +154,8 @@ func (r *Repo) Login(who forgetest.Who) string { return r.name + "-" + string(wh
 
 // Env implements forgetest.Repo.
 func (r *Repo) Env(who forgetest.Who) []string {
-	return append(forgetest.GitEnv(r.t, r.Login(who), r.tokens[who]), "GITEA_SERVER_URL="+r.url, "GITEA_TOKEN="+r.tokens[who])
+	login := forgetest.GitEnv(r.t, r.Login(who), r.tokens[who])
+	return append(login, "GITEA_SERVER_URL="+r.url, "GITEA_TOKEN="+r.tokens[who])
 }
 
 // SetStatus implements forgetest.Repo.
@@ -154,14 +166,20 @@ func (r *Repo) SetStatus(sha, name, state, description string) {
 	}))
 }
 
+// reviewStates is Gitea's word for each verdict.
+var reviewStates = map[forgetest.Verdict]sdk.ReviewStateType{
+	forgetest.Approve:        sdk.ReviewStateApproved,
+	forgetest.RequestChanges: sdk.ReviewStateRequestChanges,
+	forgetest.Remark:         sdk.ReviewStateComment,
+}
+
 // Review implements forgetest.Repo.
 func (r *Repo) Review(who forgetest.Who, number int, review forgetest.Review) {
 	r.t.Helper()
-	option := sdk.CreatePullReviewOptions{Body: review.Body, State: map[forgetest.Verdict]sdk.ReviewStateType{
-		forgetest.Approve: sdk.ReviewStateApproved, forgetest.RequestChanges: sdk.ReviewStateRequestChanges, forgetest.Remark: sdk.ReviewStateComment,
-	}[review.Verdict]}
+	option := sdk.CreatePullReviewOptions{Body: review.Body, State: reviewStates[review.Verdict]}
 	for _, c := range review.Lines {
-		option.Comments = append(option.Comments, sdk.CreatePullReviewComment{Path: c.Path, NewLineNum: int64(c.Line), Body: c.Body})
+		comment := sdk.CreatePullReviewComment{Path: c.Path, NewLineNum: int64(c.Line), Body: c.Body}
+		option.Comments = append(option.Comments, comment)
 	}
 	r.check(r.as(who).CreatePullReview(r.owner, r.name, int64(number), option))
 }
@@ -177,7 +195,8 @@ func (r *Repo) Merge(number int, style string) {
 	r.t.Helper()
 	// Gitea refuses while it is still looking for conflicts.
 	forgetest.Eventually(r.t, func() error {
-		merged, resp, err := r.as(forgetest.Writer).MergePullRequest(r.owner, r.name, int64(number), sdk.MergePullRequestOption{Style: sdk.MergeStyle(style)})
+		option := sdk.MergePullRequestOption{Style: sdk.MergeStyle(style)}
+		merged, resp, err := r.as(forgetest.Writer).MergePullRequest(r.owner, r.name, int64(number), option)
 		if err == nil && !merged {
 			return errors.New("gitea refuses to merge: " + resp.Status)
 		}
@@ -188,7 +207,8 @@ func (r *Repo) Merge(number int, style string) {
 // Close implements forgetest.Repo.
 func (r *Repo) Close(number int) {
 	r.t.Helper()
-	r.check(r.as(forgetest.Writer).EditPullRequest(r.owner, r.name, int64(number), sdk.EditPullRequestOption{State: new(sdk.StateClosed)}))
+	option := sdk.EditPullRequestOption{State: new(sdk.StateClosed)}
+	r.check(r.as(forgetest.Writer).EditPullRequest(r.owner, r.name, int64(number), option))
 }
 
 // Protect implements forgetest.Repo.
@@ -203,18 +223,23 @@ func (r *Repo) Protect(branch string, required ...string) {
 func (r *Repo) AllowOnly(style string) {
 	r.t.Helper()
 	r.check(r.server.client(admin).EditRepo(r.owner, r.name, sdk.EditRepoOption{
-		HasPullRequests: new(true), AllowRebaseMerge: new(false),
-		AllowMerge: new(style == "merge"), AllowSquash: new(style == "squash"), AllowRebase: new(style == "rebase"),
+		HasPullRequests:  new(true),
+		AllowRebaseMerge: new(false),
+		AllowMerge:       new(style == "merge"),
+		AllowSquash:      new(style == "squash"),
+		AllowRebase:      new(style == "rebase"),
 	}))
 }
 
+// all reads every page of a list.
 func all[T any](r *Repo, list func(sdk.ListOptions) ([]T, *sdk.Response, error)) []T {
 	r.t.Helper()
 	var items []T
 	for n := 1; n != 0; {
 		page, resp, err := list(sdk.ListOptions{Page: n, PageSize: pageSize})
 		r.check(page, resp, err)
-		items, n = append(items, page...), resp.NextPage
+		items = append(items, page...)
+		n = resp.NextPage
 	}
 	return items
 }
@@ -223,20 +248,26 @@ func all[T any](r *Repo, list func(sdk.ListOptions) ([]T, *sdk.Response, error))
 func (r *Repo) PRs() []forgetest.PR {
 	r.t.Helper()
 	c := r.as(forgetest.Writer)
+	listed := all(r, func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
+		option := sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll}
+		return c.ListRepoPullRequests(r.owner, r.name, option)
+	})
 	var prs []forgetest.PR
-	for _, p := range all(r, func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
-		return c.ListRepoPullRequests(r.owner, r.name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
-	}) {
+	for _, p := range listed {
 		pr := forgetest.PR{
-			Number: int(p.Index), Title: strings.TrimPrefix(p.Title, "WIP: "), Body: p.Body, State: string(p.State),
-			Head: p.Head.Name, HeadSHA: p.Head.Sha, Base: p.Base.Name, Draft: p.Draft,
+			Number:  int(p.Index),
+			Title:   strings.TrimPrefix(p.Title, "WIP: "),
+			Body:    p.Body,
+			State:   string(p.State),
+			Head:    p.Head.Name,
+			HeadSHA: p.Head.Sha,
+			Base:    p.Base.Name,
+			Draft:   p.Draft,
 		}
 		if p.HasMerged {
 			pr.State = "merged"
 		}
-		for _, comment := range all(r, func(page sdk.ListOptions) ([]*sdk.Comment, *sdk.Response, error) {
-			return c.ListIssueComments(r.owner, r.name, p.Index, sdk.ListIssueCommentOptions{ListOptions: page})
-		}) {
+		for _, comment := range r.comments(pr.Number) {
 			pr.Comments = append(pr.Comments, comment.Body)
 		}
 		prs = append(prs, pr)
@@ -248,10 +279,12 @@ func (r *Repo) PRs() []forgetest.PR {
 // Files implements forgetest.Repo.
 func (r *Repo) Files(number int) []string {
 	r.t.Helper()
+	files := all(r, func(page sdk.ListOptions) ([]*sdk.ChangedFile, *sdk.Response, error) {
+		option := sdk.ListPullRequestFilesOptions{ListOptions: page}
+		return r.as(forgetest.Writer).ListPullRequestFiles(r.owner, r.name, int64(number), option)
+	})
 	var paths []string
-	for _, file := range all(r, func(page sdk.ListOptions) ([]*sdk.ChangedFile, *sdk.Response, error) {
-		return r.as(forgetest.Writer).ListPullRequestFiles(r.owner, r.name, int64(number), sdk.ListPullRequestFilesOptions{ListOptions: page})
-	}) {
+	for _, file := range files {
 		paths = append(paths, file.Filename)
 	}
 	slices.Sort(paths)

@@ -89,6 +89,7 @@ var (
 // it at the end of TestMain; otherwise that happens just after the binary exits.
 func Stop() {
 	if s := running.Swap(nil); s != nil {
+		// Gitea is killed, so how it ends says nothing.
 		_ = s.lifeline.Close()
 		_ = s.keeper.Wait()
 	}
@@ -115,12 +116,17 @@ func start() (*server, error) {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	defer log.Close()
-	s := &server{dir: dir, lifeline: lifeline, transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, "socket"))
-	}}}
+	}
+	s := &server{dir: dir, lifeline: lifeline, transport: &http.Transport{DialContext: dial}}
 	s.keeper, err = proc.Start(proc.Cmd{
-		Argv: argv, Dir: dir, Stdin: stdin, Stdout: log, Stderr: log,
-		Env: []string{"HOME=" + dir, "USER=gitea", "PATH=" + os.Getenv("PATH")},
+		Argv:   argv,
+		Dir:    dir,
+		Stdin:  stdin,
+		Stdout: log,
+		Stderr: log,
+		Env:    []string{"HOME=" + dir, "USER=gitea", "PATH=" + os.Getenv("PATH")},
 	})
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
@@ -128,7 +134,7 @@ func start() (*server, error) {
 	running.Store(s)
 	if err := s.awaitReady(); err != nil {
 		Stop()
-		output, _ := io.ReadAll(io.NewSectionReader(log, 0, 1<<20))
+		output, _ := io.ReadAll(io.NewSectionReader(log, 0, 1<<20)) // it only adds to the message
 		return nil, fmt.Errorf("start gitea: %w\n%s", err, output)
 	}
 	return s, nil
@@ -157,10 +163,11 @@ func prepare(dir string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return []string{
+	argv := []string{
 		"setpriv", fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody), "--clear-groups",
 		"sh", "-c", keeper, "sh", dir, reachable, admin, password,
-	}, errors.Join(os.Chown(dir, nobody, nobody), os.Chown(ini, nobody, nobody))
+	}
+	return argv, errors.Join(os.Chown(dir, nobody, nobody), os.Chown(ini, nobody, nobody))
 }
 
 func (s *server) awaitReady() error {

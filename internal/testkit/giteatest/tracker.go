@@ -37,7 +37,8 @@ func (r *Repo) OpenPR(who forgetest.Who, branch, title string, fork bool) (numbe
 		branch = r.Login(who) + ":" + branch
 	}
 	forgetest.Eventually(r.t, func() error {
-		pr, _, err := r.as(who).CreatePullRequest(r.owner, r.name, sdk.CreatePullRequestOption{Head: branch, Base: "main", Title: title})
+		option := sdk.CreatePullRequestOption{Head: branch, Base: "main", Title: title}
+		pr, _, err := r.as(who).CreatePullRequest(r.owner, r.name, option)
 		if err == nil {
 			number = int(pr.Index)
 		}
@@ -49,7 +50,8 @@ func (r *Repo) OpenPR(who forgetest.Who, branch, title string, fork bool) (numbe
 // CloseIssue implements forgetest.Tracker.
 func (r *Repo) CloseIssue(number int) {
 	r.t.Helper()
-	r.check(r.as(forgetest.Writer).EditIssue(r.owner, r.name, int64(number), sdk.EditIssueOption{State: new(sdk.StateClosed)}))
+	option := sdk.EditIssueOption{State: new(sdk.StateClosed)}
+	r.check(r.as(forgetest.Writer).EditIssue(r.owner, r.name, int64(number), option))
 }
 
 // Label implements forgetest.Tracker.
@@ -62,7 +64,8 @@ func (r *Repo) Label(who forgetest.Who, number int, name string) {
 	if i < 0 {
 		label, resp, err := c.CreateLabel(r.owner, r.name, sdk.CreateLabelOption{Name: name, Color: "#00aabb"})
 		r.check(label, resp, err)
-		labels, i = append(labels, label), len(labels)
+		i = len(labels)
+		labels = append(labels, label)
 	}
 	resp, err = c.DeleteIssueLabel(r.owner, r.name, int64(number), labels[i].ID)
 	r.check(nil, resp, err)
@@ -91,7 +94,8 @@ func (r *Repo) Rename(who forgetest.Who, number int, title string) {
 
 func (r *Repo) comments(number int) []*sdk.Comment {
 	return all(r, func(page sdk.ListOptions) ([]*sdk.Comment, *sdk.Response, error) {
-		return r.as(forgetest.Writer).ListIssueComments(r.owner, r.name, int64(number), sdk.ListIssueCommentOptions{ListOptions: page})
+		option := sdk.ListIssueCommentOptions{ListOptions: page}
+		return r.as(forgetest.Writer).ListIssueComments(r.owner, r.name, int64(number), option)
 	})
 }
 
@@ -100,7 +104,8 @@ func (r *Repo) EditComment(who forgetest.Who, number int, body string) {
 	r.t.Helper()
 	r.letTimePass(number)
 	comments := r.comments(number)
-	r.check(r.as(who).EditIssueComment(r.owner, r.name, comments[len(comments)-1].ID, sdk.EditIssueCommentOption{Body: body}))
+	latest := comments[len(comments)-1]
+	r.check(r.as(who).EditIssueComment(r.owner, r.name, latest.ID, sdk.EditIssueCommentOption{Body: body}))
 }
 
 // Comments implements forgetest.Tracker.
@@ -112,16 +117,22 @@ func (r *Repo) Comments(number int) (said []string) {
 	return said
 }
 
+// verdicts is reviewStates, the other way round.
+var verdicts = map[sdk.ReviewStateType]forgetest.Verdict{
+	sdk.ReviewStateApproved:       forgetest.Approve,
+	sdk.ReviewStateRequestChanges: forgetest.RequestChanges,
+	sdk.ReviewStateComment:        forgetest.Remark,
+}
+
 // Reviews implements forgetest.Tracker.
 func (r *Repo) Reviews(number int) (reviews []forgetest.Review) {
 	r.t.Helper()
 	c := r.server.client(admin)
-	for _, got := range all(r, func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
+	listed := all(r, func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
 		return c.ListPullReviews(r.owner, r.name, int64(number), sdk.ListPullReviewsOptions{ListOptions: page})
-	}) {
-		review := forgetest.Review{Body: got.Reviewer.UserName + ": " + got.Body, Verdict: map[sdk.ReviewStateType]forgetest.Verdict{
-			sdk.ReviewStateApproved: forgetest.Approve, sdk.ReviewStateRequestChanges: forgetest.RequestChanges, sdk.ReviewStateComment: forgetest.Remark,
-		}[got.State]}
+	})
+	for _, got := range listed {
+		review := forgetest.Review{Body: got.Reviewer.UserName + ": " + got.Body, Verdict: verdicts[got.State]}
 		lines, resp, err := c.ListPullReviewComments(r.owner, r.name, int64(number), got.ID)
 		r.check(lines, resp, err)
 		for _, l := range lines {

@@ -37,40 +37,61 @@ type handler func(*Repo, *call) (status int, body any)
 func operations() map[string]handler {
 	const repo = " /repos/{owner}/{repo}"
 	return map[string]handler{
-		"GET /user": func(_ *Repo, c *call) (int, any) {
-			return http.StatusOK, object{"login": c.login, "user_view_type": "public"}
-		},
+		"GET /user":  (*Repo).getUser,
 		"GET" + repo: (*Repo).getRepo,
+
 		"GET" + repo + "/collaborators/{username}/permission": (*Repo).getPermission,
 		"GET" + repo + "/commits/{ref}/status":                (*Repo).getStatus,
-		"GET" + repo + "/commits/{ref}/check-runs": func(r *Repo, c *call) (int, any) {
-			runs := r.checkRuns[c.PathValue("ref")]
-			return http.StatusOK, object{"total_count": len(runs), "check_runs": c.page(runs)}
-		},
+		"GET" + repo + "/commits/{ref}/check-runs":            (*Repo).listCheckRuns,
+
 		"GET" + repo + "/issues":                          (*Repo).listIssues,
-		"GET" + repo + "/issues/{issue_number}":           func(_ *Repo, c *call) (int, any) { return http.StatusOK, c.pull.asIssue() },
-		"GET" + repo + "/issues/{issue_number}/events":    func(_ *Repo, c *call) (int, any) { return http.StatusOK, c.page(c.pull.events) },
-		"POST" + repo + "/pulls/{pull_number}/reviews":    (*Repo).createReview,
-		"GET" + repo + "/pulls":                           (*Repo).listPulls,
-		"POST" + repo + "/pulls":                          (*Repo).createPull,
-		"GET" + repo + "/pulls/{pull_number}":             func(r *Repo, c *call) (int, any) { return http.StatusOK, r.detail(c.pull) },
-		"PATCH" + repo + "/pulls/{pull_number}":           (*Repo).editPull,
-		"PUT" + repo + "/pulls/{pull_number}/merge":       (*Repo).mergePull,
-		"GET" + repo + "/pulls/{pull_number}/reviews":     func(_ *Repo, c *call) (int, any) { return http.StatusOK, c.page(c.pull.reviews) },
-		"GET" + repo + "/pulls/{pull_number}/comments":    func(_ *Repo, c *call) (int, any) { return http.StatusOK, c.page(c.pull.lines) },
-		"GET" + repo + "/issues/{issue_number}/comments":  func(_ *Repo, c *call) (int, any) { return http.StatusOK, c.page(c.pull.comments) },
-		"POST" + repo + "/issues/{issue_number}/comments": func(r *Repo, c *call) (int, any) { return http.StatusCreated, r.comment(c.pull, c.login, *c.in.Body) },
+		"GET" + repo + "/issues/{issue_number}":           (*Repo).getIssue,
+		"GET" + repo + "/issues/{issue_number}/events":    (*Repo).listEvents,
+		"GET" + repo + "/issues/{issue_number}/comments":  (*Repo).listComments,
+		"POST" + repo + "/issues/{issue_number}/comments": (*Repo).createComment,
+
+		"GET" + repo + "/pulls":                        (*Repo).listPulls,
+		"POST" + repo + "/pulls":                       (*Repo).createPull,
+		"GET" + repo + "/pulls/{pull_number}":          (*Repo).getPull,
+		"PATCH" + repo + "/pulls/{pull_number}":        (*Repo).editPull,
+		"PUT" + repo + "/pulls/{pull_number}/merge":    (*Repo).mergePull,
+		"GET" + repo + "/pulls/{pull_number}/reviews":  (*Repo).listReviews,
+		"POST" + repo + "/pulls/{pull_number}/reviews": (*Repo).createReview,
+		"GET" + repo + "/pulls/{pull_number}/comments": (*Repo).listLineComments,
 	}
+}
+
+func (*Repo) getUser(c *call) (int, any) {
+	return http.StatusOK, object{"login": c.login, "user_view_type": "public"}
+}
+
+func (r *Repo) listCheckRuns(c *call) (int, any) {
+	runs := r.checkRuns[c.PathValue("ref")]
+	return http.StatusOK, object{"total_count": len(runs), "check_runs": c.page(runs)}
+}
+
+func (*Repo) getIssue(c *call) (int, any)         { return http.StatusOK, c.pull.asIssue() }
+func (r *Repo) getPull(c *call) (int, any)        { return http.StatusOK, r.detail(c.pull) }
+func (*Repo) listEvents(c *call) (int, any)       { return http.StatusOK, c.page(c.pull.events) }
+func (*Repo) listComments(c *call) (int, any)     { return http.StatusOK, c.page(c.pull.comments) }
+func (*Repo) listReviews(c *call) (int, any)      { return http.StatusOK, c.page(c.pull.reviews) }
+func (*Repo) listLineComments(c *call) (int, any) { return http.StatusOK, c.page(c.pull.lines) }
+
+func (r *Repo) createComment(c *call) (int, any) {
+	return http.StatusCreated, r.comment(c.pull, c.login, *c.in.Body)
 }
 
 // dispatch makes the checks that all operations share.
 func (r *Repo) dispatch(c *call, handle handler) (int, any) {
 	if number := cmp.Or(c.PathValue("pull_number"), c.PathValue("issue_number")); number != "" {
-		n, _ := strconv.Atoi(number)
-		if n < 1 || n > len(r.pulls) || r.pulls[n-1].issue && c.PathValue("pull_number") != "" {
+		n, err := strconv.Atoi(number)
+		if err != nil || n < 1 || n > len(r.pulls) {
 			return refuse(http.StatusNotFound, "Not Found")
 		}
 		c.pull = r.pulls[n-1]
+		if c.pull.issue && c.PathValue("pull_number") != "" {
+			return refuse(http.StatusNotFound, "Not Found")
+		}
 	}
 	if c.in.Body != nil && utf8.RuneCountInString(*c.in.Body) > bodyLimit {
 		return invalid("body is too long (maximum is 65536 characters)")
@@ -84,12 +105,16 @@ func (r *Repo) dispatch(c *call, handle handler) (int, any) {
 func refuse(status int, message string) (int, any) { return status, object{"message": message} }
 
 func invalid(message string) (int, any) {
-	return http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{{"code": "custom", "message": message}}}
+	return http.StatusUnprocessableEntity, object{
+		"message": "Validation Failed",
+		"errors":  []object{{"code": "custom", "message": message}},
+	}
 }
 
 // page cuts out the page that was asked for, and links to the next.
 func (c *call) page(all []object) []object {
 	query := c.URL.Query()
+	// The description has been checked, so both are numbers.
 	size, _ := strconv.Atoi(cmp.Or(query.Get("per_page"), "30"))
 	n, _ := strconv.Atoi(cmp.Or(query.Get("page"), "1"))
 	size = min(size, 100)
@@ -97,7 +122,9 @@ func (c *call) page(all []object) []object {
 		query.Set("page", strconv.Itoa(n+1))
 		c.reply.Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, c.Host, c.URL.Path, query.Encode()))
 	}
-	return append([]object{}, all[min((n-1)*size, len(all)):min(n*size, len(all))]...)
+	start := min((n-1)*size, len(all))
+	end := min(n*size, len(all))
+	return append([]object{}, all[start:end]...)
 }
 
 func (r *Repo) getRepo(*call) (int, any) {
@@ -129,15 +156,26 @@ func (r *Repo) getStatus(c *call) (int, any) {
 	case has("pending") || len(statuses) == 0:
 		state = "pending"
 	}
-	return http.StatusOK, object{"state": state, "sha": c.PathValue("ref"), "total_count": len(statuses), "statuses": c.page(statuses)}
+	return http.StatusOK, object{
+		"state":       state,
+		"sha":         c.PathValue("ref"),
+		"total_count": len(statuses),
+		"statuses":    c.page(statuses),
+	}
 }
 
 // summary is a pull request as lists show it.
 func (r *Repo) summary(p *pull) object {
 	o := object{
-		"number": p.Number, "html_url": fmt.Sprintf("%s/%s/pull/%d", r.url, fullName, p.Number),
-		"title": p.Title, "body": p.Body, "draft": p.Draft, "state": "closed", "user": object{"login": p.author},
-		"head": object{"ref": p.Head, "sha": p.HeadSHA, "repo": p.headRepo()}, "base": object{"ref": p.Base, "sha": p.baseSHA, "repo": object{"id": 1}},
+		"number":   p.Number,
+		"html_url": fmt.Sprintf("%s/%s/pull/%d", r.url, fullName, p.Number),
+		"title":    p.Title,
+		"body":     p.Body,
+		"draft":    p.Draft,
+		"state":    "closed",
+		"user":     object{"login": p.author},
+		"head":     object{"ref": p.Head, "sha": p.HeadSHA, "repo": p.headRepo()},
+		"base":     object{"ref": p.Base, "sha": p.baseSHA, "repo": object{"id": 1}},
 	}
 	if p.State == "open" {
 		o["state"] = "open"
@@ -152,7 +190,8 @@ func (r *Repo) detail(p *pull) object {
 	if p.State != "open" || !r.testMerge(p) {
 		return o
 	}
-	o["mergeable"], o["mergeable_state"] = !p.conflict, "clean"
+	o["mergeable"] = !p.conflict
+	o["mergeable_state"] = "clean"
 	switch {
 	case p.conflict:
 		o["mergeable_state"] = "dirty"
@@ -165,10 +204,14 @@ func (r *Repo) detail(p *pull) object {
 }
 
 func (r *Repo) listPulls(c *call) (int, any) {
-	head, state := c.URL.Query().Get("head"), cmp.Or(c.URL.Query().Get("state"), "open")
+	head := c.URL.Query().Get("head")
+	state := cmp.Or(c.URL.Query().Get("state"), "open")
 	var found []object
 	for _, p := range slices.Backward(r.pulls) {
-		if o := r.summary(p); !p.issue && (head == "" || head == cmp.Or(p.fork, owner)+":"+p.Head) && (state == "all" || state == o["state"]) {
+		o := r.summary(p)
+		headMatches := head == "" || head == cmp.Or(p.fork, owner)+":"+p.Head
+		stateMatches := state == "all" || state == o["state"]
+		if !p.issue && headMatches && stateMatches {
 			found = append(found, o)
 		}
 	}
@@ -178,10 +221,11 @@ func (r *Repo) listPulls(c *call) (int, any) {
 // objection is why head cannot be proposed for base, or "".
 func (r *Repo) objection(head, base string) string {
 	tips := r.branches()
+	duplicate := func(p *pull) bool { return p.State == "open" && p.Head == head && p.Base == base }
 	switch {
 	case tips[head] == "" || tips[base] == "":
 		return "head or base is not a branch"
-	case slices.ContainsFunc(r.pulls, func(p *pull) bool { return p.State == "open" && p.Head == head && p.Base == base }):
+	case slices.ContainsFunc(r.pulls, duplicate):
 		return "A pull request already exists for " + owner + ":" + head + "."
 	case r.git("rev-list", "-1", tips[base]+".."+tips[head]) == "":
 		return "No commits between " + base + " and " + head
@@ -214,7 +258,10 @@ func (r *Repo) editPull(c *call) (int, any) {
 		p.Base = c.in.Base
 		r.followBranches()
 	}
-	p.Title, p.Body = cmp.Or(c.in.Title, p.Title), *cmp.Or(c.in.Body, &p.Body)
+	p.Title = cmp.Or(c.in.Title, p.Title)
+	if c.in.Body != nil {
+		p.Body = *c.in.Body
+	}
 	return http.StatusOK, r.detail(p)
 }
 
@@ -225,5 +272,6 @@ func (r *Repo) mergePull(c *call) (int, any) {
 	if err := r.merge(c.pull, c.login, cmp.Or(c.in.Method, "merge")); err != nil {
 		return refuse(http.StatusMethodNotAllowed, err.Error())
 	}
-	return http.StatusOK, object{"merged": true, "sha": r.branches()[c.pull.Base], "message": "Pull Request successfully merged"}
+	sha := r.branches()[c.pull.Base]
+	return http.StatusOK, object{"merged": true, "sha": sha, "message": "Pull Request successfully merged"}
 }

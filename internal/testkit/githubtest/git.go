@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path"
@@ -27,15 +26,26 @@ func (r *Repo) initGit() {
 	r.git("init", "--quiet", "--bare", "--initial-branch=main", "--template=")
 	r.git("config", "receive.hideRefs", "refs/pull")
 	hooks := filepath.Join(r.dir, "hooks")
-	if err := errors.Join(os.Mkdir(hooks, 0o700), os.WriteFile(filepath.Join(hooks, "update"), []byte(updateHook), 0o700)); err != nil {
+	if err := os.Mkdir(hooks, 0o700); err != nil {
+		r.t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(hooks, "update"), []byte(updateHook), 0o700); err != nil {
 		r.t.Fatal(err)
 	}
 }
 
 func (r *Repo) command(args ...string) proc.Cmd {
+	git := []string{
+		"git",
+		"-c", "user.name=GitHub",
+		"-c", "user.email=noreply@github.invalid",
+		"-c", "gc.auto=0",
+		"-c", "maintenance.auto=false",
+	}
 	return proc.Cmd{
-		Argv: append([]string{"git", "-c", "user.name=GitHub", "-c", "user.email=noreply@github.invalid", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...),
-		Dir:  r.dir, Env: []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull},
+		Argv: append(git, args...),
+		Dir:  r.dir,
+		Env:  []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull},
 	}
 }
 
@@ -52,27 +62,39 @@ func (r *Repo) git(args ...string) string {
 	return out
 }
 
+// admitPush reports whether a request may push. If it may not, it has been answered.
+func (r *Repo) admitPush(w http.ResponseWriter, req *http.Request) bool {
+	_, token, _ := req.BasicAuth()
+	login := r.loginOf(token)
+	if login == "" {
+		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		w.WriteHeader(http.StatusUnauthorized)
+		return false
+	}
+	if !r.canWrite(login) {
+		http.Error(w, "Permission denied to "+login, http.StatusForbidden)
+		return false
+	}
+	return true
+}
+
 // serveGit speaks git's smart HTTP protocol. Anyone may fetch.
 func (r *Repo) serveGit(w http.ResponseWriter, req *http.Request) {
-	service, advertise := path.Base(req.URL.Path), req.Method == http.MethodGet
+	service := path.Base(req.URL.Path)
+	advertise := req.Method == http.MethodGet
 	if advertise {
 		service = req.URL.Query().Get("service")
 	}
 	defer r.lock()()
-	_, token, _ := req.BasicAuth()
-	switch login := r.loginOf(token); {
-	case service == "git-upload-pack":
-	case service != "git-receive-pack":
+	push := service == "git-receive-pack"
+	if !push && service != "git-upload-pack" {
 		http.NotFound(w, req)
 		return
-	case login == "":
-		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
-		w.WriteHeader(http.StatusUnauthorized)
+	}
+	if push && !r.admitPush(w, req) {
 		return
-	case !r.canWrite(login):
-		http.Error(w, "Permission denied to "+login, http.StatusForbidden)
-		return
-	case !advertise:
+	}
+	if push && !advertise {
 		defer r.followBranches()
 	}
 	cmd := r.command(strings.TrimPrefix(service, "git-"), "--stateless-rpc")
@@ -89,7 +111,7 @@ func (r *Repo) serveGit(w http.ResponseWriter, req *http.Request) {
 	if advertise {
 		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
 		banner := "# service=" + service + "\n"
-		_, _ = io.WriteString(w, fmt.Sprintf("%04x%s0000", len(banner)+4, banner))
+		fmt.Fprintf(w, "%04x%s0000", len(banner)+4, banner)
 		cmd.Argv = append(cmd.Argv, "--advertise-refs")
 	}
 	cmd.Argv = append(cmd.Argv, ".")
@@ -110,16 +132,17 @@ func (r *Repo) branches() map[string]string {
 func (r *Repo) followBranches() {
 	tips := r.branches()
 	for _, p := range r.pulls {
-		switch {
-		case p.State != "open" || p.issue:
-		case tips[p.Head] == "" || tips[p.Base] == "":
-			p.State = "closed"
-		default:
-			if p.HeadSHA != tips[p.Head] {
-				r.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), tips[p.Head])
-			}
-			p.HeadSHA, p.baseSHA = tips[p.Head], tips[p.Base]
+		if p.State != "open" || p.issue {
+			continue
 		}
+		if tips[p.Head] == "" || tips[p.Base] == "" {
+			p.State = "closed"
+			continue
+		}
+		if p.HeadSHA != tips[p.Head] {
+			r.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), tips[p.Head])
+		}
+		p.HeadSHA, p.baseSHA = tips[p.Head], tips[p.Base]
 	}
 }
 
@@ -129,17 +152,36 @@ func (r *Repo) testMerge(p *pull) (known bool) {
 		return true
 	}
 	_, err := r.tryGit("merge-tree", "--write-tree", p.baseSHA, p.HeadSHA)
-	p.tested, p.conflict = p.baseSHA+p.HeadSHA, err != nil
+	p.tested = p.baseSHA + p.HeadSHA
+	p.conflict = err != nil
 	return false
 }
 
 // blocked reports whether a required check has yet to pass.
 func (r *Repo) blocked(p *pull) bool {
-	return slices.ContainsFunc(r.required[p.Base], func(check string) bool {
-		return !slices.ContainsFunc(slices.Concat(r.statuses[p.HeadSHA], r.checkRuns[p.HeadSHA]), func(o object) bool {
-			return (o["context"] == check && o["state"] == "success") || (o["name"] == check && o["conclusion"] == "success")
-		})
-	})
+	return slices.ContainsFunc(r.required[p.Base], func(check string) bool { return !r.passed(p.HeadSHA, check) })
+}
+
+// passed reports whether a check has passed on a commit, as a status or as a check run.
+func (r *Repo) passed(sha, check string) bool {
+	status := func(o object) bool { return o["context"] == check && o["state"] == "success" }
+	run := func(o object) bool { return o["name"] == check && o["conclusion"] == "success" }
+	return slices.ContainsFunc(r.statuses[sha], status) || slices.ContainsFunc(r.checkRuns[sha], run)
+}
+
+// mergeSteps is the git commands that merge a pull request into a checkout of its base.
+func mergeSteps(p *pull, style string) [][]string {
+	switch style {
+	case "merge":
+		message := fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, owner, p.Head)
+		return [][]string{{"merge", "--no-ff", "-m", message, p.HeadSHA}}
+	case "squash":
+		message := fmt.Sprintf("%s (#%d)", p.Title, p.Number)
+		return [][]string{{"merge", "--squash", p.HeadSHA}, {"commit", "--allow-empty", "-m", message}}
+	case "rebase":
+		return [][]string{{"rebase", "--force-rebase", p.baseSHA, p.HeadSHA}}
+	}
+	return nil
 }
 
 func (r *Repo) merge(p *pull, login, style string) error {
@@ -155,12 +197,8 @@ func (r *Repo) merge(p *pull, login, style string) error {
 	work := filepath.Join(r.dir, "merging")
 	r.git("worktree", "add", "--quiet", "--detach", work, p.baseSHA)
 	defer r.git("worktree", "remove", "--force", work)
-	steps := map[string][][]string{
-		"merge":  {{"merge", "--no-ff", "-m", fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, owner, p.Head), p.HeadSHA}},
-		"squash": {{"merge", "--squash", p.HeadSHA}, {"commit", "--allow-empty", "-m", fmt.Sprintf("%s (#%d)", p.Title, p.Number)}},
-		"rebase": {{"rebase", "--force-rebase", p.baseSHA, p.HeadSHA}},
-	}[style]
-	for _, step := range append(steps, []string{"update-ref", "refs/heads/" + p.Base, "HEAD", p.baseSHA}) {
+	moveBase := []string{"update-ref", "refs/heads/" + p.Base, "HEAD", p.baseSHA}
+	for _, step := range append(mergeSteps(p, style), moveBase) {
 		if _, err := r.tryGit(append([]string{"-C", work}, step...)...); err != nil {
 			return err
 		}

@@ -69,10 +69,20 @@ func New(t testing.TB) *Repo {
 		t.Fatal(err)
 	}
 	r := &Repo{
-		t: t, dir: t.TempDir(), secret: rand.Text(), editors: map[string][]string{},
-		permissions: map[string]string{string(forgetest.Bot): "write", string(forgetest.Critic): "write", string(forgetest.Writer): "write", string(forgetest.Stranger): "read"},
-		styles:      []string{"merge", "squash", "rebase"},
-		required:    map[string][]string{}, statuses: map[string][]object{}, checkRuns: map[string][]object{},
+		t:      t,
+		dir:    t.TempDir(),
+		secret: rand.Text(),
+		permissions: map[string]string{
+			string(forgetest.Bot):      "write",
+			string(forgetest.Critic):   "write",
+			string(forgetest.Writer):   "write",
+			string(forgetest.Stranger): "read",
+		},
+		styles:    []string{"merge", "squash", "rebase"},
+		required:  map[string][]string{},
+		statuses:  map[string][]object{},
+		checkRuns: map[string][]object{},
+		editors:   map[string][]string{},
 	}
 	r.initGit()
 	mux := http.NewServeMux()
@@ -133,8 +143,14 @@ func (r *Repo) MakeAdmin(who forgetest.Who) {
 // SetStatus implements forgetest.Repo.
 func (r *Repo) SetStatus(sha, name, state, description string) {
 	defer r.lock()()
-	r.statuses[sha] = replace(r.statuses[sha], "context",
-		object{"id": r.nextID(), "context": name, "state": state, "description": description, "target_url": forgetest.CheckURL(name)})
+	status := object{
+		"id":          r.nextID(),
+		"context":     name,
+		"state":       state,
+		"description": description,
+		"target_url":  forgetest.CheckURL(name),
+	}
+	r.statuses[sha] = replace(r.statuses[sha], "context", status)
 }
 
 // SetCheckRun reports a check run. With no conclusion it is still running.
@@ -145,7 +161,8 @@ func (r *Repo) SetCheckRun(sha, name, conclusion, summary string) {
 		"html_url": forgetest.CheckURL(name), "output": object{"summary": summary},
 	}
 	if conclusion != "" {
-		run["status"], run["conclusion"] = "completed", conclusion
+		run["status"] = "completed"
+		run["conclusion"] = conclusion
 	}
 	r.checkRuns[sha] = replace(r.checkRuns[sha], "name", run)
 }
@@ -162,7 +179,13 @@ func (r *Repo) nextID() int {
 // note makes a comment or a review, with its time under timeKey.
 func (r *Repo) note(login, body, timeKey string) object {
 	id := r.nextID()
-	return object{"id": id, "node_id": fmt.Sprint("note-", id), "user": object{"login": login}, "body": body, timeKey: time.Now().UTC().Format(time.RFC3339)}
+	return object{
+		"id":      id,
+		"node_id": fmt.Sprint("note-", id),
+		"user":    object{"login": login},
+		"body":    body,
+		timeKey:   time.Now().UTC().Format(time.RFC3339),
+	}
 }
 
 func (r *Repo) pull(number int) *pull {
@@ -182,11 +205,14 @@ func (r *Repo) Review(who forgetest.Who, number int, review forgetest.Review) {
 func (r *Repo) review(p *pull, login string, review forgetest.Review) object {
 	p.updated = now()
 	note := r.note(login, review.Body, "submitted_at")
-	note["state"], note["commit_id"] = review.Verdict, p.HeadSHA
+	note["state"] = review.Verdict
+	note["commit_id"] = p.HeadSHA
 	p.reviews = append(p.reviews, note)
 	for _, c := range review.Lines {
 		line := r.note(login, c.Body, "created_at")
-		line["path"], line["line"], line["pull_request_review_id"] = c.Path, c.Line, note["id"]
+		line["path"] = c.Path
+		line["line"] = c.Line
+		line["pull_request_review_id"] = note["id"]
 		p.lines = append(p.lines, line)
 	}
 	return note
@@ -201,7 +227,8 @@ func (r *Repo) Comment(who forgetest.Who, number int, body string) {
 func (r *Repo) comment(p *pull, login, body string) object {
 	p.updated = now()
 	note := r.note(login, body, "created_at")
-	p.comments, p.Comments = append(p.comments, note), append(p.Comments, body)
+	p.comments = append(p.comments, note)
+	p.Comments = append(p.Comments, body)
 	return note
 }
 
@@ -249,5 +276,6 @@ func (r *Repo) PRs() []forgetest.PR {
 func (r *Repo) Files(number int) []string {
 	defer r.lock()()
 	p := r.pull(number)
-	return strings.FieldsFunc(r.git("diff", "--name-only", "-z", p.baseSHA+"..."+p.HeadSHA), func(c rune) bool { return c == 0 })
+	paths := r.git("diff", "--name-only", "-z", p.baseSHA+"..."+p.HeadSHA)
+	return strings.FieldsFunc(paths, func(c rune) bool { return c == 0 })
 }

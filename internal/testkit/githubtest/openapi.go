@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"regexp"
@@ -53,15 +51,18 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 	var follow func(json.RawMessage)
 	follow = func(part json.RawMessage) {
 		for _, match := range reference.FindAllSubmatch(part, -1) {
-			if kind, name := string(match[1]), string(match[2]); cut.Components[kind][name] == nil {
-				cut.Components[kind][name] = whole.Components[kind][name]
-				follow(whole.Components[kind][name])
+			kind, name := string(match[1]), string(match[2])
+			if cut.Components[kind][name] != nil {
+				continue
 			}
+			cut.Components[kind][name] = whole.Components[kind][name]
+			follow(whole.Components[kind][name])
 		}
 	}
 	for pattern := range operations() {
 		_, path, _ := strings.Cut(pattern, " ")
-		if cut.Paths[path] = whole.Paths[path]; cut.Paths[path] == nil {
+		cut.Paths[path] = whole.Paths[path]
+		if cut.Paths[path] == nil {
 			return nil, fmt.Errorf("GitHub's description has no %s", path)
 		}
 		follow(cut.Paths[path])
@@ -83,7 +84,11 @@ func (r *Repo) serveAPI(route *routers.Route, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
 		_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
-		c := &call{Request: req, login: r.loginOf(token), reply: http.Header{"Content-Type": w.Header()["Content-Type"]}}
+		c := &call{
+			Request: req,
+			login:   r.loginOf(token),
+			reply:   http.Header{"Content-Type": w.Header()["Content-Type"]},
+		}
 		body, err := io.ReadAll(req.Body)
 		switch {
 		case err != nil: // the client has gone
@@ -127,13 +132,19 @@ func (r *Repo) serveAPI(route *routers.Route, handle handler) http.HandlerFunc {
 
 func send(w http.ResponseWriter, status int, body []byte) {
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	_, _ = w.Write(body) // the client may have been killed
 }
 
+// checkedRequest is a request with its part of the description.
+type checkedRequest = openapi3filter.RequestValidationInput
+
 // checkRequest is stricter than the description, which allows names that it does not list.
-func checkRequest(route *routers.Route, req *http.Request, body []byte) (*openapi3filter.RequestValidationInput, error) {
-	input := &openapi3filter.RequestValidationInput{
-		Request: req, Route: route, PathParams: map[string]string{}, Options: &openapi3filter.Options{SkipSettingDefaults: true},
+func checkRequest(route *routers.Route, req *http.Request, body []byte) (*checkedRequest, error) {
+	input := &checkedRequest{
+		Request:    req,
+		Route:      route,
+		PathParams: map[string]string{},
+		Options:    &openapi3filter.Options{SkipSettingDefaults: true},
 	}
 	for _, parameter := range route.Operation.Parameters {
 		input.PathParams[parameter.Value.Name] = req.PathValue(parameter.Value.Name)
@@ -155,7 +166,7 @@ func checkRequest(route *routers.Route, req *http.Request, body []byte) (*openap
 }
 
 // checkReply encodes a reply, with a blank for each required field that the stand-in does not model.
-func checkReply(input *openapi3filter.RequestValidationInput, status int, header http.Header, given any) ([]byte, error) {
+func checkReply(input *checkedRequest, status int, header http.Header, given any) ([]byte, error) {
 	described := input.Route.Operation.Responses.Status(status)
 	if described == nil && status == http.StatusNotFound {
 		// Any path can be missing, though few operations say so.
@@ -164,9 +175,12 @@ func checkReply(input *openapi3filter.RequestValidationInput, status int, header
 	if described == nil {
 		return nil, fmt.Errorf("status %d is not described", status)
 	}
-	var value any
 	body, err := json.Marshal(given)
-	if err = errors.Join(err, json.Unmarshal(body, &value)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	var value any
+	if err := json.Unmarshal(body, &value); err != nil {
 		return nil, err
 	}
 	if err := complete(described.Value.Content.Get("application/json").Schema.Value, value); err != nil {
@@ -180,6 +194,16 @@ func checkReply(input *openapi3filter.RequestValidationInput, status int, header
 	})
 }
 
+// listsAll reports whether a schema has a property for each field.
+func listsAll(schema *openapi3.Schema, fields object) bool {
+	for key := range fields {
+		if schema.Properties[key] == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // complete refuses the fields of value that schema does not list, and adds the required ones that are missing.
 func complete(schema *openapi3.Schema, value any) error {
 	if choices := slices.Concat(schema.OneOf, schema.AnyOf); len(choices) > 0 {
@@ -187,7 +211,7 @@ func complete(schema *openapi3.Schema, value any) error {
 		schema = choices[len(choices)-1].Value
 		fields, _ := value.(object)
 		for _, choice := range choices {
-			if !slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return choice.Value.Properties[key] == nil }) {
+			if listsAll(choice.Value, fields) {
 				schema = choice.Value
 			}
 		}

@@ -28,7 +28,10 @@ type thread struct {
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func (r *Repo) add(p *pull) int {
-	p.Number, p.State, p.created, p.updated = len(r.pulls)+1, "open", now(), now()
+	p.Number = len(r.pulls) + 1
+	p.State = "open"
+	p.created = now()
+	p.updated = now()
 	r.pulls = append(r.pulls, p)
 	return p.Number
 }
@@ -43,15 +46,22 @@ func (p *pull) headRepo() object {
 }
 
 func (p *pull) asIssue() object {
-	o := object{
-		"number": p.Number, "node_id": p.node(), "title": p.Title, "body": p.Body, "user": object{"login": p.author},
-		"state": "closed", "created_at": p.created, "updated_at": p.updated,
-	}
 	labels := []object{}
 	for _, name := range p.labels {
 		labels = append(labels, object{"name": name})
 	}
-	if o["labels"] = labels; p.State == "open" {
+	o := object{
+		"number":     p.Number,
+		"node_id":    p.node(),
+		"title":      p.Title,
+		"body":       p.Body,
+		"user":       object{"login": p.author},
+		"state":      "closed",
+		"labels":     labels,
+		"created_at": p.created,
+		"updated_at": p.updated,
+	}
+	if p.State == "open" {
 		o["state"] = "open"
 	}
 	if !p.issue {
@@ -61,7 +71,7 @@ func (p *pull) asIssue() object {
 }
 
 func (r *Repo) listIssues(c *call) (int, any) {
-	since, _ := time.Parse(time.RFC3339, c.URL.Query().Get("since"))
+	since, _ := time.Parse(time.RFC3339, c.URL.Query().Get("since")) // with none, the zero time lets all through
 	state := cmp.Or(c.URL.Query().Get("state"), "open")
 	var found []object
 	for _, p := range slices.Backward(r.pulls) {
@@ -72,26 +82,47 @@ func (r *Repo) listIssues(c *call) (int, any) {
 	return http.StatusOK, c.page(found)
 }
 
-// createReview, like GitHub, refuses the whole review if a line is not in the diff.
-func (r *Repo) createReview(c *call) (int, any) {
-	verdict := map[string]forgetest.Verdict{"APPROVE": forgetest.Approve, "REQUEST_CHANGES": forgetest.RequestChanges, "COMMENT": forgetest.Remark}
-	for _, line := range c.in.Comments {
-		diff := r.git("diff", c.pull.baseSHA+"..."+cmp.Or(c.in.Commit, c.pull.HeadSHA), "--", line.Path)
-		if !slices.ContainsFunc(regexp.MustCompile(`(?m)^@@ \S+ \+(\d+),?(\d*)`).FindAllStringSubmatch(diff, -1), func(hunk []string) bool {
-			first, _ := strconv.Atoi(hunk[1])
-			count, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
-			return line.Line >= first && line.Line < first+count
-		}) {
-			return http.StatusUnprocessableEntity, object{"message": "Unprocessable Entity", "errors": []string{"Line could not be resolved"}}
+// verdicts is what each event of a submitted review concludes.
+var verdicts = map[string]forgetest.Verdict{
+	"APPROVE":         forgetest.Approve,
+	"REQUEST_CHANGES": forgetest.RequestChanges,
+	"COMMENT":         forgetest.Remark,
+}
+
+// inDiff reports whether a hunk of a file's diff holds a line of its new version.
+func inDiff(diff string, line int) bool {
+	header := regexp.MustCompile(`(?m)^@@ \S+ \+(\d+),?(\d*)`)
+	for _, hunk := range header.FindAllStringSubmatch(diff, -1) {
+		// The pattern matches only digits.
+		first, _ := strconv.Atoi(hunk[1])
+		count, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
+		if line >= first && line < first+count {
+			return true
 		}
 	}
-	return http.StatusOK, r.review(c.pull, c.login, forgetest.Review{Verdict: cmp.Or(verdict[c.in.Event], "PENDING"), Body: *c.in.Body, Lines: c.in.Comments})
+	return false
+}
+
+// createReview, like GitHub, refuses the whole review if a line is not in the diff.
+func (r *Repo) createReview(c *call) (int, any) {
+	for _, line := range c.in.Comments {
+		diff := r.git("diff", c.pull.baseSHA+"..."+cmp.Or(c.in.Commit, c.pull.HeadSHA), "--", line.Path)
+		if !inDiff(diff, line.Line) {
+			return http.StatusUnprocessableEntity, object{
+				"message": "Unprocessable Entity",
+				"errors":  []string{"Line could not be resolved"},
+			}
+		}
+	}
+	review := forgetest.Review{Verdict: cmp.Or(verdicts[c.in.Event], "PENDING"), Body: *c.in.Body, Lines: c.in.Comments}
+	return http.StatusOK, r.review(c.pull, c.login, review)
 }
 
 // serveEdits answers the one GraphQL query in use. No description holds it to account.
 func (r *Repo) serveEdits(w http.ResponseWriter, req *http.Request) {
 	var in struct{ Variables struct{ IDs []string } }
-	if _, token, _ := strings.Cut(req.Header.Get("Authorization"), " "); r.loginOf(token) == "" || json.NewDecoder(req.Body).Decode(&in) != nil {
+	_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	if r.loginOf(token) == "" || json.NewDecoder(req.Body).Decode(&in) != nil {
 		send(w, http.StatusUnauthorized, []byte(`{"message":"Bad credentials"}`))
 		return
 	}
@@ -104,7 +135,7 @@ func (r *Repo) serveEdits(w http.ResponseWriter, req *http.Request) {
 		}
 		nodes = append(nodes, object{"userContentEdits": object{"totalCount": len(edits), "nodes": edits}})
 	}
-	_ = json.NewEncoder(w).Encode(object{"data": object{"nodes": nodes}})
+	_ = json.NewEncoder(w).Encode(object{"data": object{"nodes": nodes}}) // the client may have been killed
 }
 
 // Token implements forgetest.Tracker.
@@ -139,7 +170,13 @@ func (r *Repo) change(number int, edit func(*pull)) {
 func (r *Repo) CloseIssue(number int) { r.change(number, func(p *pull) { p.State = "closed" }) }
 
 func (r *Repo) event(p *pull, who forgetest.Who, kind, key string, detail object) {
-	p.events = append(p.events, object{"id": r.nextID(), "event": kind, "actor": object{"login": r.Login(who)}, "created_at": now(), key: detail})
+	p.events = append(p.events, object{
+		"id":         r.nextID(),
+		"event":      kind,
+		"actor":      object{"login": r.Login(who)},
+		"created_at": now(),
+		key:          detail,
+	})
 }
 
 // Label implements forgetest.Tracker.
@@ -162,7 +199,10 @@ func (r *Repo) Rename(who forgetest.Who, number int, title string) {
 
 // EditBody implements forgetest.Tracker.
 func (r *Repo) EditBody(who forgetest.Who, number int, body string) {
-	r.change(number, func(p *pull) { p.Body, r.editors[p.node()] = body, append(r.editors[p.node()], r.Login(who)) })
+	r.change(number, func(p *pull) {
+		p.Body = body
+		r.editors[p.node()] = append(r.editors[p.node()], r.Login(who))
+	})
 }
 
 // EditComment implements forgetest.Tracker.
@@ -170,7 +210,9 @@ func (r *Repo) EditComment(who forgetest.Who, number int, body string) {
 	r.change(number, func(p *pull) {
 		note := p.comments[len(p.comments)-1]
 		node := note["node_id"].(string)
-		note["body"], p.Comments[len(p.Comments)-1], r.editors[node] = body, body, append(r.editors[node], r.Login(who))
+		note["body"] = body
+		p.Comments[len(p.Comments)-1] = body
+		r.editors[node] = append(r.editors[node], r.Login(who))
 	})
 }
 
@@ -195,7 +237,11 @@ func (r *Repo) Reviews(number int) (reviews []forgetest.Review) {
 		review := forgetest.Review{Verdict: note["state"].(forgetest.Verdict), Body: signed(note)}
 		for _, l := range p.lines {
 			if l["pull_request_review_id"] == note["id"] {
-				review.Lines = append(review.Lines, forgetest.LineComment{Path: l["path"].(string), Line: l["line"].(int), Body: l["body"].(string)})
+				review.Lines = append(review.Lines, forgetest.LineComment{
+					Path: l["path"].(string),
+					Line: l["line"].(int),
+					Body: l["body"].(string),
+				})
 			}
 		}
 		reviews = append(reviews, review)

@@ -42,17 +42,30 @@ func (a *anthropic) reply(w http.ResponseWriter, step Step, id int64) {
 			shell = tool.Name
 		}
 	}
-	content, stop := []object{}, "end_turn"
+	content := []object{}
+	stop := "end_turn"
 	if step.Text != "" {
 		content = append(content, object{"type": "text", "text": step.Text})
 	}
 	if name, input := step.call(shell, "command"); name != "" {
-		content, stop = append(content, object{"type": "tool_use", "id": fmt.Sprint("toolu_", id), "name": name, "input": input}), "tool_use"
+		call := object{"type": "tool_use", "id": fmt.Sprint("toolu_", id), "name": name, "input": input}
+		content = append(content, call)
+		stop = "tool_use"
 	}
 	message := func(content []object, stop any, output int) object {
 		return object{
-			"id": fmt.Sprint("msg_", id), "type": "message", "role": "assistant", "model": a.Model, "content": content, "stop_reason": stop,
-			"usage": object{"input_tokens": 1000, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 300, "output_tokens": output},
+			"id":          fmt.Sprint("msg_", id),
+			"type":        "message",
+			"role":        "assistant",
+			"model":       a.Model,
+			"content":     content,
+			"stop_reason": stop,
+			"usage": object{
+				"input_tokens":                1000,
+				"cache_creation_input_tokens": 200,
+				"cache_read_input_tokens":     300,
+				"output_tokens":               output,
+			},
 		}
 	}
 	if !a.Stream {
@@ -61,11 +74,14 @@ func (a *anthropic) reply(w http.ResponseWriter, step Step, id int64) {
 	}
 	sendEvent(w, "message_start", object{"message": message([]object{}, nil, 1)})
 	for i, block := range content {
+		// A block starts empty, and its content follows as a delta.
 		var delta object
 		if block["type"] == "text" {
-			delta, block["text"] = object{"type": "text_delta", "text": block["text"]}, ""
+			delta = object{"type": "text_delta", "text": block["text"]}
+			block["text"] = ""
 		} else {
-			delta, block["input"] = object{"type": "input_json_delta", "partial_json": encode(block["input"])}, object{}
+			delta = object{"type": "input_json_delta", "partial_json": encode(block["input"])}
+			block["input"] = object{}
 		}
 		sendEvent(w, "content_block_start", object{"index": i, "content_block": block})
 		sendEvent(w, "content_block_delta", object{"index": i, "delta": delta})
@@ -75,18 +91,17 @@ func (a *anthropic) reply(w http.ResponseWriter, step Step, id int64) {
 	sendEvent(w, "message_stop", object{})
 }
 
+var anthropicErrors = map[Error]apiError{
+	Auth:       {401, "authentication_error", "invalid x-api-key"},
+	Rate:       {429, "rate_limit_error", "Too many requests this minute"},
+	Quota:      {429, "rate_limit_error", "The plan's limit is reached"},
+	Credit:     {400, "invalid_request_error", "Your credit balance is too low"},
+	Overloaded: {529, "overloaded_error", "Overloaded"},
+	Context:    {400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"},
+}
+
 func (*anthropic) fail(w http.ResponseWriter, step Step) {
-	e := map[Error]struct {
-		status        int
-		kind, message string
-	}{
-		Auth:       {401, "authentication_error", "invalid x-api-key"},
-		Rate:       {429, "rate_limit_error", "Too many requests this minute"},
-		Quota:      {429, "rate_limit_error", "The plan's limit is reached"},
-		Credit:     {400, "invalid_request_error", "Your credit balance is too low"},
-		Overloaded: {529, "overloaded_error", "Overloaded"},
-		Context:    {400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"},
-	}[step.Error]
+	e := anthropicErrors[step.Error]
 	if step.Error == Quota {
 		w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 		w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(step.ResetAt.Unix(), 10))

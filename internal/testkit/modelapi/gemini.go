@@ -47,8 +47,13 @@ func (g *gemini) reply(w http.ResponseWriter, step Step, _ int64) {
 		parts = append(parts, object{"functionCall": object{"name": name, "args": input}})
 	}
 	body := object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": 1300, "cachedContentTokenCount": 300, "candidatesTokenCount": 50, "totalTokenCount": 1350},
+		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
+		"usageMetadata": object{
+			"promptTokenCount":        1300,
+			"cachedContentTokenCount": 300,
+			"candidatesTokenCount":    50,
+			"totalTokenCount":         1350,
+		},
 	}
 	if strings.Contains(g.path, ":stream") {
 		sendEvent(w, "", body)
@@ -57,21 +62,23 @@ func (g *gemini) reply(w http.ResponseWriter, step Step, _ int64) {
 	sendJSON(w, http.StatusOK, body)
 }
 
+var geminiErrors = map[Error]apiError{
+	Auth:       {401, "UNAUTHENTICATED", "API key not valid"},
+	Rate:       {429, "RESOURCE_EXHAUSTED", "Too many requests this minute"},
+	Quota:      {429, "RESOURCE_EXHAUSTED", "The plan's limit is reached"},
+	Credit:     {402, "FAILED_PRECONDITION", "No credit is left"},
+	Overloaded: {503, "UNAVAILABLE", "Overloaded"},
+	Context:    {400, "INVALID_ARGUMENT", "The input token count exceeds the maximum number of tokens allowed"},
+}
+
 func (*gemini) fail(w http.ResponseWriter, step Step) {
-	e := map[Error]struct {
-		status        int
-		name, message string
-	}{
-		Auth:       {401, "UNAUTHENTICATED", "API key not valid"},
-		Rate:       {429, "RESOURCE_EXHAUSTED", "Too many requests this minute"},
-		Quota:      {429, "RESOURCE_EXHAUSTED", "The plan's limit is reached"},
-		Credit:     {402, "FAILED_PRECONDITION", "No credit is left"},
-		Overloaded: {503, "UNAVAILABLE", "Overloaded"},
-		Context:    {400, "INVALID_ARGUMENT", "The input token count exceeds the maximum number of tokens allowed"},
-	}[step.Error]
-	detail := object{"code": e.status, "status": e.name, "message": e.message}
+	e := geminiErrors[step.Error]
+	detail := object{"code": e.status, "status": e.kind, "message": e.message}
 	if step.Error == Quota {
-		detail["details"] = []object{{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": []object{{"quotaId": "RequestsPerDay"}}}}
+		detail["details"] = []object{{
+			"@type":      "type.googleapis.com/google.rpc.QuotaFailure",
+			"violations": []object{{"quotaId": "RequestsPerDay"}},
+		}}
 	}
 	sendJSON(w, e.status, object{"error": detail})
 }

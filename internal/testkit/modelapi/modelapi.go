@@ -61,6 +61,12 @@ const (
 	Context    Error = "context" // OpenCode summarises and asks again for as long as it gets this
 )
 
+// apiError is how a protocol words an Error.
+type apiError struct {
+	status        int
+	kind, message string
+}
+
 // Script decides each reply. It is called from several goroutines, and may block.
 type Script func(Request) Step
 
@@ -135,7 +141,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 
 	// A request with no tools is the agent's own business, such as a title or a summary.
 	step := Step{Text: "ok"}
-	if request := (Request{Header: r.Header, Body: body}); x.read(&request) {
+	request := Request{Header: r.Header, Body: body}
+	if x.read(&request) {
 		s.mu.Lock()
 		s.requests = append(s.requests, request)
 		s.mu.Unlock()
@@ -161,7 +168,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 // userText adds a piece of what the user said to the prompt, if it is part of it.
 func (r *Request) userText(text string) {
 	added := []string{"<system-reminder>", "<environment_context>", "<session_context>", "# AGENTS.md instructions"}
-	if r.Turn == 0 && !slices.ContainsFunc(added, func(start string) bool { return strings.HasPrefix(strings.TrimSpace(text), start) }) {
+	starts := func(prefix string) bool { return strings.HasPrefix(strings.TrimSpace(text), prefix) }
+	if r.Turn == 0 && !slices.ContainsFunc(added, starts) {
 		r.Prompt += text
 	}
 }

@@ -49,28 +49,33 @@ func (*openai) reply(w http.ResponseWriter, step Step, id int64) {
 			"type": "function_call", "call_id": fmt.Sprint("call_", id), "name": name, "arguments": encode(input),
 		}})
 	}
-	response["usage"] = object{"input_tokens": 1300, "input_tokens_details": object{"cached_tokens": 300}, "output_tokens": 50, "total_tokens": 1350}
+	response["usage"] = object{
+		"input_tokens":         1300,
+		"input_tokens_details": object{"cached_tokens": 300},
+		"output_tokens":        50,
+		"total_tokens":         1350,
+	}
 	sendEvent(w, "response.completed", object{"response": response})
 }
 
+var openaiErrors = map[Error]apiError{
+	Auth:       {401, "invalid_api_key", "Incorrect API key"},
+	Rate:       {429, "rate_limit_exceeded", "Too many requests this minute"},
+	Quota:      {429, "usage_limit_reached", "The plan's limit is reached"},
+	Credit:     {429, "insufficient_quota", "No credit is left"},
+	Overloaded: {503, "server_is_overloaded", "Overloaded"},
+	Context:    {200, "context_length_exceeded", "The input is too long"},
+}
+
 func (*openai) fail(w http.ResponseWriter, step Step) {
-	e := map[Error]struct {
-		status        int
-		code, message string
-	}{
-		Auth:       {401, "invalid_api_key", "Incorrect API key"},
-		Rate:       {429, "rate_limit_exceeded", "Too many requests this minute"},
-		Quota:      {429, "usage_limit_reached", "The plan's limit is reached"},
-		Credit:     {429, "insufficient_quota", "No credit is left"},
-		Overloaded: {503, "server_is_overloaded", "Overloaded"},
-		Context:    {200, "context_length_exceeded", "The input is too long"},
-	}[step.Error]
-	detail := object{"type": e.code, "code": e.code, "message": e.message}
+	e := openaiErrors[step.Error]
+	detail := object{"type": e.kind, "code": e.kind, "message": e.message}
 	if step.Error == Quota {
 		detail["resets_at"] = step.ResetAt.Unix()
 	}
 	if e.status == http.StatusOK {
-		sendEvent(w, "response.failed", object{"response": object{"id": "resp_failed", "status": "failed", "error": detail}})
+		response := object{"id": "resp_failed", "status": "failed", "error": detail}
+		sendEvent(w, "response.failed", object{"response": response})
 		return
 	}
 	sendJSON(w, e.status, object{"error": detail})

@@ -52,7 +52,7 @@ func Env(t testing.TB) []string {
 	}
 	t.Cleanup(func() {
 		Run(t, env, "rm", "--all", "--force", "--time=0")
-		_ = os.RemoveAll(dir)
+		_ = os.RemoveAll(dir) // at worst a temporary folder is left
 	})
 	Run(t, env, "import", "--quiet", "--change", "ENV PATH=/usr/bin:/bin", dir+"/image.tar", Image)
 	return env
@@ -73,8 +73,8 @@ func output(t testing.TB, env []string, argv ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func archive(t testing.TB) []byte {
-	busybox := tools.Path(t, "busybox")
+// imageFiles maps each program and library of the image to its source on this machine.
+func imageFiles(t testing.TB, busybox string) map[string]string {
 	files := map[string]string{"/bin/busybox": busybox}
 	for _, name := range []string{"git", "bash"} {
 		files["/usr/bin/"+name] = tools.Path(t, name)
@@ -89,22 +89,33 @@ func archive(t testing.TB) []byte {
 			}
 		}
 	}
+	return files
+}
+
+// archive is the image, as a tar file.
+func archive(t testing.TB) []byte {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	busybox := tools.Path(t, "busybox")
 	var image bytes.Buffer
 	w := tar.NewWriter(&image)
-	err := w.WriteHeader(&tar.Header{Name: "tmp/", Typeflag: tar.TypeDir, Mode: 0o1777})
-	for name, source := range files {
-		data, readErr := os.ReadFile(source)
-		headerErr := w.WriteHeader(&tar.Header{Name: name[1:], Mode: 0o755, Size: int64(len(data))})
-		_, writeErr := w.Write(data)
-		err = errors.Join(err, readErr, headerErr, writeErr)
+	must(w.WriteHeader(&tar.Header{Name: "tmp/", Typeflag: tar.TypeDir, Mode: 0o1777}))
+	for name, source := range imageFiles(t, busybox) {
+		data, err := os.ReadFile(source)
+		must(err)
+		must(w.WriteHeader(&tar.Header{Name: name[1:], Mode: 0o755, Size: int64(len(data))}))
+		_, err = w.Write(data)
+		must(err)
 	}
 	for name := range strings.FieldsSeq(output(t, nil, busybox, "--list")) {
 		if name != "busybox" {
-			err = errors.Join(err, w.WriteHeader(&tar.Header{Name: "bin/" + name, Typeflag: tar.TypeSymlink, Linkname: "busybox"}))
+			must(w.WriteHeader(&tar.Header{Name: "bin/" + name, Typeflag: tar.TypeSymlink, Linkname: "busybox"}))
 		}
 	}
-	if err = errors.Join(err, w.Close()); err != nil {
-		t.Fatal(err)
-	}
+	must(w.Close())
 	return image.Bytes()
 }

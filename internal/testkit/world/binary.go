@@ -26,7 +26,7 @@ func Main(m *testing.M) {
 	if testing.Short() {
 		return
 	}
-	defer func() { _ = os.RemoveAll(builds.dir) }()
+	defer func() { _ = os.RemoveAll(builds.dir) }() // at worst a temporary folder is left
 	m.Run()
 }
 
@@ -39,27 +39,36 @@ func Build(t TB, command string, flags ...string) string {
 	if path := builds.paths[key]; path != "" {
 		return path
 	}
-	var err error
 	if builds.dir == "" {
-		builds.paths = map[string]string{}
-		if builds.dir, err = os.MkdirTemp("", "autobuild-test-"); err == nil {
-			err = os.Chmod(builds.dir, 0o755)
+		if err := makeBuildDir(); err != nil {
+			t.Fatalf("building %s: %v", command, err)
 		}
 	}
 	path := filepath.Join(builds.dir, key, command)
-	if err == nil {
-		err = proc.Run(context.Background(), proc.Cmd{Argv: slices.Concat([]string{"go", "build", "-ldflags=-w", "-o", path}, flags, []string{"autobuild/cmd/" + command})})
-	}
-	if err != nil {
+	build := []string{"go", "build", "-ldflags=-w", "-o", path}
+	argv := slices.Concat(build, flags, []string{"autobuild/cmd/" + command})
+	if err := proc.Run(context.Background(), proc.Cmd{Argv: argv}); err != nil {
 		t.Fatalf("building %s: %v", command, err)
 	}
 	builds.paths[key] = path
 	return path
 }
 
+// makeBuildDir makes the folder for the binaries, which other users may enter.
+func makeBuildDir() error {
+	dir, err := os.MkdirTemp("", "autobuild-test-")
+	if err != nil {
+		return err
+	}
+	builds.dir = dir
+	builds.paths = map[string]string{}
+	return os.Chmod(dir, 0o755)
+}
+
 // Binary is autobuild with its crash points, and with the race detector if the tests have it.
 func Binary(t TB) string {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, race) {
 		return Build(t, "autobuild", "-tags=crashpoints", "-race")
 	}
 	return FastBinary(t)
@@ -70,7 +79,14 @@ func FastBinary(t TB) string { return Build(t, "autobuild", "-tags=crashpoints")
 
 // GoEnv lets a world use this machine's Go caches, and no network.
 var GoEnv = sync.OnceValue(func() []string {
+	// If this fails, the variables are empty and Go makes new caches in the world's HOME.
 	out, _ := proc.Output(context.Background(), proc.Cmd{Argv: []string{"go", "env", "GOCACHE", "GOMODCACHE"}})
 	cache, modules, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	return []string{"GOCACHE=" + cache, "GOMODCACHE=" + modules, "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local"}
+	return []string{
+		"GOCACHE=" + cache,
+		"GOMODCACHE=" + modules,
+		"GOFLAGS=-buildvcs=false",
+		"GOPROXY=off",
+		"GOTOOLCHAIN=local",
+	}
 })

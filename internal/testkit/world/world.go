@@ -6,7 +6,6 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +20,15 @@ import (
 
 //go:embed agent.sh
 var agentScript string
+
+const gitConfig = `[user]
+name = Tester
+email = tester@example.invalid
+[init]
+defaultBranch = main
+[maintenance]
+auto = false
+`
 
 // Patience bounds every wait. It is long, because only a failing test waits that long.
 const Patience = 3 * time.Minute
@@ -54,10 +62,17 @@ func NewIn(t TB, root, binary string) *World {
 	w.Must(err)
 	t.Cleanup(func() { w.Owner.End(0) })
 	w.Env = []string{
-		"PATH=" + root + "/bin:" + os.Getenv("PATH"), "HOME=" + root + "/home", "TMPDIR=" + root + "/tmp", "WORLD=" + root,
-		"LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "AUTOBUILD_SANDBOX=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1", w.Owner.Env(),
+		"PATH=" + root + "/bin:" + os.Getenv("PATH"),
+		"HOME=" + root + "/home",
+		"TMPDIR=" + root + "/tmp",
+		"WORLD=" + root,
+		"LANG=C.UTF-8",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"AUTOBUILD_SANDBOX=1",
+		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
+		w.Owner.Env(),
 	}
-	w.Write("../home/.gitconfig", "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
+	w.Write("../home/.gitconfig", gitConfig)
 	w.Write("../tmp/.keep", "")
 	w.Write("../starts", "")
 	w.Script("claude", agentScript)
@@ -81,7 +96,8 @@ func (w *World) Must(err error) {
 func (w *World) Write(name, content string) {
 	w.t.Helper()
 	path := filepath.Join(w.Repo, name)
-	w.Must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)))
+	w.Must(os.MkdirAll(filepath.Dir(path), 0o777))
+	w.Must(os.WriteFile(path, []byte(content), 0o666))
 }
 
 // Read reads a file, named from the top of the repository. It is "" if there is none.
@@ -135,17 +151,25 @@ func (w *World) Starts() []string { return strings.Fields(w.Read("../starts")) }
 // Await waits until a condition holds.
 func (w *World) Await(what string, holds func() bool) {
 	w.t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(min(5*time.Millisecond+time.Since(start)/20, 200*time.Millisecond)) {
-		if time.Since(start) > Patience {
+	start := time.Now()
+	for !holds() {
+		waited := time.Since(start)
+		if waited > Patience {
 			w.t.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(min(5*time.Millisecond+waited/20, 200*time.Millisecond))
 	}
+}
+
+// Cmd describes a program that runs in the repository, with the world's environment.
+func (w *World) Cmd(argv ...string) proc.Cmd {
+	return proc.Cmd{Argv: argv, Dir: w.Repo, Env: w.Env}
 }
 
 // Git runs git in the repository, and returns its output. It must succeed.
 func (w *World) Git(args ...string) string {
 	w.t.Helper()
-	out, err := proc.Output(context.Background(), proc.Cmd{Argv: append([]string{"git"}, args...), Dir: w.Repo, Env: w.Env})
+	out, err := proc.Output(context.Background(), w.Cmd(append([]string{"git"}, args...)...))
 	w.Must(err)
 	return strings.TrimSpace(string(out))
 }
@@ -163,8 +187,11 @@ type Command struct {
 func (w *World) Start(args ...string) *Command {
 	w.t.Helper()
 	c := &Command{Stdout: &proc.Tail{Limit: 64 << 20}, Stderr: &proc.Tail{Limit: 1 << 20}, w: w, args: args}
+	cmd := w.Cmd(append([]string{w.Root + "/bin/autobuild"}, args...)...)
+	cmd.Stdout = c.Stdout
+	cmd.Stderr = c.Stderr
 	var err error
-	c.Process, err = proc.Start(proc.Cmd{Argv: append([]string{w.Root + "/bin/autobuild"}, args...), Dir: w.Repo, Env: w.Env, Stdout: c.Stdout, Stderr: c.Stderr})
+	c.Process, err = proc.Start(cmd)
 	w.Must(err)
 	return c
 }
@@ -233,7 +260,8 @@ func (w *World) Mismatch(wants ...string) (problems string) {
 	w.t.Helper()
 	rows := w.Tasks()
 	for _, want := range wants {
-		if id, state, _ := strings.Cut(want, "="); rows[id].State != state {
+		id, state, _ := strings.Cut(want, "=")
+		if rows[id].State != state {
 			problems += fmt.Sprintf("%s is %q (%s), not %s\n", id, rows[id].State, rows[id].Reason, state)
 		}
 	}
