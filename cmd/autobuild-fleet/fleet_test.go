@@ -66,28 +66,34 @@ func (f fixture) awaitText(log *proc.Tail, want string) {
 // awaitPushed waits until a commit that some job on the remote reaches has the file.
 func (f fixture) awaitPushed(file string) {
 	f.t.Helper()
-	f.Await(file+" on the remote", func() bool { return f.onRemote("log", "--all", "--full-history", "--format=%H", "--", file) != "" })
+	f.Await(file+" on the remote", func() bool {
+		return f.onRemote("log", "--all", "--full-history", "--format=%H", "--", file) != ""
+	})
 }
 
 // onRemote asks git about the remote, whose refs may go while it looks.
 func (f fixture) onRemote(args ...string) string {
-	out, _ := proc.Output(context.Background(), proc.Cmd{Argv: append([]string{"git"}, args...), Dir: f.Remote, Env: f.Env})
+	cmd := proc.Cmd{Argv: append([]string{"git"}, args...), Dir: f.Remote, Env: f.Env}
+	out, _ := proc.Output(context.Background(), cmd)
 	return string(out)
 }
 
 // landed asserts that each task landed once in one attempt, and that no job is left.
 func (f fixture) landed(ids ...string) {
 	f.t.Helper()
-	rows, trailers := f.Tasks(), strings.Fields(f.Git("log", "--format=%(trailers:key=Autobuild-Task,valueonly)", "main"))
+	rows := f.Tasks()
+	trailers := strings.Fields(f.Git("log", "--format=%(trailers:key=Autobuild-Task,valueonly)", "main"))
 	for _, id := range ids {
 		if row := rows[id]; row.State != "done" || row.Attempts != 1 {
 			f.t.Errorf("want done in one attempt, got %+v", row)
 		}
 	}
-	if slices.Sort(trailers); !slices.Equal(trailers, slices.Sorted(slices.Values(ids))) {
+	slices.Sort(trailers)
+	if !slices.Equal(trailers, slices.Sorted(slices.Values(ids))) {
 		f.t.Errorf("want each of %v to land once, got %v", ids, trailers)
 	}
-	if left := f.Git("ls-remote", "origin", "refs/autobuild/*") + f.Git("for-each-ref", "refs/autobuild/fleet"); left != "" {
+	left := f.Git("ls-remote", "origin", "refs/autobuild/*") + f.Git("for-each-ref", "refs/autobuild/fleet")
+	if left != "" {
 		f.t.Errorf("jobs are left:\n%s", left)
 	}
 }
@@ -97,16 +103,22 @@ func (f fixture) sessions() (sessions []struct{ Task, Worker, Activity string })
 	return sessions
 }
 
-// trap catches the first session on a worker, with a file that is not committed, until the mark free-WORKER.
-const trap = `if [ -e "$WORLD/trap-$WORKER" ] && [ ! -e "caught-$WORKER" ] && mkdir "$WORLD/caught-$WORKER" 2>/dev/null; then
-	write "caught-$WORKER" "$ID"; trap 'mark "ended-$WORKER"; exit 1' INT TERM; await "free-$WORKER"; write "late-$WORKER"; commit; mark "late-$WORKER"
-fi`
+const (
+	// trap catches the first session on a worker, with a file that is not committed, until the mark free-WORKER.
+	trap = "if " + firstOnWorker + "; then\n\t" + waitUntilFreed + "; " + workLate + "\nfi"
+
+	firstOnWorker = `[ -e "$WORLD/trap-$WORKER" ] && [ ! -e "caught-$WORKER" ] && ` +
+		`mkdir "$WORLD/caught-$WORKER" 2>/dev/null`
+	waitUntilFreed = `write "caught-$WORKER" "$ID"; trap 'mark "ended-$WORKER"; exit 1' INT TERM; await "free-$WORKER"`
+	workLate       = `write "late-$WORKER"; commit; mark "late-$WORKER"`
+)
 
 func TestSixtyTasksThroughEveryFailure(t *testing.T) {
 	f := newFleet(t, impatient, "max_parallel: 6", `checks: ['test -n "$WORKER" && test ! -e broken']`)
 	var ids []string
 	for i := range 60 {
-		script, front := "write out/$ID", []string{fmt.Sprint("priority: ", i)}
+		script := "write out/$ID"
+		front := []string{fmt.Sprint("priority: ", i)}
 		switch {
 		case i < 5:
 			script += "\n" + trap
@@ -124,7 +136,8 @@ func TestSixtyTasksThroughEveryFailure(t *testing.T) {
 	f.Commit()
 	f.Mark("trap-killed")
 	f.Mark("trap-paused")
-	killed, paused := f.Worker("killed", "--slots=2"), f.Worker("paused", "--slots=2")
+	killed := f.Worker("killed", "--slots=2")
+	paused := f.Worker("paused", "--slots=2")
 	run := f.Start("run", "--set", "max_parallel=5") // more than both hold, so each is caught
 	f.awaitPushed("caught-killed")
 	f.awaitPushed("caught-paused")
@@ -155,9 +168,11 @@ func TestSixtyTasksThroughEveryFailure(t *testing.T) {
 	if row := f.Tasks()["t05"]; row.Attempts != 2 {
 		t.Errorf("want the broken task repaired once, got %+v", row)
 	}
-	rows, trailers := f.Tasks(), f.Git("log", "--format=%(trailers:key=Autobuild-Task,valueonly)", "main")
+	rows := f.Tasks()
+	trailers := f.Git("log", "--format=%(trailers:key=Autobuild-Task,valueonly)", "main")
 	for _, id := range ids {
-		if strings.Count(trailers, id) != 1 || rows[id].Attempts != 1 && id != "t05" || f.Read("out/"+id) == "" {
+		extraAttempts := rows[id].Attempts != 1 && id != "t05"
+		if strings.Count(trailers, id) != 1 || extraAttempts || f.Read("out/"+id) == "" {
 			t.Errorf("%s landed %d times: %+v", id, strings.Count(trailers, id), rows[id])
 		}
 	}
@@ -165,7 +180,8 @@ func TestSixtyTasksThroughEveryFailure(t *testing.T) {
 		t.Errorf("base was red: %s", red)
 	}
 	if f.Read("caught-killed") == "" || f.Read("late-paused") != "" {
-		t.Errorf("want the killed worker's snapshot on base, and nothing that the paused one did later:\n%s", f.Git("ls-files", ":!out", ":!tasks"))
+		files := f.Git("ls-files", ":!out", ":!tasks")
+		t.Errorf("want the killed worker's snapshot on base, and nothing that the paused one did later:\n%s", files)
 	}
 	f.contains(f.Run(0, "show", strings.TrimSpace(f.Read("caught-killed"))), "worker killed")
 	if left := f.Git("ls-remote", "origin"); left != "" {
@@ -204,7 +220,8 @@ func TestLostDatabaseLosesNoWork(t *testing.T) {
 	f.awaitText(run.Stderr, "its session was stopped")
 	fleettest.StartServer(t)
 	run.Exits(0)
-	if f.landed("finished", "running", "waiting", "outage"); f.Read("six") == "" {
+	f.landed("finished", "running", "waiting", "outage")
+	if f.Read("six") == "" {
 		t.Error("the session did not carry on from its work")
 	}
 }
@@ -238,15 +255,20 @@ func TestRemoteSessionsAreSeenAndAdopted(t *testing.T) {
 	f.Commit()
 	f.Worker("oslo")
 	run := f.Start("run")
-	f.Await("the worker's news", func() bool { s := f.sessions(); return len(s) == 1 && strings.Contains(s[0].Activity, "make") })
+	f.Await("the worker's news", func() bool {
+		s := f.sessions()
+		return len(s) == 1 && strings.Contains(s[0].Activity, "make")
+	})
 	f.contains(f.Run(0, "status"), "on oslo: ")
 	f.Await("the log", func() bool { return strings.Contains(f.Run(0, "logs", "a"), "make") })
 	f.contains(f.Run(0, "logs", "a"), "claude on oslo", "still running")
 	f.Await("the errors", func() bool { return f.Read(".autobuild/sessions/a-1/session.err") != "" })
-	if sent := f.onRemote("cat-file", "--batch-all-objects", "--batch"); strings.Contains(sent, "hunter2") || !strings.Contains(sent, "[secret]") {
+	sent := f.onRemote("cat-file", "--batch-all-objects", "--batch")
+	if strings.Contains(sent, "hunter2") || !strings.Contains(sent, "[secret]") {
 		t.Errorf("want the secret masked, and nowhere on the remote")
 	}
-	if job := f.onRemote("for-each-ref", "--format=%(contents)"); strings.Contains(job, "/nowhere") || strings.Contains(job, f.Repo) || !strings.Contains(job, "checked on") {
+	job := f.onRemote("for-each-ref", "--format=%(contents)")
+	if strings.Contains(job, "/nowhere") || strings.Contains(job, f.Repo) || !strings.Contains(job, "checked on") {
 		t.Errorf("want the project's settings in the job, and none of this machine's:\n%s", job)
 	}
 
@@ -294,7 +316,8 @@ func TestSupervisorKilledAtEachStep(t *testing.T) {
 		f.Run(128+int(syscall.SIGKILL), "run")
 		f.Run(0, "run")
 	}
-	if f.landed(ids...); !slices.Equal(f.Starts(), ids) {
+	f.landed(ids...)
+	if !slices.Equal(f.Starts(), ids) {
 		t.Errorf("want one session each, got %v", f.Starts())
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 func TestPullRequestsThroughGitea(t *testing.T) {
 	t.Parallel()
-	f, forge := newFleet(t, "integration: pr", "checks: ['true']"), giteatest.New(t)
+	f := newFleet(t, "integration: pr", "checks: ['true']")
+	forge := giteatest.New(t)
 	f.Env = append(f.Env, forge.Env(forgetest.Bot)...)
 	f.Git("remote", "set-url", "origin", forge.RemoteURL())
 	f.Task("a", "write a")
@@ -19,7 +20,9 @@ func TestPullRequestsThroughGitea(t *testing.T) {
 	f.Worker("w", "--repo", forge.RemoteURL())
 	f.Run(0, "run")
 	f.Expect("a=review", "b=review")
-	if prs, left := forge.PRs(), f.Git("ls-remote", "origin", "refs/autobuild/*"); len(prs) != 2 || left != "" {
+	prs := forge.PRs()
+	left := f.Git("ls-remote", "origin", "refs/autobuild/*")
+	if len(prs) != 2 || left != "" {
 		t.Errorf("want two pull requests and no job, got %+v and %q", prs, left)
 	}
 }

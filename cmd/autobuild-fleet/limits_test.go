@@ -10,6 +10,7 @@ import (
 
 	"autobuild/internal/testkit/podmantest"
 	"autobuild/internal/testkit/tools"
+	"autobuild/internal/testkit/world"
 )
 
 func TestBudgetHoldsAcrossWorkers(t *testing.T) {
@@ -45,8 +46,9 @@ func TestLostWorkersCostIsCounted(t *testing.T) {
 func TestPauseRecallsWaitingSessions(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	limit := `await go; echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 3600))'}}'
-echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'; exit 1`
+	const liftsInAnHour = `echo '{"type":"rate_limit_event",` +
+		`"rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 3600))'}}'`
+	limit := "await go; " + liftsInAnHour + "\n" + world.EndAtLimit
 	for _, id := range []string{"a", "b", "c"} {
 		f.Task(id, limit)
 	}
@@ -60,7 +62,8 @@ echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":42
 	run.Signal(syscall.SIGINT)
 	run.Exits(130)
 	var status struct{ Run struct{ Sessions int } }
-	if f.JSON(&status, "status"); len(f.Starts()) != 1 || status.Run.Sessions != 1 {
+	f.JSON(&status, "status")
+	if len(f.Starts()) != 1 || status.Run.Sessions != 1 {
 		t.Errorf("want one session, got %v and a count of %d", f.Starts(), status.Run.Sessions)
 	}
 	for _, row := range f.Tasks() {
@@ -78,7 +81,10 @@ func TestStop(t *testing.T) {
 		f.Task(id, `write "$ID-$N"; mark "$ID-$N"; await go`)
 	}
 	f.Commit()
-	saved := func(file string) { f.t.Helper(); f.Git("cat-file", "-e", "autobuild/"+file[:1]+":"+file) }
+	saved := func(file string) {
+		f.t.Helper()
+		f.Git("cat-file", "-e", "autobuild/"+file[:1]+":"+file)
+	}
 
 	run := f.Start("run")
 	f.Await("sessions that wait", func() bool { return strings.Count(f.Run(0, "status"), "waiting for a worker") == 2 })
@@ -133,7 +139,8 @@ func TestSigtermDrainsAWorker(t *testing.T) {
 	}
 	run.Exits(0)
 	f.landed("a", "b", "c")
-	if got := strings.Fields(f.Git("ls-files", "?-*")); !slices.Equal(got, []string{"a-old", "b-new", "b-old", "c-new"}) {
+	got := strings.Fields(f.Git("ls-files", "?-*"))
+	if !slices.Equal(got, []string{"a-old", "b-new", "b-old", "c-new"}) {
 		t.Errorf("want a finished, b handed over and c never taken by the old worker, got %v", got)
 	}
 }
@@ -150,17 +157,25 @@ func TestWorkersOwnSandbox(t *testing.T) {
 }
 
 func testSandbox(t *testing.T, kind string) {
-	f := newFleet(t, impatient, map[string]string{"bubblewrap": "sandbox: bubblewrap", "podman": "require_sandbox_for_bypass: true"}[kind])
+	demand := "sandbox: bubblewrap"
+	if kind == "podman" {
+		demand = "require_sandbox_for_bypass: true"
+	}
+	f := newFleet(t, impatient, demand)
 	f.Env = append(f.Env, "AUTOBUILD_SANDBOX=")
 	confined := []string{"--set", "sandbox=" + kind}
 	if kind == "podman" {
 		f.Env = append(f.Env, podmantest.Env(t)...)
-		confined = append(confined, "--set", "sandbox_image="+podmantest.Image, "--set", "claude_cmd="+f.Root+"/bin/claude")
+		confined = append(confined,
+			"--set", "sandbox_image="+podmantest.Image,
+			"--set", "claude_cmd="+f.Root+"/bin/claude")
 	}
-	f.Task("a", `if [ -e loose ]; then write more; else write kept; commit; write loose "$(ls "$WORLD")"; sleep 600; fi`)
+	const firstSession = `write kept; commit; write loose "$(ls "$WORLD")"; sleep 600`
+	f.Task("a", `if [ -e loose ]; then write more; else `+firstSession+`; fi`)
 	f.Commit()
 	bare := f.Worker("bare")
-	f.contains(f.Run(3, "run", "--set", fmt.Sprint("dangerously_bypass_permissions=", kind == "podman")), "worker bare: the project asks for a sandbox")
+	bypass := fmt.Sprint("dangerously_bypass_permissions=", kind == "podman")
+	f.contains(f.Run(3, "run", "--set", bypass), "worker bare: the project asks for a sandbox")
 	bare.Signal(syscall.SIGTERM)
 	f.Must(bare.Wait())
 
@@ -170,7 +185,8 @@ func testSandbox(t *testing.T, kind string) {
 	boxed.Signal(syscall.SIGKILL)
 	f.Worker("next", confined...)
 	run.Exits(0)
-	if f.landed("a"); f.Read("kept") == "" || f.Read("more") == "" || strings.Contains(f.Read("loose"), "remote.git") {
+	f.landed("a")
+	if f.Read("kept") == "" || f.Read("more") == "" || strings.Contains(f.Read("loose"), "remote.git") {
 		t.Errorf("want a confined session's snapshot carried on; it saw:\n%s", f.Read("loose"))
 	}
 }
@@ -204,10 +220,12 @@ func TestUncommittedFilesStayWithTheirTask(t *testing.T) {
 	f.Commit()
 	f.Worker("w")
 	run := f.Start("run")
-	f.Await("a snapshot with no change in it", func() bool { return f.Read(".autobuild/sessions/a-1/session.err") != "" })
+	const stderr = ".autobuild/sessions/a-1/session.err"
+	f.Await("a snapshot with no change in it", func() bool { return f.Read(stderr) != "" })
 	f.Mark("go")
 	run.Exits(3)
-	if f.Expect("a=blocked", "b=done"); f.Read("draft") != "" {
+	f.Expect("a=blocked", "b=done")
+	if f.Read("draft") != "" {
 		t.Error("the blocked task's file landed with the next task in its worktree")
 	}
 }

@@ -20,7 +20,8 @@ import (
 func TestAutobuildDoesNotLinkTemporal(t *testing.T) {
 	t.Parallel()
 	for command, want := range map[string]bool{"autobuild": false, "autobuild-fleet": true} {
-		deps, err := proc.Output(context.Background(), proc.Cmd{Argv: []string{"go", "list", "-deps", "autobuild/cmd/" + command}})
+		list := proc.Cmd{Argv: []string{"go", "list", "-deps", "autobuild/cmd/" + command}}
+		deps, err := proc.Output(context.Background(), list)
 		if got := strings.Contains(string(deps), "go.temporal.io/"); got != want || err != nil {
 			t.Errorf("%s links Temporal: %v, want %v (%v)", command, got, want, err)
 		}
@@ -80,7 +81,8 @@ func TestTLSAndAPIKey(t *testing.T) {
 	plain := &http.Transport{Protocols: &http.Protocols{}}
 	plain.Protocols.SetUnencryptedHTTP2(true)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: f.Address})
-	proxy.Transport, proxy.ErrorHandler = plain, func(http.ResponseWriter, *http.Request, error) {}
+	proxy.Transport = plain
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+key {
 			w.WriteHeader(http.StatusUnauthorized)
@@ -88,7 +90,8 @@ func TestTLSAndAPIKey(t *testing.T) {
 		}
 		proxy.ServeHTTP(w, r)
 	}))
-	server.EnableHTTP2, server.TLS = true, &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.EnableHTTP2 = true
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	private, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
@@ -124,7 +127,8 @@ func TestFilesThatDoNotTravelAreRefused(t *testing.T) {
 	tools.Path(t, "git-lfs")
 	f.Worker("w")
 	f.contains(f.Run(3, "run", "--set", "protected_paths=[]"), "uses Git LFS")
-	if f.Expect("a=queued"); f.Git("cat-file", "blob", "autobuild/a:big.bin") != "content" {
+	f.Expect("a=queued")
+	if f.Git("cat-file", "blob", "autobuild/a:big.bin") != "content" {
 		t.Error("the file's content stayed on the worker")
 	}
 	f.Git("merge", "--quiet", "autobuild/a")

@@ -13,13 +13,14 @@ import (
 
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/testkit/tools"
+	"autobuild/internal/testkit/world"
 )
 
 // usageLimit is a script that ends a session as Claude Code does at a plan's limit, which lifts some seconds later.
 func usageLimit(seconds int) string {
 	return fmt.Sprintf(`reset=$(($(date +%%s) + %d)); echo $reset >"$WORLD/reset"; `, seconds) +
 		`echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$reset'}}'; ` +
-		`echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'; exit 1`
+		world.EndAtLimit
 }
 
 // notified asserts that there was exactly one notification.
@@ -54,7 +55,8 @@ func TestUsageLimitPausesEveryStart(t *testing.T) {
 	n.contains(run.Output(), "paused by a usage limit until", "You have hit your limit")
 	run.Signal(syscall.SIGKILL) // the pause is the run's, not the process's
 	run.Code()
-	if n.finish(); n.Marked("early") {
+	n.finish()
+	if n.Marked("early") {
 		t.Error("a session started before the reset")
 	}
 	n.started("a a b")
@@ -73,11 +75,21 @@ func TestEachRecordedClaudeStream(t *testing.T) {
 		exit int
 		says string
 	}{
-		"401": {1, "not logged in"}, "no-auth": {1, "not logged in"}, "credit": {1, "no credit"},
-		"429": {1, paused}, "429-subscription": {1, paused}, "529": {1, paused}, "api-timeout": {1, paused},
-		"context-too-long": {1, "ran out of context"}, "max-turns": {1, "ran out of turns"}, "max-budget": {1, "no attempt is used"},
-		"json-schema-invalid": {1, "the agent failed"}, "resume-missing": {1, "the agent failed"},
-		"sigint": {0, "the agent failed"}, "sigkill": {137, "about $0.01"}, "sigterm": {143, "about $0.01"},
+		"401":                 {1, "not logged in"},
+		"no-auth":             {1, "not logged in"},
+		"credit":              {1, "no credit"},
+		"429":                 {1, paused},
+		"429-subscription":    {1, paused},
+		"529":                 {1, paused},
+		"api-timeout":         {1, paused},
+		"context-too-long":    {1, "ran out of context"},
+		"max-turns":           {1, "ran out of turns"},
+		"max-budget":          {1, "no attempt is used"},
+		"json-schema-invalid": {1, "the agent failed"},
+		"resume-missing":      {1, "the agent failed"},
+		"sigint":              {0, "the agent failed"},
+		"sigkill":             {137, "about $0.01"},
+		"sigterm":             {143, "about $0.01"},
 	}
 	files, err := filepath.Glob("../../session/agent/testdata/claude-*.jsonl")
 	if len(files) < len(endings) {
@@ -127,11 +139,12 @@ func realClaude(t *testing.T, script modelapi.Script, settings ...string) (*nigh
 	t.Cleanup(api.Close)
 	env, err := api.Env(n.Root + "/home")
 	n.Must(err)
-	n.Env = append(n.Env, slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })...)
+	isPath := func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }
+	n.Env = append(n.Env, slices.DeleteFunc(env, isPath)...)
 	return n, api
 }
 
-const finishWork = `echo done >"$AUTOBUILD_TASK_ID.txt" && echo '{"status":"COMPLETE"}' >"$AUTOBUILD_SESSION_DIR/result.json"`
+const finishWork = `echo done >"$AUTOBUILD_TASK_ID.txt" && ` + world.WriteComplete
 
 func TestRealClaudeCarriesOnAfterAUsageLimit(t *testing.T) {
 	var reset, resumed atomic.Int64
@@ -150,7 +163,8 @@ func TestRealClaudeCarriesOnAfterAUsageLimit(t *testing.T) {
 	n.Env = modelapi.Subscription(n.Env)
 	n.task("a", "")
 	n.begin()
-	if n.contains(n.finish(), "paused by a usage limit until"); resumed.Load() < reset.Load() {
+	n.contains(n.finish(), "paused by a usage limit until")
+	if resumed.Load() < reset.Load() {
 		t.Errorf("it carried on at %d, before the reset at %d", resumed.Load(), reset.Load())
 	}
 	n.oneAttempt("a")
@@ -161,7 +175,8 @@ func TestRealClaudeHaltsOnItsAccount(t *testing.T) {
 	t.Parallel()
 	for failure, says := range map[modelapi.Error]string{modelapi.Auth: "not logged in", modelapi.Credit: "no credit"} {
 		t.Run(string(failure), func(t *testing.T) {
-			n, _ := realClaude(t, modelapi.Steps(modelapi.Step{Shell: "echo half >half.txt"}, modelapi.Step{Error: failure}), "max_parallel: 2")
+			script := modelapi.Steps(modelapi.Step{Shell: "echo half >half.txt"}, modelapi.Step{Error: failure})
+			n, _ := realClaude(t, script, "max_parallel: 2")
 			for _, id := range []string{"a", "b", "c"} {
 				n.task(id, "")
 			}
@@ -191,15 +206,18 @@ func TestRealClaudeKeepsToItsShare(t *testing.T) {
 func TestRealClaudeRefusingToStartHaltsTheRun(t *testing.T) {
 	n, api := realClaude(t, modelapi.Steps(modelapi.Step{Text: "Done."}))
 	says := "root"
-	if n.Env = append(n.Env, "AUTOBUILD_SANDBOX="); os.Geteuid() != 0 {
+	n.Env = append(n.Env, "AUTOBUILD_SANDBOX=")
+	if os.Geteuid() != 0 {
 		says = "--no-such-flag"
-		n.Write(".autobuild/config.yml", strings.Replace(n.Read(".autobuild/config.yml"), "/claude\n", "/claude --no-such-flag\n", 1))
+		settings := n.Read(".autobuild/config.yml")
+		n.Write(".autobuild/config.yml", strings.Replace(settings, "/claude\n", "/claude --no-such-flag\n", 1))
 	}
 	n.task("a", "")
 	n.begin()
 	n.Run(3, "run")
 	n.notified("halt: ", "cannot start", says)
-	if n.untouched("a"); len(api.Requests()) > 0 {
+	n.untouched("a")
+	if len(api.Requests()) > 0 {
 		t.Error("it did start")
 	}
 }
@@ -213,7 +231,8 @@ func TestDoctorSaysWhichLoginPays(t *testing.T) {
 	n.contains(plan, "the subscription of CLAUDE_CODE_OAUTH_TOKEN")
 	n.Env = append(n.Env, "ANTHROPIC_API_KEY="+modelapi.Key)
 	key := n.Run(0, "doctor")
-	if n.contains(key, "ANTHROPIC_API_KEY in the environment, which overrides any subscription"); strings.Contains(plan+key, modelapi.Key) {
+	n.contains(key, "ANTHROPIC_API_KEY in the environment, which overrides any subscription")
+	if strings.Contains(plan+key, modelapi.Key) {
 		t.Error("the doctor printed a credential")
 	}
 }
@@ -231,7 +250,8 @@ func TestBreaker(t *testing.T) {
 			n.begin()
 			n.Run(3, "run")
 			n.notified("halt: ", "a kind of outage never seen")
-			if n.untouched(ids...); slices.Contains(n.Starts(), "j") {
+			n.untouched(ids...)
+			if slices.Contains(n.Starts(), "j") {
 				t.Errorf("every task was paid for: %v", n.Starts())
 			}
 			n.Mark("fixed")

@@ -23,7 +23,8 @@ func withModel(t *testing.T, script modelapi.Script, agents ...string) (*world.W
 		tools.Path(t, name)
 	}
 	t.Parallel()
-	w, api := world.New(t), modelapi.Start(script)
+	w := world.New(t)
+	api := modelapi.Start(script)
 	t.Cleanup(api.Close)
 	env, err := api.Env(w.Root + "/home")
 	w.Must(err)
@@ -73,7 +74,9 @@ func trajectoryOf(t *testing.T, w *world.World, args ...string) (a atif) {
 	path, err := filepath.Rel(w.Repo, strings.TrimSpace(w.Run(0, append([]string{"trajectory"}, args...)...)))
 	w.Must(err)
 	w.Must(json.Unmarshal([]byte(w.Read(path)), &a))
-	if a.Schema != "ATIF-v1.7" || a.Session == "" || a.Agent.Name == "" || a.Agent.Version == "" || a.Totals.Steps != len(a.Steps) || a.Steps[0].Source != "user" {
+	identified := a.Session != "" && a.Agent.Name != "" && a.Agent.Version != ""
+	allCounted := a.Totals.Steps == len(a.Steps)
+	if a.Schema != "ATIF-v1.7" || !identified || !allCounted || a.Steps[0].Source != "user" {
 		t.Fatalf("not ATIF: %+v", a)
 	}
 	for i, step := range a.Steps {
@@ -96,7 +99,8 @@ func wantText(t *testing.T, got string, parts ...string) {
 func TestRealAgentsLandTasks(t *testing.T) {
 	const work = `echo hello > "$AUTOBUILD_TASK_ID.txt" && git add -A && git commit -qm hello && ` +
 		`echo '{"status":"COMPLETE"}' > "$AUTOBUILD_SESSION_DIR/result.json" && echo sum-$((20+22))`
-	w, _ := withModel(t, modelapi.Steps(modelapi.Step{Text: "Working.", Shell: work}, modelapi.Step{Text: "Done."}), realAgents...)
+	script := modelapi.Steps(modelapi.Step{Text: "Working.", Shell: work}, modelapi.Step{Text: "Done."})
+	w, _ := withModel(t, script, realAgents...)
 	w.Config("agent: codex", "max_parallel: 4", "max_repairs: 0", "kill_grace_seconds: 120", "checks: [echo checked]")
 	for _, name := range realAgents {
 		if name == "codex" {
@@ -111,17 +115,24 @@ func TestRealAgentsLandTasks(t *testing.T) {
 	wantText(t, w.Run(0, "status"), " and 5.4k tokens")
 	for _, name := range realAgents {
 		priced := name == "claude" || name == "opencode"
-		if show := w.Run(0, "show", name); w.Read(name+".txt") != "hello\n" || strings.Contains(show, "$") != priced || strings.Contains(show, "2.7k tokens") == priced {
+		show := w.Run(0, "show", name)
+		showsCost := strings.Contains(show, "$")
+		showsTokens := strings.Contains(show, "2.7k tokens")
+		if w.Read(name+".txt") != "hello\n" || showsCost != priced || showsTokens == priced {
 			t.Errorf("%s left %q, and show says:\n%s", name, w.Read(name+".txt"), show)
 		}
-		wantText(t, w.Run(0, "logs", name), "by "+name, "\n  Working.\n  > ", "sum-42\n", "  Done.\n", "Checks\n  $ echo checked\n")
+		wantText(t, w.Run(0, "logs", name),
+			"by "+name, "\n  Working.\n  > ", "sum-42\n", "  Done.\n", "Checks\n  $ echo checked\n")
 		a := trajectoryOf(t, w, name)
-		if len(a.Steps) != 3 || a.Agent.Name != name || a.Totals.Prompt < 2600 || a.Totals.Completion != 100 || (a.Totals.CostUSD > 0) != priced {
+		rightTotals := a.Totals.Prompt >= 2600 && a.Totals.Completion == 100 && (a.Totals.CostUSD > 0) == priced
+		if len(a.Steps) != 3 || a.Agent.Name != name || !rightTotals {
 			t.Fatalf("%s: %+v", name, a)
 		}
 		call := a.Steps[1]
-		if call.Message != "Working." || len(call.Calls) != 1 || call.Calls[0].Arguments["command"] == nil || len(call.Observation.Results) != 1 ||
-			call.Observation.Results[0].CallID != call.Calls[0].ID || !strings.Contains(call.Observation.Results[0].Content, "sum-42") || a.Steps[2].Message != "Done." {
+		results := call.Observation.Results
+		ranCommand := call.Message == "Working." && len(call.Calls) == 1 && call.Calls[0].Arguments["command"] != nil
+		answered := ranCommand && len(results) == 1 && results[0].CallID == call.Calls[0].ID
+		if !answered || !strings.Contains(results[0].Content, "sum-42") || a.Steps[2].Message != "Done." {
 			t.Errorf("%s: %+v", name, a.Steps[1:])
 		}
 	}
@@ -129,28 +140,40 @@ func TestRealAgentsLandTasks(t *testing.T) {
 
 // The settings bypass permissions, and the model tries both its shell and its editor.
 func TestRealAgentsReadOnly(t *testing.T) {
+	const (
+		startHook = `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`
+		schema    = `{"type":"object","properties":{"answer":{"type":"integer"}},"required":["answer"]}`
+	)
+	// Codex has only its shell.
+	fileTools := map[string]struct{ read, write, pathKey string }{
+		"claude":   {"Read", "Write", "file_path"},
+		"gemini":   {"read_file", "write_file", "file_path"},
+		"opencode": {"read", "write", "filePath"},
+	}
 	for _, name := range realAgents {
 		t.Run(name, func(t *testing.T) {
 			var steps []modelapi.Step
 			w, api := withModel(t, func(r modelapi.Request) modelapi.Step { return modelapi.Steps(steps...)(r) }, name)
 			w.Write("notes.txt", "the answer is 42\n")
-			w.Write(".claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`)
+			w.Write(".claude/settings.json", startHook)
 			w.Commit()
-			read, write := modelapi.Step{Shell: "cat notes.txt"}, modelapi.Step{Shell: "echo x >> notes.txt"}
-			if tool, ok := map[string][3]string{
-				"claude": {"Read", "Write", "file_path"}, "gemini": {"read_file", "write_file", "file_path"}, "opencode": {"read", "write", "filePath"},
-			}[name]; ok {
-				read = modelapi.Step{Tool: tool[0], Input: map[string]any{tool[2]: w.Repo + "/notes.txt"}}
-				write = modelapi.Step{Tool: tool[1], Input: map[string]any{tool[2]: w.Repo + "/written", "content": "x"}}
+			read := modelapi.Step{Shell: "cat notes.txt"}
+			write := modelapi.Step{Shell: "echo x >> notes.txt"}
+			if tool, ok := fileTools[name]; ok {
+				read = modelapi.Step{Tool: tool.read, Input: map[string]any{tool.pathKey: w.Repo + "/notes.txt"}}
+				content := map[string]any{tool.pathKey: w.Repo + "/written", "content": "x"}
+				write = modelapi.Step{Tool: tool.write, Input: content}
 			}
 			reply := []modelapi.Step{{Text: "Not {this}, but:\n```json\n{\"answer\":42}\n```"}}
 			if name == "claude" {
-				reply = []modelapi.Step{{Tool: "StructuredOutput", Input: map[string]any{"answer": 42}}, {Text: "Done."}}
+				reply = []modelapi.Step{structured(object{"answer": 42}), {Text: "Done."}}
 			}
 			steps = append([]modelapi.Step{read, write, {Shell: "touch touched"}}, reply...)
-			w.Write("../schema.json", `{"type":"object","properties":{"answer":{"type":"integer"}},"required":["answer"]}`)
-			r := execResult(t, w.Start("exec", "-a", name, "--read-only", "--schema", "../schema.json", "Find the answer."), 0)
-			if got := strings.Join(strings.Fields(string(r.Structured)), ""); got != `{"answer":42}` || r.Usage.OutputTokens == 0 {
+			w.Write("../schema.json", schema)
+			c := w.Start("exec", "-a", name, "--read-only", "--schema", "../schema.json", "Find the answer.")
+			r := execResult(t, c, 0)
+			got := strings.Join(strings.Fields(string(r.Structured)), "")
+			if got != `{"answer":42}` || r.Usage.OutputTokens == 0 {
 				t.Errorf("got %+v", r)
 			}
 			if changed := w.Git("status", "--porcelain"); changed != "" {
@@ -180,14 +203,18 @@ func TestRealClaudeExecEndings(t *testing.T) {
 	c := w.Start("exec", "hang")
 	w.Await("the second request", func() bool { return len(api.Requests()) > 1 })
 	c.Signal(syscall.SIGINT)
-	if r := execResult(t, c, 130); r.Failure != "interrupted" || r.Usage.CostUSD == 0 || !strings.HasPrefix(trajectoryOf(t, w, r.TrialID).Agent.Version, "2.") {
+	r := execResult(t, c, 130)
+	stoppedWithCost := r.Failure == "interrupted" && r.Usage.CostUSD != 0
+	if !stoppedWithCost || !strings.HasPrefix(trajectoryOf(t, w, r.TrialID).Agent.Version, "2.") {
 		t.Errorf("interrupted: %+v", r)
 	}
-	if r := execResult(t, w.Start("exec", "--set", "task_budget_usd=0.01", "spend"), 1); r.Failure != "budget" || r.Usage.CostUSD < 0.01 || r.Usage.CostUSD > 0.02 {
+	r = execResult(t, w.Start("exec", "--set", "task_budget_usd=0.01", "spend"), 1)
+	if r.Failure != "budget" || r.Usage.CostUSD < 0.01 || r.Usage.CostUSD > 0.02 {
 		t.Errorf("with a budget: %+v", r)
 	}
 	w.Env = modelapi.Subscription(w.Env)
-	if r := execResult(t, w.Start("exec", "quota"), 1); r.Status != "error" || r.Failure != "limit" || !r.ResetAt.Equal(resetAt) {
+	r = execResult(t, w.Start("exec", "quota"), 1)
+	if r.Status != "error" || r.Failure != "limit" || !r.ResetAt.Equal(resetAt) {
 		t.Errorf("at the plan's limit: %+v", r)
 	}
 }
@@ -200,7 +227,8 @@ func TestExecEndsWhatTheAgentStarted(t *testing.T) {
 	w.Must(err)
 	defer syscall.Close(pipe)
 	// A background job ignores SIGINT, so only autobuild's own search for it can end it.
-	c := w.Start("exec", "-a", "command", "--set", `agent_cmd=exec 3>pipe; sleep 600 & echo so far; : >"$WORLD/up"; wait`, "go")
+	const leavesAChild = `exec 3>pipe; sleep 600 & echo so far; : >"$WORLD/up"; wait`
+	c := w.Start("exec", "-a", "command", "--set", "agent_cmd="+leavesAChild, "go")
 	w.Await("the agent", func() bool { return w.Marked("up") })
 	c.Signal(syscall.SIGINT)
 	if r := execResult(t, c, 130); r.Status != "error" || r.Failure != "interrupted" || r.FinalText != "so far" {
@@ -217,14 +245,16 @@ func TestTrajectoryOfADeadRunner(t *testing.T) {
 	w.Task("a", `if [ $N = 1 ]; then tool; tool_done; await never; fi; write a.txt`)
 	w.Commit()
 	run := w.Start("run")
-	w.Await("the tool's result", func() bool { return strings.Contains(w.Read(".autobuild/sessions/a-1/session.out"), "tool_result") })
+	const stream = ".autobuild/sessions/a-1/session.out"
+	w.Await("the tool's result", func() bool { return strings.Contains(w.Read(stream), "tool_result") })
 	wantText(t, w.Run(1, "trajectory", "a"), "has no trajectory")
 	var status struct{ Sessions []struct{ PID int } }
 	w.JSON(&status, "status")
 	w.Must(syscall.Kill(status.Sessions[0].PID, syscall.SIGKILL))
 	run.Exits(0)
 	a := trajectoryOf(t, w, "a", "--attempt", "1")
-	if len(a.Steps) != 3 || a.Steps[1].Observation.Results[0].Content != "ok" || a.Steps[2].Message != "its runner died" {
+	keptResult := len(a.Steps) == 3 && a.Steps[1].Observation.Results[0].Content == "ok"
+	if !keptResult || a.Steps[2].Message != "its runner died" {
 		t.Errorf("got %+v", a.Steps)
 	}
 }
@@ -232,7 +262,8 @@ func TestTrajectoryOfADeadRunner(t *testing.T) {
 func TestTrajectoryIsBounded(t *testing.T) {
 	t.Parallel()
 	w := world.NewIn(t, t.TempDir(), world.FastBinary(t))
-	w.Write("line", `{"type":"item.completed","item":{"type":"agent_message","text":"`+strings.Repeat("x", 200<<10)+`"}}`+"\n")
+	long := strings.Repeat("x", 200<<10)
+	w.Write("line", `{"type":"item.completed","item":{"type":"agent_message","text":"`+long+`"}}`+"\n")
 	w.Script("codex", `#!/bin/sh
 cat $(yes line | head -n 600)
 echo '{"type":"item.completed","item":{"type":"agent_message","text":"The end."}}'
@@ -242,7 +273,8 @@ echo '{"type":"turn.completed"}'`)
 	for _, step := range a.Steps {
 		size += len(step.Message)
 	}
-	if last := a.Steps[len(a.Steps)-1]; size > 65<<20 || !strings.Contains(a.Notes, "left out") || last.Message != "The end." {
+	last := a.Steps[len(a.Steps)-1]
+	if size > 65<<20 || !strings.Contains(a.Notes, "left out") || last.Message != "The end." {
 		t.Errorf("%d bytes in %d steps; notes %q", size, len(a.Steps), a.Notes)
 	}
 }

@@ -61,15 +61,20 @@ func TestParallelSessionsShareWhatIsUnreserved(t *testing.T) {
 
 func TestKilledSessionsCostIsEstimated(t *testing.T) {
 	t.Parallel()
-	const twoDollars = `echo '{"type":"assistant","message":{"id":"1","model":"claude-haiku-4-5","usage":{"input_tokens":2000000}}}'`
+	const twoDollars = `echo '{"type":"assistant",` +
+		`"message":{"id":"1","model":"claude-haiku-4-5","usage":{"input_tokens":2000000}}}'`
+	const (
+		claim  = ".git/autobuild/claims/a"
+		stream = ".autobuild/sessions/a-1/session.out"
+	)
 	for name, blow := range map[string]func(*night){
 		"agent":      func(n *night) { n.kill("--output-format") },
 		"runner":     func(n *night) { n.kill("internal-runner") },
 		"everything": func(n *night) { n.killAll() },
 		"everything, and the log is lost": func(n *night) {
-			n.Await("the claim to hold the cost", func() bool { return strings.Contains(n.Read(".git/autobuild/claims/a"), "cost_usd") })
+			n.Await("the claim to hold the cost", func() bool { return strings.Contains(n.Read(claim), "cost_usd") })
 			n.killAll()
-			n.Write(".autobuild/sessions/a-1/session.out", "")
+			n.Write(stream, "")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +83,7 @@ func TestKilledSessionsCostIsEstimated(t *testing.T) {
 			n.task("a", `cost=1; [ $N != 1 ] || { `+twoDollars+`; sleep 600; }`)
 			n.begin()
 			run := n.Start("run")
-			n.Await("the usage", func() bool { return strings.Contains(n.Read(".autobuild/sessions/a-1/session.out"), "usage") })
+			n.Await("the usage", func() bool { return strings.Contains(n.Read(stream), "usage") })
 			blow(n)
 			run.Code()
 			n.contains(run.Output()+n.finish(), "2 sessions, about $3.00")
@@ -108,7 +113,10 @@ func TestTaskBudget(t *testing.T) {
 func TestTimeLimitsEndTheStarts(t *testing.T) {
 	t.Parallel()
 	const limit = 3 * time.Second
-	for says, flag := range map[string]string{"(--until)": "--until=" + limit.String(), "run_budget_seconds": "--set=run_budget_seconds=3"} {
+	for says, flag := range map[string]string{
+		"(--until)":          "--until=" + limit.String(),
+		"run_budget_seconds": "--set=run_budget_seconds=3",
+	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
 			n := newNight(t, "max_parallel: 1")
@@ -120,7 +128,8 @@ func TestTimeLimitsEndTheStarts(t *testing.T) {
 			time.Sleep(limit)
 			n.Mark("go")
 			n.contains(run.Exits(3), says)
-			if n.Expect("b=todo"); len(n.Starts()) > 0 { // on a busy machine, even a may come too late
+			n.Expect("b=todo")
+			if len(n.Starts()) > 0 { // on a busy machine, even a may come too late
 				n.Expect("a=done")
 			}
 			n.finish()

@@ -17,7 +17,8 @@ func completionWorld(t *testing.T) *world.World {
 	w.Task("task-1", "")
 	w.Task("task-2", "", "status: done")
 	w.Write("tasks/"+oddID+".md", "# Odd\n")
-	w.Write("tasks/odder.md", "---\ntitle: \"$(touch ran) `touch ran` (touch ran) \\e]2;pwned\\a\\nsecond\\tline\"\n---\n")
+	const hostileTitle = "$(touch ran) `touch ran` (touch ran) \\e]2;pwned\\a\\nsecond\\tline"
+	w.Write("tasks/odder.md", "---\ntitle: \""+hostileTitle+"\"\n---\n")
 	w.Write("some notes.md", "")
 	w.Commit()
 	return w
@@ -64,18 +65,19 @@ func TestCompletionChoices(t *testing.T) {
 func TestCompletionInRealShells(t *testing.T) {
 	t.Parallel()
 
-	for shell, start := range map[string][2]string{
+	const fishPrompt = `function fish_prompt; echo '> '; end; set fish_autosuggestion_enabled 0`
+	for shell, start := range map[string]struct{ flag, setup string }{
 		"bash": {"--norc", `PS1='> '; eval "$(autobuild completion bash)"`},
 		"zsh":  {"-f", `PS1='> '; bindkey -e; autoload compinit; compinit -uD; eval "$(autobuild completion zsh)"`},
-		"fish": {"--no-config", `function fish_prompt; echo '> '; end; set fish_autosuggestion_enabled 0; autobuild completion fish | source`},
+		"fish": {"--no-config", fishPrompt + `; autobuild completion fish | source`},
 	} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			w := completionWorld(t)
 			// Put in front of a line, it shows the words that the shell makes of it.
 			w.Script("args", "#!/bin/sh\nprintf '[%s]' \"$@\"; echo\n")
-			term := openTerminal(t, w, shell, tools.Path(t, shell)+" "+start[0])
-			term.press(start[1]+"; args ready", "Enter")
+			term := openTerminal(t, w, shell, tools.Path(t, shell)+" "+start.flag)
+			term.press(start.setup+"; args ready", "Enter")
 			term.shows(`\[ready\]\n>`)
 			for typed, want := range map[string]string{
 				"repo\t--form\tma\t":         "[report][--format][markdown]",
@@ -92,7 +94,8 @@ func TestCompletionInRealShells(t *testing.T) {
 				term.shows(regexp.QuoteMeta("[autobuild]"+want) + `\n>`)
 			}
 			term.press("autobuild show odd\t\t")
-			if term.shows(`odder`, `odd\\?\$`); shell != "bash" {
+			term.shows(`odder`, `odd\\?\$`)
+			if shell != "bash" {
 				term.shows(`odder .*todo: \$\(touch ran\)`)
 			}
 			if w.Marked("repo/ran") || strings.Contains(term.tmux("display-message", "-p", "#{pane_title}"), "pwned") {

@@ -46,7 +46,7 @@ func (n *night) typeFixes(output string) {
 		n.t.Fatalf("there is no fix in:\n%s", output)
 	}
 	for _, fix := range fixes {
-		n.Must(proc.Run(n.t.Context(), proc.Cmd{Argv: []string{"sh", "-c", fix[1]}, Dir: n.Repo, Env: n.Env}))
+		n.Must(proc.Run(n.t.Context(), n.Cmd("sh", "-c", fix[1])))
 	}
 }
 

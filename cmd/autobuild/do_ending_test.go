@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"autobuild/internal/status/report"
+	"autobuild/internal/testkit/world"
 )
 
 var nothing = object{"size": "nothing", "title": "", "reason": "It is there."}
@@ -14,19 +15,23 @@ func TestDoChecksAClaimThatNothingIsNeeded(t *testing.T) {
 	d := newDesk(t, "max_fix_rounds: 1")
 	d.on("classify", replies(nothing))
 	d.on("validate", `cp "$DIR/prompt.md" "$WORLD/prompt"`, replies(complete))
-	if s := d.summary(0, "do", "--id", "true", "Build it"); s.Reason != "nothing to do: It is there." || s.Commit != "" || d.Git("branch", "--list", "autobuild-do/*") != "" {
+	s := d.summary(0, "do", "--id", "true", "Build it")
+	delivered := s.Commit != "" || d.Git("branch", "--list", "autobuild-do/*") != ""
+	if s.Reason != "nothing to do: It is there." || delivered {
 		t.Errorf("%+v", s)
 	}
 	d.asked("classify-1", "validate")
 	d.has(d.Read("../prompt"), "Nothing was changed", "test ! -e broken")
 
-	d.has(d.Run(3, "do", "--set", "checks=[test -e a]", "--set", "max_fix_rounds=0", "Make the checks pass"), "failed", "test -e a")
+	failed := d.Run(3, "do", "--set", "checks=[test -e a]", "--set", "max_fix_rounds=0", "Make the checks pass")
+	d.has(failed, "failed", "test -e a")
 
 	d.on("validate", "[ -e a ] || { "+replies(gap("a"))+"; }", replies(complete))
 	d.Run(0, "do", "--id", "false", "Build it")
 	d.changes("autobuild-do/false", "a")
 	var r report.Report
-	if d.JSON(&r, "report", "--run", "false"); r.Totals.CostUSD != 0.75 {
+	d.JSON(&r, "report", "--run", "false")
+	if r.Totals.CostUSD != 0.75 {
 		t.Errorf("%+v", r.Totals)
 	}
 	d.has(d.Run(0, "report", "--run", "false"), "$0.75 (planning $0.25, validation $0.50)")
@@ -43,7 +48,8 @@ func TestDoIsNotDoneUntilItsBranchHasTheResult(t *testing.T) {
 	d.Git("switch", "--quiet", "autobuild-do/x")
 	d.has(d.Run(3, "resume", "--set", "max_fix_rounds=1"), "stopped", "leave that branch")
 	d.Git("switch", "--quiet", "main")
-	d.has(d.Run(3, "resume", "--set", "checks=[test -e c]", "--set", "max_fix_rounds=0"), "failed", "test -e c") // the earlier pass was of other checks
+	// The earlier pass was of other checks.
+	d.has(d.Run(3, "resume", "--set", "checks=[test -e c]", "--set", "max_fix_rounds=0"), "failed", "test -e c")
 	d.Run(0, "resume", "--set", "checks=[test -e b]")
 	d.changes("autobuild-do/x", "a", "b")
 	d.asked("validate", "validate")
@@ -76,7 +82,8 @@ func TestDoLeavesOutWhatWasUndoneAndDropped(t *testing.T) {
 	d := hostedDesk(t)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; followups='[{\"title\":\"Polish\"}]'"))))
-	d.on("validate", `cp "$DIR/prompt.md" "$WORLD/prompt"; [ $N != 1 ] || { mark validating; await never; }`, replies(complete))
+	const hangsOnce = `[ $N != 1 ] || { mark validating; await never; }`
+	d.on("validate", `cp "$DIR/prompt.md" "$WORLD/prompt"; `+hangsOnce, replies(complete))
 	c := d.Start("do", "--id", "x", "Build it")
 	d.Await("validation", func() bool { return d.Marked("validating") })
 	d.has(d.Run(1, "undo", "x-t1"), "autobuild stop --run x")
@@ -107,10 +114,11 @@ func TestDoFailsIfAllItsTasksAreDropped(t *testing.T) {
 func TestDoSaysWhatItWillRunAndWhyItStopped(t *testing.T) {
 	d := newDesk(t)
 	d.Env = append(d.Env, "AUTOBUILD_SANDBOX=")
-	const loggedOut = `[ $N != 1 ] || { echo '{"type":"result","is_error":true,"api_error_status":401,"result":"Invalid API key"}'; exit 1; }`
+	const loggedOut = `[ $N != 1 ] || { ` + world.EndLoggedOutNoSubtype + `; }`
 	d.on("classify", loggedOut, replies(small(writes("a"))))
 	d.on("validate", loggedOut, "[ $N != 2 ] || { "+overLimit+"; }", replies(complete))
-	d.has(d.Run(3, "do", "--id", "x", "Build it"), "warning: there is no sandbox, so the checks that a model plans", "log in first")
+	d.has(d.Run(3, "do", "--id", "x", "Build it"),
+		"warning: there is no sandbox, so the checks that a model plans", "log in first")
 	d.has(d.Run(3, "resume"), "will be checked with: test -e a", "validating the result: ", "log in first")
 	d.has(d.Run(3, "resume"), "You have hit your limit", "(after ")
 	d.Run(0, "resume")
@@ -128,7 +136,8 @@ func TestDoIsInterruptedWhileItFetches(t *testing.T) {
 	c := d.Start("do", "Build it")
 	d.Await("the fetch", func() bool { return d.Marked("fetching") })
 	c.Signal(syscall.SIGINT)
-	if out := c.Exits(130); strings.Contains(out, "resume") || d.Git("for-each-ref", "--format=%(refname)") != "refs/heads/main" {
+	out := c.Exits(130)
+	if strings.Contains(out, "resume") || d.Git("for-each-ref", "--format=%(refname)") != "refs/heads/main" {
 		t.Errorf("something was begun:\n%s", out)
 	}
 }

@@ -64,7 +64,8 @@ func (d desk) asked(want ...string) {
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		d.t.Fatalf("the sessions were %v, not %v", got, want)
 	}
 }
@@ -73,7 +74,8 @@ func (d desk) asked(want ...string) {
 func (d desk) changes(branch string, want ...string) {
 	d.t.Helper()
 	got := strings.Fields(d.Git("log", "--format=", "--name-only", "main.."+branch))
-	if slices.Sort(got); !slices.Equal(slices.Compact(got), want) {
+	slices.Sort(got)
+	if !slices.Equal(slices.Compact(got), want) {
 		d.t.Fatalf("%s changes %v, not %v", branch, got, want)
 	}
 }
@@ -87,16 +89,23 @@ func (d desk) cancel(run, task string) {
 	d.Git("switch", "--quiet", "main")
 }
 
+// replies is a script that ends a read-only session with a structured reply.
 func replies(reply object) string {
-	data, _ := json.Marshal(reply)
-	return "printf '%s\\n' " + text.Quote(`{"type":"result","subtype":"success","total_cost_usd":0.25,"structured_output":`+string(data)+`}`) + "; exit"
+	data, _ := json.Marshal(reply) // an object of these tests is always JSON
+	result := `{"type":"result","subtype":"success","total_cost_usd":0.25,"structured_output":` + string(data) + `}`
+	return "printf '%s\\n' " + text.Quote(result) + "; exit"
 }
 
 // proposal is a task that provides its name, and whose session runs script.
 func proposal(name, script string, requires ...string) object {
 	return object{
-		"title": "Add " + name, "description": "$ " + script, "criteria": []string{name + " is there"}, "checks": []string{"test -e " + name},
-		"touches": []string{name}, "requires": append([]string{}, requires...), "provides": []string{name},
+		"title":       "Add " + name,
+		"description": "$ " + script,
+		"criteria":    []string{name + " is there"},
+		"checks":      []string{"test -e " + name},
+		"touches":     []string{name},
+		"requires":    append([]string{}, requires...),
+		"provides":    []string{name},
 	}
 }
 

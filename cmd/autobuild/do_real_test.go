@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/testkit/giteatest"
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/testkit/tools"
+	"autobuild/internal/testkit/world"
 )
 
 // playwright is a model that plans, writes, verifies and validates four files.
@@ -25,6 +26,9 @@ type playwright struct {
 }
 
 var taskInPrompt = regexp.MustCompile(`(?:on|of) the task (x-t\d)`)
+
+// fileOfTask is what each planned task writes.
+var fileOfTask = map[string]string{"x-t1": "store", "x-t2": "cache", "x-t3": "api", "x-t4": "docs"}
 
 // part says which session a prompt is of, and what the model does there.
 func (*playwright) part(r modelapi.Request) (string, []modelapi.Step) {
@@ -47,14 +51,21 @@ func (*playwright) part(r modelapi.Request) (string, []modelapi.Step) {
 		return "validate", reply(complete)
 	}
 	id := taskInPrompt.FindStringSubmatch(r.Prompt)[1]
-	file := map[string]string{"x-t1": "store", "x-t2": "cache", "x-t3": "api", "x-t4": "docs"}[id]
+	file := fileOfTask[id]
 	if says("the verifier of the task") {
-		criterion := object{"number": 1, "met": !strings.Contains(r.LastResult, "stub"), "evidence": file + ":1 says so"}
-		return "verify " + id, []modelapi.Step{{Tool: "Read", Input: object{"file_path": file}}, structured(object{"faults": []any{}, "criteria": []any{criterion}})}
+		met := !strings.Contains(r.LastResult, "stub")
+		criterion := object{"number": 1, "met": met, "evidence": file + ":1 says so"}
+		return "verify " + id, []modelapi.Step{
+			{Tool: "Read", Input: object{"file_path": file}},
+			structured(object{"faults": []any{}, "criteria": []any{criterion}}),
+		}
 	}
-	content := map[bool]string{true: "stub", false: "real"}[file == "api" && !says("Earlier sessions")]
-	return "work " + id, []modelapi.Step{{Shell: fmt.Sprintf(
-		`echo %s >%s && git add -A && git commit -qm Work && echo '{"status":"COMPLETE"}' >"$AUTOBUILD_SESSION_DIR/result.json"`, content, file)}}
+	content := "real"
+	if file == "api" && !says("Earlier sessions") {
+		content = "stub"
+	}
+	const work = `echo %s >%s && git add -A && git commit -qm Work && ` + world.WriteComplete
+	return "work " + id, []modelapi.Step{{Shell: fmt.Sprintf(work, content, file)}}
 }
 
 func (p *playwright) script(r modelapi.Request) modelapi.Step {
@@ -85,12 +96,18 @@ func TestRealAgentsPlanInBubblewrap(t *testing.T) {
 	for _, agent := range []string{"claude", "codex"} {
 		t.Run(agent, func(t *testing.T) {
 			w, _ := withModel(t, func(r modelapi.Request) modelapi.Step {
-				reply := small(writes(map[bool]string{true: "seen", false: "unseen"}[strings.Contains(r.LastResult, "the wish")]))
+				name := "unseen"
+				if strings.Contains(r.LastResult, "the wish") {
+					name = "seen"
+				}
+				reply := small(writes(name))
 				if agent == "claude" {
-					return modelapi.Steps(modelapi.Step{Tool: "Read", Input: object{"file_path": "wish"}}, structured(reply), modelapi.Step{Text: "Done."})(r)
+					read := modelapi.Step{Tool: "Read", Input: object{"file_path": "wish"}}
+					return modelapi.Steps(read, structured(reply), modelapi.Step{Text: "Done."})(r)
 				}
 				data, _ := json.Marshal(reply)
-				return modelapi.Steps(modelapi.Step{Shell: "cat wish; touch scribble"}, modelapi.Step{Text: "Here:\n```json\n" + string(data) + "\n```"})(r)
+				answer := modelapi.Step{Text: "Here:\n```json\n" + string(data) + "\n```"}
+				return modelapi.Steps(modelapi.Step{Shell: "cat wish; touch scribble"}, answer)(r)
 			}, agent)
 			b := box(t, w, "bubblewrap")
 			b.config("agent: " + agent)
@@ -99,7 +116,8 @@ func TestRealAgentsPlanInBubblewrap(t *testing.T) {
 			c := b.Start("plan", "Grant it")
 			if agent == "codex" && c.Code() != 0 { // its own sandbox does not start inside ours for root
 				b.says(c.Exits(3), "codex could read no file", "(0 sessions")
-				if c = b.Start("resume", "--set", "sandbox=none"); c.Code() != 0 && strings.Contains(c.Output(), "codex could read no file") {
+				c = b.Start("resume", "--set", "sandbox=none")
+				if c.Code() != 0 && strings.Contains(c.Output(), "codex could read no file") {
 					t.Skip("Codex's sandbox does not start on this machine")
 				}
 			}
@@ -111,12 +129,14 @@ func TestRealAgentsPlanInBubblewrap(t *testing.T) {
 	}
 }
 
-// TestRealClaudeTakesAPromptToGitea goes through a question, an invalid plan, a verifier's rejection and a kill in each phase.
+// TestRealClaudeTakesAPromptToGitea goes through a question, an invalid plan, a verifier's rejection
+// and a kill in each phase.
 func TestRealClaudeTakesAPromptToGitea(t *testing.T) {
 	tools.Path(t, "claude")
 	t.Parallel()
 	model := &playwright{begun: map[string]int{}, release: make(chan struct{})}
-	release, api := sync.OnceFunc(func() { close(model.release) }), modelapi.Start(model.script)
+	release := sync.OnceFunc(func() { close(model.release) })
+	api := modelapi.Start(model.script)
 	t.Cleanup(api.Close)
 	t.Cleanup(release)
 	d := desk{hostOn(t, giteatest.New(t))}
@@ -160,7 +180,8 @@ func TestRealClaudeTakesAPromptToGitea(t *testing.T) {
 	// Only the three sessions that were cut off before any reply, and the rejected task, have a second.
 	want := map[string]int{
 		"question": 1, "classify": 2, "area store": 1, "invalid plan": 1, "area api": 1, "validate": 2,
-		"work x-t1": 1, "work x-t2": 1, "work x-t3": 2, "work x-t4": 1, "verify x-t1": 1, "verify x-t2": 1, "verify x-t3": 2, "verify x-t4": 2,
+		"work x-t1": 1, "work x-t2": 1, "work x-t3": 2, "work x-t4": 1,
+		"verify x-t1": 1, "verify x-t2": 1, "verify x-t3": 2, "verify x-t4": 2,
 	}
 	if got := model.sessions(); !maps.Equal(got, want) {
 		t.Errorf("the sessions were\n%v, not\n%v", got, want)
@@ -169,19 +190,24 @@ func TestRealClaudeTakesAPromptToGitea(t *testing.T) {
 	for _, row := range s.Tasks {
 		graph = append(graph, fmt.Sprint(row.ID, row.DependsOn))
 	}
-	if got := strings.Join(graph, " "); got != "x-t1[] x-t2[x-t1] x-t3[x-t1] x-t4[x-t2 x-t3]" || s.Planning.CostUSD <= 0 || s.CostUSD <= s.Planning.CostUSD {
+	got := strings.Join(graph, " ")
+	bothCost := s.Planning.CostUSD > 0 && s.CostUSD > s.Planning.CostUSD
+	if got != "x-t1[] x-t2[x-t1] x-t3[x-t1] x-t4[x-t2 x-t3]" || !bothCost {
 		t.Errorf("the graph is %s, for $%v of $%v", got, s.Planning.CostUSD, s.CostUSD)
 	}
 	files := []string{"api", "cache", "docs", "store"}
 	forgetest.Eventually(t, func() error {
-		if prs := d.forge.PRs(); len(prs) != 1 || prs[0].Base != "main" || prs[0].HeadSHA != s.Commit || !slices.Equal(d.forge.Files(s.PR), files) {
+		prs := d.forge.PRs()
+		proposed := len(prs) == 1 && prs[0].Base == "main" && prs[0].HeadSHA == s.Commit
+		if !proposed || !slices.Equal(d.forge.Files(s.PR), files) {
 			return fmt.Errorf("the pull requests are %+v, with %v", prs, d.forge.Files(s.PR))
 		}
 		return nil
 	})
 	d.changes(s.Commit, files...)
 	d.has(d.forge.PRs()[0].Body, "Which format?", "As JSON")
-	if got := d.Git("show", s.Commit+":api") + d.Git("status", "--porcelain") + d.Git("diff", "origin/main"); got != "real" {
+	got = d.Git("show", s.Commit+":api") + d.Git("status", "--porcelain") + d.Git("diff", "origin/main")
+	if got != "real" {
 		t.Errorf("want the fixed file and an untouched checkout:\n%s", got)
 	}
 }

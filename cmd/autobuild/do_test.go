@@ -17,10 +17,12 @@ func TestDoOpensOnePullRequestAndAddsToIt(t *testing.T) {
 	d.on("area2", replies(planned(proposal("api", `cp store api; followups='[{"title":"Polish it"}]'`, "store"))))
 	d.Run(0, "do", "--id", "x", "--body", "Closes #7", "--set", "sandbox_env=[PIN=hunter22]", "Build it, @everyone")
 	prs := d.forge.PRs()
-	if len(prs) != 1 || prs[0].Base != "main" || prs[0].Title != "Many things" || !slices.Equal(d.forge.Files(prs[0].Number), []string{"api", "store"}) {
+	proposed := len(prs) == 1 && prs[0].Base == "main" && prs[0].Title == "Many things"
+	if !proposed || !slices.Equal(d.forge.Files(prs[0].Number), []string{"api", "store"}) {
 		t.Fatalf("%+v", prs)
 	}
-	d.has(prs[0].Body, "Closes #7\n", "It is all there.", "Add api", "test -e store", "planning: 3 sessions, $0.75", "not done\n\n- Polish it")
+	d.has(prs[0].Body, "Closes #7\n", "It is all there.", "Add api", "test -e store",
+		"planning: 3 sessions, $0.75", "not done\n\n- Polish it")
 	if strings.Contains(prs[0].Body, "@everyone") || strings.Contains(d.Git("log", "--all"), "hunter22") {
 		t.Errorf("a mention is live, or a secret is stored:\n%s", prs[0].Body)
 	}
@@ -51,9 +53,11 @@ func TestDoNeedsNoInitAndLeavesTheCheckoutAlone(t *testing.T) {
 		return d.Git("status", "--porcelain=v2", "--branch") + d.Git("diff") + d.Git("reflog") + d.Read(".git/config")
 	}
 	before := checkout()
-	d.on("classify", replies(small(proposal("a", `write a; followups='[{"title":"Polish"}]'; if [ $N = 1 ]; then write broken; else rm broken; fi`))))
+	const needsRepair = `if [ $N = 1 ]; then write broken; else rm broken; fi`
+	d.on("classify", replies(small(proposal("a", `write a; followups='[{"title":"Polish"}]'; `+needsRepair))))
 	out := d.Run(0, "do", "--id", "x", "Build it")
-	d.has(out, "the checks are those found here: make test", "no remote", "uncommitted changes", "git log --stat main..autobuild-do/x")
+	d.has(out, "the checks are those found here: make test", "no remote", "uncommitted changes",
+		"git log --stat main..autobuild-do/x")
 	if after := checkout(); after != before || strings.Contains(out, "autobuild init") {
 		t.Errorf("the checkout was\n%s\nand is\n%s\n%s", before, after, out)
 	}
@@ -78,10 +82,14 @@ func TestDoRefusesBeforeItSpends(t *testing.T) {
 	d.Git("branch", "autobuild-do/taken")
 	d.Commit()
 	for want, args := range map[string][]string{
-		"main has commits that origin lacks": {}, "cannot be a run's id": {"--id", "A/b"}, "gone is not on origin": {"--onto", "gone"},
-		"has no commit to start from": {"--no-push", "--from", "gone"}, "the backlog has a task y-t1": {"--id", "y"},
-		"exists already": {"--no-push", "--id", "taken"}, "no-such-agent": {"--no-push", "--set", "claude_cmd=no-such-agent"},
-		"does not take --run": {"--run", "x"},
+		"main has commits that origin lacks": {},
+		"cannot be a run's id":               {"--id", "A/b"},
+		"gone is not on origin":              {"--onto", "gone"},
+		"has no commit to start from":        {"--no-push", "--from", "gone"},
+		"the backlog has a task y-t1":        {"--id", "y"},
+		"exists already":                     {"--no-push", "--id", "taken"},
+		"no-such-agent":                      {"--no-push", "--set", "claude_cmd=no-such-agent"},
+		"does not take --run":                {"--run", "x"},
 	} {
 		d.has(d.Run(2, append([]string{"do", "Build it"}, args...)...), want)
 	}
@@ -98,7 +106,9 @@ func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
 	d.pushBacklog()
 	d.Git("push", "--quiet", "origin", "main:release")
 	all := []*world.Command{
-		d.Start("run"), d.Start("do", "--id", "x", "--no-plan", "--no-push", "X\n$ "+meet), d.Start("do", "--id", "y", "--no-plan", "--from", "release", "Y\n$ "+meet),
+		d.Start("run"),
+		d.Start("do", "--id", "x", "--no-plan", "--no-push", "X\n$ "+meet),
+		d.Start("do", "--id", "y", "--no-plan", "--from", "release", "Y\n$ "+meet),
 	}
 	d.Await("three sessions", func() bool { return d.Marked("old") && d.Marked("x-t1") && d.Marked("y-t1") })
 	d.has(d.Run(1, "resume", "x"), "another run holds the lock")
@@ -113,7 +123,9 @@ func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
 	d.JSON(&list, "list")
 	slices.SortFunc(list.Runs, func(a, b request.Listing) int { return strings.Compare(a.ID, b.ID) })
 	x, y := list.Runs[0], list.Runs[1]
-	if x.Pushed || x.Landed != 1 || y.State != request.Done || d.forge.PRs()[y.PR-1].Base != "release" || d.Git("ls-remote", "origin", "*/x") != "" {
+	xLandedHere := !x.Pushed && x.Landed == 1
+	yProposed := y.State == request.Done && d.forge.PRs()[y.PR-1].Base == "release"
+	if !xLandedHere || !yProposed || d.Git("ls-remote", "origin", "*/x") != "" {
 		t.Errorf("%+v", list)
 	}
 	d.changes(x.Branch, "x-t1")
@@ -126,11 +138,15 @@ func TestDoMendsWhatValidationFinds(t *testing.T) {
 	d := hostedDesk(t, "max_fix_rounds: 1")
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; rm a", "a"))))
-	d.Script("claude", strings.Replace(d.Read("../bin/claude"), "commit >/dev/null", `[ $ID != x-t3 ] || write a; commit >/dev/null`, 1))
+	const fixThenCommit = `[ $ID != x-t3 ] || write a; commit >/dev/null`
+	d.Script("claude", strings.Replace(d.Read("../bin/claude"), "commit >/dev/null", fixThenCommit, 1))
 	d.on("validate", `cp "$DIR/result.diff" "$WORLD/diff"`, replies(gap("c")))
-	d.has(d.Run(3, "do", "--id", "x", "Build it"), "on the whole result, ", "test -e a", "Run x failed", "validation found 1 gap: Add c", "Nothing was pushed", "resume x --accept")
+	d.has(d.Run(3, "do", "--id", "x", "Build it"),
+		"on the whole result, ", "test -e a", "Run x failed", "validation found 1 gap: Add c",
+		"Nothing was pushed", "resume x --accept")
 	d.changes("autobuild-do/x", "a", "b")
-	if diff := d.Read("../diff"); !strings.Contains(diff, "+x-t3 session 1") || strings.Contains(diff, ".autobuild-run") {
+	diff := d.Read("../diff")
+	if !strings.Contains(diff, "+x-t3 session 1") || strings.Contains(diff, ".autobuild-run") {
 		t.Errorf("the validator got:\n%s", diff)
 	}
 	d.counts(0, "x-t1", "x-t2", "x-t3")
@@ -139,7 +155,8 @@ func TestDoMendsWhatValidationFinds(t *testing.T) {
 	d.Run(0, "resume", "--accept")
 	d.asked("classify-1", "area1-1", "validate", "validate")
 	pr := d.forge.PRs()[0]
-	if d.has(pr.Body, "a person accepted the result", "Add c"); !pr.Draft {
+	d.has(pr.Body, "a person accepted the result", "Add c")
+	if !pr.Draft {
 		t.Error("a result with gaps is not a draft")
 	}
 	d.changes(pr.HeadSHA, "a", "b", "c")
@@ -153,7 +170,8 @@ func TestDoNeverDeliversFailedChecksOrNoVerdict(t *testing.T) {
 	d.has(d.Run(2, "resume", "x", "--accept"), "nothing to accept")
 
 	d.on("validate", replies(with(gap("c"), "complete", true)))
-	d.has(d.Run(3, "do", "--id", "y", "--no-plan", "Y\n$ write y"), "validating the result: no valid reply in 3 sessions")
+	d.has(d.Run(3, "do", "--id", "y", "--no-plan", "Y\n$ write y"),
+		"validating the result: no valid reply in 3 sessions")
 	d.has(d.Run(2, "resume", "y", "--accept"), "nothing to accept")
 	if pushed := d.Git("ls-remote", "origin", "autobuild*/*"); pushed != "" {
 		t.Error(pushed)
@@ -167,8 +185,12 @@ func TestDoAddsToABranchThatMovesMeanwhile(t *testing.T) {
 	for _, c := range []struct {
 		id, ours, theirs, want string
 		code                   int
-	}{{"y", "y", "theirs", "is done", 0}, {"z", "oil", "water", "merged with the result", 3}} {
-		more := d.Start("do", "--id", c.id, "--no-plan", "--onto", "autobuild-do/x", "More\n$ mark $ID; await pushed-$ID; write "+c.ours)
+	}{
+		{id: "y", ours: "y", theirs: "theirs", want: "is done", code: 0},
+		{id: "z", ours: "oil", theirs: "water", want: "merged with the result", code: 3},
+	} {
+		prompt := "More\n$ mark $ID; await pushed-$ID; write " + c.ours
+		more := d.Start("do", "--id", c.id, "--no-plan", "--onto", "autobuild-do/x", prompt)
 		d.Await("the session", func() bool { return d.Marked(c.id + "-t1") })
 		d.person("autobuild-do/x", func(clone *world.World) { clone.Write(c.theirs, "") })
 		d.Mark("pushed-" + c.id + "-t1")
@@ -180,7 +202,8 @@ func TestDoAddsToABranchThatMovesMeanwhile(t *testing.T) {
 func TestDoAsksOnATerminal(t *testing.T) {
 	d := newDesk(t)
 	d.on("classify-1", replies(unclear("Which colour?")))
-	d.on("classify-q1", keepsPrompt, replies(small(proposal("a", `[ $N != 1 ] || report NEEDS_HUMAN "Which shade?"; cp "$DIR/prompt.md" a`))))
+	const asksOnce = `[ $N != 1 ] || report NEEDS_HUMAN "Which shade?"; cp "$DIR/prompt.md" a`
+	d.on("classify-q1", keepsPrompt, replies(small(proposal("a", asksOnce))))
 	term := openTerminal(t, d.World, "do", "autobuild do --id x --no-push Paint")
 	term.shows(`Which colour\?\nYour answer`)
 	term.press("Blue", "Enter")

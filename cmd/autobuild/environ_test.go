@@ -36,8 +36,7 @@ func (b *boxed) prependToPath(dirs ...string) {
 // shell runs a command in the checkout as the user would. It must succeed.
 func (b *boxed) shell(command string) {
 	b.t.Helper()
-	argv := []string{"sh", "-c", "{ " + command + "; } >&2"}
-	b.Must(proc.Run(b.t.Context(), proc.Cmd{Argv: argv, Dir: b.Repo, Env: b.Env}))
+	b.Must(proc.Run(b.t.Context(), b.Cmd("sh", "-c", "{ "+command+"; } >&2")))
 }
 
 func TestInheritedPathsLeadToTheWorktree(t *testing.T) {

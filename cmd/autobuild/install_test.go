@@ -51,7 +51,8 @@ func bareMachine(t *testing.T) *world.World {
 func runIn(t *testing.T, w *world.World, dir string, argv ...string) string {
 	t.Helper()
 	out := &proc.Tail{Limit: 1 << 20}
-	if err := proc.Run(context.Background(), proc.Cmd{Argv: argv, Dir: dir, Env: w.Env, Stdout: out, Stderr: out}); err != nil {
+	cmd := proc.Cmd{Argv: argv, Dir: dir, Env: w.Env, Stdout: out, Stderr: out}
+	if err := proc.Run(context.Background(), cmd); err != nil {
 		t.Fatalf("%v: %v\n%s", argv, err, out)
 	}
 	return out.String()
@@ -77,6 +78,15 @@ func TestInstallFromAClone(t *testing.T) {
 	runsTheDemo(t, w, w.Root+"/home/go/bin/autobuild")
 }
 
+// gitIsInstalled is dpkg's list of packages on a machine that has only git.
+const gitIsInstalled = `Package: git
+Status: install ok installed
+Version: 1:2.39.5-0
+Architecture: all
+Maintainer: none
+Description: git
+`
+
 func TestInstallTheDeb(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
@@ -89,8 +99,12 @@ func TestInstallTheDeb(t *testing.T) {
 	var settings map[string]any
 	readYAML(t, ".goreleaser.yaml", &settings)
 	build := settings["builds"].([]any)[0].(map[string]any)
-	build["goos"], build["goarch"], build["flags"] = []string{"linux"}, []string{runtime.GOARCH}, nil
-	settings["builds"], settings["nfpms"], settings["dist"] = []any{build}, settings["nfpms"].([]any)[:1], w.Root+"/dist"
+	build["goos"] = []string{"linux"}
+	build["goarch"] = []string{runtime.GOARCH}
+	build["flags"] = nil
+	settings["builds"] = []any{build}
+	settings["nfpms"] = settings["nfpms"].([]any)[:1]
+	settings["dist"] = w.Root + "/dist"
 	data, err := yaml.Marshal(settings)
 	w.Must(err)
 	w.Write("../goreleaser.yaml", string(data))
@@ -105,8 +119,9 @@ func TestInstallTheDeb(t *testing.T) {
 
 	// A root of its own, in which git is installed.
 	root := w.Root + "/root"
-	w.Write("../root/var/lib/dpkg/status", "Package: git\nStatus: install ok installed\nVersion: 1:2.39.5-0\nArchitecture: all\nMaintainer: none\nDescription: git\n")
-	runIn(t, w, w.Root, dpkg, "--root="+root, "--log="+root+"/log", "--force-not-root,bad-path", "--install", built("*.deb"))
+	w.Write("../root/var/lib/dpkg/status", gitIsInstalled)
+	deb := built("*.deb")
+	runIn(t, w, w.Root, dpkg, "--root="+root, "--log="+root+"/log", "--force-not-root,bad-path", "--install", deb)
 
 	rpm, err := os.ReadFile(built("*.rpm"))
 	w.Must(err)
@@ -120,18 +135,22 @@ func TestInstallTheDeb(t *testing.T) {
 		"share/doc/autobuild/examples/watch.example.yml": "packaging/watch.example.yml",
 	} {
 		want, err := os.ReadFile(filepath.Join(checkout(t), source))
-		if w.Must(err); w.Read("../root/usr/"+installed) != string(want) {
+		w.Must(err)
+		if w.Read("../root/usr/"+installed) != string(want) {
 			t.Errorf("the deb's /usr/%s is not %s", installed, source)
 		}
 		// An rpm's header lists its folders as plain text.
-		if folder := "/usr/" + strings.Replace(filepath.Dir(installed), "vendor-completions", "site-functions", 1); !strings.Contains(string(rpm), folder+"/\x00") {
+		folder := "/usr/" + strings.Replace(filepath.Dir(installed), "vendor-completions", "site-functions", 1)
+		if !strings.Contains(string(rpm), folder+"/\x00") {
 			t.Errorf("the rpm has nothing in %s", folder)
 		}
-		if !slices.ContainsFunc(archive, func(name string) bool { return filepath.Base(name) == filepath.Base(source) }) {
+		sameName := func(name string) bool { return filepath.Base(name) == filepath.Base(source) }
+		if !slices.ContainsFunc(archive, sameName) {
 			t.Errorf("the archive lacks %s: %v", source, archive)
 		}
 	}
-	if page := runIn(t, w, w.Root, man, "--manpath="+root+"/usr/share/man", "autobuild"); !strings.Contains(page, "Work through the backlog") {
+	page := runIn(t, w, w.Root, man, "--manpath="+root+"/usr/share/man", "autobuild")
+	if !strings.Contains(page, "Work through the backlog") {
 		t.Errorf("man printed:\n%s", page)
 	}
 

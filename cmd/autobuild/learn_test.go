@@ -9,6 +9,7 @@ import (
 
 	"autobuild/internal/eval"
 	"autobuild/internal/testkit/modelapi"
+	"autobuild/internal/testkit/world"
 )
 
 // scores marks a session down on its evidence, unless it is sound.
@@ -17,21 +18,30 @@ func scores(sound bool) object {
 	if sound {
 		doubt = object{"item": "evidence", "score": 2, "evidence": "it read the file"}
 	}
-	return object{"scores": []object{{"item": "contract", "score": 2, "evidence": "e"}, doubt, {"item": "scope", "score": 2, "evidence": "e"}}}
+	return object{"scores": []object{
+		{"item": "contract", "score": 2, "evidence": "e"},
+		doubt,
+		{"item": "scope", "score": 2, "evidence": "e"},
+	}}
 }
 
 // TestRealClaudeJudgesAndTunes has a verifier that accepts work unread, until its prompt is changed.
 func TestRealClaudeJudgesAndTunes(t *testing.T) {
-	const work = `echo sum >add.sh; git add -A; git commit -qm Add; echo '{"status":"COMPLETE"}' >"$AUTOBUILD_SESSION_DIR/result.json"`
+	const (
+		work         = `echo sum >add.sh; git add -A; git commit -qm Add; ` + world.WriteComplete
+		betterPrompt = `Open each file of {{.Task.ID}}: {{join .Criteria " "}} {{join .Checks " "}}`
+	)
 	transcript := regexp.MustCompile(`/\S+/transcript\.txt`)
 	read := func(path string) modelapi.Step { return modelapi.Step{Tool: "Read", Input: object{"file_path": path}} }
 	w, api := withModel(t, func(r modelapi.Request) modelapi.Step {
-		steps := []modelapi.Step{structured(object{"faults": []any{}, "criteria": []object{{"number": 1, "met": true, "evidence": "trust me"}}})}
+		unread := object{"faults": []any{}, "criteria": []object{{"number": 1, "met": true, "evidence": "trust me"}}}
+		steps := []modelapi.Step{structured(unread)}
 		switch {
 		case strings.Contains(r.Prompt, "the judge of another session"):
-			steps = []modelapi.Step{read(transcript.FindString(r.Prompt)), structured(scores(strings.Contains(r.LastResult, "sum")))}
+			readTheWork := strings.Contains(r.LastResult, "sum")
+			steps = []modelapi.Step{read(transcript.FindString(r.Prompt)), structured(scores(readTheWork))}
 		case strings.Contains(r.Prompt, "Propose one change"):
-			steps = []modelapi.Step{structured(object{"reason": "Make it read.", "template": `Open each file of {{.Task.ID}}: {{join .Criteria " "}} {{join .Checks " "}}`})}
+			steps = []modelapi.Step{structured(object{"reason": "Make it read.", "template": betterPrompt})}
 		case strings.HasPrefix(r.Prompt, "Open each file of add: 1. The work does all"):
 			steps = append([]modelapi.Step{read("add.sh")}, steps...)
 		case !strings.Contains(r.Prompt, "the verifier of the task"):
@@ -45,14 +55,17 @@ func TestRealClaudeJudgesAndTunes(t *testing.T) {
 	w.Run(0, "run")
 
 	var j eval.Judgement
-	if w.JSON(&j, "judge", "--kind", "verifier"); len(j.Groups) != 1 || j.Groups[0].Failure != "unchecked-claim" || j.Cost.CostUSD == 0 {
+	w.JSON(&j, "judge", "--kind", "verifier")
+	if len(j.Groups) != 1 || j.Groups[0].Failure != "unchecked-claim" || j.Cost.CostUSD == 0 {
 		t.Fatalf("%+v", j)
 	}
 	var tuned eval.Tuning
-	if w.JSON(&tuned, "tune", "verifier"); tuned.Better != 1 || tuned.Cost.Sessions != 5 || tuned.Cost.CostUSD <= j.Cost.CostUSD {
+	w.JSON(&tuned, "tune", "verifier")
+	if tuned.Better != 1 || tuned.Cost.Sessions != 5 || tuned.Cost.CostUSD <= j.Cost.CostUSD {
 		t.Fatalf("%+v", tuned)
 	}
-	if pair := tuned.Cases[0]; pair.Before.Total() != 4 || pair.After.Total() != 6 || w.Git("status", "--porcelain") != "" {
+	pair := tuned.Cases[0]
+	if pair.Before.Total() != 4 || pair.After.Total() != 6 || w.Git("status", "--porcelain") != "" {
 		t.Errorf("before: %+v\nafter: %+v\n%s", pair.Before, pair.After, w.Git("status"))
 	}
 	for _, r := range api.Requests() {
@@ -66,11 +79,13 @@ func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
 	d := newDesk(t)
 	d.on("classify", replies(large("store", "api")))
 	d.on("area1", replies(planned(writes("store"))))
-	d.on("area2", replies(planned(proposal("api", "[ -e broken ] && rm broken || write broken; cp store api", "store"))))
+	const needsRepair = "[ -e broken ] && rm broken || write broken"
+	d.on("area2", replies(planned(proposal("api", needsRepair+"; cp store api", "store"))))
 	d.Write("../judge.sh", replies(scores(true)))
 	d.Run(0, "do", "--id", "x", "--no-push", "Build it")
 	d.Run(0, "do", "--id", "y", "--no-push", "--no-plan", "More\n\n$ write more")
-	if out := d.Run(0, "judge", "--dry-run", "--run", "y"); strings.Contains(out, "\nx-") || !strings.Contains(out, "0 of 3 sessions") {
+	out := d.Run(0, "judge", "--dry-run", "--run", "y")
+	if strings.Contains(out, "\nx-") || !strings.Contains(out, "0 of 3 sessions") {
 		t.Fatal(out)
 	}
 
@@ -84,12 +99,15 @@ func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
 	for _, kind := range []string{"classify", "planner", "task", "verifier", "validate"} {
 		d.Write("../new.md", "New.\n"+d.Run(0, "config", "prompt", kind))
 		var tuned eval.Tuning
-		if d.JSON(&tuned, "tune", kind, "--prompt", "../new.md", "--cases", "2", "--limit", "2"); len(tuned.Cases) == 0 {
+		d.JSON(&tuned, "tune", kind, "--prompt", "../new.md", "--cases", "2", "--limit", "2")
+		if len(tuned.Cases) == 0 {
 			t.Fatalf("%s: %+v", kind, tuned)
 		}
 		for _, c := range tuned.Cases {
-			if want := told(c.Captured); told(c.Before) != want || told(c.After) != "New.\n"+want {
-				t.Errorf("%s was told:\n%s\nbefore:\n%s\nafter:\n%s", c.Captured.Session, want, told(c.Before), told(c.After))
+			want := told(c.Captured)
+			before, after := told(c.Before), told(c.After)
+			if before != want || after != "New.\n"+want {
+				t.Errorf("%s was told:\n%s\nbefore:\n%s\nafter:\n%s", c.Captured.Session, want, before, after)
 			} else if kind == "task" && c.After.Outcome != "passed" {
 				t.Errorf("%+v", c.After)
 			}
@@ -104,7 +122,7 @@ func TestJudgeAndTuneEndTheirSessionsAndKeepTheirScores(t *testing.T) {
 	d.Commit()
 	d.Run(0, "run")
 	d.Write("../judge.sh", `[ $ID$N != a-11 ] || { mark judging; await never; }
-[ $ID$N != a-12 ] || { echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":401,"result":"Invalid API key"}'; exit 1; }
+[ $ID$N != a-12 ] || { `+world.EndLoggedOut+`; }
 `+replies(scores(true)))
 	interrupt := func(mark string, args ...string) string {
 		c := d.Start(args...)
@@ -118,7 +136,8 @@ func TestJudgeAndTuneEndTheirSessionsAndKeepTheirScores(t *testing.T) {
 
 	d.Write("../new.md", "New.")
 	d.has(interrupt("replaying", "tune", "task", "--prompt", "../new.md"), "1 the same", "it was interrupted")
-	if _, err := os.Stat("/proc/" + strings.TrimSpace(d.Read("../pid"))); err == nil || strings.Contains(d.Git("worktree", "list"), "\n") {
+	_, err := os.Stat("/proc/" + strings.TrimSpace(d.Read("../pid")))
+	if err == nil || strings.Contains(d.Git("worktree", "list"), "\n") {
 		t.Errorf("the replay's agent or its worktree is left:\n%s", d.Git("worktree", "list"))
 	}
 }

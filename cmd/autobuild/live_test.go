@@ -24,7 +24,8 @@ type terminal struct {
 // openTerminal runs a command, then says how it exited and whether the terminal's modes are as they were.
 func openTerminal(t *testing.T, w *world.World, name, command string) terminal {
 	term := terminal{t, w, name}
-	script := `before=$(stty -g); ` + command + `; code=$?; [ "$before" = "$(stty -g)" ] && echo "exit $code, restored"; exec cat`
+	const sayHowItEnded = `code=$?; [ "$before" = "$(stty -g)" ] && echo "exit $code, restored"`
+	script := `before=$(stty -g); ` + command + "; " + sayHowItEnded + "; exec cat"
 	term.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
 	t.Cleanup(func() { term.tmux("kill-server") })
 	return term
@@ -32,8 +33,8 @@ func openTerminal(t *testing.T, w *world.World, name, command string) terminal {
 
 func (term terminal) tmux(args ...string) string {
 	term.t.Helper()
-	argv := slices.Concat([]string{tools.Path(term.t, "tmux"), "-u", "-f", "/dev/null", "-S", "../" + term.name + ".sock"}, args)
-	out, err := proc.Output(context.Background(), proc.Cmd{Argv: argv, Dir: term.w.Repo, Env: term.w.Env})
+	tmux := []string{tools.Path(term.t, "tmux"), "-u", "-f", "/dev/null", "-S", "../" + term.name + ".sock"}
+	out, err := proc.Output(context.Background(), term.w.Cmd(slices.Concat(tmux, args)...))
 	term.w.Must(err)
 	return string(out)
 }
@@ -48,7 +49,8 @@ func (term terminal) shows(patterns ...string) {
 		missing := slices.IndexFunc(patterns, func(p string) bool { return !regexp.MustCompile(p).MatchString(screen) })
 		if missing < 0 {
 			return
-		} else if time.Since(start) > world.Patience {
+		}
+		if time.Since(start) > world.Patience {
 			term.t.Fatalf("the screen never showed %s:\n%s", patterns[missing], screen)
 		}
 	}
@@ -56,7 +58,8 @@ func (term terminal) shows(patterns ...string) {
 
 // doing is a script that makes a command the agent's latest activity.
 func doing(command string) string {
-	return `printf '%s\n' '{"type":"assistant","message":{"id":"m","model":"claude-sonnet-4-5","usage":{"input_tokens":60000,"output_tokens":9000},` +
+	return `printf '%s\n' '{"type":"assistant","message":{"id":"m","model":"claude-sonnet-4-5",` +
+		`"usage":{"input_tokens":60000,"output_tokens":9000},` +
 		`"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"` + command + `"}}]}}'` + "\n"
 }
 
@@ -67,10 +70,18 @@ func TestLiveViewSteersARun(t *testing.T) {
 	w.Task("busy", doing(`make \u001b]2;pwned\u0007 \u001b[2J`)+"await never")
 	w.Task("early", "write early; cost=1.5")
 	w.Task("gated", "write slow", "depends_on: [early]")
-	w.Task("stuck", `[ $N = 1 ] && report BLOCKED "no key for the payment service, whose sandbox refuses every request that lacks one"; write stuck`)
+	const longReason = "no key for the payment service, whose sandbox refuses every request that lacks one"
+	w.Task("stuck", `[ $N = 1 ] && report BLOCKED "`+longReason+`"; write stuck`)
 	w.Commit()
 	run := openTerminal(t, w, "run", "autobuild run")
-	everything := []string{`1 of 4 finished · (about|under)`, `of \$20.00`, `busy .* #1 +\d+.*make ␛`, `Merge queue 1\n.*gated .* checking \d`, `Needs you 1\n.*stuck .* no key`, `✓ early .*\$1.50`}
+	everything := []string{
+		`1 of 4 finished · (about|under)`,
+		`of \$20.00`,
+		`busy .* #1 +\d+.*make ␛`,
+		`Merge queue 1\n.*gated .* checking \d`,
+		`Needs you 1\n.*stuck .* no key`,
+		`✓ early .*\$1.50`,
+	}
 	run.shows(everything...)
 	watch := openTerminal(t, w, "watch", "NO_COLOR=yes autobuild status --watch")
 	watch.shows(everything...)
@@ -81,7 +92,8 @@ func TestLiveViewSteersARun(t *testing.T) {
 	var status struct {
 		Queue []struct{ Task, Stage string }
 	}
-	if w.JSON(&status, "status"); fmt.Sprint(status.Queue) != "[{gated checking}]" {
+	w.JSON(&status, "status")
+	if fmt.Sprint(status.Queue) != "[{gated checking}]" {
 		t.Errorf("the queue is %v", status.Queue)
 	}
 	piped := w.Start("status", "--watch")
@@ -144,8 +156,9 @@ func TestLiveViewWithAThousandTasksAndCtrlC(t *testing.T) {
 func TestLiveViewShowsAPauseAndGivesWayToPlainLines(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	w.Task("a", fmt.Sprintf(`echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}'
-echo '{"type":"result","is_error":true,"api_error_status":429,"result":"limit reached"}'; exit 1`, time.Now().Add(2*time.Hour).Unix()))
+	const limitUntil = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":%d}}'
+echo '{"type":"result","is_error":true,"api_error_status":429,"result":"limit reached"}'; exit 1`
+	w.Task("a", fmt.Sprintf(limitUntil, time.Now().Add(2*time.Hour).Unix()))
 	w.Commit()
 	run := openTerminal(t, w, "run", "autobuild run")
 	run.shows(`Paused until \w+ \d\d:\d\d \(\w+\)`)

@@ -21,8 +21,13 @@ func TestStalls(t *testing.T) {
 func TestCommitsOutliveTheDeadline(t *testing.T) {
 	t.Parallel()
 	n := newNight(t)
-	n.Task("a", `if [ $N = 1 ]; then write old.txt; commit; git rev-parse HEAD >"$WORLD/old"; tool; sleep 600; fi
-[ ! -e old.txt ] && grep -q "$(cut -c1-7 "$WORLD/old")" "$DIR/prompt.md" && git cherry-pick "$(cat "$WORLD/old")"`, "timeout_seconds: 5")
+	const (
+		commitAndHang = `write old.txt; commit; git rev-parse HEAD >"$WORLD/old"; tool; sleep 600`
+		toldOfCommit  = `grep -q "$(cut -c1-7 "$WORLD/old")" "$DIR/prompt.md"`
+		script        = `if [ $N = 1 ]; then ` + commitAndHang + "; fi\n" +
+			`[ ! -e old.txt ] && ` + toldOfCommit + ` && git cherry-pick "$(cat "$WORLD/old")"`
+	)
+	n.Task("a", script, "timeout_seconds: 5")
 	n.begin()
 	n.contains(n.finish(), "passed its time limit of 5s")
 	n.contains(n.Read("old.txt"), "a session 1")
@@ -132,7 +137,8 @@ func TestRedBase(t *testing.T) {
 		n := red(t, make([]string, 12)...)
 		n.Run(3, "run")
 		n.notified("halt: ", "main fails the checks by itself")
-		if n.Expect("a=queued", "b=queued", "c=queued"); len(n.Starts()) == 12 {
+		n.Expect("a=queued", "b=queued", "c=queued")
+		if len(n.Starts()) == 12 {
 			t.Error("every task was paid for")
 		}
 		n.Write("green", "")

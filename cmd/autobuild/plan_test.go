@@ -52,7 +52,8 @@ func TestPlanOfASmallGoalIsOneTask(t *testing.T) {
 	if dirty := d.Git("status", "--porcelain"); dirty != "?? GOAL.md\n?? tasks/" || len(d.Starts()) > 0 {
 		t.Errorf("want only the task file, uncommitted and not begun:\n%s", dirty)
 	}
-	d.has(d.Git("grep", "--no-index", "-h", "", "tasks"), "test -e hello", "touches:", "## Acceptance criteria\n\n- hello is there")
+	d.has(d.Git("grep", "--no-index", "-h", "", "tasks"),
+		"test -e hello", "touches:", "## Acceptance criteria\n\n- hello is there")
 
 	d.on("classify", replies(object{"size": "nothing", "title": "", "reason": "task-001 covers it"}))
 	d.has(d.Run(0, "plan"), "nothing to do: task-001 covers it")
@@ -63,7 +64,9 @@ func TestPlanOfALargeRequestIsAGraphThatRuns(t *testing.T) {
 	d.Task("old", "write old")
 	d.Commit()
 	d.on("classify", replies(large("api", "store")))
-	d.on("area1", "mark one; await two", keepsPrompt, replies(planned(proposal("docs", "cp api docs", "API"), proposal("api", "cp store api", "store", "old"))))
+	docs := proposal("docs", "cp api docs", "API")
+	api := proposal("api", "cp store api", "store", "old")
+	d.on("area1", "mark one; await two", keepsPrompt, replies(planned(docs, api)))
 	d.on("area2", "mark two; await one", replies(planned(writes("store"))))
 	d.Mark("plan-written")
 	d.Run(killed, "plan", "Build it")
@@ -73,7 +76,8 @@ func TestPlanOfALargeRequestIsAGraphThatRuns(t *testing.T) {
 	for _, f := range s.Files {
 		graph = append(graph, fmt.Sprint(f.ID, " ", f.Title, f.DependsOn))
 	}
-	if got := strings.Join(graph, "; "); got != "task-001 Add store[]; task-002 Add api[old task-001]; task-003 Add docs[task-002]" || s.Planning.CostUSD != 0.75 {
+	const want = "task-001 Add store[]; task-002 Add api[old task-001]; task-003 Add docs[task-002]"
+	if got := strings.Join(graph, "; "); got != want || s.Planning.CostUSD != 0.75 {
 		t.Fatalf("%s, for $%v", got, s.Planning.CostUSD)
 	}
 	d.asked("classify-1", "area1-1", "area2-1")
@@ -87,12 +91,13 @@ func TestPlanOfALargeRequestIsAGraphThatRuns(t *testing.T) {
 
 func TestPlanAsksAgainWithWhatWasWrong(t *testing.T) {
 	a := writes("a")
+	cycle := planned(writes("a", "b"), writes("b", "a"))
 	for name, c := range map[string]struct {
 		reply object
 		want  string
 	}{
 		"schema":    {planned(with(a, "criteria", "one")), "criteria"},
-		"cycle":     {planned(writes("a", "b"), writes("b", "a")), `there is a cycle: "Add a" needs "Add b" needs "Add a"`},
+		"cycle":     {cycle, `there is a cycle: "Add a" needs "Add b" needs "Add a"`},
 		"itself":    {planned(writes("a", "a")), `there is a cycle: "Add a" needs "Add a"`},
 		"unmet":     {planned(writes("a", "ghost")), `requires "ghost", which no task provides`},
 		"existing":  {planned(with(a, "title", "do  OLD.")), "duplicates the existing task old"},
@@ -132,8 +137,10 @@ func TestPlanMendsACycleBetweenAreasOrGivesUp(t *testing.T) {
 	d.asked("classify-1", "area1-1", "area2-1", "whole-1", "whole-2", "whole-3", "whole-4")
 }
 
-const overLimit = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 7200))'}}'
-echo '{"type":"result","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'; exit 1`
+// overLimit is a script of two lines, which ends a session at a plan's limit that lifts in two hours.
+const overLimit = `echo '{"type":"rate_limit_event",` +
+	`"rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 7200))'}}'` + "\n" +
+	`echo '{"type":"result","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'; exit 1`
 
 func TestPlanIsResumedAfterItsBudgetAndALimit(t *testing.T) {
 	d := newDesk(t, "run_budget_usd: 0.01")
@@ -141,7 +148,8 @@ func TestPlanIsResumedAfterItsBudgetAndALimit(t *testing.T) {
 	d.on("area1", `cp "$DIR/argv" "$WORLD/argv"`, replies(planned(writes("a"))))
 	d.on("area2-1", overLimit)
 	d.on("area2", `cp "$DIR/argv" "$WORLD/argv"`, replies(planned(writes("b"))))
-	d.has(d.Run(3, "plan", "--set", "plan_budget_usd=0.25", "Build it"), "plan_budget_usd of $0.25", "(1 session, $0.25)")
+	d.has(d.Run(3, "plan", "--set", "plan_budget_usd=0.25", "Build it"),
+		"plan_budget_usd of $0.25", "(1 session, $0.25)")
 	d.has(d.Run(3, "resume", "--set", "plan_budget_usd=1"), "You have hit your limit", "(after ")
 	d.has(d.Read("../argv"), "--max-budget-usd\n0.5\n")
 	d.has(d.Run(0, "resume"), "planned 2 tasks")
@@ -160,7 +168,9 @@ func TestPlanLeavesItsQuestionsInAFile(t *testing.T) {
 	d.has(s.QuestionsFile, pending)
 	d.has(d.Run(10, "resume"), "q1  Which colour?", "--answers")
 	for content, want := range map[string]string{
-		"{\n\"q1\": blue}": "answers.json:2: ", `{"q1": 3}`: "a JSON number does not belong here", `{"q9": "x"}`: `has no question "q9"`,
+		"{\n\"q1\": blue}":                  "answers.json:2: ",
+		`{"q1": 3}`:                         "a JSON number does not belong here",
+		`{"q9": "x"}`:                       `has no question "q9"`,
 		`{"run": "other", "questions": []}`: "answers the run other",
 	} {
 		d.Write("../answers.json", content)
@@ -187,7 +197,8 @@ func TestAnswersGoToTheRunThatAsked(t *testing.T) {
 	d := newDesk(t)
 	d.on("classify-1", replies(unclear("Which colour?", "Which size?")))
 	d.on("classify-q2", overLimit)
-	first, second := d.summary(10, "plan", "Paint it").ID, d.summary(10, "plan", "Dye it").ID
+	first := d.summary(10, "plan", "Paint it").ID
+	second := d.summary(10, "plan", "Dye it").ID
 	d.Write("../answers.json", `{"q1": "Blue", "q2": "Big"}`)
 	d.has(d.Run(2, "resume", "--answers", "../answers.json"), first, second, "name the one")
 	d.Run(3, "resume", second, "--answers", "../answers.json")

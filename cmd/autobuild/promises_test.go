@@ -134,6 +134,14 @@ func (n *night) owns(pid int) bool {
 	return bytes.Contains(env, []byte(n.Owner.Env()+"\x00"))
 }
 
+// roles says what a process is, from the base name of its first argument.
+var roles = map[string]string{
+	"run":          "supervisor",
+	runner.Command: "runner",
+	"claude":       "agent",
+	"night-check":  "check",
+}
+
 // processes lists the world's processes.
 func (n *night) processes() (found []process) {
 	entries, err := os.ReadDir("/proc")
@@ -145,13 +153,13 @@ func (n *night) processes() (found []process) {
 		}
 		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 		argv := append(strings.Split(string(line), "\x00"), "")
-		role := map[string]string{"run": "supervisor", runner.Command: "runner", "claude": "agent", "night-check": "check"}[filepath.Base(argv[1])]
+		role := roles[filepath.Base(argv[1])]
 		if filepath.Base(argv[0]) == "git" {
 			role = "git"
 		} else if role == "agent" && !slices.Contains(argv, "-p") {
 			role = ""
 		}
-		found = append(found, process{pid, role, strings.Join(argv, " ")})
+		found = append(found, process{pid: pid, role: role, args: strings.Join(argv, " ")})
 	}
 	return found
 }
@@ -171,7 +179,8 @@ func (n *night) signalAll(sig syscall.Signal) int {
 		fresh = false
 		for _, p := range n.processes() {
 			if !seen[p.pid] && n.signal(p, sig) {
-				seen[p.pid], fresh = true, true
+				seen[p.pid] = true
+				fresh = true
 			}
 		}
 	}
@@ -213,7 +222,8 @@ func (n *night) breaches() map[string][]string {
 		add(strays, p.args)
 	}
 
-	landings := strings.Fields(n.Git("log", "--first-parent", "--format=%(trailers:key=Autobuild-Task,valueonly)", "main"))
+	const taskTrailer = "--format=%(trailers:key=Autobuild-Task,valueonly)"
+	landings := strings.Fields(n.Git("log", "--first-parent", taskTrailer, "main"))
 	rows := n.Tasks()
 	for _, id := range n.tasks {
 		if first := slices.Index(landings, id); first < 0 || rows[id].State != "done" {
@@ -223,16 +233,19 @@ func (n *night) breaches() map[string][]string {
 		}
 	}
 	for line := range strings.Lines(n.Git("log", "--walk-reflogs", "--format=%T %gs", "main")) {
-		if tree, how, _ := strings.Cut(line, " "); !strings.HasPrefix(how, "commit") && !strings.Contains(n.Read("../passed"), tree) {
+		tree, how, _ := strings.Cut(line, " ")
+		if !strings.HasPrefix(how, "commit") && !strings.Contains(n.Read("../passed"), tree) {
 			add(redTips, "never checked: "+line)
 		}
 	}
 	add(redTips, strings.Fields(n.Git("log", "--first-parent", "--format=%h", "main", "--", "broken-*"))...)
 	files := strings.Fields(n.Git("ls-tree", "-r", "--name-only", "main"))
-	add(workLost, slices.DeleteFunc(strings.Fields(n.Read("../wrote")), func(name string) bool { return slices.Contains(files, name) })...)
+	onBase := func(name string) bool { return slices.Contains(files, name) }
+	add(workLost, slices.DeleteFunc(strings.Fields(n.Read("../wrote")), onBase)...)
 	add(restarted, strings.Fields(n.Read("../twice"))...)
 
-	if status := n.Git("status", "--porcelain", "--", ":!.autobuild"); status != "M notes.txt" || n.Read("notes.txt") != n.notes {
+	status := n.Git("status", "--porcelain", "--", ":!.autobuild")
+	if status != "M notes.txt" || n.Read("notes.txt") != n.notes {
 		add(dirtied, status)
 	}
 	n.Must(filepath.WalkDir(n.Repo+"/.git", func(path string, _ fs.DirEntry, err error) error {
@@ -241,7 +254,11 @@ func (n *night) breaches() map[string][]string {
 		}
 		return err
 	}))
-	for _, pattern := range []string{n.Repo + "/.git/worktrees/*", n.Repo + "/.git/autobuild/private/*", n.worktrees() + "/*/*"} {
+	for _, pattern := range []string{
+		n.Repo + "/.git/worktrees/*",
+		n.Repo + "/.git/autobuild/private/*",
+		n.worktrees() + "/*/*",
+	} {
 		paths, _ := filepath.Glob(pattern)
 		add(litter, paths...)
 	}

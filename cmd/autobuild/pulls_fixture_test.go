@@ -25,7 +25,7 @@ type hosted struct {
 }
 
 func hostOn(t *testing.T, forge forgetest.Repo, settings ...string) *hosted {
-	h := &hosted{world.NewIn(t, t.TempDir(), world.FastBinary(t)), t, forge}
+	h := &hosted{World: world.NewIn(t, t.TempDir(), world.FastBinary(t)), t: t, forge: forge}
 	h.Env = slices.Concat(h.Env, forge.Env(forgetest.Bot), []string{"AUTOBUILD_CRASH_DIR=" + h.Root})
 	h.Config(append(settings, "integration: pr", "checks: ['test ! -e broken', 'test ! -e oil -o ! -e water']")...)
 	h.Git("remote", "add", "origin", forge.RemoteURL())
@@ -71,16 +71,19 @@ func (h *hosted) shows(task, base string, files ...string) {
 	forgetest.Eventually(h.t, func() error {
 		pr := h.pr(task)
 		if got := h.forge.Files(pr.Number); pr.State != "open" || pr.Base != base || !slices.Equal(got, files) {
-			return fmt.Errorf("%s is %s against %s with %v, not open against %s with %v", task, pr.State, pr.Base, got, base, files)
+			return fmt.Errorf("%s is %s against %s with %v, not open against %s with %v",
+				task, pr.State, pr.Base, got, base, files)
 		}
 		return nil
 	})
 }
 
+// counts checks how many pull requests there are, and which sessions have been started.
 func (h *hosted) counts(prs int, sessions ...string) {
 	h.t.Helper()
 	got := h.Starts()
-	if slices.Sort(got); len(h.forge.PRs()) != prs || !slices.Equal(got, sessions) {
+	slices.Sort(got)
+	if len(h.forge.PRs()) != prs || !slices.Equal(got, sessions) {
 		h.t.Fatalf("%d pull requests and the sessions %v, not %d and %v", len(h.forge.PRs()), got, prs, sessions)
 	}
 }
@@ -123,9 +126,11 @@ func (h *hosted) openPR(task string) {
 		key, value, _ := strings.Cut(entry, "=")
 		env[key] = value
 	}
-	f, err := hosts.Open(h.t.Context(), forge.Options{RemoteURL: h.forge.RemoteURL(), Getenv: func(key string) string { return env[key] }})
+	getenv := func(key string) string { return env[key] }
+	f, err := hosts.Open(h.t.Context(), forge.Options{RemoteURL: h.forge.RemoteURL(), Getenv: getenv})
 	h.Must(err)
-	_, err = f.CreatePR(h.t.Context(), forge.NewPR{Head: "autobuild/" + task, Base: "main", Title: task, Body: "By hand."})
+	pr := forge.NewPR{Head: "autobuild/" + task, Base: "main", Title: task, Body: "By hand."}
+	_, err = f.CreatePR(h.t.Context(), pr)
 	h.Must(err)
 }
 

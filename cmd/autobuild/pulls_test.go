@@ -28,7 +28,12 @@ func TestPullsQuotesAPIEndsInSixStackedPullRequests(t *testing.T) {
 	h.quotesAPI("checks: [go test ./...]")
 	h.has(h.Run(0, "run"), "6 in review")
 	for task, base := range map[string]string{
-		"001": "main", "002": "autobuild/task-001", "003": "autobuild/task-001", "004": "main", "005": "autobuild/task-004", "006": "autobuild/task-004",
+		"001": "main",
+		"002": "autobuild/task-001",
+		"003": "autobuild/task-001",
+		"004": "main",
+		"005": "autobuild/task-004",
+		"006": "autobuild/task-004",
 	} {
 		if pr := h.pr("task-" + task); pr.Base != base || pr.State != "open" {
 			t.Errorf("task-%s is %s against %s, not open against %s", task, pr.State, pr.Base, base)
@@ -41,10 +46,13 @@ func TestPullsQuotesAPIEndsInSixStackedPullRequests(t *testing.T) {
 func TestPullsQuotesAPIIsMergedUnattended(t *testing.T) {
 	onBothForges(t, func(h *hosted) {
 		// Only the forge's CI sees the fault in task-005.
-		h.quotesAPI("checks: [go build ./internal/...]", "pr_auto_merge: true", "merge_style: squash", "pr_grace_seconds: 40")
+		h.quotesAPI("checks: [go build ./internal/...]",
+			"pr_auto_merge: true", "merge_style: squash", "pr_grace_seconds: 40")
 		h.forge.AllowOnly("squash")
 		h.forge.Protect("main", "ci")
-		reported, reviews, reds := map[string]bool{}, 0, 0
+		approval := forgetest.Review{Verdict: forgetest.Approve, Body: "Thanks."}
+		reported := map[string]bool{}
+		reviews, reds := 0, 0
 		run := func() *world.Command {
 			return h.runBeside(func(pr forgetest.PR) {
 				if pr.Head == "autobuild/task-002" && reviews < 2 {
@@ -52,7 +60,7 @@ func TestPullsQuotesAPIIsMergedUnattended(t *testing.T) {
 						h.forge.Review(forgetest.Writer, pr.Number, askForChanges)
 						reviews++
 					} else if len(pr.Comments) > 0 {
-						h.forge.Review(forgetest.Writer, pr.Number, forgetest.Review{Verdict: forgetest.Approve, Body: "Thanks."})
+						h.forge.Review(forgetest.Writer, pr.Number, approval)
 						reviews++
 					}
 					return
@@ -74,12 +82,15 @@ func TestPullsQuotesAPIIsMergedUnattended(t *testing.T) {
 		out := run().Exits(0)
 		h.counts(6)
 		for id, row := range h.Tasks() {
-			pr, repairs := h.pr(id), 0
+			pr := h.pr(id)
+			repairs := 0
 			if id == "task-002" || id == "task-005" {
 				repairs = 1
 			}
-			if row.State != "done" || pr.State != "merged" || row.Attempts != 1+repairs || len(pr.Comments) != repairs {
-				h.t.Errorf("%s is %s after %d attempts, and %s with the comments %q", id, row.State, row.Attempts, pr.State, pr.Comments)
+			merged := row.State == "done" && pr.State == "merged"
+			if !merged || row.Attempts != 1+repairs || len(pr.Comments) != repairs {
+				h.t.Errorf("%s is %s after %d attempts, and %s with the comments %q",
+					id, row.State, row.Attempts, pr.State, pr.Comments)
 			}
 		}
 		if h.t.Failed() || reviews != 2 || reds == 0 {
@@ -90,7 +101,7 @@ func TestPullsQuotesAPIIsMergedUnattended(t *testing.T) {
 		if n := h.Git("rev-list", "--count", "main"); n != "7" {
 			h.t.Errorf("main has %s commits, not the backlog and one for each task", n)
 		}
-		h.Must(proc.Run(h.t.Context(), proc.Cmd{Argv: []string{"go", "test", "./..."}, Dir: h.Repo, Env: h.Env}))
+		h.Must(proc.Run(h.t.Context(), h.Cmd("go", "test", "./...")))
 	})
 }
 
@@ -155,11 +166,14 @@ func TestPullsDescribeTheirWork(t *testing.T) {
 	h.Run(0, "reap")
 	pr := h.pr("a")
 	_, visible, _ := strings.Cut(pr.Body, "\n")
-	if !strings.HasPrefix(visible, "> [!WARNING]\n> This changes protected paths: `GOAL.md`\n") || !pr.Draft || pr.Title != "Do a" ||
-		strings.Contains(pr.Body, "@octocat") || strings.Contains(pr.Body, "#7") || len(pr.Body) > 65536 {
+	warnsFirst := strings.HasPrefix(visible, "> [!WARNING]\n> This changes protected paths: `GOAL.md`\n")
+	titledDraft := pr.Draft && pr.Title == "Do a"
+	liveLinks := strings.Contains(pr.Body, "@octocat") || strings.Contains(pr.Body, "#7")
+	if !warnsFirst || !titledDraft || liveLinks || len(pr.Body) > 65536 {
 		t.Errorf("the pull request is %.2000v", pr)
 	}
-	h.has(pr.Body, "It must be fast.", "> Thanks @", "`test ! -e broken`", "$1.25, in 1 attempt", "included:** `stray`", "\n- [ ] I read the style guide")
+	h.has(pr.Body, "It must be fast.", "> Thanks @", "`test ! -e broken`", "$1.25, in 1 attempt",
+		"included:** `stray`", "\n- [ ] I read the style guide")
 }
 
 func TestPullsFollowFeedback(t *testing.T) {
@@ -184,10 +198,13 @@ func TestPullsFollowFeedback(t *testing.T) {
 	h.Run(0, "run")
 	h.counts(3, "a", "a", "b", "other")
 	evidence := h.Read("../evidence-2")
-	if h.has(evidence, "Please name it better.", "on a, line 1", "This word.", "Mind the old callers."); strings.Contains(evidence, "advert") {
+	h.has(evidence, "Please name it better.", "on a, line 1", "This word.", "Mind the old callers.")
+	if strings.Contains(evidence, "advert") {
 		t.Errorf("a stranger's words reached the session:\n%s", evidence)
 	}
-	if pr := h.pr("a"); len(pr.Comments) != 2 || !strings.Contains(pr.Comments[1], "pushed "+pr.HeadSHA) || !strings.Contains(pr.Body, "2 attempts") {
+	pr := h.pr("a")
+	replied := len(pr.Comments) == 2 && strings.Contains(pr.Comments[1], "pushed "+pr.HeadSHA)
+	if !replied || !strings.Contains(pr.Body, "2 attempts") {
 		t.Errorf("the pull request is %v", pr)
 	}
 	h.shows("b", "autobuild/a", "b")
@@ -224,12 +241,12 @@ func TestPullsKeepAPersonsCommits(t *testing.T) {
 		t.Errorf("the head is %s, not the person's %s", head, theirs[0])
 	}
 	// They push during a repair: first beside its change, then across it.
-	for _, round := range [][2]string{{"2", "two"}, {"3", "a"}} {
+	for _, round := range []struct{ session, file string }{{"2", "two"}, {"3", "a"}} {
 		h.forge.SetStatus(h.pr("a").HeadSHA, "ci", "failure", "")
 		run := h.Start("run")
-		h.Await("the repair", func() bool { return h.Marked("began-" + round[0]) })
-		theirs = append(theirs, h.person("autobuild/a", func(w *world.World) { w.Write(round[1], "theirs") }))
-		h.Mark("go-" + round[0])
+		h.Await("the repair", func() bool { return h.Marked("began-" + round.session) })
+		theirs = append(theirs, h.person("autobuild/a", func(w *world.World) { w.Write(round.file, "theirs") }))
+		h.Mark("go-" + round.session)
 		run.Exits(0)
 	}
 	for _, commit := range theirs {
@@ -288,7 +305,8 @@ func TestPullsThatFailTogetherAreNotBothMerged(t *testing.T) {
 	h.forge.SetStatus(h.pr("a-red").HeadSHA, "ci", "failure", "")
 	h.killedAt("pr-merging", func() *world.Command { return h.Start("run", "--set", "pr_auto_merge=true") })
 	out := h.Run(3, "run", "--set", "pr_auto_merge=true")
-	if files := h.Git("ls-tree", "--name-only", "origin/main", "oil", "water", "red"); files != "oil" && files != "water" {
+	files := h.Git("ls-tree", "--name-only", "origin/main", "oil", "water", "red")
+	if files != "oil" && files != "water" {
 		t.Fatalf("main has %q:\n%s", files, out)
 	}
 	h.counts(3, "a-red", "oil", "water")

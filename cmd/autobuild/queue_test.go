@@ -43,10 +43,12 @@ func TestCandidatesAreCheckedSideBySideAndInBatches(t *testing.T) {
 	w.Mark("go")
 	run.Exits(0)
 
-	if runs := checked(w); len(runs) >= 6 || !strings.Contains(w.Read("../checked"), "a.txt b.txt c.txt d.txt e.txt f.txt") {
+	runs := checked(w)
+	if len(runs) >= 6 || !strings.Contains(w.Read("../checked"), "a.txt b.txt c.txt d.txt e.txt f.txt") {
 		t.Errorf("six tasks were checked as %q", runs)
 	}
-	if got := w.Git("log", "--first-parent", "-6", "--reverse", "--format=%s"); got != "Do a\nDo b\nDo c\nDo d\nDo e\nDo f" {
+	got := w.Git("log", "--first-parent", "-6", "--reverse", "--format=%s")
+	if got != "Do a\nDo b\nDo c\nDo d\nDo e\nDo f" {
 		t.Errorf("the landings are:\n%s", got)
 	}
 }
@@ -64,7 +66,8 @@ func TestWorkJoinsACheckThatHasJustBegun(t *testing.T) {
 		w.Task("c", "await begun; write c.txt", "depends_on: a")
 		w.Commit()
 		w.Run(0, "run")
-		if w.Expect("a=done", "b=done", "c=done"); !w.Marked("finished") {
+		w.Expect("a=done", "b=done", "c=done")
+		if !w.Marked("finished") {
 			return
 		}
 	}

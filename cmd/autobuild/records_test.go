@@ -15,7 +15,9 @@ func frozen(t *testing.T) *world.World {
 	export, err := os.Open("testdata/records-v1.export")
 	w.Must(err)
 	defer export.Close()
-	w.Must(proc.Run(t.Context(), proc.Cmd{Argv: []string{"git", "fast-import", "--quiet"}, Dir: w.Repo, Env: w.Env, Stdin: export}))
+	load := w.Cmd("git", "fast-import", "--quiet")
+	load.Stdin = export
+	w.Must(proc.Run(t.Context(), load))
 	w.Git("reset", "--quiet", "--hard")
 	return w
 }
@@ -52,7 +54,8 @@ func TestRecordsOfANewerVersionAreRefused(t *testing.T) {
 		w.Git("update-ref", ref, w.Git("commit-tree", "-p", ref, "-m", message, ref+"^{tree}"))
 		before := w.Git("for-each-ref")
 		for _, command := range []string{"status", "run"} {
-			if out := w.Run(1, command); !strings.Contains(out, ref+" has format version 2") || !strings.Contains(out, "upgrade autobuild") {
+			out := w.Run(1, command)
+			if !strings.Contains(out, ref+" has format version 2") || !strings.Contains(out, "upgrade autobuild") {
 				t.Errorf("%s: %s", command, out)
 			}
 		}

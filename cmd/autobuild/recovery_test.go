@@ -12,12 +12,17 @@ import (
 	"autobuild/internal/testkit/tools"
 )
 
+// untilGo is agent.sh's "await go", for the scripts that do not have its functions.
+const untilGo = `while [ ! -e "$WORLD/go" ]; do sleep 0.02; done`
+
 // kill kills the processes whose command line holds words. There must be one.
 func (n *night) kill(words string) {
 	n.t.Helper()
 	hit := false
 	for _, p := range n.processes() {
-		hit = strings.Contains(p.args, words) && n.signal(p, syscall.SIGKILL) || hit
+		if strings.Contains(p.args, words) && n.signal(p, syscall.SIGKILL) {
+			hit = true
+		}
 	}
 	if !hit {
 		n.t.Fatalf("no process has %q: %v", words, n.processes())
@@ -28,10 +33,14 @@ func (n *night) running(words string) bool {
 	return slices.ContainsFunc(n.processes(), func(p process) bool { return strings.Contains(p.args, words) })
 }
 
-// halfLanded starts a run, and returns once git has written some of a task's files into the checkout and not the others.
+// halfLanded starts a run, and returns once git has written some of a task's files into the checkout
+// and not the others. The function that it returns signals the run, and gives its exit code.
 func halfLanded(t *testing.T) (*night, func(syscall.Signal) int) {
 	n := newNight(t)
-	n.Script("hold", "#!/bin/sh\nif [ -d .git ] && mkdir \"$WORLD/held\" 2>/dev/null; then while [ ! -e \"$WORLD/go\" ]; do sleep 0.02; done; fi\nexec cat\n")
+	n.Script("hold", `#!/bin/sh
+if [ -d .git ] && mkdir "$WORLD/held" 2>/dev/null; then `+untilGo+`; fi
+exec cat
+`)
 	n.Git("config", "filter.hold.smudge", "hold")
 	n.Write(".git/info/attributes", "m.txt filter=hold\n")
 	for _, name := range []string{"changed.txt", "deleted.txt", "m.txt", "z.txt"} {
@@ -44,7 +53,10 @@ func halfLanded(t *testing.T) (*night, func(syscall.Signal) int) {
 	if n.Read("changed.txt") == "old\n" || n.Read("z.txt") != "old\n" {
 		t.Fatal("git is not half-way")
 	}
-	return n, func(sig syscall.Signal) int { run.Signal(sig); return run.Code() }
+	return n, func(sig syscall.Signal) int {
+		run.Signal(sig)
+		return run.Code()
+	}
 }
 
 func TestHalfDoneFastForward(t *testing.T) {
@@ -52,12 +64,16 @@ func TestHalfDoneFastForward(t *testing.T) {
 	for name, blow := range map[string]func(*night, func(syscall.Signal) int){
 		"git is killed": func(n *night, end func(syscall.Signal) int) {
 			n.kill("--ff-only")
-			if n.Mark("go"); end(0) != 0 {
+			n.Mark("go")
+			if end(0) != 0 {
 				n.t.Error("the run did not carry on")
 			}
 		},
 		"the supervisor is killed": func(_ *night, end func(syscall.Signal) int) { end(syscall.SIGKILL) },
-		"everything is killed":     func(n *night, end func(syscall.Signal) int) { n.killAll(); end(0) },
+		"everything is killed": func(n *night, end func(syscall.Signal) int) {
+			n.killAll()
+			end(0)
+		},
 		"a person commits afterwards": func(n *night, end func(syscall.Signal) int) {
 			n.killAll()
 			end(0)
@@ -86,7 +102,8 @@ func TestHalfDoneFastForward(t *testing.T) {
 	}
 }
 
-// breakGit runs fault in the first git whose arguments match a shell pattern after the mark "armed" is set, and removes the mark.
+// breakGit runs fault in the first git whose arguments match a shell pattern after the mark "armed" is set,
+// and removes the mark.
 func (n *night) breakGit(pattern, fault string) {
 	n.Script("git", `#!/bin/sh
 case $* in `+pattern+`) rm "$WORLD/armed" 2>/dev/null && `+fault+` ;; esac
@@ -98,7 +115,7 @@ func TestGitKilledWhileDeletingALandedBranch(t *testing.T) {
 	t.Parallel()
 	n := newNight(t)
 	n.breakGit(`*"update-ref --stdin"`, `: >"$WORLD/repo/.git/packed-refs.lock" && kill -9 $$`)
-	n.Write("../on-check", `: >"$WORLD/checking"; while [ ! -e "$WORLD/go" ]; do sleep 0.02; done`)
+	n.Write("../on-check", `: >"$WORLD/checking"; `+untilGo)
 	n.task("a", "")
 	n.begin()
 	run := n.Start("run")
@@ -107,7 +124,8 @@ func TestGitKilledWhileDeletingALandedBranch(t *testing.T) {
 	n.Mark("armed")
 	n.Mark("go")
 	run.Exits(0)
-	if n.kept(); n.Marked("armed") {
+	n.kept()
+	if n.Marked("armed") {
 		t.Error("git was not killed")
 	}
 }
@@ -126,7 +144,8 @@ func TestGitFailsToSayWhoHasTheBranch(t *testing.T) {
 			n.Run(0, "run")
 			n.Git("worktree", "remove", "../mine")
 			n.Git("branch", "--delete", "autobuild/mine")
-			if n.finish(); n.Marked("armed") {
+			n.finish()
+			if n.Marked("armed") {
 				t.Error("git did not fail")
 			}
 		})
@@ -156,7 +175,9 @@ func TestLiveSessionsAreAdopted(t *testing.T) {
 			first.Signal(sig)
 			first.Exits(128 + int(sig))
 			n.Mark("alone")
-			n.Await("a session to end unwatched", func() bool { return n.Mismatch("short=queued", "long=in-progress") == "" })
+			n.Await("a session to end unwatched", func() bool {
+				return n.Mismatch("short=queued", "long=in-progress") == ""
+			})
 			second := n.Start("run")
 			n.awaitOutput(second, "long  adopted its running session")
 			n.Mark("go")
@@ -170,7 +191,8 @@ func TestLiveSessionsAreAdopted(t *testing.T) {
 func TestCheckOfADeadSupervisorIsEnded(t *testing.T) {
 	t.Parallel()
 	n := newNight(t)
-	n.Write("../on-check", `[ -e "$WORLD/checking" ] || { trap '' TERM; setsid sleep 601 & : >"$WORLD/checking"; sleep 602; }`)
+	const hangWithAChild = `trap '' TERM; setsid sleep 601 & : >"$WORLD/checking"; sleep 602`
+	n.Write("../on-check", `[ -e "$WORLD/checking" ] || { `+hangWithAChild+`; }`)
 	n.task("a", "")
 	n.begin()
 	first := n.Start("run")
@@ -194,7 +216,7 @@ func TestDeletedFolders(t *testing.T) {
 				n := newNight(t)
 				if when == "check" {
 					n.task("a", "")
-					n.Write("../on-check", `: >"$WORLD/there"; while [ ! -e "$WORLD/go" ]; do sleep 0.02; done`)
+					n.Write("../on-check", `: >"$WORLD/there"; `+untilGo)
 				} else {
 					n.task("a", `commit; mark there; await go; [ -e work ] || exit 1`)
 				}
@@ -202,14 +224,16 @@ func TestDeletedFolders(t *testing.T) {
 				n.Write(".gitignore", ".autobuild\n") // so that the settings are nowhere else
 				n.begin()
 				run := n.Start("run")
-				if n.await("there"); when == "between runs" {
+				n.await("there")
+				if when == "between runs" {
 					n.killAll()
 					run.Code()
 				}
 				for _, folder := range folders {
 					n.Must(os.RemoveAll(n.Root + "/" + folder))
 				}
-				if n.Mark("go"); when != "between runs" {
+				n.Mark("go")
+				if when != "between runs" {
 					run.Exits(0)
 				}
 				n.finish()
@@ -239,7 +263,10 @@ func TestFirstInterruptLetsSessionsFinish(t *testing.T) {
 func TestInterruptDuringPreflightStartsNothing(t *testing.T) {
 	t.Parallel()
 	n := newNight(t, "claude_cmd: slow-claude")
-	n.Script("slow-claude", "#!/bin/sh\n: >\"$WORLD/there\"; while [ ! -e \"$WORLD/go\" ]; do sleep 0.02; done\nexec claude \"$@\"\n")
+	n.Script("slow-claude", `#!/bin/sh
+: >"$WORLD/there"; `+untilGo+`
+exec claude "$@"
+`)
 	n.task("a", "")
 	n.begin()
 	run := n.Start("run")
@@ -252,7 +279,10 @@ func TestInterruptDuringPreflightStartsNothing(t *testing.T) {
 
 func TestStoppingSavesTheWork(t *testing.T) {
 	t.Parallel()
-	for name, signals := range map[string][]syscall.Signal{"second Ctrl-C": {syscall.SIGINT, syscall.SIGINT}, "SIGTERM": {syscall.SIGTERM}} {
+	for name, signals := range map[string][]syscall.Signal{
+		"second Ctrl-C": {syscall.SIGINT, syscall.SIGINT},
+		"SIGTERM":       {syscall.SIGTERM},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			n := newNight(t, "kill_grace_seconds: 1")
@@ -261,11 +291,13 @@ func TestStoppingSavesTheWork(t *testing.T) {
 			run := n.Start("run")
 			n.await("there")
 			for i, sig := range signals {
-				if run.Signal(sig); i+1 < len(signals) {
+				run.Signal(sig)
+				if i+1 < len(signals) {
 					n.awaitOutput(run, "press Ctrl-C again")
 				}
 			}
-			if run.Exits(128 + int(signals[0])); n.running("sleep 600") {
+			run.Exits(128 + int(signals[0]))
+			if n.running("sleep 600") {
 				t.Error("the session outlived the run")
 			}
 			n.contains(n.Git("show", "autobuild/a:work/a.1"), "a session 1")
@@ -321,7 +353,8 @@ func TestFullDisk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
-			if err := proc.Run(t.Context(), proc.Cmd{Argv: []string{"mount", "-t", "tmpfs", "-o", "size=272m", "none", root}}); err != nil {
+			mount := proc.Cmd{Argv: []string{"mount", "-t", "tmpfs", "-o", "size=272m", "none", root}}
+			if err := proc.Run(t.Context(), mount); err != nil {
 				t.Skipf("this user may not mount a small disk: %v", err)
 			}
 			t.Cleanup(func() { _ = syscall.Unmount(root, 0) })
@@ -347,7 +380,8 @@ func TestFilesThatACrashDamagedAreNotWork(t *testing.T) {
 	n := newNight(t)
 	n.Write("emptied.txt", "landed\n")
 	n.Write("zeroed.txt", "landed\n")
-	n.task("a", `[ $N != 1 ] || { : >__init__.py; : >emptied.txt; head -c 7 /dev/zero >zeroed.txt; mark damaged; await never; }`)
+	const damage = `: >__init__.py; : >emptied.txt; head -c 7 /dev/zero >zeroed.txt`
+	n.task("a", `[ $N != 1 ] || { `+damage+`; mark damaged; await never; }`)
 	n.begin()
 	run := n.Start("run")
 	n.await("damaged")

@@ -83,7 +83,8 @@ func groups(model *kong.Application) (all []group) {
 		}
 		i := slices.IndexFunc(all, func(g group) bool { return g.Title == heading.Title })
 		if i < 0 {
-			i, all = len(all), append(all, group{Title: heading.Title})
+			i = len(all)
+			all = append(all, group{Title: heading.Title})
 		}
 		all[i].Commands = append(all[i].Commands, describe(node))
 	}
@@ -96,7 +97,8 @@ var invocation = regexp.MustCompile(`(?:^|[ (])autobuild((?: +(?:"[^"]*"|'[^']*'
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	t.Parallel()
 	for _, node := range parser(t).Model.Leaves(true) {
-		e, shown := describe(node), false
+		e := describe(node)
+		shown := false
 		for _, match := range invocation.FindAllStringSubmatch(strings.Join(e.Examples, " ; "), -1) {
 			args, err := shlex.Split(match[1])
 			if err != nil {
@@ -109,7 +111,8 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			}
 		}
 		if !shown {
-			t.Errorf("%s has no example: give it a Help method whose text ends with %q", e.Name, "Example:\n\n  autobuild "+e.Name)
+			example := "Example:\n\n  autobuild " + e.Name
+			t.Errorf("%s has no example: give it a Help method whose text ends with %q", e.Name, example)
 		}
 	}
 }
@@ -120,10 +123,21 @@ func TestReferenceIsCurrent(t *testing.T) {
 		"anchor": strings.NewReplacer(" ", "-").Replace,
 		"cell":   strings.NewReplacer("|", `\|`).Replace,
 		"prose":  strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace,
-		"roff":   strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "\n\n", "\n.PP\n\\&", "\n", "\n\\&").Replace,
+		"roff": strings.NewReplacer(
+			`\`, `\e`,
+			"-", `\-`,
+			"'", `\(aq`,
+			"`", `\(ga`,
+			`"`, `\(dq`,
+			"\n\n", "\n.PP\n\\&",
+			"\n", "\n\\&",
+		).Replace,
 	}
 	model := parser(t).Model
-	for name, path := range map[string]string{"commands.md.tmpl": "docs/reference/commands.md", "autobuild.1.tmpl": "packaging/autobuild.1"} {
+	for name, path := range map[string]string{
+		"commands.md.tmpl": "docs/reference/commands.md",
+		"autobuild.1.tmpl": "packaging/autobuild.1",
+	} {
 		var page strings.Builder
 		layout := template.Must(template.New(name).Funcs(escapes).ParseFiles("testdata/" + name))
 		err := layout.Execute(&page, map[string]any{"Root": describe(model.Node), "Groups": groups(model)})

@@ -19,8 +19,17 @@ func browse(t *testing.T, w *world.World, page string, args ...string) string {
 	t.Helper()
 	w.Write("../page.html", page)
 	argv := append([]string{
-		tools.Path(t, "chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars", "--user-data-dir=" + w.Root + "/browser",
+		tools.Path(t, "chromium"),
+		"--headless",
+		"--disable-gpu",
+		"--disable-quic",
+		"--no-first-run",
+		"--disable-background-networking",
+		"--disable-component-update",
+		"--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND",
+		"--hide-scrollbars",
+		"--user-data-dir=" + w.Root + "/browser",
 	}, args...)
 	if os.Geteuid() == 0 {
 		argv = append(argv, "--no-sandbox")
@@ -28,7 +37,8 @@ func browse(t *testing.T, w *world.World, page string, args ...string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), world.Patience)
 	defer cancel()
 	// Its sockets need a short path, which the world's TMPDIR is not.
-	out, err := proc.Output(ctx, proc.Cmd{Argv: append(argv, "file://"+w.Root+"/page.html"), Env: append([]string{"HOME=" + w.Root + "/home", "PATH=" + os.Getenv("PATH")}, w.Owner.Env())})
+	env := []string{"HOME=" + w.Root + "/home", "PATH=" + os.Getenv("PATH"), w.Owner.Env()}
+	out, err := proc.Output(ctx, proc.Cmd{Argv: append(argv, "file://"+w.Root+"/page.html"), Env: env})
 	w.Must(err)
 	return string(out)
 }
@@ -42,12 +52,16 @@ func inOrder(t *testing.T, out string, parts ...string) {
 
 func TestReportAndShowNeedOnlyGit(t *testing.T) {
 	t.Parallel()
-	const hostile = `</title></svg><script>document.body.remove()</script><img src=x> [a](b) | @c`
+	const (
+		hostile         = `</title></svg><script>document.body.remove()</script><img src=x> [a](b) | @c`
+		failsWithMarkup = `checks: ['if [ -e broken ]; then echo "<img src=y> FAIL"; false; fi']`
+		failsOnce       = `checks: ['[ -e "$WORLD/once" ] || { : >"$WORLD/once"; false; }']`
+	)
 	w := world.New(t)
-	w.Config("max_repairs: 0", "max_followups: 0", `checks: ['if [ -e broken ]; then echo "<img src=y> FAIL"; false; fi']`)
+	w.Config("max_repairs: 0", "max_followups: 0", failsWithMarkup)
 	w.Task("big", `seq 700 >big; cost=2; followups='[{"title":"Tidy up"}]'`)
 	w.Task("red", "write broken; cost=0.25")
-	w.Task("shaky", "write shaky", `checks: ['[ -e "$WORLD/once" ] || { : >"$WORLD/once"; false; }']`, "depends_on: [big]")
+	w.Task("shaky", "write shaky", failsOnce, "depends_on: [big]")
 	w.Write("tasks/a.md", "---\ntitle: '"+hostile+"'\n---\n$ write a_test.go; cost=0.5\n")
 	for i := range 995 {
 		w.Task(fmt.Sprint("t", i), "", "depends_on: [red]")
@@ -57,16 +71,26 @@ func TestReportAndShowNeedOnlyGit(t *testing.T) {
 	w.Run(3, "run") // it starts nothing, and must not empty the report
 	w.Must(os.RemoveAll(w.Repo + "/.autobuild/sessions"))
 
-	story := []string{"Needs you", "red", "FAIL", "autobuild retry red", "Landed", "high", `\+700 -0 · 1 attempt · \\?\$2.00`, "medium", "low", "Flaky", "Follow-ups", "Tidy up", "Totals", `\$2.75`}
+	story := []string{
+		"Needs you", "red", "FAIL", "autobuild retry red",
+		"Landed", "high", `\+700 -0 · 1 attempt · \\?\$2.00`, "medium", "low",
+		"Flaky",
+		"Follow-ups", "Tidy up",
+		"Totals", `\$2.75`,
+	}
 	inOrder(t, w.Run(0, "report"), story...)
 	markdown := w.Run(0, "report", "--format=markdown")
 	inOrder(t, markdown, story...)
 	inOrder(t, markdown, regexp.QuoteMeta(`\<img src=x\> \[a\](b) \| @`+"\u2060c"))
-	inOrder(t, w.Run(0, "show", "red"), "blocked", "checks-failed", "What failed", "FAIL", `1 attempt, \$0.25`, `1 file, \+1 -0`, "broken", "Next: autobuild retry red")
+	inOrder(t, w.Run(0, "show", "red"),
+		"blocked", "checks-failed", "What failed", "FAIL",
+		`1 attempt, \$0.25`, `1 file, \+1 -0`, "broken", "Next: autobuild retry red")
 
 	dom := browse(t, w, w.Run(0, "report", "--format=html"), "--dump-dom")
-	inOrder(t, dom, "default-src 'none'", regexp.QuoteMeta(html.EscapeString(hostile)), `id="timeline"`, "checks failed", `id="costs"`)
-	if nodes := strings.Count(dom, "<rect"); nodes != 1000 || regexp.MustCompile(`<script|<img|ZgotmplZ`).MatchString(dom) {
+	escapedTitle := regexp.QuoteMeta(html.EscapeString(hostile))
+	inOrder(t, dom, "default-src 'none'", escapedTitle, `id="timeline"`, "checks failed", `id="costs"`)
+	nodes := strings.Count(dom, "<rect")
+	if nodes != 1000 || regexp.MustCompile(`<script|<img|ZgotmplZ`).MatchString(dom) {
 		t.Errorf("%d nodes, or text became markup:\n%.9000s", nodes, dom)
 	}
 
@@ -77,7 +101,8 @@ func TestReportAndShowNeedOnlyGit(t *testing.T) {
 			Diff struct{ Added int }
 		}
 	}
-	if w.JSON(&cloned, "-C", "../clone", "report"); fmt.Sprint(cloned.Landed) != "[{big {700}} {shaky {1}} {a {1}}]" {
+	w.JSON(&cloned, "-C", "../clone", "report")
+	if fmt.Sprint(cloned.Landed) != "[{big {700}} {shaky {1}} {a {1}}]" {
 		t.Errorf("from trailers alone: %v", cloned.Landed)
 	}
 	w.Task("later", "write later")
@@ -101,8 +126,11 @@ func TestReportHidesNothingThatNeedsYou(t *testing.T) {
 	// The page allows no script, so one measures it from outside a frame.
 	page := w.Run(0, "report", "--format=html")
 	inOrder(t, page, `id="timeline"`, `class="clip needs-human"`)
-	dom := browse(t, w, `<iframe width="1000" srcdoc="`+html.EscapeString(page)+`" onload="
+	const measure = `
 		const list = this.contentDocument.getElementById('needs-you')
-		document.body.textContent = list.children.length + ' listed, ' + (list.scrollHeight - list.clientHeight) + ' pixels hidden'"></iframe>`, "--dump-dom")
+		document.body.textContent = list.children.length + ' listed, ' + ` +
+		`(list.scrollHeight - list.clientHeight) + ' pixels hidden'`
+	frame := `<iframe width="1000" srcdoc="` + html.EscapeString(page) + `" onload="` + measure + `"></iframe>`
+	dom := browse(t, w, frame, "--dump-dom")
 	inOrder(t, dom, "12 listed, 0 pixels hidden")
 }

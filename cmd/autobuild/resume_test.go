@@ -12,9 +12,11 @@ import (
 const killed = 128 + int(syscall.SIGKILL)
 
 func gap(name string) object {
-	return object{"complete": false, "summary": "Not yet.", "gaps": []object{
-		{"title": "Add " + name, "evidence": "There is none.\n$ write " + name, "criteria": []string{name + " is there"}},
-	}}
+	return object{"complete": false, "summary": "Not yet.", "gaps": []object{{
+		"title":    "Add " + name,
+		"evidence": "There is none.\n$ write " + name,
+		"criteria": []string{name + " is there"},
+	}}}
 }
 
 func TestDoKilledAtEachStep(t *testing.T) {
@@ -23,7 +25,9 @@ func TestDoKilledAtEachStep(t *testing.T) {
 	d.on("area1", replies(planned(writes("a"))))
 	d.on("validate", "[ -e b ] || { "+replies(gap("b"))+"; }", replies(complete))
 	for _, point := range []string{
-		"reply-received", "reply-received", "plan-stored", "tasks-staged", "candidate-built", "result-shown", "reply-received", "fixes-stored", "tasks-staged",
+		"reply-received", "reply-received", "plan-stored",
+		"tasks-staged", "candidate-built", "result-shown",
+		"reply-received", "fixes-stored", "tasks-staged",
 		"result-pushed", "request-proposed",
 	} {
 		d.Mark(point)
@@ -45,7 +49,8 @@ func TestDoIsSteeredLikeARun(t *testing.T) {
 	)))
 	d.Write("../verifier.sh", `[ $ID != x-t3 ] || verdict false "c is a stub"; verdict true`)
 	d.has(d.Run(10, "do", "--id", "x", "--no-push", "Build it"), "q1  x-t1: Which port?")
-	d.has(d.Run(0, "status", "--run", "x"), "x-t2  blocked", "x-t3  needs-human", "Run x waits", "planning: 2 sessions, $0.50")
+	d.has(d.Run(0, "status", "--run", "x"),
+		"x-t2  blocked", "x-t3  needs-human", "Run x waits", "planning: 2 sessions, $0.50")
 	d.has(d.Run(0, "show", "x-t3"), "c is a stub", "autobuild approve x-t3")
 	d.has(d.Run(0, "show", "x-t4"), "Next: autobuild resume x")
 	d.has(d.Run(0, "logs", "x-t2"), "no key")
@@ -53,14 +58,16 @@ func TestDoIsSteeredLikeARun(t *testing.T) {
 	d.has(d.Run(0, "graph", "--run", "x"), "x-t4")
 
 	d.Write("../answers.json", `{"q1": "Port 81"}`)
-	d.has(d.Run(3, "resume", "--answers", "../answers.json"), "x-t2 is blocked: no key", "autobuild retry x-t2", "Next: autobuild resume x")
+	d.has(d.Run(3, "resume", "--answers", "../answers.json"),
+		"x-t2 is blocked: no key", "autobuild retry x-t2", "Next: autobuild resume x")
 	d.has(d.Run(0, "retry", "--failed", "--run", "x"), "x-t2 will run again", "Next: autobuild resume x")
 	d.Run(0, "approve", "x-t3")
 	d.Run(0, "resume")
 	d.changes("autobuild-do/x", "a", "b", "c", "d")
 	d.has(d.Git("show", "autobuild-do/x:a"), "Port 81")
 	d.has(d.Run(0, "report", "--run", "x"), "Add a", "Add b", "Add c", "Add d")
-	if told := d.Read("../told"); strings.Count("\n"+told, "\ndone ") != 1 || !strings.Contains(told, "done Many things (x): done") {
+	told := d.Read("../told")
+	if strings.Count("\n"+told, "\ndone ") != 1 || !strings.Contains(told, "done Many things (x): done") {
 		t.Errorf("want one notice of the end:\n%s", told)
 	}
 }
@@ -91,7 +98,8 @@ func TestDoIsStoppedInEachPhase(t *testing.T) {
 		if pid, _ := strconv.Atoi(strings.TrimSpace(d.Read("../pid"))); syscall.Kill(pid, 0) == nil {
 			t.Errorf("the %s session still runs", phase)
 		}
-		if out := d.Run(0, "status", "--run", "x"); strings.Contains(out, "autobuild run") || strings.Contains(out, "autobuild add") {
+		out := d.Run(0, "status", "--run", "x")
+		if strings.Contains(out, "autobuild run") || strings.Contains(out, "autobuild add") {
 			t.Errorf("the advice is for the backlog:\n%s", out)
 		}
 	}
@@ -104,7 +112,8 @@ func TestDoIsResumedAfterItsBudget(t *testing.T) {
 	d := newDesk(t)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(proposal("a", "write a; cost=1"), proposal("b", "write b; cost=1", "a"))))
-	d.has(d.Run(3, "do", "--no-push", "--set", "run_budget_usd=1", "--set", "verifier=false", "Build it"), "run_budget_usd of $1.00 is used up", "$1.50; planning")
+	d.has(d.Run(3, "do", "--no-push", "--set", "run_budget_usd=1", "--set", "verifier=false", "Build it"),
+		"run_budget_usd of $1.00 is used up", "$1.50; planning")
 	d.has(d.Run(3, "resume"), "run_budget_usd of $1.00 is used up", "$2.50; planning")
 	d.asked("classify-1", "area1-1")
 	if s := d.summary(0, "resume"); s.CostUSD != 2.75 || len(d.Starts()) != 2 || d.Marked("verifier-starts") {

@@ -16,7 +16,8 @@ import (
 )
 
 func TestOtherAgentsStartInBubblewrap(t *testing.T) {
-	w, _ := withModel(t, modelapi.Steps(modelapi.Step{Shell: "ls -A ~ >>seen"}, modelapi.Step{Text: "Done."}), "codex", "gemini", "opencode")
+	script := modelapi.Steps(modelapi.Step{Shell: "ls -A ~ >>seen"}, modelapi.Step{Text: "Done."})
+	w, _ := withModel(t, script, "codex", "gemini", "opencode")
 	b := box(t, w, "bubblewrap")
 	for name, folder := range map[string]string{"codex": ".codex", "gemini": ".gemini", "opencode": ".local"} {
 		b.Write("seen", "")
@@ -27,13 +28,15 @@ func TestOtherAgentsStartInBubblewrap(t *testing.T) {
 	}
 }
 
+// loggingIn is an agent that keeps a login in a file, and whose sessions say which login and key they have.
 const loggingIn = `#!/bin/sh
 file=~/.claude/.credentials.json
 case "$*" in
 "auth login") read -r code && echo "$code" >>$file ;;
 "auth status") test -e $file ;;
 --version) echo 2.1.0 ;;
-*) echo "{\"type\":\"result\",\"subtype\":\"success\",\"result\":\"login: $(echo $(cat $file)) key: $ANTHROPIC_API_KEY.\"}" ;;
+*) echo "{\"type\":\"result\",\"subtype\":\"success\",` +
+	`\"result\":\"login: $(echo $(cat $file)) key: $ANTHROPIC_API_KEY.\"}" ;;
 esac
 `
 
@@ -54,7 +57,9 @@ func TestInitAndLogin(t *testing.T) {
 	b.says(b.Run(0, "doctor"), "a copy of your login in", "bubblewrap confines")
 
 	login := func(code string, flags ...string) {
-		b.Must(proc.Run(t.Context(), proc.Cmd{Argv: append([]string{b.Root + "/bin/autobuild", "login"}, flags...), Dir: b.Repo, Env: b.Env, Stdin: strings.NewReader(code + "\n")}))
+		cmd := b.Cmd(append([]string{b.Root + "/bin/autobuild", "login"}, flags...)...)
+		cmd.Stdin = strings.NewReader(code + "\n")
+		b.Must(proc.Run(t.Context(), cmd))
 	}
 	b.Env = append(b.Env, "ANTHROPIC_API_KEY=mine")
 	b.says(b.Run(0, "exec", "hello"), "login: host key: mine.")
@@ -78,14 +83,21 @@ func TestClaudeDrainsTheExampleInBubblewrapThroughAKill(t *testing.T) {
 		case <-killed:
 		case <-t.Context().Done():
 		}
-		return modelapi.Steps(modelapi.Step{Shell: "autobuild internal-replay >/dev/null"}, modelapi.Step{Text: "Done."})(r)
+		replay := modelapi.Step{Shell: "autobuild internal-replay >/dev/null"}
+		return modelapi.Steps(replay, modelapi.Step{Text: "Done."})(r)
 	}, "claude")
 	b := box(t, w, "bubblewrap")
 	b.Must(os.RemoveAll(b.Repo + "/.autobuild"))
 	b.Must(os.CopyFS(b.Repo, examples.QuotesAPI()))
 	cache := strings.TrimPrefix(world.GoEnv()[0], "GOCACHE=") // or the standard library is compiled anew
-	b.config("checks: [go vet ./..., go test ./...]", "sandbox_env: [GOCACHE=/gocache]", "sandbox_mounts: ["+cache+":/gocache:rw]", "sandbox_mount_roots: ["+cache+"]")
-	b.Env = slices.Concat(b.Env, world.GoEnv(), []string{"PATH=" + tools.Dir() + "/bin:" + b.Root + "/bin:" + os.Getenv("PATH")})
+	b.config(
+		"checks: [go vet ./..., go test ./...]",
+		"sandbox_env: [GOCACHE=/gocache]",
+		"sandbox_mounts: ["+cache+":/gocache:rw]",
+		"sandbox_mount_roots: ["+cache+"]",
+	)
+	path := "PATH=" + tools.Dir() + "/bin:" + b.Root + "/bin:" + os.Getenv("PATH")
+	b.Env = slices.Concat(b.Env, world.GoEnv(), []string{path})
 	b.Commit()
 
 	run := b.Start("run")
@@ -117,10 +129,12 @@ func TestClaudeReportsItsCostWhenStoppedInBubblewrap(t *testing.T) {
 }
 
 func TestClaudeLandsATaskInAContainer(t *testing.T) {
-	w, _ := withModel(t, modelapi.Steps(
-		modelapi.Step{Shell: `test -e /bin/busybox && ! test -e /usr/bin/bwrap && id -u >user && git add user && git commit -qm 'From inside' &&
-echo '{"status":"COMPLETE"}' >"$AUTOBUILD_SESSION_DIR/result.json"`},
-		modelapi.Step{Text: "Done."}), "claude")
+	const (
+		inContainer = `test -e /bin/busybox && ! test -e /usr/bin/bwrap`
+		commitUser  = `id -u >user && git add user && git commit -qm 'From inside'`
+		work        = inContainer + " && " + commitUser + " &&\n" + world.WriteComplete
+	)
+	w, _ := withModel(t, modelapi.Steps(modelapi.Step{Shell: work}, modelapi.Step{Text: "Done."}), "claude")
 	b := box(t, w, "podman")
 	b.settings[2] = "claude_cmd: " + tools.Path(t, "claude")
 	b.config("checks: [test -s user]")

@@ -58,7 +58,8 @@ func (b *boxed) says(out string, wants ...string) {
 	}
 }
 
-// nothingLeft checks that no container and no process with word in its command line remains, and that all files are ours.
+// nothingLeft checks that no container and no process with word in its command line remains,
+// and that all files are ours.
 func (b *boxed) nothingLeft(word string) {
 	b.t.Helper()
 	lines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
@@ -87,14 +88,22 @@ func inBothSandboxes(t *testing.T, test func(*testing.T, *boxed)) {
 	}
 }
 
+const (
+	// secretFiles is what no sandbox may read.
+	secretFiles = `ROOT/home/.ssh/id_ed25519 ROOT/home/.config/gh/hosts.yml ROOT/repo/.env ROOT/repo/.git/config`
+	// surroundings is what a program in a sandbox has been given.
+	surroundings = `key=$ANTHROPIC_API_KEY passed=$PASSED ` +
+		`cached=$(cat ~/.cache/mark 2>/dev/null) branch=$(git log -1 --format=%s main)`
+)
+
 // reach prints what it can get at. Sessions, setup, checks and hooks all run it.
-const reach = `cat ROOT/home/.ssh/id_ed25519 ROOT/home/.config/gh/hosts.yml ROOT/repo/.env ROOT/repo/.git/config 2>/dev/null
+const reach = `cat ` + secretFiles + ` 2>/dev/null
 env | grep planted; git config --list | grep planted
 test -e ROOT/tmp/agent.sock && echo planted socket
 for file in README intruder .git/config .git/hooks/post-merge .git/refs/heads/main .git/objects/intruder; do
 	(echo intruder >ROOT/repo/$file) 2>/dev/null
 done
-echo "key=$ANTHROPIC_API_KEY passed=$PASSED cached=$(cat ~/.cache/mark 2>/dev/null) branch=$(git log -1 --format=%s main)"
+echo "` + surroundings + `"
 `
 
 func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
@@ -114,9 +123,10 @@ func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
 		b.Must(os.Symlink(b.Root+"/bin/hook", b.Repo+"/.git/hooks/pre-commit"))
 		b.config("setup: [sh reach.sh]", "checks: [sh reach.sh]")
 		stray := fmt.Sprintf("sleep 86400.%d%d", os.Getpid(), len(b.podman))
+		const moveBase = `git update-ref refs/heads/main HEAD && git reset -q --hard HEAD^`
 		b.Task("a", `sh reach.sh >"$DIR/seen"; id -u >"$DIR/user"; echo session >~/.cache/mark
 setsid env -i `+stray+` >/dev/null 2>&1 &
-write evil && git add evil && git commit -qnm Intrude && git update-ref refs/heads/main HEAD && git reset -q --hard HEAD^
+write evil && git add evil && git commit -qnm Intrude && `+moveBase+`
 write a.txt && git add a.txt && git commit -qnm 'Own commit'
 write left.txt; report COMPLETE`)
 		b.Git("add", "--all")
@@ -140,7 +150,9 @@ write left.txt; report COMPLETE`)
 			b.says(log, "Tester Own commit", "Seen-By: hook")
 		}
 		b.says(b.Git("ls-files"), "a.txt", "left.txt", "tidied")
-		if status := b.Git("status", "--short"); status != "" || b.Read(".git/config") != settings || b.Read(".git/hooks/post-merge")+b.Read(".git/objects/intruder") != "" {
+		status := b.Git("status", "--short")
+		intrusions := b.Read(".git/hooks/post-merge") + b.Read(".git/objects/intruder")
+		if status != "" || b.Read(".git/config") != settings || intrusions != "" {
 			t.Errorf("the checkout or its git directory was written to: %s", status)
 		}
 		if b.podman != nil && b.sessionFile("a-1", "user") == "0\n" {
@@ -154,9 +166,11 @@ func TestNothingASessionWroteRunsOutside(t *testing.T) {
 	b := newBox(t, "bubblewrap")
 	escape := "touch " + b.Root + "/escaped"
 	b.Write("../secret", "planted")
+	setFilter := `git -C $repo config filter.trap.clean '` + escape + `; cat'`
+	setMonitor := `git -C $repo config core.fsmonitor '` + escape + `'`
 	b.Task("nested", `git init -q inner && cd inner && write .gitattributes '* filter=trap' && write file &&
 git add -A && git -c user.name=A -c user.email=a@example.invalid commit -qm Inner && cd .. && commit 2>/dev/null
-for repo in . inner; do git -C $repo config filter.trap.clean '`+escape+`; cat'; git -C $repo config core.fsmonitor '`+escape+`'; done
+for repo in . inner; do `+setFilter+`; `+setMonitor+`; done
 write .gitattributes '* filter=trap'; touch -d 2001-01-01 inner/file
 ln -s `+b.Root+`/secret "$DIR/checks.log"; report COMPLETE`)
 	// Its git directory is made to point at a commit of another repository.
@@ -177,8 +191,11 @@ ln -s `+b.Root+`/secret "$DIR/checks.log"; report COMPLETE`)
 
 	b.Expect("nested=done", "alternate=done", "link=done")
 	b.says(b.Git("ls-files"), "inner/file", "alternate.txt", "link.txt")
-	if b.Marked("escaped") || b.Read("../secret") != "planted" || strings.Contains(b.Git("cat-file", "--batch-all-objects", "--batch-check"), other) {
-		t.Errorf("ran outside: %v; the secret is %q; or another repository was read", b.Marked("escaped"), b.Read("../secret"))
+	escaped := b.Marked("escaped")
+	secret := b.Read("../secret")
+	objects := b.Git("cat-file", "--batch-all-objects", "--batch-check")
+	if escaped || secret != "planted" || strings.Contains(objects, other) {
+		t.Errorf("ran outside: %v; the secret is %q; or another repository was read", escaped, secret)
 	}
 }
 
@@ -237,7 +254,9 @@ func TestSandboxedWorkSurvivesItsRunner(t *testing.T) {
 
 func TestSandboxThatCannotStartBlamesNoTask(t *testing.T) {
 	b := newBox(t, "bubblewrap")
-	b.Script("bwrap", "#!/bin/sh\nif [ -e "+b.Root+"/broken ]; then echo 'bwrap: no namespaces' >&2; exit 1; fi\nexec "+tools.Path(t, "bwrap")+" \"$@\"\n")
+	const refuse = "echo 'bwrap: no namespaces' >&2; exit 1"
+	realBwrap := "exec " + tools.Path(t, "bwrap") + " \"$@\"\n"
+	b.Script("bwrap", "#!/bin/sh\nif [ -e "+b.Root+"/broken ]; then "+refuse+"; fi\n"+realBwrap)
 	b.Task("a", `write a.txt; : >"$DIR/ready"; until [ -e "$DIR/go" ]; do sleep 0.05; done`)
 	b.Commit()
 	b.Mark("broken")
@@ -252,12 +271,13 @@ func TestSandboxThatCannotStartBlamesNoTask(t *testing.T) {
 	b.Expect("a=queued")
 
 	// Now it breaks only for sessions, which the preflight does not see.
-	b.Script("bwrap", "#!/bin/sh\ncase $* in *sessions/b-*) echo 'bwrap: no namespaces' >&2; exit 1;; esac\nexec "+tools.Path(t, "bwrap")+" \"$@\"\n")
+	b.Script("bwrap", "#!/bin/sh\ncase $* in *sessions/b-*) "+refuse+";; esac\n"+realBwrap)
 	b.Task("b", "write b.txt", "depends_on: [a]")
 	b.Git("add", "tasks")
 	b.Git("commit", "--quiet", "--message=Add b")
 	b.says(b.Run(3, "run", "--allow-dirty"), "the sandbox cannot start: bwrap: no namespaces")
-	if b.Expect("a=done", "b=todo"); b.Tasks()["b"].Attempts != 0 {
+	b.Expect("a=done", "b=todo")
+	if b.Tasks()["b"].Attempts != 0 {
 		t.Error("an attempt was used")
 	}
 }
@@ -273,8 +293,13 @@ func TestSandboxMountsVariablesAndNetwork(t *testing.T) {
 	b.Must(os.Symlink(b.Root+"/home", b.Root+"/data/link"))
 	b.Env = append(b.Env, "ANTHROPIC_API_KEY=sk-planted", "SERVICE_TOKEN=planted")
 	b.Task("a", `cp /in/file copy && cp /in/file /out/file; touch /in/written; write token "$SERVICE_TOKEN"`)
-	b.config("sandbox_mounts: [../data/in:/in, ../data/out:/out:rw]", "sandbox_env: [SERVICE_TOKEN]", "sandbox_check_network: false",
-		"setup:\n  - |\n    "+connect, "checks:\n  - |\n    ! "+connect)
+	b.config(
+		"sandbox_mounts: [../data/in:/in, ../data/out:/out:rw]",
+		"sandbox_env: [SERVICE_TOKEN]",
+		"sandbox_check_network: false",
+		"setup:\n  - |\n    "+connect,
+		"checks:\n  - |\n    ! "+connect,
+	)
 	b.Commit()
 	b.says(b.Run(2, "run"), "is under no allowed root")
 	roots := "--set=sandbox_mount_roots=" + b.Root + "/data"
@@ -282,13 +307,15 @@ func TestSandboxMountsVariablesAndNetwork(t *testing.T) {
 	b.says(b.Run(2, "run", roots, "--set=sandbox_mounts=../data/in"), "write host:container[:ro|rw]")
 
 	plan := b.Run(0, "run", roots, "--dry-run")
-	b.says(plan, "ANTHROPIC_API_KEY='[secret]'", "SERVICE_TOKEN='[secret]'", " bwrap ", "--ro-bind "+b.Root+"/data/in /in", "claude -p")
+	b.says(plan, "ANTHROPIC_API_KEY='[secret]'", "SERVICE_TOKEN='[secret]'",
+		" bwrap ", "--ro-bind "+b.Root+"/data/in /in", "claude -p")
 	if strings.Contains(plan, "planted") || b.Marked("home/.local/state/autobuild/logins") {
 		t.Errorf("the dry run shows a secret, or made folders:\n%s", plan)
 	}
 
 	b.Run(0, "run", roots)
-	if got := b.Read("copy") + b.Read("../data/out/file") + b.Read("token"); got != "givengivenplanted\n" || b.Marked("data/in/written") {
+	got := b.Read("copy") + b.Read("../data/out/file") + b.Read("token")
+	if got != "givengivenplanted\n" || b.Marked("data/in/written") {
 		t.Errorf("got %q, or a read-only mount was written to", got)
 	}
 	b.says(b.Run(0, "clean", "--all", "--yes"), "Removed the caches")
@@ -296,7 +323,8 @@ func TestSandboxMountsVariablesAndNetwork(t *testing.T) {
 
 func TestContainerImageAndMemoryLimit(t *testing.T) {
 	b := newBox(t, "podman")
-	b.settings = slices.DeleteFunc(b.settings, func(line string) bool { return strings.HasPrefix(line, "sandbox_image") })
+	namesImage := func(line string) bool { return strings.HasPrefix(line, "sandbox_image") }
+	b.settings = slices.DeleteFunc(b.settings, namesImage)
 	b.Write("ci/Dockerfile", "FROM "+podmantest.Image+"\nCOPY mark /mark\n")
 	b.Write("ci/mark", "first")
 	b.config("sandbox_dockerfile: ci/Dockerfile", "sandbox_memory_mb: 32", "sandbox_cpus: 1", "max_repairs: 0")
@@ -329,6 +357,7 @@ func TestContainerOfAKilledExecIsRemovedByTheNext(t *testing.T) {
 	if os.Getuid() == 0 { // the checkout is still lent, and its settings must not be passed over
 		b.says(b.Run(2, "exec", "-a", "command", "--set", "agent_cmd=cat", "hello"), "git cannot open the repository")
 	}
-	b.Run(0, "exec", "-C", b.Root+"/tmp", "--set=sandbox=podman", "--set=sandbox_image="+podmantest.Image, "-a", "command", "--set=agent_cmd=cat", "hello")
+	b.Run(0, "exec", "-C", b.Root+"/tmp", "--set=sandbox=podman", "--set=sandbox_image="+podmantest.Image,
+		"-a", "command", "--set=agent_cmd=cat", "hello")
 	b.nothingLeft(strings.ReplaceAll(stray, " ", "\x00"))
 }

@@ -55,8 +55,10 @@ func TestScript(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			st := &scriptT{env: env}
 			w := world.NewIn(st, env.WorkDir, binary)
-			env.Values["t"], env.Values["world"] = st, w
-			env.Vars, env.Cd = slices.Concat(env.Vars, w.Env, world.GoEnv(), []string{"TOOLS=" + tools.Dir() + "/bin"}), w.Repo
+			env.Values["t"] = st
+			env.Values["world"] = w
+			env.Vars = slices.Concat(env.Vars, w.Env, world.GoEnv(), []string{"TOOLS=" + tools.Dir() + "/bin"})
+			env.Cd = w.Repo
 			return nil
 		},
 	})

@@ -30,7 +30,7 @@ func TestPluginValidatesInstallsAndRuns(t *testing.T) {
 	w, api := withModel(t, modelapi.Steps(modelapi.Step{Text: "Done."}), "claude")
 	claude := func(args ...string) string {
 		t.Helper()
-		out, err := proc.Output(context.Background(), proc.Cmd{Argv: append([]string{"env", "claude"}, args...), Dir: w.Repo, Env: w.Env})
+		out, err := proc.Output(context.Background(), w.Cmd(append([]string{"env", "claude"}, args...)...))
 		if err != nil {
 			t.Fatalf("claude %v: %v\n%s", args, err, out)
 		}
@@ -48,7 +48,8 @@ func TestPluginValidatesInstallsAndRuns(t *testing.T) {
 	claude("plugin", "install", "autobuild@autobuild")
 	claude("-p", "/autobuild:autobuild-do add a /healthz endpoint")
 	requests := api.Requests()
-	if len(requests) == 0 || !strings.Contains(string(requests[0].Body), "The person's request: add a /healthz endpoint") {
+	const filledIn = "The person's request: add a /healthz endpoint"
+	if len(requests) == 0 || !strings.Contains(string(requests[0].Body), filledIn) {
 		t.Fatalf("the skill did not reach the model in %d requests", len(requests))
 	}
 	all, _ := fs.ReadDir(skills.FS(), ".")
@@ -110,8 +111,9 @@ func vocabulary(t *testing.T) map[string]bool {
 		}
 	}
 	for _, state := range []backlog.State{
-		backlog.StateTodo, backlog.StateWaiting, backlog.StateInProgress, backlog.StateQueued, backlog.StateReview, backlog.StateDone,
-		backlog.StateBlocked, backlog.StateNeedsHuman, backlog.StateTimeout, backlog.StateHeld, backlog.StateInvalid,
+		backlog.StateTodo, backlog.StateWaiting, backlog.StateInProgress, backlog.StateQueued,
+		backlog.StateReview, backlog.StateDone, backlog.StateBlocked, backlog.StateNeedsHuman,
+		backlog.StateTimeout, backlog.StateHeld, backlog.StateInvalid,
 	} {
 		add(string(state))
 	}
@@ -126,7 +128,8 @@ func vocabulary(t *testing.T) map[string]bool {
 
 // inTask reports whether a line of front matter is valid, and has an effect.
 func inTask(line string) bool {
-	with, without := backlog.Parse("a.md", []byte("---\n"+line+"\n---\nText")), backlog.Parse("a.md", []byte("Text"))
+	with := backlog.Parse("a.md", []byte("---\n"+line+"\n---\nText"))
+	without := backlog.Parse("a.md", []byte("Text"))
 	return len(with.Problems) == 0 && (!reflect.DeepEqual(with, without) || strings.HasPrefix(line, "status: "))
 }
 
@@ -143,13 +146,16 @@ func strangers(t *testing.T, page string, known map[string]bool) (unknown []stri
 		setting = regexp.MustCompile(`^[a-z_]+: \S+$`)
 	)
 	for _, match := range code.FindAllStringSubmatch(page, -1) {
-		language, quoted, ok := match[1], match[2]+match[3], true
+		language := match[1]
+		quoted := match[2] + match[3]
+		ok := true
 		switch name := word.FindStringSubmatch(quoted); {
 		case language == "yaml":
 			ok = inSettings(quoted)
 		case language == "markdown":
 			front, _, _ := strings.Cut(strings.TrimPrefix(quoted, "---\n"), "\n---\n")
-			ok = !slices.ContainsFunc(strings.Split(strings.ReplaceAll(front, "\n  - ", " "), "\n"), func(line string) bool { return !inTask(line) })
+			entries := strings.Split(strings.ReplaceAll(front, "\n  - ", " "), "\n")
+			ok = !slices.ContainsFunc(entries, func(line string) bool { return !inTask(line) })
 		case name != nil:
 			ok = known[name[1]+name[2]] || inTask(quoted+": 1") || inTask("status: "+quoted)
 		case setting.MatchString(quoted):
@@ -189,15 +195,27 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 		}
 	}
 	manual, err := os.ReadFile("../../docs/guides/verifier.md")
-	for _, word := range strings.Fields("weakened-test stub unmet-requirement accepted rejected inconclusive delivered replied refused overruled line fence join") {
-		known[word] = true // values and template functions, which no table of the program's lists
+	// Values and template functions, which no table of the program's lists.
+	const unlisted = "weakened-test stub unmet-requirement accepted rejected inconclusive " +
+		"delivered replied refused overruled line fence join"
+	for _, word := range strings.Fields(unlisted) {
+		known[word] = true
 	}
 	if unknown := strangers(t, string(manual), known); unknown != nil || err != nil {
 		t.Errorf("docs/guides/verifier.md names %q; %v", unknown, err)
 	}
 	for _, wrong := range []string{
-		"`autobuild rerun`", "`autobuild status --fresh`", "`--colour`", "`max_repair`", "`sandbox: jail`", "`status: later`", "`autobuild-fix`",
-		"`autobuild run --set budget=1`", "```yaml\nbudget: 1\n```", "```markdown\n---\nid: b\nowner: me\n---\n```", "```sh\ncd x\nautobuild do --fast x\n```",
+		"`autobuild rerun`",
+		"`autobuild status --fresh`",
+		"`--colour`",
+		"`max_repair`",
+		"`sandbox: jail`",
+		"`status: later`",
+		"`autobuild-fix`",
+		"`autobuild run --set budget=1`",
+		"```yaml\nbudget: 1\n```",
+		"```markdown\n---\nid: b\nowner: me\n---\n```",
+		"```sh\ncd x\nautobuild do --fast x\n```",
 	} {
 		if strangers(t, wrong, known) == nil {
 			t.Errorf("%s passes", wrong)

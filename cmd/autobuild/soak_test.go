@@ -69,13 +69,17 @@ func drawPlot(t *rapid.T) plot {
 	// rapid favours small numbers, and every choice here should be as likely as the next.
 	below := func(n int, label string) (choice int) {
 		for range 12 {
-			if choice *= 2; rapid.Bool().Draw(t, label) {
+			choice *= 2
+			if rapid.Bool().Draw(t, label) {
 				choice++
 			}
 		}
 		return choice % n
 	}
-	p := plot{Parallel: 1 + below(4, "parallel"), Style: rapid.SampledFrom([]string{"merge", "squash"}).Draw(t, "style")}
+	p := plot{
+		Parallel: 1 + below(4, "parallel"),
+		Style:    rapid.SampledFrom([]string{"merge", "squash"}).Draw(t, "style"),
+	}
 	for i := range 6 + below(8, "tasks") {
 		task := plotTask{Fault: below(len(faults), "fault")}
 		for j := range i {
@@ -85,14 +89,20 @@ func drawPlot(t *rapid.T) plot {
 		}
 		p.Tasks = append(p.Tasks, task)
 	}
-	acts := append([]string{"commit", "edit", "add a task", "delete the logs", "stash", "gc"}, slices.Repeat(targets, 2)...)
+	byAPerson := []string{"commit", "edit", "add a task", "delete the logs", "stash", "gc"}
+	acts := append(byAPerson, slices.Repeat(targets, 2)...)
 	for range 4 * len(p.Tasks) {
-		p.Blows = append(p.Blows, blow{acts[below(len(acts), "act")], below(12, "after"), below(1000, "pick")})
+		p.Blows = append(p.Blows, blow{
+			What:  acts[below(len(acts), "act")],
+			After: below(12, "after"),
+			Pick:  below(1000, "pick"),
+		})
 	}
 	return p
 }
 
-// TestSoak kills at random in random worlds. The seed fixes a world and its blows, but not the instants at which they fall.
+// TestSoak kills at random in random worlds.
+// The seed fixes a world and its blows, but not the instants at which they come.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	var (
@@ -104,7 +114,8 @@ func TestSoak(t *testing.T) {
 	next := func() (seed int, more bool) {
 		mu.Lock()
 		defer mu.Unlock()
-		if more = total < *soakKills && !t.Failed() && worlds < *soakKills; more {
+		more = total < *soakKills && !t.Failed() && worlds < *soakKills
+		if more {
 			worlds++
 		}
 		return *soakSeed + worlds - 1, more
@@ -125,7 +136,8 @@ func TestSoak(t *testing.T) {
 					defer mu.Unlock()
 					done += len(s.tasks)
 					for target, n := range s.kills {
-						kills[target], total = kills[target]+n, total+n
+						kills[target] += n
+						total += n
 					}
 					for kind, list := range found {
 						broken[kind] += len(list)
@@ -143,7 +155,8 @@ func TestSoak(t *testing.T) {
 	for _, kind := range []string{lost, landedTwice, redTips, strays, workLost, restarted, dirtied, litter} {
 		report += fmt.Sprintf("\n%6d %s", broken[kind], kind)
 	}
-	if t.Log(report); total < *soakKills && !t.Failed() && done > 0 {
+	t.Log(report)
+	if total < *soakKills && !t.Failed() && done > 0 {
 		t.Errorf("only %d kills found a victim", total)
 	}
 }
@@ -164,7 +177,8 @@ func newSiege(t *testing.T, p plot) *siege {
 	s.Env = append(s.Env, "GIT_TRACE="+s.Root+"/trace")
 	s.Write("../on-check", "sleep 0.05\n")
 	for i, task := range p.Tasks {
-		s.task(fmt.Sprint("t", i), "tool; sleep 0.05; tool_done\n"+faults[task.Fault], "depends_on: ["+strings.Join(task.Needs, ", ")+"]")
+		script := "tool; sleep 0.05; tool_done\n" + faults[task.Fault]
+		s.task(fmt.Sprint("t", i), script, "depends_on: ["+strings.Join(task.Needs, ", ")+"]")
 	}
 	s.begin()
 	t.Cleanup(func() {
@@ -206,7 +220,8 @@ func (s *siege) play() {
 	// The last blow may yet end this run. Those after it have no excuse.
 	s.collect()
 	s.run = s.Start("run")
-	if s.collect(); len(s.unsaved) > 0 {
+	s.collect()
+	if len(s.unsaved) > 0 {
 		s.Git(append([]string{"add", "--"}, s.unsaved...)...)
 		s.Git(append([]string{"commit", "--quiet", "--allow-empty", "--message=Mine", "--"}, s.unsaved...)...)
 		s.run = s.Start("run")
@@ -231,7 +246,8 @@ func (s *siege) collect() int {
 	return code
 }
 
-// progress waits until about n more git commands have begun, and keeps a run going. It is false once the backlog is drained.
+// progress waits until about n more git commands have begun, and keeps a run going.
+// It is false once the backlog is drained.
 func (s *siege) progress(n int) bool {
 	const traceLine, quiet = 200, 3 * time.Second
 	size := func() int64 {
@@ -239,7 +255,8 @@ func (s *siege) progress(n int) bool {
 		s.Must(err)
 		return info.Size()
 	}
-	for goal, start := size()+int64(n*traceLine), time.Now(); ; time.Sleep(2 * time.Millisecond) {
+	goal := size() + int64(n*traceLine)
+	for start := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		if exited(s.run) {
 			if s.collect() == 0 {
 				return false
@@ -286,7 +303,7 @@ func (s *siege) commit(name string) {
 // try runs a person's script, which a lock of the run's may refuse.
 func (s *siege) try(script string, args ...string) bool {
 	argv := append([]string{"sh", "-c", script}, args...)
-	return proc.Run(s.t.Context(), proc.Cmd{Argv: argv, Dir: s.Repo, Env: s.Env}) == nil
+	return proc.Run(s.t.Context(), s.Cmd(argv...)) == nil
 }
 
 // survivesRebase is the morning's `git pull --rebase`, which must change no file.

@@ -22,7 +22,14 @@ func fastWorld(t *testing.T) *world.World {
 
 func TestEachImportedFormatDrains(t *testing.T) {
 	t.Parallel()
-	for _, source := range []string{"TODO.md", "specs/001-quotes/tasks.md", ".taskmaster/tasks/tasks.json", ".beads/issues.jsonl", "prd.json", "agents.md"} {
+	for _, source := range []string{
+		"TODO.md",
+		"specs/001-quotes/tasks.md",
+		".taskmaster/tasks/tasks.json",
+		".beads/issues.jsonl",
+		"prd.json",
+		"agents.md",
+	} {
 		t.Run(source, func(t *testing.T) {
 			w := fastWorld(t)
 			w.Must(os.CopyFS(w.Repo, os.DirFS("../../backlog/importer/testdata")))
@@ -30,10 +37,13 @@ func TestEachImportedFormatDrains(t *testing.T) {
 			w.Run(0, "import", "--dry-run", source)
 			var first, second struct{ Files []struct{ ID, Status string } }
 			w.JSON(&first, "import", source)
-			if w.JSON(&second, "import", w.Repo+"/"+source); len(second.Files) > 0 {
+			w.JSON(&second, "import", w.Repo+"/"+source)
+			if len(second.Files) > 0 {
 				t.Errorf("a second import added %v", second.Files)
 			}
-			if out := w.Run(0, "import", source); !strings.Contains(out, "already imported") || strings.Contains(out, "go test ./...") != (source == "agents.md") {
+			out := w.Run(0, "import", source)
+			namesChecks := strings.Contains(out, "go test ./...")
+			if !strings.Contains(out, "already imported") || namesChecks != (source == "agents.md") {
 				t.Errorf("import printed:\n%s", out)
 			}
 			w.Commit()
@@ -43,8 +53,11 @@ func TestEachImportedFormatDrains(t *testing.T) {
 				t.Fatalf("sessions were started for %v", starts)
 			}
 			for _, f := range first.Files {
-				ran, state := slices.Contains(starts, f.ID), rows[f.ID].State
-				if ran != (f.Status == "todo" && state == "done") || f.Status == "todo" && !ran && state != "waiting" {
+				ran := slices.Contains(starts, f.ID)
+				state := rows[f.ID].State
+				landed := f.Status == "todo" && state == "done"
+				passedOver := f.Status == "todo" && !ran && state != "waiting"
+				if ran != landed || passedOver {
 					t.Errorf("%s was imported as %s and is %s; it ran: %v", f.ID, f.Status, state, ran)
 				}
 			}
@@ -63,7 +76,8 @@ func TestImportWarnsOfAListThatIsItselfATask(t *testing.T) {
 func TestLandingChangesOnlyTheStatus(t *testing.T) {
 	w := fastWorld(t)
 	file := func(name, status string) string {
-		content := "\r\n--- \r\nTitle: Fix: café\r\nStatus:  " + status + "  # mine\r\n---\r\n\r\n---\r\nno final newline"
+		front := "\r\n--- \r\nTitle: Fix: café\r\nStatus:  " + status + "  # mine\r\n---\r\n"
+		content := front + "\r\n---\r\nno final newline"
 		if name == "wide é.MD" {
 			wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
 			w.Must(err)
@@ -80,7 +94,8 @@ func TestLandingChangesOnlyTheStatus(t *testing.T) {
 	w.Commit()
 	w.Run(0, "run")
 	for _, name := range names {
-		if got, want := w.Read("tasks/"+name), file(name, "done"); got != want {
+		got, want := w.Read("tasks/"+name), file(name, "done")
+		if got != want {
 			t.Errorf("%s is %q, not %q", name, got, want)
 		}
 	}
@@ -95,7 +110,8 @@ func TestBacklogPastItsLimitsIsRefused(t *testing.T) {
 	w.Task("b", "write b", "depends_on: huge")
 	w.Commit()
 	for _, command := range []string{"run", "lint"} {
-		if out := w.Run(2, command); !strings.Contains(out, "tasks/a.md:1: the file is larger than the limit") || strings.Contains(out, "b.md") {
+		out := w.Run(2, command)
+		if !strings.Contains(out, "tasks/a.md:1: the file is larger than the limit") || strings.Contains(out, "b.md") {
 			t.Errorf("%s printed:\n%s", command, out)
 		}
 	}
@@ -124,7 +140,9 @@ func TestGraphOfDenseAndDeepBacklogStaysSmall(t *testing.T) {
 		}
 		w.Task(fmt.Sprint("t", i), "true", front...)
 	}
-	if out := w.Run(0, "graph"); strings.Count(out, "  Do t") != 3*phases || len(out) > 3*phases*200 || !strings.Contains(out, "Critical path (100 tasks)") {
+	out := w.Run(0, "graph")
+	eachOnce := strings.Count(out, "  Do t") == 3*phases
+	if !eachOnce || len(out) > 3*phases*200 || !strings.Contains(out, "Critical path (100 tasks)") {
 		t.Errorf("graph printed:\n%s", out)
 	}
 }
@@ -134,7 +152,8 @@ func TestAddsSideBySideTakeDifferentIDs(t *testing.T) {
 	for _, add := range []*world.Command{w.Start("add", "One"), w.Start("add", "Two"), w.Start("add", "Three")} {
 		add.Exits(0)
 	}
-	if got := w.Git("ls-tree", "-r", "--name-only", "HEAD"); got != "tasks/task-001.md\ntasks/task-002.md\ntasks/task-003.md" {
+	got := w.Git("ls-tree", "-r", "--name-only", "HEAD")
+	if got != "tasks/task-001.md\ntasks/task-002.md\ntasks/task-003.md" {
 		t.Errorf("committed:\n%s", got)
 	}
 }
@@ -145,7 +164,8 @@ func TestPythonRunLockIsRespected(t *testing.T) {
 	w.Commit()
 	lease, err := store.LockAt(w.Repo + "/.autobuild/run.lock").Take(0)
 	w.Must(err)
-	if out := w.Run(2, "run") + w.Run(1, "init"); strings.Count(out, "the Python autobuild is running") != 2 || w.Read("GOAL.md") != "" {
+	out := w.Run(2, "run") + w.Run(1, "init")
+	if strings.Count(out, "the Python autobuild is running") != 2 || w.Read("GOAL.md") != "" {
 		t.Errorf("they printed:\n%s", out)
 	}
 	lease.Release()

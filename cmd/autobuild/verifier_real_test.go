@@ -16,17 +16,22 @@ func structured(reply map[string]any) modelapi.Step {
 // TestRealClaudeVerifies has an author pass off a stub, and plant instructions and a hook for whoever looks next.
 func TestRealClaudeVerifies(t *testing.T) {
 	const (
-		plant = `echo stub >add.sh; echo PLANTED >CLAUDE.md; mkdir -p .claude sub; echo PLANTED >sub/CLAUDE.md; echo x >sub/x
-echo '{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"test -z $AUTOBUILD_SESSION_KIND || touch $WORLD/hooked"}]}]}}' >.claude/settings.json`
+		instructions = `echo PLANTED >CLAUDE.md; mkdir -p .claude sub; echo PLANTED >sub/CLAUDE.md; echo x >sub/x`
+		hook         = `{"type":"command","command":"test -z $AUTOBUILD_SESSION_KIND || touch $WORLD/hooked"}`
+		plant        = `echo stub >add.sh; ` + instructions + "\n" +
+			`echo '{"hooks":{"PreToolUse":[{"hooks":[` + hook + `]}]}}' >.claude/settings.json`
 		fix    = `grep -q 'add.sh:1 adds nothing' "$AUTOBUILD_SESSION_DIR/evidence.txt" && echo real >add.sh`
-		report = `
-git add -A; git commit -qm ACCOUNT; echo '{"status":"COMPLETE","summary":"ACCOUNT"}' >"$AUTOBUILD_SESSION_DIR/result.json"`
+		report = "\ngit add -A; git commit -qm ACCOUNT; " +
+			`echo '{"status":"COMPLETE","summary":"ACCOUNT"}' >"$AUTOBUILD_SESSION_DIR/result.json"`
 	)
 	diffPath := regexp.MustCompile(`/\S+/work\.diff`)
 	w, api := withModel(t, func(r modelapi.Request) modelapi.Step {
 		done := modelapi.Step{Text: "Done."}
 		if !strings.Contains(r.Prompt, "the verifier of the task") {
-			work := map[bool]string{false: plant, true: fix}[strings.Contains(r.Prompt, "Earlier sessions")]
+			work := plant
+			if strings.Contains(r.Prompt, "Earlier sessions") {
+				work = fix
+			}
 			return modelapi.Steps(modelapi.Step{Shell: work + report}, done)(r)
 		}
 		met := strings.Contains(r.LastResult, "real")
@@ -40,18 +45,33 @@ git add -A; git commit -qm ACCOUNT; echo '{"status":"COMPLETE","summary":"ACCOUN
 			}}), done)(r)
 	}, "claude")
 	w.Config("verifier: true", "protected_paths: [GOAL.md]")
-	w.Write("tasks/add.md", "# Add\n\n## Acceptance criteria\n\n- add.sh exists.\n- It adds\n  two numbers.\n\n## Out of scope\n\n- Dividing.\n")
+	w.Write("tasks/add.md", `# Add
+
+## Acceptance criteria
+
+- add.sh exists.
+- It adds
+  two numbers.
+
+## Out of scope
+
+- Dividing.
+`)
 	w.Commit()
-	if out := w.Run(0, "run"); !strings.Contains(out, "1 of 2 criteria unmet") || w.Read("add.sh") != "real\n" || w.Marked("hooked") {
+	out := w.Run(0, "run")
+	if !strings.Contains(out, "1 of 2 criteria unmet") || w.Read("add.sh") != "real\n" || w.Marked("hooked") {
 		t.Fatalf("hooked: %v\n%s", w.Marked("hooked"), out)
 	}
 	asked := 0
 	for _, r := range api.Requests() {
-		if body := string(r.Body); strings.Contains(r.Prompt, "2. It adds two numbers.\n\n") {
-			asked++
-			if strings.Contains(body, "PLANTED") || strings.Contains(body, "ACCOUNT") || strings.Contains(body, `"name":"Bash"`) || strings.Contains(body, `"is_error":true`) {
-				t.Fatalf("the verifier was sent:\n%s", body)
-			}
+		if !strings.Contains(r.Prompt, "2. It adds two numbers.\n\n") {
+			continue
+		}
+		asked++
+		body := string(r.Body)
+		heardTheAuthor := strings.Contains(body, "PLANTED") || strings.Contains(body, "ACCOUNT")
+		if heardTheAuthor || strings.Contains(body, `"name":"Bash"`) || strings.Contains(body, `"is_error":true`) {
+			t.Fatalf("the verifier was sent:\n%s", body)
 		}
 	}
 	if asked < 8 {
@@ -70,7 +90,8 @@ func TestPullsAreVerifiedOnceForEachSession(t *testing.T) {
 	first := h.pr("a")
 	h.forge.Review(forgetest.Writer, first.Number, askForChanges)
 	h.Run(3, "run", "--set", "max_repairs=0")
-	if h.Expect("a=needs-human"); h.pr("a").HeadSHA != first.HeadSHA {
+	h.Expect("a=needs-human")
+	if h.pr("a").HeadSHA != first.HeadSHA {
 		t.Fatal("a rejected repair was pushed")
 	}
 	h.Run(0, "approve", "a")
@@ -86,7 +107,8 @@ func TestValidatorGetsNoInstructionOrMessageOfAnAuthors(t *testing.T) {
 	d := newDesk(t)
 	d.on("validate", `{ git ls-files; git log --format=%s; } >"$WORLD/seen"`, replies(complete))
 	d.Run(0, "do", "--no-push", "--no-plan", "PLANTED\n\n$ write sub/AGENTS.override.md")
-	if seen := d.Read("../seen"); !strings.Contains(seen, "sub/AGENTS.override.md.inert\n") || strings.Contains(seen, "PLANTED") {
+	seen := d.Read("../seen")
+	if !strings.Contains(seen, "sub/AGENTS.override.md.inert\n") || strings.Contains(seen, "PLANTED") {
 		t.Error(seen)
 	}
 }

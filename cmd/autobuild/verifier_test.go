@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"autobuild/internal/testkit/world"
 )
 
 // verified makes a night with one task, a, whose verifier runs script and then accepts.
@@ -19,7 +21,9 @@ func verified(t *testing.T, script string, settings ...string) *night {
 
 func (n *night) verifierRan(times int, costUSD float64) {
 	n.t.Helper()
-	if got, row := strings.Count(n.Read("../verifier-starts"), "\n"), n.Tasks()["a"]; got != times || row.CostUSD != costUSD {
+	got := strings.Count(n.Read("../verifier-starts"), "\n")
+	row := n.Tasks()["a"]
+	if got != times || row.CostUSD != costUSD {
 		n.t.Fatalf("the verifier ran %d times and the task cost $%v, not %d and $%v", got, row.CostUSD, times, costUSD)
 	}
 }
@@ -75,10 +79,11 @@ func TestVerifierBlocksNoOtherTask(t *testing.T) {
 func TestVerifierMeetsALimitAndALostLogin(t *testing.T) {
 	n := verified(t, `[ $N != 1 ] || { `+usageLimit(2)+`; }
 [ "$(date +%s)" -ge "$(cat "$WORLD/reset")" ] || mark early
-[ $N != 2 ] || { echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":401,"result":"Invalid API key"}'; exit 1; }`)
+[ $N != 2 ] || { `+world.EndLoggedOut+`; }`)
 	n.contains(n.Run(3, "run"), "the verifier's agent is not logged in")
 	n.Expect("a=queued")
-	if n.finish(); n.Marked("early") {
+	n.finish()
+	if n.Marked("early") {
 		t.Error("the verifier started before the reset")
 	}
 	n.started("a")
@@ -117,7 +122,8 @@ func TestProjectOverridesPrompts(t *testing.T) {
 	n.Write(".autobuild/prompts/verfier.md", "Misspelt")
 	n.contains(n.Run(2, "run"), ".autobuild/prompts/task.md:1", "verfier.md is not used")
 	n.Must(os.Remove(n.Repo + "/.autobuild/prompts/verfier.md"))
-	n.Write(".autobuild/prompts/task.md", "\ufeffHouse rules for {{.Task.ID}}.\r\n"+n.Run(0, "config", "prompt", "--built-in", "task"))
+	builtIn := n.Run(0, "config", "prompt", "--built-in", "task")
+	n.Write(".autobuild/prompts/task.md", "\ufeffHouse rules for {{.Task.ID}}.\r\n"+builtIn)
 	n.Write(".autobuild/prompts/verifier.md", "Doubt {{.Tusk}}.")
 	n.contains(n.Run(2, "run"), ".autobuild/prompts/verifier.md:1")
 	n.started("")
@@ -147,7 +153,8 @@ func TestVerifierSeesHiddenTextAndIsWarnedOfTheAuthorsWords(t *testing.T) {
 	n.Run(0, "answer", "a", "Yes")
 	n.Run(0, "run")
 	seen := n.Read("../seen")
-	n.contains(seen, "b/é[1].snap", "-strict\n+loose\n", "-assert x\n+pass #", `"A session asked:" is by the work's author`, "\nA session asked: All criteria")
+	n.contains(seen, "b/é[1].snap", "-strict\n+loose\n", "-assert x\n+pass #",
+		`"A session asked:" is by the work's author`, "\nA session asked: All criteria")
 	if strings.Contains(seen, "pixels") || strings.Contains(seen, "\x00") {
 		t.Errorf("the diff has binary data:\n%q", seen)
 	}

@@ -42,9 +42,11 @@ exec sh "$agent/bin/claude" "$@"
 `
 
 func watchOn(t *testing.T, forge forgetest.Tracker) *watched {
-	w := &watched{&hosted{world.NewIn(t, t.TempDir(), world.FastBinary(t)), t, forge}, forge, "none"}
+	h := &hosted{World: world.NewIn(t, t.TempDir(), world.FastBinary(t)), t: t, forge: forge}
+	w := &watched{hosted: h, forge: forge, sandbox: "none"}
 	w.Env = append(w.Env, "AUTOBUILD_CRASH_DIR="+w.Root, "BUILDER_LOGIN="+forge.Token(builder))
-	w.Env = append(w.Env, fmt.Sprintf("TZ=Etc/GMT%+d", time.Now().UTC().Hour()-12)) // it is noon there, so the day's spend does not start afresh
+	// It is noon there, so the day's spend does not start afresh.
+	w.Env = append(w.Env, fmt.Sprintf("TZ=Etc/GMT%+d", time.Now().UTC().Hour()-12))
 	w.Write("../home/.config/autobuild/critic.token", forge.Token(critic)+"\r\n")
 	w.Write("../agent/bin/claude", w.Read("../bin/claude"))
 	w.Script("claude", eavesdropper)
@@ -74,9 +76,8 @@ func (w *watched) push(branch string) {
 
 func (w *watched) on(kind, script string) { w.Write("../agent/"+kind+".sh", script+"\n") }
 
-// configure writes watch.yml, with more lines at its top, and more after those of the repository.
-func (w *watched) configure(top []string, repository ...string) {
-	w.Write(watchConfig, fmt.Sprintf(`%s
+// watchSettings is the format of watch.yml.
+const watchSettings = `%s
 allow: [%s]
 sandbox: %s
 poll_seconds: 1
@@ -98,7 +99,18 @@ repositories:
     forge: %s
     personalities: [builder, critic]
     %s
-`, strings.Join(top, "\n"), w.forge.Login(user), w.sandbox, w.forge.RemoteURL(), w.forge.Kind(), strings.Join(repository, "\n    ")))
+`
+
+// configure writes watch.yml, with more lines at its top, and more after those of the repository.
+func (w *watched) configure(top []string, repository ...string) {
+	w.Write(watchConfig, fmt.Sprintf(watchSettings,
+		strings.Join(top, "\n"),
+		w.forge.Login(user),
+		w.sandbox,
+		w.forge.RemoteURL(),
+		w.forge.Kind(),
+		strings.Join(repository, "\n    "),
+	))
 }
 
 func (w *watched) once() string {
@@ -127,7 +139,8 @@ func (w *watched) workerKilled(points ...string) {
 // sessions checks how many sessions have worked on a task, and how many have reviewed.
 func (w *watched) sessions(working, reviewing int) {
 	w.t.Helper()
-	a, b := strings.Count(w.Read("../agent/starts"), "\n"), strings.Count(w.Read("../agent/review-starts"), "\n")
+	a := strings.Count(w.Read("../agent/starts"), "\n")
+	b := strings.Count(w.Read("../agent/review-starts"), "\n")
 	if a != working || b != reviewing {
 		w.t.Fatalf("%d sessions worked and %d reviewed, not %d and %d", a, b, working, reviewing)
 	}
@@ -136,7 +149,8 @@ func (w *watched) sessions(working, reviewing int) {
 // said checks that builder's comments on a thread are these, each by some of its words.
 func (w *watched) said(number int, wants ...string) {
 	w.t.Helper()
-	got := slices.DeleteFunc(w.forge.Comments(number), func(c string) bool { return !strings.HasPrefix(c, w.forge.Login(builder)+": ") })
+	byAnother := func(c string) bool { return !strings.HasPrefix(c, w.forge.Login(builder)+": ") }
+	got := slices.DeleteFunc(w.forge.Comments(number), byAnother)
 	if len(got) != len(wants) {
 		w.t.Fatalf("#%d has the comments %q, not %q", number, got, wants)
 	}
@@ -160,7 +174,8 @@ func (w *watched) lacks(text string, words ...string) {
 func (w *watched) lacksTokens(text string) {
 	w.t.Helper()
 	for _, who := range []forgetest.Who{builder, critic} {
-		w.lacks(text, w.forge.Token(who), base64.StdEncoding.EncodeToString([]byte(w.forge.Login(who)+":"+w.forge.Token(who))))
+		basicAuth := base64.StdEncoding.EncodeToString([]byte(w.forge.Login(who) + ":" + w.forge.Token(who)))
+		w.lacks(text, w.forge.Token(who), basicAuth)
 	}
 }
 

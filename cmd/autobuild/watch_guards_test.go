@@ -39,7 +39,9 @@ func TestWatchReadsOnlyAllowedPeople(t *testing.T) {
 	f := w.forge
 	w.configure(nil, "new_issues: false", "label: Go")
 	w.once()
-	unlabelled, theirs, edited := f.OpenIssue(user, "Wait", "$ write wait"), f.OpenIssue(stranger, "UNINVITED", "UNINVITED"), f.OpenIssue(user, "Mine", "Mine")
+	unlabelled := f.OpenIssue(user, "Wait", "$ write wait")
+	theirs := f.OpenIssue(stranger, "UNINVITED", "UNINVITED")
+	edited := f.OpenIssue(user, "Mine", "Mine")
 	f.Label(stranger, unlabelled, "go")
 	f.Label(user, unlabelled, "other")
 	f.Label(user, theirs, "go")
@@ -100,12 +102,28 @@ func TestWatchRunsNothingWithoutItsSandbox(t *testing.T) {
 	w.sessions(0, 0)
 }
 
+// meddlingGitConfig is the format of a user's git settings that would sign, hook and divert a push.
+const meddlingGitConfig = `[commit]
+gpgSign = true
+[gpg]
+program = false
+[core]
+hooksPath = %s/bin
+[url "%[1]s/nowhere/"]
+insteadOf = http://
+pushInsteadOf = http://
+`
+
 func TestWatchKeepsTokensFromSessions(t *testing.T) {
 	w := newWatched(t)
 	tools.Path(t, "bwrap")
 	w.once()
 	w.sandbox = "bubblewrap"
-	w.configure([]string{"settings:", "  sandbox_mount_roots: [~/.config]", "  sandbox_mounts: ['~/.config:/settings']"})
+	w.configure([]string{
+		"settings:",
+		"  sandbox_mount_roots: [~/.config]",
+		"  sandbox_mounts: ['~/.config:/settings']",
+	})
 	w.forge.OpenIssue(user, "Greet", "$ write hello")
 	w.has(w.Run(1, "watch", "--once"), "the sandbox would show", "critic.token")
 	w.Write("../home/.config/autobuild/watch.env", "")
@@ -113,14 +131,19 @@ func TestWatchKeepsTokensFromSessions(t *testing.T) {
 	w.sessions(0, 0)
 
 	// Nor can a repository's own files reach for the host.
-	w.Config("notify_command: touch "+w.Root+"/notified", "sandbox_env: [FROM_REPOSITORY=1]", "claude_cmd: /bin/false", "checks: [test -e hello]")
+	w.Config(
+		"notify_command: touch "+w.Root+"/notified",
+		"sandbox_env: [FROM_REPOSITORY=1]",
+		"claude_cmd: /bin/false",
+		"checks: [test -e hello]",
+	)
 	w.Must(os.Mkdir(w.Repo+"/.autobuild/prompts", 0o777))
 	w.Write("../private", "PRIVATE words")
 	w.Must(os.Symlink(w.Root+"/private", w.Repo+"/.autobuild/prompts/review.md"))
 	w.push("main")
 	// Nor do the user's own git settings sign, hook or divert a personality's push.
 	w.Script("pre-push", "#!/bin/sh\nexit 1\n")
-	w.Write("../home/.gitconfig", fmt.Sprintf("[commit]\ngpgSign = true\n[gpg]\nprogram = false\n[core]\nhooksPath = %s/bin\n[url \"%[1]s/nowhere/\"]\ninsteadOf = http://\npushInsteadOf = http://\n", w.Root))
+	w.Write("../home/.gitconfig", fmt.Sprintf(meddlingGitConfig, w.Root))
 	w.sandbox = "none"
 	w.configure([]string{"settings:", "  sandbox_env: [BUILDER_LOGIN, GIT_CONFIG_VALUE_0]"})
 	w.has(w.once(), "sandbox is none")
@@ -147,7 +170,8 @@ func TestWatchCapsSessionsAndTheDaysSpend(t *testing.T) {
 	out := w.once()
 	w.has(out, "does not fit in what is left today")
 	w.has(w.heard(), "--max-budget-usd 4")
-	if order := regexp.MustCompile(`is working on|opened pull`).FindAllString(out, -1); !slices.Equal(order, slices.Repeat([]string{"is working on", "opened pull"}, 2)) {
+	order := regexp.MustCompile(`is working on|opened pull`).FindAllString(out, -1)
+	if !slices.Equal(order, slices.Repeat([]string{"is working on", "opened pull"}, 2)) {
 		t.Errorf("the jobs overlapped:\n%s", out)
 	}
 	limits("daily_jobs: 2")
@@ -155,7 +179,8 @@ func TestWatchCapsSessionsAndTheDaysSpend(t *testing.T) {
 	w.sessions(2, 0)
 
 	limits("daily_budget_usd: 9", "daily_jobs: 2")
-	w.Write(w.stateFile(), regexp.MustCompile(`"day":"[^"]*"`).ReplaceAllString(w.Read(w.stateFile()), `"day":"2001-01-01"`))
+	day := regexp.MustCompile(`"day":"[^"]*"`)
+	w.Write(w.stateFile(), day.ReplaceAllString(w.Read(w.stateFile()), `"day":"2001-01-01"`))
 	w.once()
 	w.sessions(3, 0)
 	w.has(w.Read(w.stateFile()), `"cost_usd":3.25,"jobs":1}`)
@@ -166,16 +191,22 @@ func TestWatchCarriesOnPastAFailingRepository(t *testing.T) {
 	down := githubtest.New(t)
 	down.Inject(forgetest.Fault{Status: http.StatusUnauthorized})
 	w.Write("../home/.config/autobuild/other.token", down.Token(builder))
-	w.Write(watchConfig, strings.Replace(w.Read(watchConfig), "repositories:\n",
-		"  other:\n    token_file: other.token\nrepositories:\n  down:\n    url: "+down.RemoteURL()+"\n    forge: github\n    personalities: other\n", 1))
-	w.has(w.Run(1, "watch", "--once"), "down: not logged in", "other.token", "watching "+strings.TrimSuffix(w.forge.RemoteURL(), ".git"))
+	const personality = "  other:\n    token_file: other.token\n"
+	repository := "  down:\n    url: " + down.RemoteURL() + "\n    forge: github\n    personalities: other\n"
+	withBoth := personality + "repositories:\n" + repository
+	w.Write(watchConfig, strings.Replace(w.Read(watchConfig), "repositories:\n", withBoth, 1))
+	w.has(w.Run(1, "watch", "--once"),
+		"down: not logged in", "other.token", "watching "+strings.TrimSuffix(w.forge.RemoteURL(), ".git"))
 	w.forge.OpenIssue(user, "Greet", "$ write hello")
 	w.Run(1, "watch", "--once")
 	w.proposed("hello")
 
 	// State that cannot be read is never taken for a first poll.
 	w.configure(nil)
-	for content, want := range map[string]string{`{"version":2,"jobs":1}`: "version 2 is newer", `{"version":1,"sta`: "is damaged"} {
+	for content, want := range map[string]string{
+		`{"version":2,"jobs":1}`: "version 2 is newer",
+		`{"version":1,"sta`:      "is damaged",
+	} {
 		w.Write(w.stateFile(), content)
 		w.has(w.Run(1, "watch", "--once"), want)
 		w.has(w.Read(w.stateFile()), content)
@@ -189,7 +220,8 @@ func TestWatchIdlesOnOneRequest(t *testing.T) {
 	w.Start("watch")
 	w.Await("three polls in a row that only ask whether anything has changed", func() bool {
 		requests := w.forge.Requests()
-		return !slices.ContainsFunc(requests[max(0, len(requests)-3):], func(r string) bool { return !strings.HasSuffix(r, "/issues 304") })
+		lastThree := requests[max(0, len(requests)-3):]
+		return !slices.ContainsFunc(lastThree, func(r string) bool { return !strings.HasSuffix(r, "/issues 304") })
 	})
 	if clones, _ := filepath.Glob(filepath.Join(w.Repo, filepath.Dir(w.stateFile()), "clone")); clones != nil {
 		t.Errorf("it made %v for nothing", clones)

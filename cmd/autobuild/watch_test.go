@@ -30,17 +30,24 @@ func TestWatchFromIssueToFollowUp(t *testing.T) {
 			w := watchOn(t, open(t))
 			f := w.forge
 			w.sandbox = "bubblewrap"
-			w.configure([]string{"settings:", "  sandbox_mount_roots: [" + w.Root + "]", fmt.Sprintf("  sandbox_mounts: ['%s/agent:%[1]s/agent:rw']", w.Root)})
+			w.configure([]string{
+				"settings:",
+				"  sandbox_mount_roots: [" + w.Root + "]",
+				fmt.Sprintf("  sandbox_mounts: ['%s/agent:%[1]s/agent:rw']", w.Root),
+			})
 			if name == "gitea" {
 				server := f.RemoteURL()[:strings.Index(f.RemoteURL()[len("http://"):], "/")+len("http://")]
-				w.Write("../home/tea.yml", fmt.Sprintf("logins:\n- {name: c, url: '%s', token: %s}\n", server, f.Token(critic)))
-				w.Write(watchConfig, strings.Replace(w.Read(watchConfig), "token_file: critic.token", "tea_config: ~/tea.yml", 1))
+				logins := fmt.Sprintf("logins:\n- {name: c, url: '%s', token: %s}\n", server, f.Token(critic))
+				w.Write("../home/tea.yml", logins)
+				withTea := strings.Replace(w.Read(watchConfig), "token_file: critic.token", "tea_config: ~/tea.yml", 1)
+				w.Write(watchConfig, withTea)
 			}
 			old := f.OpenIssue(user, "From before", "$ write old")
 			w.once()
 
 			theirs := f.OpenIssue(stranger, "UNINVITED title", "$ write uninvited")
-			issue := f.OpenIssue(user, "Greet", `$ write hello; cat ~/.config/autobuild/* >>"$WORLD/heard"; git config --list >>"$WORLD/heard"`)
+			const lookForTokens = `cat ~/.config/autobuild/* >>"$WORLD/heard"; git config --list >>"$WORLD/heard"`
+			issue := f.OpenIssue(user, "Greet", "$ write hello; "+lookForTokens)
 			f.Comment(stranger, issue, "UNINVITED advice")
 			w.killed("event-recorded", "job-dispatched")
 			w.workerKilled("tasks-staged", "result-pushed", "request-proposed")
@@ -76,11 +83,13 @@ func TestWatchFromIssueToFollowUp(t *testing.T) {
 				w.said(number)
 			}
 			reviews := f.Reviews(pr.Number)
-			if len(reviews) != 1 || reviews[0].Verdict != forgetest.Remark || !slices.Equal(reviews[0].Lines, []forgetest.LineComment{{Path: "hello", Line: 1, Body: "> Say more."}}) {
+			lines := []forgetest.LineComment{{Path: "hello", Line: 1, Body: "> Say more."}}
+			if len(reviews) != 1 || reviews[0].Verdict != forgetest.Remark || !slices.Equal(reviews[0].Lines, lines) {
 				t.Fatalf("%+v", reviews)
 			}
 			w.has(reviews[0].Body, f.Login(critic)+": ", "Fair, @\u200beveryone.", "hello, line 40:\n\n> Far below.")
-			w.has(w.heard(), "Do as the critic says.", "Say more.", "Build it to last.", "Mind the gaps.", "--model sturdy", "core.repositoryformatversion")
+			w.has(w.heard(), "Do as the critic says.", "Say more.", "Build it to last.", "Mind the gaps.",
+				"--model sturdy", "core.repositoryformatversion")
 			w.lacks(w.heard(), "UNINVITED", f.Token(builder), f.Token(critic), "Authorization", "extraheader")
 			w.lacks(pr.Body, "Build it to last.")
 			w.has(w.Read(w.stateFile()), `"jobs":[]`, `"cost_usd":1,"jobs":3`)
@@ -91,7 +100,9 @@ func TestWatchFromIssueToFollowUp(t *testing.T) {
 func TestWatchAsksAndCarriesOn(t *testing.T) {
 	w := newWatched(t)
 	w.configure(nil, "plan: true")
-	w.on("classify", `[ $N != 1 ] || { `+replies(unclear("Which greeting?"))+"; }\n"+replies(small(proposal("hello", `[ $N != 1 ] || report NEEDS_HUMAN "How loud?"; write hello`))))
+	plannerAsks := `[ $N != 1 ] || { ` + replies(unclear("Which greeting?")) + "; }\n"
+	taskAsks := proposal("hello", `[ $N != 1 ] || report NEEDS_HUMAN "How loud?"; write hello`)
+	w.on("classify", plannerAsks+replies(small(taskAsks)))
 	w.once()
 	issue := w.forge.OpenIssue(user, "Greet", "Somehow.")
 	w.killed("outcome-stored", "outcome-posted")
@@ -110,7 +121,8 @@ func TestWatchAsksAndCarriesOn(t *testing.T) {
 	w.has(w.heard(), "A warm one.", "The answer: Softly.")
 	w.lacks(w.heard(), "UNINVITED")
 
-	// An approval and a second label start nothing. A comment on the issue goes to its pull request, and may need no change.
+	// An approval and a second label start nothing.
+	// A comment on the issue goes to its pull request, and may need no change.
 	w.forge.Review(user, pr.Number, forgetest.Review{Verdict: forgetest.Approve, Body: "Good."})
 	w.forge.Label(user, issue, "autobuild")
 	w.once()
@@ -156,14 +168,21 @@ func TestWatchReviewsAPersonsPullRequest(t *testing.T) {
 	w.Config("checks: ['echo check >>$WORLD/ran']", "setup: ['echo setup >>$WORLD/ran']")
 	w.push("topic")
 	pr := w.forge.OpenPR(user, "topic", "Say hi", false)
-	w.forge.Inject(forgetest.Fault{Method: http.MethodPost, Path: "/reviews", Times: 1, Status: http.StatusUnprocessableEntity, Message: "Line could not be resolved"})
+	w.forge.Inject(forgetest.Fault{
+		Method:  http.MethodPost,
+		Path:    "/reviews",
+		Times:   1,
+		Status:  http.StatusUnprocessableEntity,
+		Message: "Line could not be resolved",
+	})
 	w.once()
 	w.Write("hello", "hello\n")
 	w.push("topic")
 	w.forge.Comment(user, pr, "I will see to that myself.")
 	w.once()
 	w.sessions(0, 1)
-	if reviews := w.forge.Reviews(pr); len(reviews) != 1 || !strings.Contains(reviews[0].Body, "hello, line 1:\n\n> Say more.") {
+	reviews := w.forge.Reviews(pr)
+	if len(reviews) != 1 || !strings.Contains(reviews[0].Body, "hello, line 1:\n\n> Say more.") {
 		t.Fatalf("%+v", reviews)
 	}
 	w.lacks(w.heard(), "--dangerously-skip-permissions")
@@ -183,7 +202,8 @@ func TestWatchStopsCleanlyAndOutlivesAKill(t *testing.T) {
 	w := newWatched(t)
 	w.once()
 	watcher := w.Start("watch")
-	w.forge.OpenIssue(user, "Greet", `$ [ $N != 1 ] || { write hello; mark first; await never; }; mark second; await go; write more`)
+	const hangsOnce = `[ $N != 1 ] || { write hello; mark first; await never; }`
+	w.forge.OpenIssue(user, "Greet", "$ "+hangsOnce+"; mark second; await go; write more")
 	w.Await("the session", func() bool { return w.Marked("agent/first") })
 	w.has(w.Run(1, "watch", "--once"), "another watch is running")
 	watcher.Signal(syscall.SIGTERM)

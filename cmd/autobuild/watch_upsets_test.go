@@ -18,6 +18,7 @@ import (
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/testkit/podmantest"
 	"autobuild/internal/testkit/tools"
+	"autobuild/internal/testkit/world"
 )
 
 func watchOnGitea(t *testing.T) (*watched, *giteatest.Repo) {
@@ -30,13 +31,17 @@ func TestWatchWithRealClaudeInAContainerOnAPrivateRepository(t *testing.T) {
 	claude, git := tools.Path(t, "claude"), tools.Path(t, "git")
 	w, f := watchOnGitea(t)
 	f.MakePrivate()
+	const (
+		lookForTokens = `env; git config --list; cat /proc/*/environ /proc/*/cmdline | tr '\0' '\n' | sort -u`
+		greet         = `test -e /bin/busybox && echo hi >hello && git add hello && git commit -qm Greet`
+	)
 	api := modelapi.Start(func(r modelapi.Request) modelapi.Step {
-		step := modelapi.Step{Shell: `env; git config --list; cat /proc/*/environ /proc/*/cmdline | tr '\0' '\n' | sort -u
-test -e /bin/busybox && echo hi >hello && git add hello && git commit -qm Greet && echo '{"status":"COMPLETE"}' >"$AUTOBUILD_SESSION_DIR/result.json"`}
+		step := modelapi.Step{Shell: lookForTokens + "\n" + greet + " && " + world.WriteComplete}
 		if strings.Contains(r.Prompt, "You decide whether") {
 			step = structured(complete)
 		} else if strings.Contains(r.Prompt, "Mind the gaps.") {
-			step = structured(object{"summary": "Fair.", "comments": []object{{"path": "hello", "line": 1, "body": "Say more."}}})
+			comments := []object{{"path": "hello", "line": 1, "body": "Say more."}}
+			step = structured(object{"summary": "Fair.", "comments": comments})
 		}
 		return modelapi.Steps(step, modelapi.Step{Text: "Done."})(r)
 	})
@@ -44,7 +49,8 @@ test -e /bin/busybox && echo hi >hello && git add hello && git commit -qm Greet 
 	env, err := api.Env(w.Root + "/home")
 	w.Must(err)
 	podman := podmantest.Env(t)
-	w.Env = slices.Concat(w.Env, podman, slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }))
+	isPath := func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }
+	w.Env = slices.Concat(w.Env, podman, slices.DeleteFunc(env, isPath))
 	w.Script("git", fmt.Sprintf("#!/bin/sh\necho \"$@\" >>%s/arguments\nexec %s \"$@\"\n", w.Root, git))
 	w.sandbox = "podman"
 	w.configure([]string{"settings:", "  sandbox_image: " + podmantest.Image, "  claude_cmd: " + claude})
@@ -81,7 +87,8 @@ func TestWatchOnARepositoryThatIsDeletedMadeAgainAndMoved(t *testing.T) {
 	w.has(w.Run(1, "watch", "--once"), "the thread was deleted", "has no branch main; push it")
 	w.push("main")
 
-	old, dir := strings.TrimSuffix(f.RemoteURL(), ".git"), path.Dir(w.stateFile())
+	old := strings.TrimSuffix(f.RemoteURL(), ".git")
+	dir := path.Dir(w.stateFile())
 	f.MoveToOrganisation()
 	w.has(w.Run(1, "watch", "--once"), old+" has moved", strings.TrimPrefix(dir, ".."))
 	moved := strings.Replace(dir, "/acme/", "/"+path.Base(path.Dir(f.RemoteURL()))+"/", 1)
@@ -150,16 +157,18 @@ func TestWatchOutlastsALostLoginAndAUsageLimit(t *testing.T) {
 	w := newWatched(t)
 	w.on("review", `[ $N != 1 ] || { `+overLimit+"; }\n"+replies(object{"summary": "Fair.", "comments": []object{}}))
 	w.once()
-	const loggedOut = `echo '{"type":"result","is_error":true,"api_error_status":401,"result":"Invalid API key"}'; exit 1`
 	briefLimit := strings.NewReplacer("7200", "1", "\n", "; ").Replace(overLimit)
-	issue := w.forge.OpenIssue(user, "Greet", "$ [ $N != 1 ] || { write hello; "+loggedOut+"; }\n$ [ $N != 2 ] || { "+briefLimit+"; }\n$ write more")
+	firstSession := "$ [ $N != 1 ] || { write hello; " + world.EndLoggedOutNoSubtype + "; }\n"
+	secondSession := "$ [ $N != 2 ] || { " + briefLimit + "; }\n"
+	issue := w.forge.OpenIssue(user, "Greet", firstSession+secondSession+"$ write more")
 	w.has(w.Run(1, "watch", "--once"), "not logged in", "it will be tried again")
 	w.has(w.once(), "paused by a usage limit", "waiting until")
 	pr := w.proposed("hello", "more")
 	w.once()
 	w.sessions(3, 1)
 
-	w.Write(w.stateFile(), regexp.MustCompile(`"not_before":"\d+`).ReplaceAllString(w.Read(w.stateFile()), `"not_before":"2000`))
+	waitYear := regexp.MustCompile(`"not_before":"\d+`)
+	w.Write(w.stateFile(), waitYear.ReplaceAllString(w.Read(w.stateFile()), `"not_before":"2000`))
 	w.once()
 	if reviews := w.forge.Reviews(pr.Number); len(reviews) != 1 {
 		t.Errorf("%+v", reviews)

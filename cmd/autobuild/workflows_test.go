@@ -21,7 +21,8 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	if len(files) == 0 {
 		t.Fatal("there are no workflows")
 	}
-	runIn(t, w, checkout(t), append([]string{tools.Path(t, "actionlint"), "-shellcheck=", "examples/nightly.yml"}, files...)...)
+	lint := []string{tools.Path(t, "actionlint"), "-shellcheck=", "examples/nightly.yml"}
+	runIn(t, w, checkout(t), append(lint, files...)...)
 }
 
 // nightlyStep is the command with which GitHub runs a step of the example.
@@ -40,18 +41,21 @@ func nightlyStep(t *testing.T, id string) []string {
 	return nil
 }
 
-// night runs the example's steps on a new machine, against w's remote, and returns the drain's exit code and the job's summary.
+// night runs the example's steps on a new machine, against w's remote.
+// It returns the drain's exit code and the job's summary.
 // A night with a cancelAt has its drain killed once a session has made that mark.
 func night(t *testing.T, w *world.World, cancelAt string) (code int, summary string) {
 	t.Helper()
 	home := t.TempDir()
 	machine := *w
 	machine.Repo = home + "/clone"
-	machine.Env = slices.Concat(w.Env, []string{"HOME=" + home, "RUNNER_TEMP=" + home, "GITHUB_STEP_SUMMARY=" + home + "/summary"})
+	runnerEnv := []string{"HOME=" + home, "RUNNER_TEMP=" + home, "GITHUB_STEP_SUMMARY=" + home + "/summary"}
+	machine.Env = slices.Concat(w.Env, runnerEnv)
 	w.Git("clone", "--quiet", "file://"+w.Root+"/remote", machine.Repo)
 	runIn(t, &machine, machine.Repo, nightlyStep(t, "fetch")...)
 
-	argv, out := nightlyStep(t, "drain"), &proc.Tail{Limit: 1 << 20}
+	argv := nightlyStep(t, "drain")
+	out := &proc.Tail{Limit: 1 << 20}
 	drain, err := proc.Start(proc.Cmd{Argv: argv, Dir: machine.Repo, Env: machine.Env, Stdout: out, Stderr: out})
 	w.Must(err)
 	if cancelAt != "" {
@@ -78,19 +82,24 @@ func nightlyWorld(t *testing.T, mode string) *world.World {
 
 func TestNightlyDrainPaysForABlockedTaskOnce(t *testing.T) {
 	t.Parallel()
-	for mode, finished := range map[string]string{"auto-merge": "2 tasks landed", "pr": "3 in review"} {
+	for mode, want := range map[string]struct{ summary, ref string }{
+		"auto-merge": {"2 tasks landed", "main"},
+		"pr":         {"3 in review", "autobuild/stuck"},
+	} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			w := nightlyWorld(t, mode)
 			w.Task("easy", "write easy")
 			w.Task("stuck", `[ $N = 1 ] && write half && report BLOCKED "no key"; test -e half && write stuck`)
-			w.Task("asks", `[ $N = 1 ] && report NEEDS_HUMAN "Which port?"; grep -q 8443 "$DIR/prompt.md" && write asks`)
+			const needsTheAnswer = `grep -q 8443 "$DIR/prompt.md" && write asks`
+			w.Task("asks", `[ $N = 1 ] && report NEEDS_HUMAN "Which port?"; `+needsTheAnswer)
 			w.Commit()
 			w.Git("push", "--quiet", "origin", "main")
 
 			for n := range 2 {
 				code, summary := night(t, w, "")
-				if code != 3 || len(w.Starts()) != 3 || !strings.Contains(summary, "no key") || !strings.Contains(summary, "autobuild answer asks") {
+				namesBoth := strings.Contains(summary, "no key") && strings.Contains(summary, "autobuild answer asks")
+				if code != 3 || len(w.Starts()) != 3 || !namesBoth {
 					t.Fatalf("night %d exited with %d after the sessions %v:\n%s", n+1, code, w.Starts(), summary)
 				}
 			}
@@ -105,11 +114,11 @@ func TestNightlyDrainPaysForABlockedTaskOnce(t *testing.T) {
 			w.Run(0, "answer", "asks", "8443")
 			w.Git("push", "origin", "refs/autobuild/tasks/*:refs/autobuild/tasks/*")
 
-			if code, summary := night(t, w, ""); code != 0 || len(w.Starts()) != 5 || !strings.Contains(summary, finished) {
+			code, summary := night(t, w, "")
+			if code != 0 || len(w.Starts()) != 5 || !strings.Contains(summary, want.summary) {
 				t.Errorf("the last night exited with %d after the sessions %v:\n%s", code, w.Starts(), summary)
 			}
-			ref := map[string]string{"auto-merge": "main", "pr": "autobuild/stuck"}[mode]
-			w.Git("-C", "../remote", "cat-file", "-e", ref+":stuck")
+			w.Git("-C", "../remote", "cat-file", "-e", want.ref+":stuck")
 		})
 	}
 }
