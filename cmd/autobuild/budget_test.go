@@ -67,7 +67,7 @@ func TestKilledSessionsCostIsEstimated(t *testing.T) {
 		claim  = ".git/autobuild/claims/a"
 		stream = ".autobuild/sessions/a-1/session.out"
 	)
-	for name, blow := range map[string]func(*night){
+	for name, upset := range map[string]func(*night){
 		"agent":      func(n *night) { n.kill("--output-format") },
 		"runner":     func(n *night) { n.kill("internal-runner") },
 		"everything": func(n *night) { n.killAll() },
@@ -84,7 +84,7 @@ func TestKilledSessionsCostIsEstimated(t *testing.T) {
 			n.begin()
 			run := n.Start("run")
 			n.Await("the usage", func() bool { return strings.Contains(n.Read(stream), "usage") })
-			blow(n)
+			upset(n)
 			run.Code()
 			n.contains(run.Output()+n.finish(), "2 sessions, about $3.00")
 			n.share("a-2", 3)

@@ -6,7 +6,7 @@ import (
 )
 
 func TestDoResumesAfterItsRefsWereDamaged(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.on("classify", replies(small(writes("a"))))
 	d.Write(".git/refs/heads/autobuild/other", "")
 	d.Mark("candidate-built")

@@ -12,7 +12,7 @@ import (
 var nothing = object{"size": "nothing", "title": "", "reason": "It is there."}
 
 func TestDoChecksAClaimThatNothingIsNeeded(t *testing.T) {
-	d := newDesk(t, "max_fix_rounds: 1")
+	d := newDoWorld(t, "max_fix_rounds: 1")
 	d.on("classify", replies(nothing))
 	d.on("validate", `cp "$DIR/prompt.md" "$WORLD/prompt"`, replies(complete))
 	s := d.summary(0, "do", "--id", "true", "Build it")
@@ -38,7 +38,7 @@ func TestDoChecksAClaimThatNothingIsNeeded(t *testing.T) {
 }
 
 func TestDoIsNotDoneUntilItsBranchHasTheResult(t *testing.T) {
-	d := newDesk(t, "max_fix_rounds: 0")
+	d := newDoWorld(t, "max_fix_rounds: 0")
 	d.Git("branch", "autobuild-do")
 	d.has(d.Run(2, "do", "Build it"), "git branch -m autobuild-do")
 	d.Git("branch", "--delete", "autobuild-do")
@@ -56,7 +56,7 @@ func TestDoIsNotDoneUntilItsBranchHasTheResult(t *testing.T) {
 }
 
 func TestDoPushesOnlyWhereItWasToldAndIsHeard(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.Git("push", "--quiet", "origin", "main:autobuild-do/theirs")
 	d.has(d.Run(2, "do", "--id", "theirs", "Build it"), "origin has a branch autobuild-do/theirs already")
 
@@ -79,7 +79,7 @@ func TestDoPushesOnlyWhereItWasToldAndIsHeard(t *testing.T) {
 }
 
 func TestDoLeavesOutWhatWasUndoneAndDropped(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; followups='[{\"title\":\"Polish\"}]'"))))
 	const hangsOnce = `[ $N != 1 ] || { mark validating; await never; }`
@@ -105,14 +105,14 @@ func TestDoLeavesOutWhatWasUndoneAndDropped(t *testing.T) {
 }
 
 func TestDoFailsIfAllItsTasksAreDropped(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Run(3, "do", "--id", "x", "--no-plan", "X\n$ report BLOCKED")
 	d.cancel("x", "x-t1")
 	d.has(d.Run(3, "resume"), "the tasks together change nothing", "autobuild clean --all --run x")
 }
 
 func TestDoSaysWhatItWillRunAndWhyItStopped(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Env = append(d.Env, "AUTOBUILD_SANDBOX=")
 	const loggedOut = `[ $N != 1 ] || { ` + world.EndLoggedOutNoSubtype + `; }`
 	d.on("classify", loggedOut, replies(small(writes("a"))))
@@ -129,7 +129,7 @@ func TestDoSaysWhatItWillRunAndWhyItStopped(t *testing.T) {
 }
 
 func TestDoIsInterruptedWhileItFetches(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Script("slow-upload", "#!/bin/sh\n: >\"$WORLD/fetching\"\nwhile [ -d \"$WORLD\" ]; do sleep 0.05; done\n")
 	d.Git("remote", "add", "origin", d.Repo)
 	d.Git("config", "remote.origin.uploadpack", "slow-upload")

@@ -13,16 +13,16 @@ import (
 
 type object = map[string]any
 
-// desk is a world whose planning sessions are scripted by step. Each costs $0.25.
-type desk struct{ *hosted }
+// doWorld is a world whose planning sessions are scripted by step. Each costs $0.25.
+type doWorld struct{ *hosted }
 
 // bySteps runs the script for this try of this step, else for the step, else for the kind of session.
 const bySteps = `cost=0.25 step=${AUTOBUILD_SESSION_NAME#*-}
 echo "$step" >>"$WORLD/steps"
 for name in "$step" "${step%-*}" "$KIND"; do [ ! -e "$WORLD/on-$name" ] || . "$WORLD/on-$name"; done`
 
-func deskOn(h *hosted) desk {
-	d := desk{h}
+func doWorldOn(h *hosted) doWorld {
+	d := doWorld{h}
 	for _, kind := range []string{"classify", "planner", "validate"} {
 		d.Write("../"+kind+".sh", bySteps)
 	}
@@ -31,31 +31,31 @@ func deskOn(h *hosted) desk {
 	return d
 }
 
-// newDesk has one commit, and no remote.
-func newDesk(t *testing.T, settings ...string) desk {
+// newDoWorld has one commit, and no remote.
+func newDoWorld(t *testing.T, settings ...string) doWorld {
 	t.Parallel()
 	w := world.NewIn(t, t.TempDir(), world.FastBinary(t))
 	w.Env = append(w.Env, "AUTOBUILD_CRASH_DIR="+w.Root)
 	w.Config(append(settings, "checks: [test ! -e broken]")...)
 	w.Commit()
-	return deskOn(&hosted{World: w, t: t})
+	return doWorldOn(&hosted{World: w, t: t})
 }
 
-// hostedDesk has its commit on the GitHub stand-in too.
-func hostedDesk(t *testing.T, settings ...string) desk {
+// hostedDoWorld has its commit on the GitHub stand-in too.
+func hostedDoWorld(t *testing.T, settings ...string) doWorld {
 	t.Parallel()
-	d := deskOn(hostOn(t, githubtest.New(t), settings...))
+	d := doWorldOn(hostOn(t, githubtest.New(t), settings...))
 	d.pushBacklog()
 	return d
 }
 
 // on sets the script of a try (area1-2), a step (area1) or a kind (planner).
-func (d desk) on(step string, script ...string) {
+func (d doWorld) on(step string, script ...string) {
 	d.Write("../on-"+step, strings.Join(script, "\n")+"\n")
 }
 
 // asked checks which planning and validating sessions there have been, in any order.
-func (d desk) asked(want ...string) {
+func (d doWorld) asked(want ...string) {
 	d.t.Helper()
 	got := strings.Fields(d.Read("../steps"))
 	for i, step := range got {
@@ -71,7 +71,7 @@ func (d desk) asked(want ...string) {
 }
 
 // changes checks which files the commits from main to a branch touch, each commit by itself.
-func (d desk) changes(branch string, want ...string) {
+func (d doWorld) changes(branch string, want ...string) {
 	d.t.Helper()
 	got := strings.Fields(d.Git("log", "--format=", "--name-only", "main.."+branch))
 	slices.Sort(got)
@@ -81,7 +81,7 @@ func (d desk) changes(branch string, want ...string) {
 }
 
 // cancel drops a task of a run, as a person does.
-func (d desk) cancel(run, task string) {
+func (d doWorld) cancel(run, task string) {
 	file := ".autobuild-run/" + run + "/" + task + ".md"
 	d.Git("switch", "--quiet", "autobuild-run/"+run)
 	d.Write(file, strings.Replace(d.Read(file), "status: todo", "status: cancelled", 1))

@@ -18,8 +18,8 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
-// playwright is a model that plans, writes, verifies and validates four files.
-type playwright struct {
+// fourFileModel is a model that plans, writes, verifies and validates four files.
+type fourFileModel struct {
 	mu      sync.Mutex
 	begun   map[string]int // sessions, by part
 	release chan struct{}  // lets the session of x-t1 go on
@@ -31,7 +31,7 @@ var taskInPrompt = regexp.MustCompile(`(?:on|of) the task (x-t\d)`)
 var fileOfTask = map[string]string{"x-t1": "store", "x-t2": "cache", "x-t3": "api", "x-t4": "docs"}
 
 // part says which session a prompt is of, and what the model does there.
-func (*playwright) part(r modelapi.Request) (string, []modelapi.Step) {
+func (*fourFileModel) part(r modelapi.Request) (string, []modelapi.Step) {
 	says := func(words string) bool { return strings.Contains(r.Prompt, words) }
 	reply := func(o object) []modelapi.Step { return []modelapi.Step{structured(o)} }
 	switch {
@@ -68,15 +68,15 @@ func (*playwright) part(r modelapi.Request) (string, []modelapi.Step) {
 	return "work " + id, []modelapi.Step{{Shell: fmt.Sprintf(work, content, file)}}
 }
 
-func (p *playwright) script(r modelapi.Request) modelapi.Step {
-	part, steps := p.part(r)
+func (m *fourFileModel) script(r modelapi.Request) modelapi.Step {
+	part, steps := m.part(r)
 	if r.Turn == 0 {
-		p.mu.Lock()
-		p.begun[part]++
-		first := p.begun[part] == 1
-		p.mu.Unlock()
+		m.mu.Lock()
+		m.begun[part]++
+		first := m.begun[part] == 1
+		m.mu.Unlock()
 		if part == "work x-t1" {
-			<-p.release
+			<-m.release
 		} else if first && slices.Contains([]string{"classify", "verify x-t4", "validate"}, part) {
 			return modelapi.Step{Hang: true}
 		}
@@ -84,10 +84,10 @@ func (p *playwright) script(r modelapi.Request) modelapi.Step {
 	return modelapi.Steps(append(steps, modelapi.Step{Text: "Done."})...)(r)
 }
 
-func (p *playwright) sessions() map[string]int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return maps.Clone(p.begun)
+func (m *fourFileModel) sessions() map[string]int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.begun)
 }
 
 // TestRealAgentsPlanInBubblewrap has each agent read a file, and plan what it says.
@@ -134,12 +134,12 @@ func TestRealAgentsPlanInBubblewrap(t *testing.T) {
 func TestRealClaudeTakesAPromptToGitea(t *testing.T) {
 	tools.Path(t, "claude")
 	t.Parallel()
-	model := &playwright{begun: map[string]int{}, release: make(chan struct{})}
+	model := &fourFileModel{begun: map[string]int{}, release: make(chan struct{})}
 	release := sync.OnceFunc(func() { close(model.release) })
 	api := modelapi.Start(model.script)
 	t.Cleanup(api.Close)
 	t.Cleanup(release)
-	d := desk{hostOn(t, giteatest.New(t))}
+	d := doWorld{hostOn(t, giteatest.New(t))}
 	env, err := api.Env(d.Root + "/home")
 	d.Must(err)
 	d.Env = append(d.Env, env...)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestDoOpensOnePullRequestAndAddsToIt(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.on("classify", replies(large("store", "api")))
 	d.on("area1", replies(planned(writes("store"))))
 	d.on("area2", replies(planned(proposal("api", `cp store api; followups='[{"title":"Polish it"}]'`, "store"))))
@@ -41,7 +41,7 @@ func TestDoOpensOnePullRequestAndAddsToIt(t *testing.T) {
 }
 
 func TestDoNeedsNoInitAndLeavesTheCheckoutAlone(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Git("rm", "--quiet", "-r", ".autobuild")
 	d.Write("Makefile", "test:\n\ttest ! -e broken\n")
 	d.Task("old", "write old")
@@ -76,7 +76,7 @@ func TestDoNeedsNoInitAndLeavesTheCheckoutAlone(t *testing.T) {
 }
 
 func TestDoRefusesBeforeItSpends(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.Task("y-t1", "")
 	d.pushBacklog()
 	d.Git("branch", "autobuild-do/taken")
@@ -100,7 +100,7 @@ func TestDoRefusesBeforeItSpends(t *testing.T) {
 }
 
 func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	const meet = "mark $ID; await old; await x-t1; await y-t1; await go; write $ID"
 	d.Task("old", meet)
 	d.pushBacklog()
@@ -135,7 +135,7 @@ func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
 }
 
 func TestDoMendsWhatValidationFinds(t *testing.T) {
-	d := hostedDesk(t, "max_fix_rounds: 1")
+	d := hostedDoWorld(t, "max_fix_rounds: 1")
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; rm a", "a"))))
 	const fixThenCommit = `[ $ID != x-t3 ] || write a; commit >/dev/null`
@@ -163,7 +163,7 @@ func TestDoMendsWhatValidationFinds(t *testing.T) {
 }
 
 func TestDoNeverDeliversFailedChecksOrNoVerdict(t *testing.T) {
-	d := hostedDesk(t, "max_fix_rounds: 0")
+	d := hostedDoWorld(t, "max_fix_rounds: 0")
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; rm a", "a"))))
 	d.has(d.Run(3, "do", "--id", "x", "Build it"), "Run x failed")
@@ -179,7 +179,7 @@ func TestDoNeverDeliversFailedChecksOrNoVerdict(t *testing.T) {
 }
 
 func TestDoAddsToABranchThatMovesMeanwhile(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.Run(0, "do", "--id", "x", "--no-plan", "--title", "Mine", "X\n$ write x")
 	d.has(d.forge.PRs()[0].Title, "Mine")
 	for _, c := range []struct {
@@ -200,7 +200,7 @@ func TestDoAddsToABranchThatMovesMeanwhile(t *testing.T) {
 }
 
 func TestDoAsksOnATerminal(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify-1", replies(unclear("Which colour?")))
 	const asksOnce = `[ $N != 1 ] || report NEEDS_HUMAN "Which shade?"; cp "$DIR/prompt.md" a`
 	d.on("classify-q1", keepsPrompt, replies(small(proposal("a", asksOnce))))

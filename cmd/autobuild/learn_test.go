@@ -76,7 +76,7 @@ func TestRealClaudeJudgesAndTunes(t *testing.T) {
 }
 
 func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify", replies(large("store", "api")))
 	d.on("area1", replies(planned(writes("store"))))
 	const needsRepair = "[ -e broken ] && rm broken || write broken"
@@ -116,7 +116,7 @@ func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
 }
 
 func TestJudgeAndTuneEndTheirSessionsAndKeepTheirScores(t *testing.T) {
-	d := newDesk(t, "max_parallel: 1")
+	d := newDoWorld(t, "max_parallel: 1")
 	d.Task("a", `[ $N = 1 ] || { echo $$ >"$WORLD/pid"; mark replaying; await never; }; write a`)
 	d.Task("b", "write b", "depends_on: [a]")
 	d.Commit()

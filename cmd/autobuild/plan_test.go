@@ -14,7 +14,7 @@ import (
 )
 
 // summary runs a plan, a do or a resume with --json, and returns its last line.
-func (d desk) summary(code int, args ...string) (s request.Summary) {
+func (d doWorld) summary(code int, args ...string) (s request.Summary) {
 	d.t.Helper()
 	c := d.Start(append(args, "--json")...)
 	c.Exits(code)
@@ -33,7 +33,7 @@ func with(task object, key string, value any) object {
 }
 
 func TestPlanOfASmallGoalIsOneTask(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.has(d.Run(2, "plan"), "there is no GOAL.md")
 	d.has(d.Run(2, "do", "-"), "the prompt is empty")
 	d.has(d.Run(2, "plan", " "), "the prompt is empty")
@@ -60,7 +60,7 @@ func TestPlanOfASmallGoalIsOneTask(t *testing.T) {
 }
 
 func TestPlanOfALargeRequestIsAGraphThatRuns(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Task("old", "write old")
 	d.Commit()
 	d.on("classify", replies(large("api", "store")))
@@ -109,7 +109,7 @@ func TestPlanAsksAgainWithWhatWasWrong(t *testing.T) {
 		"outside":   {planned(with(a, "touches", []string{"/tmp/worktree/a"})), "from the top of the repository"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t)
+			d := newDoWorld(t)
 			d.Task("old", "")
 			d.on("classify", replies(large("a")))
 			d.on("area1-1", replies(c.reply))
@@ -122,7 +122,7 @@ func TestPlanAsksAgainWithWhatWasWrong(t *testing.T) {
 }
 
 func TestPlanMendsACycleBetweenAreasOrGivesUp(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify", replies(large("a", "b")))
 	d.on("area1", replies(planned(writes("a", "b"))))
 	d.on("area2", replies(planned(writes("b", "a"))))
@@ -143,7 +143,7 @@ const overLimit = `echo '{"type":"rate_limit_event",` +
 	`echo '{"type":"result","is_error":true,"api_error_status":429,"result":"You have hit your limit"}'; exit 1`
 
 func TestPlanIsResumedAfterItsBudgetAndALimit(t *testing.T) {
-	d := newDesk(t, "run_budget_usd: 0.01")
+	d := newDoWorld(t, "run_budget_usd: 0.01")
 	d.on("classify", replies(large("a", "b")))
 	d.on("area1", `cp "$DIR/argv" "$WORLD/argv"`, replies(planned(writes("a"))))
 	d.on("area2-1", overLimit)
@@ -160,7 +160,7 @@ func TestPlanIsResumedAfterItsBudgetAndALimit(t *testing.T) {
 }
 
 func TestPlanLeavesItsQuestionsInAFile(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify-1", replies(unclear("Which colour?", "Which size?")))
 	d.on("classify-q2", keepsPrompt, replies(small(writes("a"))))
 	s := d.summary(10, "plan", "Paint it")
@@ -194,7 +194,7 @@ func TestPlanLeavesItsQuestionsInAFile(t *testing.T) {
 }
 
 func TestAnswersGoToTheRunThatAsked(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify-1", replies(unclear("Which colour?", "Which size?")))
 	d.on("classify-q2", overLimit)
 	first := d.summary(10, "plan", "Paint it").ID
@@ -208,7 +208,7 @@ func TestAnswersGoToTheRunThatAsked(t *testing.T) {
 }
 
 func TestPlanStartsNoSessionAfterCtrlC(t *testing.T) {
-	d := newDesk(t, "max_parallel: 1")
+	d := newDoWorld(t, "max_parallel: 1")
 	d.on("classify", replies(large("a", "b", "c")))
 	d.on("planner", "mark planning; await never")
 	c := d.Start("plan", "Build it")
@@ -220,7 +220,7 @@ func TestPlanStartsNoSessionAfterCtrlC(t *testing.T) {
 }
 
 func TestPlanStopsAskingAfterThreeRounds(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify", replies(unclear("And?")))
 	d.on("classify-q3-2", keepsPrompt, replies(small(writes("a"))))
 	d.Run(10, "plan", "Hm")

@@ -60,7 +60,7 @@ exec cat
 
 func TestHalfDoneFastForward(t *testing.T) {
 	t.Parallel()
-	for name, blow := range map[string]func(*night, func(syscall.Signal) int){
+	for name, upset := range map[string]func(*night, func(syscall.Signal) int){
 		"git is killed": func(n *night, end func(syscall.Signal) int) {
 			n.kill("--ff-only")
 			n.Mark("go")
@@ -94,7 +94,7 @@ func TestHalfDoneFastForward(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			n, end := halfLanded(t)
-			blow(n, end)
+			upset(n, end)
 			n.finish()
 			n.started("a")
 		})

@@ -20,7 +20,7 @@ func gap(name string) object {
 }
 
 func TestDoKilledAtEachStep(t *testing.T) {
-	d := hostedDesk(t)
+	d := hostedDoWorld(t)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"))))
 	d.on("validate", "[ -e b ] || { "+replies(gap("b"))+"; }", replies(complete))
@@ -41,7 +41,7 @@ func TestDoKilledAtEachStep(t *testing.T) {
 }
 
 func TestDoIsSteeredLikeARun(t *testing.T) {
-	d := newDesk(t, "max_repairs: 0", `notify_command: 'echo "$AUTOBUILD_EVENT $AUTOBUILD_MESSAGE" >>"$WORLD/told"'`)
+	d := newDoWorld(t, "max_repairs: 0", `notify_command: 'echo "$AUTOBUILD_EVENT $AUTOBUILD_MESSAGE" >>"$WORLD/told"'`)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(
 		proposal("a", `[ $N != 1 ] || report NEEDS_HUMAN "Which port?"; cp "$DIR/prompt.md" a`),
@@ -73,7 +73,7 @@ func TestDoIsSteeredLikeARun(t *testing.T) {
 }
 
 func TestDoDropsACancelledTaskAndPushesToAPlainRemote(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.Git("clone", "--quiet", "--bare", "--template=", ".", "../remote.git")
 	d.Git("remote", "add", "origin", d.Root+"/remote.git")
 	d.on("classify", replies(large("a")))
@@ -85,7 +85,7 @@ func TestDoDropsACancelledTaskAndPushesToAPlainRemote(t *testing.T) {
 }
 
 func TestDoIsStoppedInEachPhase(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	const once = `[ $N != 1 ] || { echo $$ >"$WORLD/pid"; mark ${KIND:-task}; await never; }`
 	d.on("classify", once, replies(small(proposal("a", once+"; write a"))))
 	d.on("validate", once, replies(complete))
@@ -109,7 +109,7 @@ func TestDoIsStoppedInEachPhase(t *testing.T) {
 }
 
 func TestDoIsResumedAfterItsBudget(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(proposal("a", "write a; cost=1"), proposal("b", "write b; cost=1", "a"))))
 	d.has(d.Run(3, "do", "--no-push", "--set", "run_budget_usd=1", "--set", "verifier=false", "Build it"),
@@ -122,7 +122,7 @@ func TestDoIsResumedAfterItsBudget(t *testing.T) {
 }
 
 func TestDoIsResumedAfterTheForgeFails(t *testing.T) {
-	d := hostedDesk(t, "integration_max_retries: 0")
+	d := hostedDoWorld(t, "integration_max_retries: 0")
 	c := d.Start("do", "--id", "x", "--no-plan", "X\n$ mark began; await go; write x")
 	d.Await("the session", func() bool { return d.Marked("began") })
 	d.forge.Inject(forgetest.Fault{Method: "POST", Path: "/pulls", Status: 503})

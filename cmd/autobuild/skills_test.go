@@ -138,8 +138,8 @@ func inSettings(file string, overrides ...string) bool {
 	return err == nil && len(loaded.Warnings) == 0
 }
 
-// strangers lists what a page's code names that does not exist.
-func strangers(t *testing.T, page string, known map[string]bool) (unknown []string) {
+// unknownNames lists what a page's code names that does not exist.
+func unknownNames(t *testing.T, page string, known map[string]bool) (unknown []string) {
 	var (
 		code    = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```|`([^`\n]+)`")
 		word    = regexp.MustCompile(`^(--[a-z-]+)(?: \S+)?$|^([a-z][a-z_-]*)$`)
@@ -190,7 +190,7 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 	}
 	for _, name := range names {
 		page, _ := fs.ReadFile(skills.FS(), name)
-		if unknown := strangers(t, string(page), known); unknown != nil {
+		if unknown := unknownNames(t, string(page), known); unknown != nil {
 			t.Errorf("%s names %q", name, unknown)
 		}
 	}
@@ -201,7 +201,7 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 	for _, word := range strings.Fields(unlisted) {
 		known[word] = true
 	}
-	if unknown := strangers(t, string(manual), known); unknown != nil || err != nil {
+	if unknown := unknownNames(t, string(manual), known); unknown != nil || err != nil {
 		t.Errorf("docs/guides/verifier.md names %q; %v", unknown, err)
 	}
 	for _, wrong := range []string{
@@ -217,7 +217,7 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 		"```markdown\n---\nid: b\nowner: me\n---\n```",
 		"```sh\ncd x\nautobuild do --fast x\n```",
 	} {
-		if strangers(t, wrong, known) == nil {
+		if unknownNames(t, wrong, known) == nil {
 			t.Errorf("%s passes", wrong)
 		}
 	}

@@ -45,27 +45,27 @@ var faults = []string{
 	`git stash pop -q; git config core.hooksPath /dev/null; git update-index --assume-unchanged notes.txt`,
 }
 
-// plot is one world: its backlog, and what befalls it.
-type plot struct {
+// scenario is one world: its backlog, and what happens to it.
+type scenario struct {
 	Parallel int
 	Style    string
-	Tasks    []plotTask
-	Blows    []blow
+	Tasks    []scenarioTask
+	Upsets   []upset
 }
 
-type plotTask struct {
+type scenarioTask struct {
 	Fault int
 	Needs []string
 }
 
-// blow is a kill or a person's act. It waits for progress, not for time, so that it reaches as far on a busy machine.
-type blow struct {
+// upset is a kill or a person's act. It waits for progress, not for time, so that it reaches as far on a busy machine.
+type upset struct {
 	What  string
-	After int // git commands since the last blow
+	After int // git commands since the last upset
 	Pick  int
 }
 
-func drawPlot(t *rapid.T) plot {
+func drawScenario(t *rapid.T) scenario {
 	// rapid favours small numbers, and every choice here should be as likely as the next.
 	below := func(n int, label string) (choice int) {
 		for range 12 {
@@ -76,33 +76,33 @@ func drawPlot(t *rapid.T) plot {
 		}
 		return choice % n
 	}
-	p := plot{
+	sc := scenario{
 		Parallel: 1 + below(4, "parallel"),
 		Style:    rapid.SampledFrom([]string{"merge", "squash"}).Draw(t, "style"),
 	}
 	for i := range 6 + below(8, "tasks") {
-		task := plotTask{Fault: below(len(faults), "fault")}
+		task := scenarioTask{Fault: below(len(faults), "fault")}
 		for j := range i {
 			if below(i+1, "edge") == 1 {
 				task.Needs = append(task.Needs, fmt.Sprint("t", j))
 			}
 		}
-		p.Tasks = append(p.Tasks, task)
+		sc.Tasks = append(sc.Tasks, task)
 	}
 	byAPerson := []string{"commit", "edit", "add a task", "delete the logs", "stash", "gc"}
 	acts := append(byAPerson, slices.Repeat(targets, 2)...)
-	for range 4 * len(p.Tasks) {
-		p.Blows = append(p.Blows, blow{
+	for range 4 * len(sc.Tasks) {
+		sc.Upsets = append(sc.Upsets, upset{
 			What:  acts[below(len(acts), "act")],
 			After: below(12, "after"),
 			Pick:  below(1000, "pick"),
 		})
 	}
-	return p
+	return sc
 }
 
 // TestSoak kills at random in random worlds.
-// The seed fixes a world and its blows, but not the instants at which they come.
+// The seed fixes a world and its upsets, but not the instants at which they come.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	var (
@@ -124,7 +124,7 @@ func TestSoak(t *testing.T) {
 		wg.Go(func() {
 			for seed, more := next(); more; seed, more = next() {
 				t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-					s := newSiege(t, rapid.Custom(drawPlot).Example(seed))
+					s := newSoak(t, rapid.Custom(drawScenario).Example(seed))
 					gitConfig := s.Read(".git/config")
 					s.play()
 					if now := s.Read(".git/config"); now != gitConfig {
@@ -161,49 +161,49 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// siege is a plot being played.
-type siege struct {
+// soak is a scenario being played.
+type soak struct {
 	*night
-	plot
+	scenario
 	run     *world.Command
 	kills   map[string]int
-	story   strings.Builder
+	log     strings.Builder
 	unsaved []string // what the person has yet to commit
 }
 
-func newSiege(t *testing.T, p plot) *siege {
-	s := &siege{plot: p, kills: map[string]int{}}
-	s.night = newNight(t, fmt.Sprint("max_parallel: ", p.Parallel), "merge_style: "+p.Style, "max_repairs: 100")
+func newSoak(t *testing.T, sc scenario) *soak {
+	s := &soak{scenario: sc, kills: map[string]int{}}
+	s.night = newNight(t, fmt.Sprint("max_parallel: ", sc.Parallel), "merge_style: "+sc.Style, "max_repairs: 100")
 	s.Env = append(s.Env, "GIT_TRACE="+s.Root+"/trace")
 	s.Write("../on-check", "sleep 0.05\n")
-	for i, task := range p.Tasks {
+	for i, task := range sc.Tasks {
 		script := "tool; sleep 0.05; tool_done\n" + faults[task.Fault]
 		s.task(fmt.Sprint("t", i), script, "depends_on: ["+strings.Join(task.Needs, ", ")+"]")
 	}
 	s.begin()
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("%+v\n%s", p, s.story.String())
+			t.Logf("%+v\n%s", sc, s.log.String())
 		}
 	})
 	return s
 }
 
-func (s *siege) play() {
+func (s *soak) play() {
 	s.run = s.Start("run")
-	for i, b := range s.Blows {
-		if !s.progress(b.After) {
+	for i, u := range s.Upsets {
+		if !s.progress(u.After) {
 			break
 		}
-		fmt.Fprintf(&s.story, "%s blow: %s\n", time.Now().Format(time.TimeOnly), b.What)
-		switch b.What {
+		fmt.Fprintf(&s.log, "%s upset: %s\n", time.Now().Format(time.TimeOnly), u.What)
+		switch u.What {
 		case "commit":
 			s.Write(fmt.Sprint("person/", i), "by a person\n")
 			s.commit(fmt.Sprint("person/", i))
 		case "edit":
 			s.edit(fmt.Sprintln("edit", i))
 		case "add a task":
-			s.task(fmt.Sprint("late", i), faults[b.Pick%len(faults)])
+			s.task(fmt.Sprint("late", i), faults[u.Pick%len(faults)])
 			s.commit(fmt.Sprintf("tasks/late%d.md", i))
 		case "stash":
 			s.try(`git stash store --quiet "$(git stash create)"`)
@@ -212,12 +212,12 @@ func (s *siege) play() {
 		case "delete the logs":
 			_ = os.RemoveAll(s.Repo + "/.autobuild/sessions") // a session may be writing there
 		default:
-			if s.kill(b) {
-				s.kills[b.What]++
+			if s.kill(u) {
+				s.kills[u.What]++
 			}
 		}
 	}
-	// The last blow may yet end this run. Those after it have no excuse.
+	// The last upset may yet end this run. Those after it have no excuse.
 	s.collect()
 	s.run = s.Start("run")
 	s.collect()
@@ -232,9 +232,9 @@ func (s *siege) play() {
 }
 
 // collect waits for the run, and does what a person would on finding it ended.
-func (s *siege) collect() int {
+func (s *soak) collect() int {
 	code := s.run.Code()
-	fmt.Fprintf(&s.story, "%s\nexit %d\n", s.run.Output(), code)
+	fmt.Fprintf(&s.log, "%s\nexit %d\n", s.run.Output(), code)
 	if code == 3 {
 		for id, row := range s.night.Tasks() {
 			// Even restarts that are nobody's fault are bounded.
@@ -248,7 +248,7 @@ func (s *siege) collect() int {
 
 // progress waits until about n more git commands have begun, and keeps a run going.
 // It is false once the backlog is drained.
-func (s *siege) progress(n int) bool {
+func (s *soak) progress(n int) bool {
 	const traceLine, quiet = 200, 3 * time.Second
 	size := func() int64 {
 		info, err := os.Stat(s.Root + "/trace")
@@ -270,22 +270,22 @@ func (s *siege) progress(n int) bool {
 }
 
 // kill reports whether it found a victim.
-func (s *siege) kill(b blow) bool {
-	if b.What == "everything" {
+func (s *soak) kill(u upset) bool {
+	if u.What == "everything" {
 		defer s.run.Code()
 		return s.killAll()
 	}
 	for start := time.Now(); !exited(s.run) && time.Since(start) < 2*time.Second; time.Sleep(10 * time.Millisecond) {
 		victims := slices.DeleteFunc(s.processes(), func(p process) bool {
-			// The git processes that stay up are mostly idle, so they get only a part of the blows.
+			// The git processes that stay up are mostly idle, so they get only a part of the upsets.
 			server := strings.Contains(p.args, "--batch-command") || strings.Contains(p.args, "update-ref --stdin")
-			return p.role != b.What || server && b.Pick%3 != 0
+			return p.role != u.What || server && u.Pick%3 != 0
 		})
 		if len(victims) == 0 {
 			continue
 		}
-		if victim := victims[b.Pick/3%len(victims)]; s.signal(victim, syscall.SIGKILL) {
-			fmt.Fprintf(&s.story, "killed %s\n", victim.args[max(0, len(victim.args)-150):])
+		if victim := victims[u.Pick/3%len(victims)]; s.signal(victim, syscall.SIGKILL) {
+			fmt.Fprintf(&s.log, "killed %s\n", victim.args[max(0, len(victim.args)-150):])
 			return true
 		}
 	}
@@ -293,7 +293,7 @@ func (s *siege) kill(b blow) bool {
 }
 
 // commit is a person committing one file. If a lock keeps them from it, they come back to it at the end.
-func (s *siege) commit(name string) {
+func (s *soak) commit(name string) {
 	script := `echo "$0" >>"$WORLD/wrote"; git add -- "$0" && git commit --quiet --message=Mine -- "$0"`
 	if !s.try(script, name) {
 		s.unsaved = append(s.unsaved, name)
@@ -301,13 +301,13 @@ func (s *siege) commit(name string) {
 }
 
 // try runs a person's script, which a lock of the run's may refuse.
-func (s *siege) try(script string, args ...string) bool {
+func (s *soak) try(script string, args ...string) bool {
 	argv := append([]string{"sh", "-c", script}, args...)
 	return proc.Run(s.t.Context(), s.Cmd(argv...)) == nil
 }
 
 // survivesRebase is the morning's `git pull --rebase`, which must change no file.
-func (s *siege) survivesRebase() {
+func (s *soak) survivesRebase() {
 	before := s.Git("rev-parse", "main")
 	s.Git("rebase", "--quiet", "--autostash", "--force-rebase", s.Git("rev-list", "--max-parents=0", "main"))
 	if changed := s.Git("diff", "--name-only", before, "main"); changed != "" {

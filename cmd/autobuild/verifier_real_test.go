@@ -104,7 +104,7 @@ func TestPullsAreVerifiedOnceForEachSession(t *testing.T) {
 }
 
 func TestValidatorGetsNoInstructionOrMessageOfAnAuthors(t *testing.T) {
-	d := newDesk(t)
+	d := newDoWorld(t)
 	d.on("validate", `{ git ls-files; git log --format=%s; } >"$WORLD/seen"`, replies(complete))
 	d.Run(0, "do", "--no-push", "--no-plan", "PLANTED\n\n$ write sub/AGENTS.override.md")
 	seen := d.Read("../seen")

@@ -34,8 +34,8 @@ type watched struct {
 	sandbox string
 }
 
-// eavesdropper keeps all that a session is given, and then is the scripted agent.
-const eavesdropper = `#!/bin/sh
+// recordingAgent keeps all that a session is given, and then is the scripted agent.
+const recordingAgent = `#!/bin/sh
 agent=${0%/bin/*}/agent
 [ -z "$AUTOBUILD_IN_SESSION" ] || { echo "$@"; cat - $AUTOBUILD_TASK_FILE; env; } >>"$agent/heard"
 exec sh "$agent/bin/claude" "$@"
@@ -49,7 +49,7 @@ func watchOn(t *testing.T, forge forgetest.Tracker) *watched {
 	w.Env = append(w.Env, fmt.Sprintf("TZ=Etc/GMT%+d", time.Now().UTC().Hour()-12))
 	w.Write("../home/.config/autobuild/critic.token", forge.Token(critic)+"\r\n")
 	w.Write("../agent/bin/claude", w.Read("../bin/claude"))
-	w.Script("claude", eavesdropper)
+	w.Script("claude", recordingAgent)
 	w.on("validate", replies(complete))
 	w.on("classify", replies(small(writes("more"))))
 	w.on("review", replies(object{"summary": "Fair, @everyone.", "comments": []object{

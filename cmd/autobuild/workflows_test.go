@@ -41,10 +41,10 @@ func nightlyStep(t *testing.T, id string) []string {
 	return nil
 }
 
-// night runs the example's steps on a new machine, against w's remote.
+// runNightly runs the example's steps on a new machine, against w's remote.
 // It returns the drain's exit code and the job's summary.
 // A night with a cancelAt has its drain killed once a session has made that mark.
-func night(t *testing.T, w *world.World, cancelAt string) (code int, summary string) {
+func runNightly(t *testing.T, w *world.World, cancelAt string) (code int, summary string) {
 	t.Helper()
 	home := t.TempDir()
 	machine := *w
@@ -97,7 +97,7 @@ func TestNightlyDrainPaysForABlockedTaskOnce(t *testing.T) {
 			w.Git("push", "--quiet", "origin", "main")
 
 			for n := range 2 {
-				code, summary := night(t, w, "")
+				code, summary := runNightly(t, w, "")
 				namesBoth := strings.Contains(summary, "no key") && strings.Contains(summary, "autobuild answer asks")
 				if code != 3 || len(w.Starts()) != 3 || !namesBoth {
 					t.Fatalf("night %d exited with %d after the sessions %v:\n%s", n+1, code, w.Starts(), summary)
@@ -114,7 +114,7 @@ func TestNightlyDrainPaysForABlockedTaskOnce(t *testing.T) {
 			w.Run(0, "answer", "asks", "8443")
 			w.Git("push", "origin", "refs/autobuild/tasks/*:refs/autobuild/tasks/*")
 
-			code, summary := night(t, w, "")
+			code, summary := runNightly(t, w, "")
 			if code != 0 || len(w.Starts()) != 5 || !strings.Contains(summary, want.summary) {
 				t.Errorf("the last night exited with %d after the sessions %v:\n%s", code, w.Starts(), summary)
 			}
@@ -129,8 +129,8 @@ func TestNightlyDrainKeepsACancelledNightsWork(t *testing.T) {
 	w.Task("long", `[ $N = 1 ] && write half && mark busy && await never; write rest`)
 	w.Commit()
 	w.Git("push", "--quiet", "origin", "main")
-	night(t, w, "busy")
-	code, summary := night(t, w, "")
+	runNightly(t, w, "busy")
+	code, summary := runNightly(t, w, "")
 	got := fmt.Sprint(code, " ", w.Git("-C", "../remote", "show", "main:half", "main:rest"))
 	if got != "0 long session 1\nlong session 2" {
 		t.Errorf("got %s\n%s", got, summary)
