@@ -70,13 +70,3 @@ func (c *Command) bubblewrap(state string) {
 	c.Argv = slices.Concat(argv, []string{"--chdir", c.Dir, "--", "/bin/sh", "-c", `exec "$@"`, "sh"}, c.Argv)
 	c.Env = c.env
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}

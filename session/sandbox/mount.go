@@ -22,16 +22,6 @@ type Mount struct {
 	extra   bool // it is from the settings
 }
 
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(filepath.Clean(path), filepath.Clean(dir))
-	return ok && (rest == "" || rest[0] == '/' || filepath.Clean(dir) == "/")
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
-}
-
 // Shows reports whether a file of the host can be read inside.
 func (c *Command) Shows(file string) bool {
 	file, err := filepath.EvalSymlinks(file)
@@ -43,11 +33,6 @@ func (c *Command) Shows(file string) bool {
 		inside := filepath.Join(m.At, strings.TrimPrefix(file, host))
 		return !slices.ContainsFunc(c.mounts, func(over Mount) bool { return len(over.At) > len(m.At) && within(inside, over.At) })
 	})
-}
-
-// leaves reports whether a path in the checkout leads out of it. An agent may have made that link.
-func leaves(root, path, real string) bool {
-	return root != "" && within(path, root) && !within(real, root)
 }
 
 // hostPath reads a path from the settings, and resolves its links.
@@ -170,18 +155,4 @@ func (c *Command) makeMountPoints(in Mount) error {
 		}
 	}
 	return nil
-}
-
-// RemoveAll is os.RemoveAll that also removes read-only folders, as some build tools make.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

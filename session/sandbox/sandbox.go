@@ -3,15 +3,11 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -91,27 +87,6 @@ type Command struct {
 	scratch *flock.Flock // set if HOME is a scratch one
 }
 
-// StateDir is where autobuild keeps what belongs to no repository.
-func StateDir() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("no folder for worktrees and logins: set HOME or XDG_STATE_HOME: %w", err)
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	return filepath.Join(state, "autobuild"), nil
-}
-
-// home is the path of HOME, inside as outside, so that toolchains there find themselves.
-func home() string {
-	if dir := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(dir) && dir != "/" {
-		return dir
-	}
-	return "/home/autobuild"
-}
-
 // Wrap confines cmd. Of the variables that cmd.Env shares with our own
 // environment, only the allowed ones go in; those that the caller added all do.
 // Wrap changes nothing, so it also serves as a preflight and as a dry run.
@@ -186,136 +161,4 @@ func (c *Command) String() string {
 		words = append(words, text.Quote(word))
 	}
 	return text.Redact(strings.Join(words, " "))
-}
-
-// Process is a started Command. Close it once it has exited.
-type Process struct {
-	*proc.Process
-	cmd    *Command
-	closed bool
-}
-
-// Start makes the sandbox's folders and, if need be, its image, and starts the command.
-func (c *Command) Start(ctx context.Context) (*Process, error) {
-	if !c.box.On() {
-		p, err := proc.Start(c.Cmd)
-		return &Process{Process: p, cmd: c}, err
-	}
-	var p *proc.Process
-	err := c.prepare(ctx)
-	if err == nil {
-		p, err = proc.Start(c.Cmd)
-	}
-	if err != nil {
-		c.release()
-	}
-	return &Process{Process: p, cmd: c}, cannotStart(err)
-}
-
-func (c *Command) prepare(ctx context.Context) error {
-	if c.scratch != nil {
-		if err := c.claimScratch(); err != nil {
-			return err
-		}
-	}
-	if c.box.InContainer() {
-		if err := c.box.provide(ctx, c.image, false, nil); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(c.seal(), c.makeHome(), c.login.prepare(ctx)); err != nil {
-		return err
-	}
-	c.configurePnpm()
-	c.lend()
-	return nil
-}
-
-func (c *Command) release() {
-	if c.box.InContainer() {
-		c.takeBack()
-	}
-	c.unseal()
-	if c.scratch != nil {
-		dropScratch(c.spec.Home, c.scratch)
-	}
-}
-
-// Stop sends sig to the confined command, kills it after grace, and waits for it.
-func (p *Process) Stop(sig syscall.Signal, grace time.Duration) {
-	if !p.cmd.box.On() {
-		p.Process.Stop(sig, grace)
-		return
-	}
-	select {
-	case <-p.Done():
-		return
-	default:
-	}
-	if p.cmd.box.InContainer() {
-		p.cmd.signalContainer(sig)
-	} else {
-		p.SignalBelow(sig) // bwrap itself would die of it, and take the command along
-	}
-	select {
-	case <-p.Done():
-	case <-time.After(grace):
-		p.Process.Stop(syscall.SIGKILL, 0)
-	}
-}
-
-// Close ends what is left of the sandbox, and gives its files back to the user.
-func (p *Process) Close() {
-	if !p.cmd.box.On() || p.closed {
-		return
-	}
-	p.closed = true
-	p.Process.Stop(syscall.SIGKILL, 0)
-	if p.cmd.box.InContainer() && p.Wait() != nil { // the client may have died before its container
-		p.cmd.box.removeContainers(p.cmd.spec.Owner)
-	}
-	p.cmd.release()
-}
-
-// Run runs the command to its end, or stops it when ctx ends.
-func (c *Command) Run(ctx context.Context) error {
-	p, err := c.Start(ctx)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	select {
-	case <-p.Done():
-		return p.Wait()
-	case <-ctx.Done():
-		p.Stop(syscall.SIGTERM, 2*time.Second)
-		return ctx.Err()
-	}
-}
-
-// Fault, asked after the command has failed, is ErrCannotStart if the same
-// sandbox cannot run even a command that does nothing. An exit status proves
-// nothing, since the command can give any.
-func (c *Command) Fault(ctx context.Context) error {
-	if !c.box.On() {
-		return nil
-	}
-	trial, err := c.box.Wrap(c.spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
-	if err == nil {
-		err = trial.Run(ctx)
-	}
-	if e, ok := errors.AsType[*proc.Error](err); ok {
-		e.Stderr = strings.TrimPrefix(e.Stderr, e.Name+": ")
-	}
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // an interrupted trial shows no fault
-	}
-	return cannotStart(err)
-}
-
-// Remove ends what an owner that died left behind. Bubblewrap dies with its owner by itself.
-func (s Sandbox) Remove(owner proc.Owner) {
-	if s.InContainer() && owner != "" {
-		s.removeContainers(owner)
-	}
 }

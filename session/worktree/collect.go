@@ -178,25 +178,3 @@ func (s *Slot) collect(ctx context.Context, of Session) (head string, merging []
 func (s *Slot) ownMergeHead() []string {
 	return strings.Fields(readText(filepath.Join(s.Git.GitDir, "MERGE_HEAD")))
 }
-
-const messageFile = "COMMIT_EDITMSG"
-
-// MessageFile is where commit hooks find the message, from the top of the worktree.
-const MessageFile = ".git/" + messageFile
-
-// Stage is Uncommit for commit hooks, which also find the commit's message in MessageFile.
-func (s *Slot) Stage(ctx context.Context, message string) error {
-	return errors.Join(os.WriteFile(filepath.Join(s.Git.GitDir, messageFile), []byte(message), 0o666), s.Uncommit(ctx))
-}
-
-// Staged is the tree in the index and the message in MessageFile, as hooks have left them.
-func (s *Slot) Staged(ctx context.Context) (tree, message string, err error) {
-	failure, err := s.Run(ctx, []string{`git write-tree >"$(git rev-parse --git-dir)/STAGED"`}, io.Discard)
-	if failure != nil {
-		return "", "", fmt.Errorf("the hooks left an index that git cannot store: %s", failure.Output)
-	} else if err = errors.Join(err, s.prune()); err != nil {
-		return "", "", err
-	}
-	tree = objectID(s.readPrivate("STAGED"))
-	return tree, s.readPrivate(messageFile), s.fetch(ctx, tree, s.start)
-}

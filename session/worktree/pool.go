@@ -208,6 +208,3 @@ func (p *Pool) Sweep(all, dry bool, running func(proc.Owner) bool) (removed []st
 	}
 	return removed, err
 }
-
-// RemoveAll is os.RemoveAll that also removes read-only folders, as some build tools make.
-func RemoveAll(dir string) error { return sandbox.RemoveAll(dir) }

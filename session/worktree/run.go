@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -155,26 +154,4 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 			}
 		}
 	}
-}
-
-// CreateLog makes a new file at path. An agent may have put a link there, which is not followed.
-func CreateLog(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	_ = os.RemoveAll(path)
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
-// ReadLog opens a regular file in a folder where an agent can write. It follows no link.
-func ReadLog(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		_ = file.Close()
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return file, nil
 }

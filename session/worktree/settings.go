@@ -103,11 +103,6 @@ func configEntry(key, value string) string {
 	return fmt.Sprintf("[%s]\n%s = \"%s\"\n", section, key[dot+1:], quote(value))
 }
 
-func readText(path string) string {
-	data, _ := os.ReadFile(path)
-	return string(data)
-}
-
 // userFiles are the files that a private git directory gets from the user's, by name.
 func (s *Slot) userFiles(ctx context.Context) (map[string]string, error) {
 	settings, err := s.pool.gitSettings(ctx)
@@ -160,21 +155,6 @@ func (s *Slot) addHooks(files map[string]string, dir string) {
 		default:
 			files["hooks/"+name] = readText(hook)
 		}
-	})
-}
-
-// eachFile visits the files and links below dir, if there is such a folder, and passes over a repository's own.
-func eachFile(dir string, visit func(name string, d fs.DirEntry)) {
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && d.Name() == ".git":
-			return fs.SkipDir
-		case !d.IsDir():
-			visit(name, d)
-		}
-		return nil
 	})
 }
 

@@ -85,8 +85,3 @@ func (s *Slot) moduleOf(dir string) string {
 	}
 	return path
 }
-
-func isDir(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
-}

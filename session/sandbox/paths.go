@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// StateDir is where autobuild keeps what belongs to no repository.
+func StateDir() (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("no folder for worktrees and logins: set HOME or XDG_STATE_HOME: %w", err)
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "autobuild"), nil
+}
+
+// home is the path of HOME, inside as outside, so that toolchains there find themselves.
+func home() string {
+	if dir := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(dir) && dir != "/" {
+		return dir
+	}
+	return "/home/autobuild"
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(filepath.Clean(path), filepath.Clean(dir))
+	return ok && (rest == "" || rest[0] == '/' || filepath.Clean(dir) == "/")
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
+
+// leaves reports whether a path in the checkout leads out of it. An agent may have made that link.
+func leaves(root, path, real string) bool {
+	return root != "" && within(path, root) && !within(real, root)
+}
+
+// RemoveAll is os.RemoveAll that also removes read-only folders, as some build tools make.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
