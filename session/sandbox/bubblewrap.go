@@ -8,39 +8,83 @@ import (
 )
 
 // system is all of the host that is readable without being asked for. It has no /run, /tmp or /var, so no sockets.
-var system = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/nix/store", "/snap"}
+var system = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/nix/store", "/snap",
+}
 
 // systemSecrets are what root, or a fleet's worker, could read there.
-var systemSecrets = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/autobuild"}
+var systemSecrets = []string{
+	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/autobuild",
+}
 
+// bubblewrap makes the command start under bwrap.
 func (c *Command) bubblewrap(state string) {
-	argv := []string{"bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--cap-drop", "ALL"}
+	argv := []string{
+		"bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--cap-drop", "ALL",
+	}
 	if !c.Interactive {
 		argv = append(argv, "--new-session")
 	}
 	argv = append(argv, c.spec.Network.bubblewrapArgs()...)
 	argv = append(argv, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp")
-	var mounts []Mount
+
+	var systemMounts []Mount
 	for _, dir := range system {
 		if target, err := os.Readlink(dir); err == nil {
 			argv = append(argv, "--symlink", target, dir)
 		} else if exists(dir) {
-			mounts = append(mounts, Mount{Host: dir, At: dir})
+			systemMounts = append(systemMounts, Mount{Host: dir, At: dir})
 		}
 	}
 	private := []string{home(), state, "/tmp", "/run", "/var/tmp"}
 	if c.box.Root != "" {
 		private = append(private, c.box.Root)
 	}
-	for _, path := range slices.Concat(private, systemSecrets, []string{c.box.Config.Fleet.TLSKeyFile, c.box.Config.Fleet.TLSCertFile}) {
-		if real, err := filepath.EvalSymlinks(path); err == nil && withinAny(real, system) {
-			if mounts = append(mounts, Mount{At: real}); !isDir(real) {
-				mounts[len(mounts)-1].Host = os.DevNull
-			}
-		}
+	fleet := c.box.Config.Fleet
+	hidden := slices.Concat(private, systemSecrets, []string{fleet.TLSKeyFile, fleet.TLSCertFile})
+	c.mounts = ordered(slices.Concat(systemMounts, hidingMounts(hidden), c.toolMounts(private), c.mounts))
+	for _, m := range c.mounts {
+		argv = append(argv, m.bubblewrapArgs()...)
 	}
+
+	// The shell is there for its exit status of 127, where bwrap would give 1.
+	argv = append(argv, "--chdir", c.Dir, "--", "/bin/sh", "-c", `exec "$@"`, "sh")
+	c.Argv = append(argv, c.Argv...)
+	c.Env = c.env
+}
+
+// bubblewrapArgs make the mount. One with no Host is an empty folder.
+func (m Mount) bubblewrapArgs() []string {
+	switch {
+	case m.Host == "":
+		return []string{"--tmpfs", m.At}
+	case m.Writable:
+		return []string{"--bind", m.Host, m.At}
+	}
+	return []string{"--ro-bind", m.Host, m.At}
+}
+
+// hidingMounts put an empty folder or file over each of the paths that the system's folders would show.
+func hidingMounts(paths []string) []Mount {
+	var mounts []Mount
+	for _, path := range paths {
+		real, err := filepath.EvalSymlinks(path)
+		if err != nil || !withinAny(real, system) {
+			continue
+		}
+		m := Mount{At: real}
+		if !isDir(real) {
+			m.Host = os.DevNull
+		}
+		mounts = append(mounts, m)
+	}
+	return mounts
+}
+
+// toolMounts show the host's programs, and the files that those need to fetch packages.
+func (c *Command) toolMounts(private []string) []Mount {
 	tools := c.toolchain(private)
-	for _, name := range strings.Fields(certificates) {
+	for name := range strings.FieldsSeq(certificates) {
 		tools.add(os.Getenv(name))
 	}
 	for name := range strings.FieldsSeq(wheelFolders) {
@@ -55,18 +99,5 @@ func (c *Command) bubblewrap(state string) {
 		tools.add(resolver)
 	}
 	tools.addProgram(c.agentProgram())
-	c.mounts = ordered(slices.Concat(mounts, tools.mounts(c.spec.Writable), c.mounts))
-	for _, m := range c.mounts {
-		switch {
-		case m.Host == "":
-			argv = append(argv, "--tmpfs", m.At)
-		case m.Writable:
-			argv = append(argv, "--bind", m.Host, m.At)
-		default:
-			argv = append(argv, "--ro-bind", m.Host, m.At)
-		}
-	}
-	// The shell is there for its exit status of 127, where bwrap would give 1.
-	c.Argv = slices.Concat(argv, []string{"--chdir", c.Dir, "--", "/bin/sh", "-c", `exec "$@"`, "sh"}, c.Argv)
-	c.Env = c.env
+	return tools.mounts(c.spec.Writable)
 }

@@ -27,7 +27,8 @@ const (
 	// firstProcess reaps orphans, outlives a signal to the command, and reads the
 	// kernel's count of memory kills, which the engines do not report reliably.
 	firstProcess = `trap : INT TERM; "$@"; code=$?; ` +
-		`if [ $code != 0 ] && grep -qs "^oom_kill [1-9]" /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; ` +
+		`if [ $code != 0 ] && grep -qs "^oom_kill [1-9]" ` +
+		`/sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; ` +
 		`then echo "` + outOfMemory + `: a process was killed; raise sandbox_memory_mb" >&2; fi; exit $code`
 )
 
@@ -46,9 +47,11 @@ func (s Sandbox) Shell(name string, owner proc.Owner) string {
 	return s.Config.Sandbox + " exec -it " + containerName(name, owner) + " sh"
 }
 
-// RunBeside is Run for the command argv while another of the same name and owner runs. It joins that one's container, if there is one.
+// RunBeside is Run for the command argv while another of the same name and owner runs.
+// It joins that one's container, if there is one.
 func (c *Command) RunBeside(ctx context.Context, argv []string, stdout io.Writer) error {
-	if c.Stdout = stdout; !c.box.InContainer() {
+	c.Stdout = stdout
+	if !c.box.InContainer() {
 		return c.Run(ctx)
 	}
 	join := []string{c.box.Config.Sandbox, "exec", containerName(c.spec.Name, c.spec.Owner)}
@@ -62,47 +65,84 @@ func containerUser() (uid, gid int) {
 	return os.Getuid(), os.Getgid()
 }
 
+// container makes the command start under podman or docker.
 func (c *Command) container() (err error) {
-	settings := c.box.Config
-	if c.image, err = c.box.imageFor(c.spec.Agent); err != nil {
+	c.image, err = c.box.imageFor(c.spec.Agent)
+	if err != nil {
 		return err
 	}
-	uid, gid := containerUser()
-	argv := []string{
-		settings.Sandbox, "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
-		"--name", containerName(c.spec.Name, c.spec.Owner), "--label", ownerLabel + "=" + string(c.spec.Owner),
-		"--user", fmt.Sprintf("%d:%d", uid, gid), "--cap-drop=all", "--security-opt=no-new-privileges",
-	}
-	add := func(when bool, words ...string) {
-		if when {
-			argv = append(argv, words...)
-		}
-	}
-	podman, memory := settings.Sandbox == config.Podman, strconv.Itoa(settings.SandboxMemoryMB)+"m"
-	add(podman, "--pid=private", "--http-proxy=false", "--security-opt=label=disable")
-	add(podman && os.Getuid() != 0, "--userns=keep-id")
-	add(c.Interactive, "--tty")
-	argv = append(argv, c.spec.Network.containerArgs()...)
-	add(settings.SandboxMemoryMB > 0, "--memory", memory, "--memory-swap", memory)
-	add(settings.SandboxCPUs > 0, "--cpus", strconv.FormatFloat(settings.SandboxCPUs, 'f', -1, 64))
-	add(settings.SandboxPids > 0, "--pids-limit", strconv.Itoa(settings.SandboxPids))
-	if program := c.agentProgram(); exists(program) && !withinAny(program, slices.Concat(system, c.spec.Writable)) {
+	program := c.agentProgram()
+	if exists(program) && !withinAny(program, slices.Concat(system, c.spec.Writable)) {
 		c.mounts = append(c.mounts, Mount{Host: program, At: program})
 	}
 	c.mounts = ordered(c.mounts)
-	for _, m := range c.mounts {
-		if strings.Contains(m.Host+m.At, ":") {
-			return fmt.Errorf("%s cannot mount %s: move it to a path with no colon", settings.Sandbox, text.Quote(m.Host))
-		}
-		argv = append(argv, "--volume", m.Host+":"+m.At+map[bool]string{false: ":ro", true: ":rw"}[m.Writable])
+	volumes, err := c.volumeArgs()
+	if err != nil {
+		return err
 	}
+	argv := slices.Concat(c.runArgs(), c.box.limitArgs(), volumes)
 	for _, entry := range c.env {
 		name, _, _ := strings.Cut(entry, "=")
 		argv = append(argv, "--env", name) // the value comes from the client's environment, so argv holds no secret
 	}
-	c.Argv = slices.Concat(argv, []string{"--workdir", c.Dir, "--entrypoint", "/bin/sh", c.image.name, "-c", firstProcess, "sh"}, c.Argv)
+	argv = append(argv, "--workdir", c.Dir, "--entrypoint", "/bin/sh", c.image.name, "-c", firstProcess, "sh")
+	c.Argv = append(argv, c.Argv...)
 	c.Env = slices.Concat(os.Environ(), c.env)
 	return nil
+}
+
+// runArgs start a container that has no privileges, and that is removed when it ends.
+func (c *Command) runArgs() []string {
+	engine := c.box.Config.Sandbox
+	uid, gid := containerUser()
+	argv := []string{
+		engine, "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
+		"--name", containerName(c.spec.Name, c.spec.Owner),
+		"--label", ownerLabel + "=" + string(c.spec.Owner),
+		"--user", fmt.Sprintf("%d:%d", uid, gid),
+		"--cap-drop=all", "--security-opt=no-new-privileges",
+	}
+	if engine == config.Podman {
+		argv = append(argv, "--pid=private", "--http-proxy=false", "--security-opt=label=disable")
+		if os.Getuid() != 0 {
+			argv = append(argv, "--userns=keep-id")
+		}
+	}
+	if c.Interactive {
+		argv = append(argv, "--tty")
+	}
+	return append(argv, c.spec.Network.containerArgs()...)
+}
+
+func (s Sandbox) limitArgs() (args []string) {
+	c := s.Config
+	if c.SandboxMemoryMB > 0 {
+		memory := strconv.Itoa(c.SandboxMemoryMB) + "m"
+		args = append(args, "--memory", memory, "--memory-swap", memory)
+	}
+	if c.SandboxCPUs > 0 {
+		args = append(args, "--cpus", strconv.FormatFloat(c.SandboxCPUs, 'f', -1, 64))
+	}
+	if c.SandboxPids > 0 {
+		args = append(args, "--pids-limit", strconv.Itoa(c.SandboxPids))
+	}
+	return args
+}
+
+func (c *Command) volumeArgs() ([]string, error) {
+	var args []string
+	for _, m := range c.mounts {
+		if strings.Contains(m.Host+m.At, ":") {
+			return nil, fmt.Errorf("%s cannot mount %s: move it to a path with no colon",
+				c.box.Config.Sandbox, text.Quote(m.Host))
+		}
+		mode := "ro"
+		if m.Writable {
+			mode = "rw"
+		}
+		args = append(args, "--volume", m.Host+":"+m.At+":"+mode)
+	}
+	return args, nil
 }
 
 // engine asks podman or docker something.
@@ -115,16 +155,21 @@ func (s Sandbox) engine(args ...string) (string, error) {
 
 // signalContainer signals every process in the container but its first.
 func (c *Command) signalContainer(sig syscall.Signal) {
-	_, _ = c.box.engine("exec", containerName(c.spec.Name, c.spec.Owner), "/bin/sh", "-c", fmt.Sprintf("kill -%d -1", sig))
+	name := containerName(c.spec.Name, c.spec.Owner)
+	kill := fmt.Sprintf("kill -%d -1", sig)
+	_, _ = c.box.engine("exec", name, "/bin/sh", "-c", kill) // if this fails, it is killed after the grace period
 }
 
+// removeContainers removes an owner's containers, as far as the engine will. It is clean-up, and fails no command.
 func (s Sandbox) removeContainers(owner proc.Owner) {
 	out, _ := s.engine("ps", "--all", "--quiet", "--filter", "label="+ownerLabel+"="+string(owner))
-	if ids := strings.Fields(out); len(ids) > 0 {
-		args := []string{"rm", "--force"}
-		if s.Config.Sandbox == config.Podman {
-			args = append(args, "--time=0")
-		}
-		_, _ = s.engine(append(args, ids...)...)
+	ids := strings.Fields(out)
+	if len(ids) == 0 {
+		return
 	}
+	args := []string{"rm", "--force"}
+	if s.Config.Sandbox == config.Podman {
+		args = append(args, "--time=0")
+	}
+	_, _ = s.engine(append(args, ids...)...)
 }

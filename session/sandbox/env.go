@@ -15,7 +15,8 @@ import (
 
 // Patterns of the variables that go in, unless they look like secrets.
 const (
-	everywhere = "AUTOBUILD_* IS_SANDBOX LANG LANGUAGE LC_* TZ TERM COLORTERM NO_COLOR CI GIT_TERMINAL_PROMPT GIT_AUTHOR_* GIT_COMMITTER_* " +
+	everywhere = "AUTOBUILD_* IS_SANDBOX LANG LANGUAGE LC_* TZ TERM COLORTERM NO_COLOR CI " +
+		"GIT_TERMINAL_PROMPT GIT_AUTHOR_* GIT_COMMITTER_* " +
 		"HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy " +
 		"GOPROXY GOSUMDB GONOSUMDB GOPRIVATE GOFLAGS GOTOOLCHAIN " +
 		"PIP_INDEX_URL PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX_URL UV_DEFAULT_INDEX " +
@@ -30,9 +31,10 @@ const (
 	wheelFolders = "PIP_FIND_LINKS UV_FIND_LINKS"
 )
 
+// matches reports whether name matches any of the patterns, which spaces separate.
 func matches(patterns, name string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
+		ok, _ := path.Match(pattern, name) // a malformed pattern matches nothing
 		return ok
 	})
 }
@@ -66,13 +68,18 @@ func listed(value string) []string { return strings.Fields(strings.ReplaceAll(va
 func Variables(entries []string) ([]string, error) {
 	env := slices.Clone(entries)
 	for i, entry := range env {
-		if name, _, given := strings.Cut(entry, "="); name == "" {
+		name, _, hasValue := strings.Cut(entry, "=")
+		if name == "" {
 			return nil, errors.New("a variable has no name: write KEY or KEY=VALUE")
-		} else if value, set := os.LookupEnv(name); !given && !set {
-			return nil, fmt.Errorf("the variable %s is not set here: set it, or write %[1]s=VALUE", name)
-		} else if !given {
-			env[i] = name + "=" + value
 		}
+		if hasValue {
+			continue
+		}
+		value, isSet := os.LookupEnv(name)
+		if !isSet {
+			return nil, fmt.Errorf("the variable %s is not set here: set it, or write %[1]s=VALUE", name)
+		}
+		env[i] = name + "=" + value
 	}
 	text.Hide(env)
 	return env, nil
@@ -97,20 +104,33 @@ func (s Sandbox) passedEnv() (env []string, err error) {
 
 // environ is the environment inside.
 func (c *Command) environ(env, passed []string, extra []Mount) []string {
-	allowed, isInherited := everywhere+" "+c.login.settingVars, inherited()
+	isInherited := inherited()
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		return isInherited(entry) && !c.mayInherit(entry)
+	})
+	own := []string{"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env()}
+	return lastOfEachName(slices.Concat(env, own, storeVariables(extra), passed))
+}
+
+// mayInherit reports whether an entry of our own environment goes in. The only secret that does is the agent's key.
+func (c *Command) mayInherit(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	if matches(c.login.keyVars, name) {
+		return true
+	}
+	allowed := everywhere + " " + c.login.settingVars
 	if !c.box.InContainer() {
 		allowed += " " + onHost
 	}
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return isInherited(entry) && !matches(c.login.keyVars, name) && (!matches(allowed, name) || masked(entry) != entry)
-	})
-	own := []string{"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env()}
-	env = slices.Concat(env, own, storeVariables(extra), passed)
-	var once []string
+	return matches(allowed, name) && masked(entry) == entry
+}
+
+func lastOfEachName(env []string) []string {
+	var kept []string
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
-		once = append(proc.Without(once, func(other string) bool { return other == name }), entry)
+		kept = proc.Without(kept, func(other string) bool { return other == name })
+		kept = append(kept, entry)
 	}
-	return once
+	return kept
 }

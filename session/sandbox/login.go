@@ -29,18 +29,24 @@ type login struct {
 
 func loginDir(state, agent, kind string) string { return filepath.Join(state, "logins", agent, kind) }
 
+// findLogin chooses among a provider's key, the kept login, and a copy of the host's.
 func findLogin(state string, spec Spec) login {
 	l := login{profile: profileOf(spec.Agent)}
-	kept := loginDir(state, spec.Agent, "kept")
-	switch {
-	case spec.Agent != "" && spec.Provider != "":
+	if spec.Agent != "" && spec.Provider != "" {
 		l.keyVars = strings.ToUpper(spec.Provider) + "_API_KEY"
-	case l.folder == "":
-	case spec.login != "" || hasFile(kept, l.file):
-		l.dir, l.kept, l.keyVars = cmp.Or(spec.login, kept), true, ""
-	default:
-		l.dir = loginDir(state, spec.Agent, "copied")
+		return l
 	}
+	if l.folder == "" {
+		return l
+	}
+	keptDir := loginDir(state, spec.Agent, "kept")
+	if spec.login == "" && !hasFile(keptDir, l.file) {
+		l.dir = loginDir(state, spec.Agent, "copied")
+		return l
+	}
+	l.dir = cmp.Or(spec.login, keptDir)
+	l.kept = true
+	l.keyVars = "" // the agent would prefer a key to the login
 	return l
 }
 
@@ -53,10 +59,11 @@ func (l login) hostFile(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv(l.folderVar), filepath.Join(home(), l.folder)), name)
 }
 
-// hostLogin reads the user's own login, and says where it is.
+// hostLogin reads the user's own login, and says where it is. The data is nil if there is none.
 func (l login) hostLogin(ctx context.Context) (data []byte, where string) {
 	if runtime.GOOS == "darwin" && l.keychain != "" {
-		if data, err := proc.Output(ctx, proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.keychain}}); err == nil {
+		find := proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.keychain}}
+		if data, err := proc.Output(ctx, find); err == nil {
 			return data, "the macOS Keychain"
 		}
 	}
@@ -81,21 +88,29 @@ func (l login) prepare(ctx context.Context) error {
 	defer root.Close()
 	files := map[string][]byte{}
 	for name := range strings.FieldsSeq(l.settings) {
-		files[name], _ = os.ReadFile(l.hostFile(name))
+		files[name], _ = os.ReadFile(l.hostFile(name)) // nil if the host has none
 	}
 	if !l.kept {
 		files[l.file], _ = l.hostLogin(ctx)
 	}
 	for name, data := range files {
-		stamp, sum := l.dir+"."+name+".sum", sha256.Sum256(data)
-		if last, _ := os.ReadFile(stamp); bytes.Equal(last, sum[:]) && (hasFile(l.dir, name) || data == nil) {
-			continue
-		}
-		if err := errors.Join(replace(root, name, data), os.WriteFile(stamp, sum[:], 0o600)); err != nil {
+		if err := l.copyIfChanged(root, name, data); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// copyIfChanged compares the host's file with what it was when last copied, and
+// not with the copy, in which the agent may have refreshed its token.
+func (l login) copyIfChanged(root *os.Root, name string, data []byte) error {
+	sumFile := l.dir + "." + name + ".sum"
+	sum := sha256.Sum256(data)
+	lastSum, _ := os.ReadFile(sumFile) // with none, the file is copied
+	if bytes.Equal(lastSum, sum[:]) && (hasFile(l.dir, name) || data == nil) {
+		return nil
+	}
+	return errors.Join(replace(root, name, data), os.WriteFile(sumFile, sum[:], 0o600))
 }
 
 // replace gives a file new content in one step, or removes it if there is none.
@@ -109,6 +124,7 @@ func replace(root *os.Root, name string, data []byte) error {
 
 // LoginInUse names the login that the agent gets inside, or is "" if none is found.
 func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
+	// Errors in the state folder or in sandbox_env are for Wrap to report.
 	state, _ := StateDir()
 	l := findLogin(state, spec)
 	if l.kept {
@@ -116,9 +132,11 @@ func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
 	}
 	passed, _ := s.passedEnv()
 	for name := range strings.FieldsSeq(l.keyVars) {
-		if slices.ContainsFunc(passed, func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }) {
+		givesValue := func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }
+		if slices.ContainsFunc(passed, givesValue) {
 			return name + " in sandbox_env"
-		} else if os.Getenv(name) != "" {
+		}
+		if os.Getenv(name) != "" {
 			return name + " in the environment"
 		}
 	}
@@ -136,7 +154,8 @@ func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
 func (s Sandbox) Login(ctx context.Context, agent string, cmd proc.Cmd, fresh bool) error {
 	p := profileOf(agent)
 	if p.folder == "" {
-		return fmt.Errorf("agent %s has no login of its own: set its key in the environment, and name that in sandbox_env", agent)
+		return fmt.Errorf("agent %s has no login of its own: "+
+			"set its key in the environment, and name that in sandbox_env", agent)
 	}
 	state, err := StateDir()
 	if err != nil {
@@ -148,7 +167,8 @@ func (s Sandbox) Login(ctx context.Context, agent string, cmd proc.Cmd, fresh bo
 			return err
 		}
 	}
-	cmd.Argv, cmd.Dir = append(cmd.Argv, strings.Fields(p.loginArgs)...), "/"
+	cmd.Argv = append(cmd.Argv, strings.Fields(p.loginArgs)...)
+	cmd.Dir = "/"
 	c, err := s.Wrap(Spec{Name: "login", Owner: proc.NewOwner(), Agent: agent, login: dir}, cmd)
 	if err != nil {
 		return err

@@ -25,14 +25,21 @@ type Mount struct {
 // Shows reports whether a file of the host can be read inside.
 func (c *Command) Shows(file string) bool {
 	file, err := filepath.EvalSymlinks(file)
-	return err == nil && slices.ContainsFunc(c.mounts, func(m Mount) bool {
-		host, _ := filepath.EvalSymlinks(m.Host)
-		if m.Host == "" || !within(file, host) {
-			return false
-		}
-		inside := filepath.Join(m.At, strings.TrimPrefix(file, host))
-		return !slices.ContainsFunc(c.mounts, func(over Mount) bool { return len(over.At) > len(m.At) && within(inside, over.At) })
-	})
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(c.mounts, func(m Mount) bool { return c.showsThrough(m, file) })
+}
+
+// showsThrough reports whether m holds a file, and no other mount lies over it there.
+func (c *Command) showsThrough(m Mount, file string) bool {
+	host, _ := filepath.EvalSymlinks(m.Host) // "" if it is missing, and no file lies within that
+	if m.Host == "" || !within(file, host) {
+		return false
+	}
+	inside := filepath.Join(m.At, strings.TrimPrefix(file, host))
+	hides := func(other Mount) bool { return len(other.At) > len(m.At) && within(inside, other.At) }
+	return !slices.ContainsFunc(c.mounts, hides)
 }
 
 // hostPath reads a path from the settings, and resolves its links.
@@ -54,41 +61,61 @@ func (s Sandbox) hostPath(path string) (string, error) {
 }
 
 // extraMounts reads sandbox_mounts.
-func (s Sandbox) extraMounts() (mounts []Mount, err error) {
+func (s Sandbox) extraMounts() ([]Mount, error) {
 	var roots []string
 	for _, root := range s.Config.SandboxMountRoots {
-		if resolved, err := s.hostPath(root); err == nil {
+		if resolved, err := s.hostPath(root); err == nil { // a root that cannot be found allows nothing
 			roots = append(roots, resolved)
 		}
 	}
+	var mounts []Mount
 	for _, entry := range s.Config.SandboxMounts {
-		parts := strings.Split(entry, ":")
-		if len(parts) == 2 {
-			parts = append(parts, "ro")
+		m, ok := parseMount(entry)
+		if !ok {
+			return nil, fmt.Errorf("cannot read the mount %q: "+
+				"write host:container[:ro|rw], with an absolute container path other than /", entry)
 		}
-		if len(parts) != 3 || parts[0] == "" || !filepath.IsAbs(parts[1]) || filepath.Clean(parts[1]) == "/" || parts[2] != "ro" && parts[2] != "rw" {
-			return nil, fmt.Errorf("cannot read the mount %q: write host:container[:ro|rw], with an absolute container path other than /", entry)
-		}
-		host, err := s.hostPath(parts[0])
+		host, err := s.hostPath(m.Host)
 		if err != nil {
 			return nil, fmt.Errorf("the mount %q: %w", entry, err)
 		}
 		if !withinAny(host, roots) {
-			return nil, fmt.Errorf("the mount %q is not allowed: %s is under no allowed root; add it to sandbox_mount_roots", entry, text.Quote(host))
+			return nil, fmt.Errorf("the mount %q is not allowed: "+
+				"%s is under no allowed root; add it to sandbox_mount_roots", entry, text.Quote(host))
 		}
-		mounts = append(mounts, Mount{Host: host, At: filepath.Clean(parts[1]), Writable: parts[2] == "rw", extra: true})
+		m.Host = host
+		mounts = append(mounts, m)
 	}
 	return mounts, nil
 }
 
+// parseMount reads host:container[:ro|rw].
+func parseMount(entry string) (m Mount, ok bool) {
+	host, rest, _ := strings.Cut(entry, ":")
+	at, mode, hasMode := strings.Cut(rest, ":")
+	at = filepath.Clean(at)
+	if host == "" || !filepath.IsAbs(at) || at == "/" {
+		return Mount{}, false
+	}
+	if hasMode && mode != "ro" && mode != "rw" {
+		return Mount{}, false
+	}
+	return Mount{Host: host, At: at, Writable: mode == "rw", extra: true}, true
+}
+
+// privateMount shows a folder of autobuild's own at a path from HOME.
+func privateMount(host, inHome string) Mount {
+	return Mount{Host: host, At: filepath.Join(home(), inHome), Writable: true, private: true}
+}
+
 // ownMounts are those that every kind of sandbox has.
 func (c *Command) ownMounts() []Mount {
-	mounts := []Mount{{Host: c.spec.Home, At: home(), Writable: true, private: true}}
+	mounts := []Mount{privateMount(c.spec.Home, ".")}
 	if c.spec.Cache != "" {
-		mounts = append(mounts, Mount{Host: c.spec.Cache, At: filepath.Join(home(), ".cache"), Writable: true, private: true})
+		mounts = append(mounts, privateMount(c.spec.Cache, ".cache"))
 	}
 	if c.login.dir != "" {
-		mounts = append(mounts, Mount{Host: c.login.dir, At: filepath.Join(home(), c.login.folder), Writable: true, private: true})
+		mounts = append(mounts, privateMount(c.login.dir, c.login.folder))
 	}
 	for _, path := range slices.Concat(c.spec.Readable, c.spec.Sealed) {
 		mounts = append(mounts, Mount{Host: path, At: path})
@@ -120,38 +147,55 @@ func (c *Command) makeHome() error {
 	return nil
 }
 
-func (c *Command) makeMountPoints(in Mount) error {
-	root, err := os.OpenRoot(in.Host)
+func (c *Command) makeMountPoints(outer Mount) error {
+	root, err := os.OpenRoot(outer.Host)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	for _, m := range c.mounts {
-		if m.At == in.At || !within(m.At, in.At) {
+		if m.At == outer.At || !within(m.At, outer.At) {
 			continue
 		}
-		path, _ := filepath.Rel(in.At, m.At)
+		path, _ := filepath.Rel(outer.At, m.At) // one lies within the other
 		if info, err := os.Stat(m.Host); err == nil && !info.IsDir() {
-			// Removing one that another sandbox has mounted on would unmount it there.
-			if point, err := root.Lstat(path); err == nil && !point.Mode().IsRegular() {
-				_ = root.RemoveAll(path)
-			}
+			removeUnlessRegular(root, path)
 			path = filepath.Dir(path)
 		}
-		dir := ""
-		for part := range strings.SplitSeq(path, "/") {
-			dir = filepath.Join(dir, part)
-			if info, err := root.Lstat(dir); err == nil && info.IsDir() {
-				continue
-			} else if err == nil {
-				_ = root.Remove(dir)
-			}
-			if err := root.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-				return err
-			}
-			if c.box.InContainer() && os.Getuid() == 0 {
-				_ = root.Lchown(dir, standIn, standIn)
-			}
+		if err := c.makeFolders(root, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeUnlessRegular clears the place where a file will be mounted. A regular
+// file stays: if another sandbox has mounted on it, removing it would unmount it there.
+func removeUnlessRegular(root *os.Root, path string) {
+	info, err := root.Lstat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		_ = root.RemoveAll(path)
+	}
+}
+
+// makeFolders makes each part of path a real folder, in place of any link or file.
+func (c *Command) makeFolders(root *os.Root, path string) error {
+	dir := ""
+	for part := range strings.SplitSeq(path, "/") {
+		dir = filepath.Join(dir, part)
+		info, err := root.Lstat(dir)
+		if err == nil && info.IsDir() {
+			continue
+		}
+		// Another command may be doing the same, so the file may be gone and the folder there already.
+		if err == nil {
+			_ = root.Remove(dir)
+		}
+		if err := root.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if c.box.InContainer() && os.Getuid() == 0 {
+			_ = root.Lchown(dir, standIn, standIn) // at worst the command cannot write there
 		}
 	}
 	return nil

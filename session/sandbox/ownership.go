@@ -9,17 +9,25 @@ import (
 // lend gives root's writable folders to the container's user. Any other user is the same inside.
 // For bubblewrap it takes back the private ones that a container used last.
 func (c *Command) lend() {
+	if os.Getuid() != 0 {
+		return
+	}
 	from, to := 0, standIn
 	if !c.box.InContainer() {
 		from, to = to, from
 	}
 	for _, m := range c.mounts {
+		if !m.Writable || m.extra {
+			continue
+		}
 		info, err := os.Stat(m.Host)
-		if err != nil || !m.Writable || m.extra || os.Getuid() != 0 {
+		if err != nil {
 			continue
 		}
 		// A private folder can be large, and its top says whose it is. Only a login gets new files from outside.
-		if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) == from || to == standIn && (!m.private || m.Host == c.login.dir) {
+		mayHaveNewFiles := c.box.InContainer() && (!m.private || m.Host == c.login.dir)
+		uid, _ := ownerOf(info)
+		if uid == from || mayHaveNewFiles {
 			reown(m.Host, from, to)
 		}
 	}
@@ -40,7 +48,7 @@ func (s Sandbox) TakeBack(dir string) {
 	}
 }
 
-// reown gives one user's files in dir to another. It follows no link.
+// reown gives one user's files in dir to another. It follows no link, and passes over what it cannot change.
 func reown(dir string, from, to int) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -48,15 +56,31 @@ func reown(dir string, from, to int) {
 	}
 	defer root.Close()
 	_ = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := root.Lstat(path); err == nil {
-			if stat, ok := info.Sys().(*syscall.Stat_t); ok && int(stat.Uid) == from {
-				group := int(stat.Gid)
-				if group == standIn {
-					group = 0
-				}
-				_ = root.Lchown(path, to, group)
-			}
-		}
+		reownFile(root, path, from, to)
 		return nil
 	})
+}
+
+func reownFile(root *os.Root, path string, from, to int) {
+	info, err := root.Lstat(path)
+	if err != nil {
+		return
+	}
+	uid, gid := ownerOf(info)
+	if uid != from {
+		return
+	}
+	if gid == standIn {
+		gid = 0
+	}
+	_ = root.Lchown(path, to, gid)
+}
+
+// ownerOf is a file's user and group, or -1 for both if the system does not say.
+func ownerOf(info fs.FileInfo) (uid, gid int) {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return -1, -1
+	}
+	return int(stat.Uid), int(stat.Gid)
 }

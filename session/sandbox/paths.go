@@ -24,16 +24,21 @@ func StateDir() (string, error) {
 
 // home is the path of HOME, inside as outside, so that toolchains there find themselves.
 func home() string {
-	if dir := filepath.Clean(os.Getenv("HOME")); filepath.IsAbs(dir) && dir != "/" {
-		return dir
+	dir := filepath.Clean(os.Getenv("HOME"))
+	if !filepath.IsAbs(dir) || dir == "/" {
+		return "/home/autobuild"
 	}
-	return "/home/autobuild"
+	return dir
 }
 
 // within reports whether path is dir or lies below it.
 func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(filepath.Clean(path), filepath.Clean(dir))
-	return ok && (rest == "" || rest[0] == '/' || filepath.Clean(dir) == "/")
+	dir = filepath.Clean(dir)
+	rest, ok := strings.CutPrefix(filepath.Clean(path), dir)
+	if !ok {
+		return false
+	}
+	return rest == "" || rest[0] == '/' || dir == "/"
 }
 
 func withinAny(path string, dirs []string) bool {
@@ -50,6 +55,7 @@ func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
+	// Whatever cannot be made writable is reported by the second try.
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
 		if d != nil && d.IsDir() {
 			_ = os.Chmod(path, 0o700)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,8 @@ func (s Sandbox) Try(ctx context.Context, spec Spec, argv ...string) (string, er
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	out := &proc.Tail{Limit: 64 << 10}
-	spec.Name, spec.Owner = "trial", proc.NewOwner()
+	spec.Name = "trial"
+	spec.Owner = proc.NewOwner()
 	c, err := s.Wrap(spec, proc.Cmd{Argv: argv, Dir: "/", Stdout: out})
 	if err != nil {
 		return "", err
@@ -51,12 +53,17 @@ func (s Sandbox) Probe(ctx context.Context, spec Spec, program []string) (versio
 // ProbeLogin is Probe without the version, which some agents take seconds to give.
 func (s Sandbox) ProbeLogin(ctx context.Context, spec Spec, program []string) (string, error) {
 	login := s.LoginInUse(ctx, spec)
-	if status := profileOf(spec.Agent).statusArgs; login == "" && status != "" && spec.Provider == "" {
-		if _, err := s.Try(ctx, spec, append(program, strings.Fields(status)...)...); errors.Is(err, ErrCannotStart) {
-			return "", err
-		} else if proc.ExitCode(err) == 1 {
-			return "", fmt.Errorf("%s is not logged in inside the sandbox: run `autobuild login`, or pass its key with sandbox_env", spec.Agent)
-		}
+	statusArgs := strings.Fields(profileOf(spec.Agent).statusArgs)
+	if login != "" || len(statusArgs) == 0 || spec.Provider != "" {
+		return login, nil
 	}
-	return login, nil
+	_, err := s.Try(ctx, spec, slices.Concat(program, statusArgs)...)
+	if errors.Is(err, ErrCannotStart) {
+		return "", err
+	}
+	if proc.ExitCode(err) == 1 {
+		return "", fmt.Errorf("%s is not logged in inside the sandbox: "+
+			"run `autobuild login`, or pass its key with sandbox_env", spec.Agent)
+	}
+	return "", nil
 }

@@ -23,15 +23,18 @@ func (c *Command) Start(ctx context.Context) (*Process, error) {
 		p, err := proc.Start(c.Cmd)
 		return &Process{Process: p, cmd: c}, err
 	}
-	var p *proc.Process
-	err := c.prepare(ctx)
-	if err == nil {
-		p, err = proc.Start(c.Cmd)
-	}
+	p, err := c.startConfined(ctx)
 	if err != nil {
 		c.release()
 	}
 	return &Process{Process: p, cmd: c}, cannotStart(err)
+}
+
+func (c *Command) startConfined(ctx context.Context) (*proc.Process, error) {
+	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return proc.Start(c.Cmd)
 }
 
 func (c *Command) prepare(ctx context.Context) error {
@@ -41,7 +44,7 @@ func (c *Command) prepare(ctx context.Context) error {
 		}
 	}
 	if c.box.InContainer() {
-		if err := c.box.provide(ctx, c.image, false, nil); err != nil {
+		if err := c.box.ensureImage(ctx, c.image, false, nil); err != nil {
 			return err
 		}
 	}
@@ -53,6 +56,7 @@ func (c *Command) prepare(ctx context.Context) error {
 	return nil
 }
 
+// release undoes prepare.
 func (c *Command) release() {
 	if c.box.InContainer() {
 		c.takeBack()
@@ -122,15 +126,15 @@ func (c *Command) Fault(ctx context.Context) error {
 	if !c.box.On() {
 		return nil
 	}
-	trial, err := c.box.Wrap(c.spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
+	probe, err := c.box.Wrap(c.spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
 	if err == nil {
-		err = trial.Run(ctx)
+		err = probe.Run(ctx)
 	}
 	if e, ok := errors.AsType[*proc.Error](err); ok {
 		e.Stderr = strings.TrimPrefix(e.Stderr, e.Name+": ")
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // an interrupted trial shows no fault
+		return nil //nolint:nilerr // an interrupted probe shows no fault
 	}
 	return cannotStart(err)
 }

@@ -1,5 +1,7 @@
 // Package sandbox confines a command with bubblewrap, podman or docker. With
 // `sandbox: none` it runs the command as it is, so callers need only one path.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package sandbox
 
 import (
@@ -94,9 +96,9 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 	if spec.Redirect == nil {
 		spec.Redirect = noRedirect{}
 	}
-	c := &Command{Cmd: cmd, box: s, spec: spec}
-	if cmd.Env == nil {
-		cmd.Env = os.Environ()
+	env := cmd.Env
+	if env == nil {
+		env = os.Environ()
 	}
 	passed, err := s.passedEnv()
 	if err != nil {
@@ -105,23 +107,16 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 	if len(passed) > 0 {
 		text.Hide(passed)
 	}
+	c := &Command{Cmd: cmd, box: s, spec: spec}
 	if s.On() {
-		return c, cannotStart(c.confine(cmd.Env, passed))
+		return c, cannotStart(c.confine(env, passed))
 	}
-	c.Env = spec.Redirect.Environ(slices.Concat(cmd.Env, passed))
+	c.Env = spec.Redirect.Environ(slices.Concat(env, passed))
 	return c, nil
 }
 
-func (c *Command) confine(env, passed []string) error {
-	s := c.box
-	state, err := StateDir()
-	if err != nil {
-		return err
-	}
-	extra, err := s.extraMounts()
-	if err != nil {
-		return err
-	}
+// checkInstalled fails unless the sandbox's own program is on PATH.
+func (s Sandbox) checkInstalled() error {
 	program := s.Config.Sandbox
 	if !s.InContainer() {
 		program = "bwrap"
@@ -129,16 +124,31 @@ func (c *Command) confine(env, passed []string) error {
 	if _, err := proc.LookPath(program); err != nil {
 		return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", program, s.Config.Sandbox)
 	}
-	if c.spec.Home == "" {
-		c.spec.Home = scratchHome(state, c.spec.Owner)
+	return nil
+}
+
+// confine turns the command into one that starts the sandbox, and runs the original there.
+func (c *Command) confine(env, passed []string) error {
+	state, err := StateDir()
+	if err != nil {
+		return err
 	}
-	if c.spec.Home == scratchHome(state, c.spec.Owner) {
-		c.scratch = flock.New(c.spec.Home + ".flock")
+	extra, err := c.box.extraMounts()
+	if err != nil {
+		return err
+	}
+	if err := c.box.checkInstalled(); err != nil {
+		return err
+	}
+	scratch := scratchHome(state, c.spec.Owner)
+	if c.spec.Home == "" || c.spec.Home == scratch { // Fault wraps a spec whose Home is filled in already
+		c.spec.Home = scratch
+		c.scratch = flock.New(scratch + ".flock")
 	}
 	c.login = findLogin(state, c.spec)
 	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
 	c.mounts = slices.Concat(c.ownMounts(), extra)
-	if s.InContainer() {
+	if c.box.InContainer() {
 		return c.container()
 	}
 	c.bubblewrap(state)
@@ -147,7 +157,8 @@ func (c *Command) confine(env, passed []string) error {
 
 // String is the command as a shell would take it, with secrets masked.
 func (c *Command) String() string {
-	words, env := []string{"env"}, c.env
+	words := []string{"env"}
+	env := c.env
 	if !c.box.On() {
 		env = slices.DeleteFunc(slices.Clone(c.Env), inherited())
 	} else if !c.box.InContainer() {

@@ -71,7 +71,8 @@ func TestToolchainIsReadableWithoutTheLoginsBesideIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", home()+"/.tool/bin:"+home()+"/.local/bin:"+home()+":/usr/bin:/bin")
-	if got := output(t, s, "", "tool; other; grep -rl planted ~; touch ~/.tool/bin/x 2>/dev/null && echo wrote; true"); got != "tool other" {
+	got := output(t, s, "", "tool; other; grep -rl planted ~; touch ~/.tool/bin/x 2>/dev/null && echo wrote; true")
+	if got != "tool other" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -84,10 +85,12 @@ func stopsGracefully(t *testing.T, s Sandbox) {
 		t.Fatal(err)
 	}
 	defer p.Close()
-	for deadline := time.Now().Add(2 * time.Minute); !strings.Contains(out.String(), "ready"); time.Sleep(5 * time.Millisecond) {
+	deadline := time.Now().Add(2 * time.Minute)
+	for !strings.Contains(out.String(), "ready") {
 		if time.Now().After(deadline) {
 			t.Fatalf("it never started: %s", out)
 		}
+		time.Sleep(5 * time.Millisecond)
 	}
 	p.Stop(syscall.SIGINT, time.Minute)
 	if code := proc.ExitCode(p.Wait()); code != 7 || !strings.Contains(out.String(), "reported") {

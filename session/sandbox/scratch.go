@@ -26,27 +26,33 @@ func (c *Command) claimScratch() error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	entries, _ := os.ReadDir(dir)
+	entries, _ := os.ReadDir(dir) // whatever is missed here is left for the next command
 	for _, e := range entries {
-		if !e.IsDir() {
-			continue
-		}
-		lock := flock.New(filepath.Join(dir, e.Name()) + ".flock")
-		if free, _ := lock.TryLock(); free {
-			data, _ := os.ReadFile(lock.Path())
-			fields := strings.Split(string(data), "\x00")
-			dead := Sandbox{Config: config.Config{Sandbox: fields[0]}}
-			dead.Remove(proc.Owner(e.Name()))
-			for _, path := range fields[1:] {
-				dead.TakeBack(path)
-			}
-			dropScratch(filepath.Join(dir, e.Name()), lock)
+		if e.IsDir() {
+			dropIfAbandoned(filepath.Join(dir, e.Name()))
 		}
 	}
 	note := strings.Join(append([]string{c.box.Config.Sandbox}, c.spec.Writable...), "\x00")
 	return errors.Join(c.scratch.Lock(), os.WriteFile(c.scratch.Path(), []byte(note), 0o600))
 }
 
+// dropIfAbandoned clears up after the owner of a scratch HOME, if that has died.
+func dropIfAbandoned(home string) {
+	lock := flock.New(home + ".flock")
+	if free, err := lock.TryLock(); err != nil || !free {
+		return
+	}
+	note, _ := os.ReadFile(lock.Path()) // with no note, only the folder goes
+	fields := strings.Split(string(note), "\x00")
+	box := Sandbox{Config: config.Config{Sandbox: fields[0]}}
+	box.Remove(proc.Owner(filepath.Base(home)))
+	for _, path := range fields[1:] {
+		box.TakeBack(path)
+	}
+	dropScratch(home, lock)
+}
+
+// dropScratch removes a scratch HOME. If some of it stays, the next command tries again.
 func dropScratch(home string, lock *flock.Flock) {
 	_ = RemoveAll(home)
 	_ = os.Remove(lock.Path())

@@ -10,24 +10,35 @@ import (
 
 func (c *Command) seal() error {
 	for _, path := range c.spec.Sealed {
-		for held := false; !held; {
-			if err := os.Mkdir(path, 0o755); err != nil && !os.IsExist(err) {
-				return err
-			}
-			dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-			if os.IsNotExist(err) {
-				continue
-			} else if err != nil {
-				return err
-			}
-			c.seals = append(c.seals, dir)
-			_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH)
-			ours, _ := dir.Stat()
-			there, _ := os.Stat(path)
-			held = os.SameFile(ours, there)
+		if err := c.holdFolder(path); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// holdFolder makes a folder and locks it. It tries again if another command removes it meanwhile.
+func (c *Command) holdFolder(path string) error {
+	for {
+		if err := os.Mkdir(path, 0o755); err != nil && !os.IsExist(err) {
+			return err
+		}
+		dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if os.IsNotExist(err) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		c.seals = append(c.seals, dir)
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // where there are no locks, unseal removes nothing
+		// A file that cannot be looked at is the same as no other.
+		ours, _ := dir.Stat()
+		there, _ := os.Stat(path)
+		if os.SameFile(ours, there) {
+			return nil
+		}
+	}
 }
 
 func (c *Command) unseal() {

@@ -45,6 +45,7 @@ func storeVariables(extra []Mount) (env []string) {
 
 // configurePnpm names the store for pnpm 10 and older. Their variable
 // for it is npm_config_store_dir, of which npm complains each time it runs.
+// A file that is there already stays. Errors are dropped, since most commands never run pnpm.
 func (c *Command) configurePnpm() {
 	const settings = ".config/pnpm/rc"
 	root, err := os.OpenRoot(c.spec.Home) // an earlier command may have left links there

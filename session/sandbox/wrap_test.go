@@ -108,13 +108,13 @@ func TestWhichVariablesGoIn(t *testing.T) {
 }
 
 func TestVariablesOfTheCommandLine(t *testing.T) {
-	t.Setenv("SANDBOX_TEST_SET", "1")
+	t.Setenv("WRAP_SET", "1")
 	for entry, want := range map[string]string{
-		"A=b":                "A=b",
-		"A=":                 "A=",
-		"SANDBOX_TEST_SET":   "SANDBOX_TEST_SET=1",
-		"=b":                 "a variable has no name: write KEY or KEY=VALUE",
-		"SANDBOX_TEST_UNSET": "the variable SANDBOX_TEST_UNSET is not set here: set it, or write SANDBOX_TEST_UNSET=VALUE",
+		"A=b":        "A=b",
+		"A=":         "A=",
+		"WRAP_SET":   "WRAP_SET=1",
+		"=b":         "a variable has no name: write KEY or KEY=VALUE",
+		"WRAP_UNSET": "the variable WRAP_UNSET is not set here: set it, or write WRAP_UNSET=VALUE",
 	} {
 		env, err := Variables([]string{entry})
 		got := strings.Join(env, " ")
