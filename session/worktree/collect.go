@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,13 +17,7 @@ import (
 
 // readPrivate reads a file of the private git directory, once that has been pruned.
 func (s *Slot) readPrivate(name string) string {
-	file, err := ReadLog(filepath.Join(s.private(), name))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, 64<<20))
-	return string(data)
+	return readUntrusted(filepath.Join(s.private(), name), 64<<20)
 }
 
 // prune leaves only plain files and folders in the private git directory, and no pointer to other objects.
@@ -40,15 +33,23 @@ func (s *Slot) prune() error {
 		}
 		return nil
 	})
-	if objects := filepath.Join(s.private(), "objects"); err == nil && isDir(objects) {
-		err = RemoveAll(filepath.Join(objects, "info"))
+	if err != nil {
+		return err
 	}
-	return err
+	objects := filepath.Join(s.private(), "objects")
+	if !isDir(objects) {
+		return nil
+	}
+	return RemoveAll(filepath.Join(objects, "info"))
 }
 
+// objectID is text, less the space around it, if that is a full SHA-1 or SHA-256 id. Otherwise it is "".
 func objectID(text string) string {
 	text = strings.TrimSpace(text)
-	if _, err := hex.DecodeString(text); err != nil || len(text) != 40 && len(text) != 64 {
+	if len(text) != 40 && len(text) != 64 {
+		return ""
+	}
+	if _, err := hex.DecodeString(text); err != nil {
 		return ""
 	}
 	return text
@@ -80,28 +81,39 @@ func (s *Slot) fetch(ctx context.Context, id, since string) error {
 	if s.linkObjects() {
 		return nil
 	}
-	pack, err := os.Create(s.private() + ".pack")
+	pack, err := os.Create(s.packFile())
 	if err != nil {
 		return err
 	}
-	defer func() { _ = errors.Join(pack.Close(), os.Remove(pack.Name())) }()
-	cmd := s.repo().With(fmt.Sprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=%q", filepath.Join(s.private(), "objects"))).
-		Command("-c", "pack.useBitmaps=false", "-c", "core.multiPackIndex=false", "pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
-	cmd.Stdin, cmd.Stdout = strings.NewReader(id+"\n^"+since+"\n^"+since+"^{tree}\n"), pack
+	defer discard(pack)
+	alternate := fmt.Sprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=%q", filepath.Join(s.private(), "objects"))
+	cmd := s.repo().With(alternate).Command(
+		"-c", "pack.useBitmaps=false", "-c", "core.multiPackIndex=false",
+		"pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
+	cmd.Stdin = strings.NewReader(id + "\n^" + since + "\n^" + since + "^{tree}\n")
+	cmd.Stdout = pack
 	if err := proc.Run(ctx, cmd); err != nil {
 		return err
 	}
 	if _, err := pack.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, err = s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict")
+	return s.unpack(ctx, pack)
+}
+
+// packFile holds objects on their way from the private directory to the repository.
+func (s *Slot) packFile() string { return s.private() + ".pack" }
+
+// unpack checks the objects of a pack, and stores them in the repository.
+func (s *Slot) unpack(ctx context.Context, pack io.Reader) error {
+	_, err := s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict")
 	return err
 }
 
 // linkObjects is the quick way for a few loose objects that no sandbox made. It reports whether all have arrived.
 func (s *Slot) linkObjects() bool {
 	const few = 200
-	if s.pool.Sandbox().On() {
+	if s.sandboxed() {
 		return false
 	}
 	objects := filepath.Join(s.private(), "objects")
@@ -133,7 +145,10 @@ func (s *Slot) fetchIfSound(ctx context.Context, id, since string) (bool, error)
 
 // isOurFault reports whether git failed for a reason other than what it was given.
 func (s *Slot) isOurFault(err error) bool {
-	return err != nil && (git.Killed(err) || proc.ExitCode(err) < 0 || s.pool.CheckDisk() != nil)
+	if err == nil {
+		return false
+	}
+	return git.Killed(err) || proc.ExitCode(err) < 0 || s.pool.CheckDisk() != nil
 }
 
 // collect fetches the private directory's HEAD, and puts the worktree's own git directory there, off
@@ -152,26 +167,33 @@ func (s *Slot) collect(ctx context.Context, of Session) (head string, merging []
 		return "", nil, err
 	}
 	if !arrived {
-		return "", s.ownMergeHead(), s.disarm(ctx, s.Git, of.Since)
+		return "", s.ownMergeHead(), s.removeNestedGitDirs(ctx, s.Git, of.Since)
 	}
 	merging = strings.Fields(objectID(s.readPrivate("MERGE_HEAD")))
 	if !s.Intact() {
-		return head, merging, s.disarm(ctx, s.Git, head)
+		return head, merging, s.removeNestedGitDirs(ctx, s.Git, head)
 	}
-	for _, name := range []string{"index.lock", "HEAD.lock"} { // only a killed collect can have left these
-		_ = os.Remove(filepath.Join(s.Git.GitDir, name))
-	}
-	if err = s.repo().Detach(s.name, head); err == nil {
-		_, err = s.Git.Run(ctx, "-c", "core.sparseCheckout=false", "read-tree", "--reset", "-i", head)
-	}
+	err = s.moveOwnHead(ctx, head)
 	if s.isOurFault(err) {
 		return head, merging, err
 	}
 	if err != nil { // the index is damaged, and the files can be saved without it
 		_ = os.Remove(filepath.Join(s.Git.GitDir, "index"))
-		return head, merging, s.disarm(ctx, s.Git, head)
+		return head, merging, s.removeNestedGitDirs(ctx, s.Git, head)
 	}
-	return head, merging, s.disarm(ctx, s.Git)
+	return head, merging, s.removeNestedGitDirs(ctx, s.Git)
+}
+
+// moveOwnHead puts HEAD and the index of the worktree's own git directory at a commit. It touches no file.
+func (s *Slot) moveOwnHead(ctx context.Context, commit string) error {
+	for _, name := range []string{"index.lock", "HEAD.lock"} { // only a killed collect can have left these
+		_ = os.Remove(filepath.Join(s.Git.GitDir, name))
+	}
+	if err := s.repo().Detach(s.name, commit); err != nil {
+		return err
+	}
+	_, err := s.Git.Run(ctx, "-c", "core.sparseCheckout=false", "read-tree", "--reset", "-i", commit)
+	return err
 }
 
 // ownMergeHead is the commit whose merge Uncommit left in progress, if there is one.

@@ -3,9 +3,7 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -20,7 +18,7 @@ import (
 func (p *Pool) Copies() []string {
 	var found []string
 	for _, pattern := range p.config.Copy {
-		matches, _ := fs.Glob(os.DirFS(p.store.Repo.Dir), path.Clean(pattern))
+		matches, _ := fs.Glob(os.DirFS(p.store.Repo.Dir), path.Clean(pattern)) // a malformed pattern names nothing
 		found = append(found, matches...)
 	}
 	return found
@@ -35,43 +33,49 @@ type copied struct {
 // filesToCopy lists the files and links that the worktree gets from the user's checkout: those that
 // the copy setting names, and the hooks, if they are in a folder that git does not track, as husky's are.
 func (s *Slot) filesToCopy(ctx context.Context) ([]copied, error) {
-	settings, err := s.pool.gitSettings(ctx)
+	hooks, err := s.untrackedHooks(ctx)
 	if err != nil {
 		return nil, err
 	}
-	names, hooks := s.pool.Copies(), path.Clean(settings.hooks)
-	if filepath.IsLocal(hooks) && !strings.HasPrefix(hooks, ".git/") && git.Exists(filepath.Join(s.repo().Dir, hooks)) {
-		tracked, err := s.repo().Lookup(s.start, hooks)
-		if err != nil {
-			return nil, err
-		}
-		if tracked.ID == "" && hooks != "." {
-			names = append(names, hooks)
-		}
+	names := s.pool.Copies()
+	if hooks != "" {
+		names = append(names, hooks)
 	}
 	var files []copied
-	for _, name := range names {
-		err := fs.WalkDir(os.DirFS(s.repo().Dir), name, func(name string, d fs.DirEntry, err error) error {
-			if err == nil && (d.Type().IsRegular() || d.Type() == fs.ModeSymlink) {
-				files = append(files, copied{name, d.Type() == fs.ModeSymlink})
-			}
-			return err
-		})
+	add := func(name string, d fs.DirEntry, err error) error {
 		if err != nil {
+			return err
+		}
+		isLink := d.Type() == fs.ModeSymlink
+		if isLink || d.Type().IsRegular() {
+			files = append(files, copied{name: name, isLink: isLink})
+		}
+		return nil
+	}
+	for _, name := range names {
+		if err := fs.WalkDir(os.DirFS(s.repo().Dir), name, add); err != nil {
 			return nil, fmt.Errorf("copy %s: %w", name, err)
 		}
 	}
 	return files, nil
 }
 
-// describeCopies writes to sum what tells whether any of the files has changed since they were copied.
-func (s *Slot) describeCopies(sum io.Writer, files []copied) {
-	for _, c := range files {
-		file := filepath.Join(s.repo().Dir, c.name)
-		target, _ := os.Readlink(file)
-		data, _ := os.ReadFile(file)
-		_, _ = fmt.Fprintf(sum, "%s %s %x\n", c.name, target, sha256.Sum256(data))
+// untrackedHooks is the folder of the user's hooks if it lies among the checkout's untracked files, or else "".
+func (s *Slot) untrackedHooks(ctx context.Context) (string, error) {
+	settings, err := s.pool.gitSettings(ctx)
+	if err != nil {
+		return "", err
 	}
+	hooks := path.Clean(settings.hooks)
+	belowTop := filepath.IsLocal(hooks) && hooks != "." && !strings.HasPrefix(hooks, ".git/")
+	if !belowTop || !git.Exists(filepath.Join(s.repo().Dir, hooks)) {
+		return "", nil
+	}
+	tracked, err := s.repo().Lookup(s.start, hooks)
+	if err != nil || tracked.ID != "" {
+		return "", err
+	}
+	return hooks, nil
 }
 
 func (s *Slot) copyFiles(files []copied) error {
@@ -92,11 +96,13 @@ func (s *Slot) copyFiles(files []copied) error {
 // copyFile copies one file or link. Links, and the scripts and path files that
 // package managers write, lead into the worktree where they led into the checkout.
 func (s *Slot) copyFile(to *os.Root, c copied) error {
-	name, from := c.name, filepath.Join(s.repo().Dir, c.name)
-	if err := to.MkdirAll(path.Dir(name), 0o777); err != nil {
+	name := c.name
+	dir := path.Dir(name)
+	from := filepath.Join(s.repo().Dir, name)
+	if err := to.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	_ = to.RemoveAll(name)
+	_ = to.RemoveAll(name) // what stays is overwritten, or makes the write fail
 	if c.isLink {
 		target, err := os.Readlink(from)
 		if err != nil {
@@ -112,13 +118,18 @@ func (s *Slot) copyFile(to *os.Root, c copied) error {
 	if err != nil {
 		return err
 	}
-	if belongsToTool(path.Dir(name)) && path.Dir(name) != "." && bytes.IndexByte(data, 0) < 0 {
+	if dir != "." && belongsToTool(dir) && isText(data) {
 		data = s.relocate(data)
 	}
 	return to.WriteFile(name, data, info.Mode().Perm())
 }
 
+func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
+
 // relocate turns the paths into the user's checkout that a text holds into paths into the worktree.
+//
+// It is not mapping.text, which is for the value of a variable. That one finds no path after "#!",
+// cleans what it finds, and looks up every path on disk, which is too slow for a folder of packages.
 func (s *Slot) relocate(text []byte) []byte {
 	checkout := s.repo().Dir
 	if !bytes.Contains(text, []byte(checkout)) {

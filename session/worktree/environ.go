@@ -53,9 +53,8 @@ func (s *Slot) wrap(spec sandbox.Spec, cmd proc.Cmd) (*sandbox.Command, error) {
 	if r == nil {
 		r = s.planRedirect()
 	}
-	if s.lease != nil { // a slot that is only imagined gets no files
-		err := writeHelpers(r.helpers, r.files)
-		if err != nil {
+	if !s.isPreview() {
+		if err := writeHelpers(r.helpers, r.files); err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +67,7 @@ func (s *Slot) wrap(spec sandbox.Spec, cmd proc.Cmd) (*sandbox.Command, error) {
 }
 
 func (s *Slot) planRedirect() *redirect {
-	r := &redirect{mapping: s.pool.mappingTo(s.Git.Dir), helpers: s.helpers(), sandboxed: s.pool.Sandbox().On()}
+	r := &redirect{mapping: s.pool.mappingTo(s.Git.Dir), helpers: s.helpers(), sandboxed: s.sandboxed()}
 	r.files = r.planHelpers()
 	return r
 }
@@ -94,6 +93,7 @@ func (p *Pool) mappingTo(worktree string) mapping {
 
 // personalFiles lists what is not the project's in a checkout that is HOME itself: all that is hidden or untracked.
 func personalFiles(repo *git.Repo, home string) (paths []string) {
+	// What git cannot look up counts as untracked, and so is left alone.
 	head, _ := repo.Resolve("HEAD")
 	entries, _ := os.ReadDir(home)
 	for _, e := range entries {
@@ -180,8 +180,12 @@ func (r *redirect) pinProgram(argv []string) []string {
 		return argv
 	}
 	words := strings.Fields(argv[2])
-	if len(words) > 0 && r.pin(words[0]) != words[0] {
-		argv[2] = strings.Replace(argv[2], words[0], text.Quote(r.pin(words[0])), 1)
+	if len(words) == 0 {
+		return argv
+	}
+	program := words[0]
+	if pinned := r.pin(program); pinned != program {
+		argv[2] = strings.Replace(argv[2], program, text.Quote(pinned), 1)
 	}
 	return argv
 }

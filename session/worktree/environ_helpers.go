@@ -31,7 +31,8 @@ func (r *redirect) pythonFolder() string { return filepath.Join(r.helpers, "pyth
 
 // planHelpers returns the contents of the helper files by path, and notes the folders of stand-ins.
 func (r *redirect) planHelpers() map[string]string {
-	places, _ := json.Marshal([]any{r.checkout, r.worktree, append([]string{}, r.spared...)})
+	spared := append([]string{}, r.spared...)                        // nil would be null, which is not Python
+	places, _ := json.Marshal([]any{r.checkout, r.worktree, spared}) // strings always encode
 	files := map[string]string{
 		filepath.Join(r.pythonFolder(), "sitecustomize.py"): pythonHook + "\n\nmain(*" + string(places) + ")\n",
 	}
@@ -57,7 +58,7 @@ func (r *redirect) standInsFor(dir string, editable bool) map[string]string {
 	if system && !editable {
 		return nil
 	}
-	entries, _ := os.ReadDir(dir)
+	entries, _ := os.ReadDir(dir) // PATH often names folders that are missing
 	for _, e := range entries {
 		program := filepath.Join(dir, e.Name())
 		switch {
@@ -80,7 +81,8 @@ func startsPython(program string) bool {
 
 // editableRecord matches the files in which installers say where a project's sources are.
 func editableRecord(name string) bool {
-	return strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".py") && strings.Contains(name, "_editable_")
+	isFinder := strings.HasSuffix(name, ".py") && strings.Contains(name, "_editable_")
+	return isFinder || strings.HasSuffix(name, ".pth")
 }
 
 // hasEditableInstall reports whether a Python environment on PATH, or the user's site, refers to the checkout.
@@ -97,7 +99,7 @@ func (r *redirect) hasEditableInstall(path []string) bool {
 	}
 	for _, prefix := range prefixes {
 		for _, pattern := range []string{"lib/python*/*-packages", "versions/*/lib/python*/site-packages"} {
-			sites, _ := fs.Glob(os.DirFS(prefix), pattern)
+			sites, _ := fs.Glob(os.DirFS(prefix), pattern) // only a malformed pattern fails
 			refers := func(site string) bool { return r.refersToCheckout(filepath.Join(prefix, site)) }
 			if slices.ContainsFunc(sites, refers) {
 				return true
@@ -108,7 +110,7 @@ func (r *redirect) hasEditableInstall(path []string) bool {
 }
 
 func (r *redirect) refersToCheckout(site string) bool {
-	entries, _ := os.ReadDir(site)
+	entries, _ := os.ReadDir(site) // Python could not read it either
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		if !editableRecord(e.Name()) {
 			return false
@@ -120,7 +122,7 @@ func (r *redirect) refersToCheckout(site string) bool {
 
 // writeHelpers makes dir hold these files. It leaves alone those that are right, since a command may be using them.
 func writeHelpers(dir string, files map[string]string) (err error) {
-	standIns, _ := fs.Glob(os.DirFS(dir), "bin-*/*")
+	standIns, _ := fs.Glob(os.DirFS(dir), "bin-*/*") // only a malformed pattern fails
 	for _, name := range standIns {
 		path := filepath.Join(dir, name)
 		if files[path] == "" {

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ func CreateLog(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	_ = os.RemoveAll(path)
+	_ = os.RemoveAll(path) // if it stays, O_EXCL fails
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
@@ -32,9 +33,27 @@ func ReadLog(path string) (*os.File, error) {
 	return file, nil
 }
 
+// readText reads a file that need not exist. It is "" if it cannot be read.
 func readText(path string) string {
 	data, _ := os.ReadFile(path)
 	return string(data)
+}
+
+// readUntrusted is readText for a file that an agent may have written: it reads only a regular one, up to limit.
+func readUntrusted(path string, limit int64) string {
+	file, err := ReadLog(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, limit))
+	return string(data)
+}
+
+// discard closes and removes a temporary file. One that stays is overwritten the next time.
+func discard(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
 }
 
 // eachFile visits the files and links below dir, if there is such a folder, and passes over a repository's own.
@@ -52,6 +71,7 @@ func eachFile(dir string, visit func(name string, d fs.DirEntry)) {
 	})
 }
 
+// isDir reports whether path is a folder, and not a link to one.
 func isDir(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()

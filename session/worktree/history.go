@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,31 +29,46 @@ func (s *Slot) madeHere() func(id string) bool {
 			return true
 		}
 		c, err := s.repo().ReadCommit(id)
+		if err != nil {
+			return false
+		}
 		subject, _, _ := strings.Cut(c.Message, "\n")
-		return err == nil && strings.Contains(logged[id], ": "+strings.Join(strings.Fields(subject), " ")+"\n")
+		subject = strings.Join(strings.Fields(subject), " ") // as the reflog has it
+		return strings.Contains(logged[id], ": "+subject+"\n")
 	}
 }
 
-func (s *Slot) readHistory(head string) (h history, err error) {
-	seen, made := map[string]bool{}, s.madeHere()
-	for next := []string{head}; len(next) > 0; {
+func (s *Slot) readHistory(head string) (history, error) {
+	var h history
+	madeHere := s.madeHere()
+	seen := map[string]bool{}
+	next := []string{head}
+	for len(next) > 0 {
 		id := next[0]
 		next = next[1:]
-		switch {
-		case seen[id]:
-		case made(id):
-			c, err := s.repo().ReadCommit(id)
-			if err != nil {
-				return h, err
-			}
-			h.own = append(h.own, c)
-			next = slices.Concat(c.Parents, next)
-		default:
-			h.bases = append(h.bases, id)
+		if seen[id] {
+			continue
 		}
 		seen[id] = true
+		if !madeHere(id) {
+			h.bases = append(h.bases, id)
+			continue
+		}
+		c, err := s.repo().ReadCommit(id)
+		if err != nil {
+			return h, err
+		}
+		h.own = append(h.own, c)
+		next = slices.Concat(c.Parents, next)
 	}
 	return h, nil
+}
+
+func isMerge(c git.Commit) bool { return len(c.Parents) > 1 }
+
+// merged reports whether one of the session's own commits merges the commit id.
+func (h history) merged(id string) bool {
+	return slices.ContainsFunc(h.own, func(c git.Commit) bool { return isMerge(c) && slices.Contains(c.Parents, id) })
 }
 
 // cleanHistory saves head or, if the session's commits would land more than its work, one commit in
@@ -65,21 +79,27 @@ func (s *Slot) cleanHistory(ctx context.Context, of Session, head string) (Saved
 	if err != nil || head == of.Since {
 		return saved, err
 	}
-	parents, err1 := s.trueParents(ctx, of, h, head)
-	littered, err2 := s.holdsLitter(h)
-	changes, err3 := s.repo().Diff(of.Since, head)
-	if err := errors.Join(err1, err2, err3); err != nil {
+	parents, err := s.trueParents(ctx, of, h, head)
+	if err != nil {
+		return saved, err
+	}
+	unwanted, err := s.holdsUnwantedFiles(h)
+	if err != nil {
+		return saved, err
+	}
+	changes, err := s.repo().Diff(of.Since, head)
+	if err != nil {
 		return saved, err
 	}
 	saved.StandsOn = parents
-	saved.Merges = len(parents) > 1 || slices.ContainsFunc(h.own, func(c git.Commit) bool { return len(c.Parents) > 1 })
+	saved.Merges = len(parents) > 1 || slices.ContainsFunc(h.own, isMerge)
 	undo := map[string]git.Entry{}
 	for _, c := range changes {
 		if s.inventory.made(c) {
 			undo[c.Path] = c.Old
 		}
 	}
-	if !littered && len(undo) == 0 && slices.Equal(parents, h.bases) {
+	if !unwanted && len(undo) == 0 && slices.Equal(parents, h.bases) {
 		return saved, nil
 	}
 	commit := git.Commit{Parents: parents, Message: h.message()}
@@ -105,8 +125,9 @@ func (h history) message() string {
 	return strings.Join(messages, "\n\n") + "\n"
 }
 
-// holdsLitter reports whether a session's commits hold what setup made, or something huge, even if it is gone again.
-func (s *Slot) holdsLitter(h history) (bool, error) {
+// holdsUnwantedFiles reports whether a session's commits hold what setup
+// made, or something huge, even if it is gone again.
+func (s *Slot) holdsUnwantedFiles(h history) (bool, error) {
 	var all []git.Change
 	for _, c := range h.own {
 		if len(c.Parents) != 1 {
@@ -118,8 +139,11 @@ func (s *Slot) holdsLitter(h history) (bool, error) {
 		}
 		all = append(all, slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.ID == "" })...)
 	}
-	if littered := slices.ContainsFunc(all, s.inventory.made); littered || len(h.own) < 2 {
-		return littered, nil
+	if slices.ContainsFunc(all, s.inventory.made) {
+		return true, nil
+	}
+	if len(h.own) < 2 { // squashing one commit would drop nothing
+		return false, nil
 	}
 	excess, err := Excess(s.repo(), all)
 	return excess != "", err
@@ -129,9 +153,7 @@ func (s *Slot) holdsLitter(h history) (bool, error) {
 // `git reset --soft main` leaves such a history if main has moved, and a merge would take it as their deletion.
 func (s *Slot) trueParents(ctx context.Context, of Session, h history, head string) (parents []string, err error) {
 	for _, base := range h.bases {
-		wasMerged := base == of.Merging && slices.ContainsFunc(h.own, func(c git.Commit) bool {
-			return len(c.Parents) > 1 && slices.Contains(c.Parents, base)
-		})
+		wasMerged := base == of.Merging && h.merged(base)
 		if base != of.Since && !wasMerged {
 			lacks, err := s.lacksChanges(ctx, of, head, base)
 			if err != nil {
@@ -165,12 +187,17 @@ func (s *Slot) lacksChanges(ctx context.Context, of Session, head, base string) 
 		return false, err
 	}
 	changes, err := repo.Diff(tip.Tree, merge.Tree)
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return slices.Contains(merge.Conflicts, c.Path) })
-	if len(changes) > 0 || len(merge.Conflicts) == 0 || base == of.Merging || err != nil {
-		return len(changes) > 0, err
+	if err != nil {
+		return false, err
+	}
+	noConflict := func(c git.Change) bool { return !slices.Contains(merge.Conflicts, c.Path) }
+	if slices.ContainsFunc(changes, noConflict) {
+		return true, nil
+	}
+	if len(merge.Conflicts) == 0 || base == of.Merging {
+		return false, nil
 	}
 	// Only lines that both changed differ. The session has seen base's if it has the rest of what base changed.
 	theirs, err := repo.Diff(of.Since, base)
-	hasSome := slices.ContainsFunc(theirs, func(c git.Change) bool { return !slices.Contains(merge.Conflicts, c.Path) })
-	return !hasSome, err
+	return !slices.ContainsFunc(theirs, noConflict), err
 }

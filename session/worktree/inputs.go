@@ -14,7 +14,8 @@ import (
 // manifests are the files that any setup command is taken to read.
 var manifests = []string{
 	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock",
-	"bun.lock", "bun.lockb", ".npmrc", ".yarnrc.yml", ".nvmrc", "go.mod", "go.sum", "go.work", "Cargo.toml", "Cargo.lock",
+	"bun.lock", "bun.lockb", ".npmrc", ".yarnrc.yml", ".nvmrc",
+	"go.mod", "go.sum", "go.work", "Cargo.toml", "Cargo.lock",
 	"pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "uv.lock", "poetry.lock", "Pipfile*", "Gemfile*",
 	"composer.json", "composer.lock", "mix.exs", "mix.lock", "pom.xml", "*.gradle*", "*.csproj", "Makefile",
 	"GNUmakefile", "makefile", "justfile", "CMakeLists.txt", ".tool-versions", "mise.toml", "*.prisma", "*.patch",
@@ -35,8 +36,11 @@ func (s *Slot) setupInputsChanged() bool {
 		return false
 	}
 	changes, err := s.repo().Diff(s.inventory.Commit, s.start)
+	if err != nil {
+		return true
+	}
 	words := s.setupWords()
-	if err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(words, c) }) {
+	if slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(words, c) }) {
 		return true
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return path.Ext(c.Path) == ".md" })
@@ -53,7 +57,7 @@ func (s *Slot) setupWords() []string {
 func isNamedInput(setupWords []string, c git.Change) bool {
 	isNamed := MatchesAny(setupWords, c.Path)
 	isManifest := slices.ContainsFunc(manifests, func(pattern string) bool {
-		ok, _ := path.Match(pattern, path.Base(c.Path))
+		ok, _ := path.Match(pattern, path.Base(c.Path)) // the patterns are ours, and well formed
 		return ok
 	})
 	return isNamed || isManifest || c.New.Mode == git.ModeSubmodule
@@ -66,7 +70,10 @@ func (s *Slot) setupGenerates(words []string) bool {
 		return slices.Contains(buildWords, word) || isCode(word) || strings.HasPrefix(word, "./")
 	})
 	for name, state := range s.inventory.Files {
-		if state.Mode.IsRegular() && (looksBuilt(name) || runsProjectCode && !belongsToTool(name)) {
+		if !state.Mode.IsRegular() {
+			continue
+		}
+		if looksBuilt(name) || (runsProjectCode && !belongsToTool(name)) {
 			return true
 		}
 	}
@@ -75,9 +82,12 @@ func (s *Slot) setupGenerates(words []string) bool {
 
 func (s *Slot) hasInstallScript() bool {
 	data, err := s.repo().ReadFile(s.start, "package.json")
+	if err != nil {
+		return true
+	}
 	var manifest struct{ Scripts map[string]string }
 	_ = json.Unmarshal(data, &manifest) // the install will say what is wrong with it
-	return err != nil || slices.ContainsFunc(installScripts, func(name string) bool {
+	return slices.ContainsFunc(installScripts, func(name string) bool {
 		return !slices.Contains(hookInstallers, manifest.Scripts[name])
 	})
 }
@@ -93,7 +103,8 @@ func (s *Slot) setupCopied(changes []git.Change) bool {
 		if err != nil {
 			return true
 		}
-		oldSizes[path.Base(c.Path)] = append(oldSizes[path.Base(c.Path)], int64(old.Size))
+		base := path.Base(c.Path)
+		oldSizes[base] = append(oldSizes[base], int64(old.Size))
 	}
 	for name, state := range s.inventory.Files {
 		if state.Mode.IsRegular() && slices.Contains(oldSizes[path.Base(name)], state.Size) {

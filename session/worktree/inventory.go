@@ -39,7 +39,12 @@ func stateOf(d fs.DirEntry) fileState {
 	if err != nil || d.IsDir() {
 		return fileState{Mode: d.Type()}
 	}
-	return fileState{info.Mode(), info.Size(), info.ModTime().UnixNano()}
+	return fileState{Mode: info.Mode(), Size: info.Size(), Time: info.ModTime().UnixNano()}
+}
+
+func (v inventory) has(name string) bool {
+	_, listed := v.Files[name]
+	return listed
 }
 
 // made reports whether a change is setup's.
@@ -55,7 +60,7 @@ func (v inventory) made(c git.Change) bool {
 func (v inventory) ignoreRules() string {
 	var rules []string
 	for name, state := range v.Files {
-		if !v.inToolFolder(name) && (!state.Mode.IsDir() || isToolsAlone(name)) {
+		if !v.inToolFolder(name) && (!state.Mode.IsDir() || isOnlyForTools(name)) {
 			rules = append(rules, IgnoreRule(name)+"\n")
 		}
 	}
@@ -64,7 +69,7 @@ func (v inventory) ignoreRules() string {
 
 func (v inventory) inToolFolder(name string) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if _, listed := v.Files[dir]; listed && isToolsAlone(dir) {
+		if v.has(dir) && isOnlyForTools(dir) {
 			return true
 		}
 	}
@@ -79,15 +84,21 @@ func IgnoreRule(name string) string { return "/" + literalPattern.Replace(name) 
 // loadInventory reads the worktree's inventory. One that is missing or damaged is empty.
 func (s *Slot) loadInventory() {
 	s.inventory = inventory{}
-	data, _ := os.ReadFile(filepath.Join(s.Git.GitDir, inventoryFile))
-	if len(data) > 0 && gob.NewDecoder(bytes.NewReader(data)).Decode(&s.inventory) != nil {
-		s.inventory = inventory{}
+	data, err := os.ReadFile(s.inventoryPath())
+	if err != nil {
+		return
+	}
+	var v inventory
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&v) == nil {
+		s.inventory = v
 	}
 }
 
+func (s *Slot) inventoryPath() string { return filepath.Join(s.Git.GitDir, inventoryFile) }
+
 func (s *Slot) dropInventory() {
 	s.inventory = inventory{}
-	_ = os.Remove(filepath.Join(s.Git.GitDir, inventoryFile))
+	_ = os.Remove(s.inventoryPath()) // one that stays is checked against the files before it is believed
 }
 
 // takeInventory notes all that the worktree holds beyond its commit.
@@ -111,7 +122,7 @@ func (s *Slot) takeInventory(ctx context.Context, key string) error {
 		return err
 	}
 	s.inventory = v
-	return os.WriteFile(filepath.Join(s.Git.GitDir, inventoryFile), data.Bytes(), 0o600)
+	return os.WriteFile(s.inventoryPath(), data.Bytes(), 0o600)
 }
 
 func (s *Slot) trackedEdits(ctx context.Context) ([]git.Change, error) {
@@ -134,10 +145,13 @@ func (s *Slot) clean(ctx context.Context) error {
 			unchanged++
 			return nil
 		}
-		if err := RemoveAll(filepath.Join(s.Git.Dir, name)); err != nil || !d.IsDir() {
+		if err := RemoveAll(filepath.Join(s.Git.Dir, name)); err != nil {
 			return err
 		}
-		return fs.SkipDir
+		if d.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
 	})
 	if err != nil || unchanged == len(s.inventory.Files) {
 		return err
@@ -149,11 +163,11 @@ func (s *Slot) clean(ctx context.Context) error {
 // walkUntracked visits what git does not track, ignored or not, here and in submodules. It passes over caches.
 func (s *Slot) walkUntracked(ctx context.Context, visit func(name string, d fs.DirEntry) error) error {
 	step := func(file string, d fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(file, s.Git.Dir+"/")
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case d.IsDir() && (isDependencyCache(name) || name == hooksFolder):
+		}
+		name := strings.TrimPrefix(file, s.Git.Dir+"/")
+		if d.IsDir() && (isDependencyCache(name) || name == hooksFolder) {
 			return fs.SkipDir
 		}
 		return visit(name, d)
@@ -186,7 +200,7 @@ func untracked(ctx context.Context, at git.Checkout) ([]string, error) {
 		return names, nil
 	}
 	out, err = at.Feed(ctx, pathList(caches), "check-ignore", "-z", "--stdin")
-	if err != nil && proc.ExitCode(err) != 1 {
+	if err != nil && proc.ExitCode(err) != 1 { // 1 means that none is ignored
 		return nil, err
 	}
 	kept := git.Fields(out)

@@ -19,8 +19,8 @@ var (
 	// generatedFolders hold nothing but what builds and tests write.
 	generatedFolders = strings.Fields(`dist _build _site coverage htmlcov playwright-report storybook-static`)
 	// outputFolders are where builds and tests usually write, and people at times.
-	outputFolders = append(strings.Fields(`build out output target bin obj site public tmp temp log logs gen generated`),
-		generatedFolders...)
+	outputFolders = append(strings.Fields(`build out output target bin obj site public tmp temp log logs
+		gen generated`), generatedFolders...)
 	// sharedFolders are those of tools in which people write too.
 	sharedFolders = strings.Fields(`third_party .autobuild .config .devcontainer .github .vscode`)
 	// emptyByDesign are the files that mean something by being there.
@@ -48,11 +48,12 @@ func isAsset(name string) bool {
 
 // isToolName reports whether a file or folder of this name is one that tools manage, and nobody writes by hand.
 func isToolName(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".egg-info") || slices.Contains(dependencyFolders, name)
+	isHidden := strings.HasPrefix(name, ".")
+	return isHidden || strings.HasSuffix(name, ".egg-info") || slices.Contains(dependencyFolders, name)
 }
 
-// isToolsAlone reports whether all that a folder will ever hold is a tool's.
-func isToolsAlone(dir string) bool {
+// isOnlyForTools reports whether all that a folder will ever hold is a tool's.
+func isOnlyForTools(dir string) bool {
 	return isToolName(path.Base(dir)) && !slices.Contains(sharedFolders, path.Base(dir))
 }
 
@@ -99,16 +100,7 @@ func isBuiltFrom(name, source string) bool {
 }
 
 // isScript reports whether a file names its interpreter.
-func isScript(path string) bool {
-	file, err := ReadLog(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, len("#!"))
-	_, _ = file.Read(start)
-	return string(start) == "#!"
-}
+func isScript(path string) bool { return readUntrusted(path, 2) == "#!" }
 
 // stem is a file's name up to its first dot. Compilers keep it.
 func stem(name string) string {

@@ -40,7 +40,8 @@ func TestAnIgnoredFileThatIsMadeFromATrackedOne(t *testing.T) {
 
 func TestIgnoreRuleMatchesOnePathOnly(t *testing.T) {
 	t.Parallel()
-	if got, want := IgnoreRule("a b/[x]*"), `/a\ b/\[x]\*`; got != want {
+	const want = `/a\ b/\[x]\*`
+	if got := IgnoreRule("a b/[x]*"); got != want {
 		t.Errorf("%s, not %s", got, want)
 	}
 }

@@ -26,35 +26,61 @@ type LeftOut struct {
 func (l LeftOut) Kept() store.Kept { return store.Kept{What: l.What, Commit: l.Commit} }
 
 // sideWork finds the stashes and branches of the private directory whose changes are not in work.
-func (s *Slot) sideWork(ctx context.Context, of Session, work string) (found []LeftOut, err error) {
-	var tips []LeftOut
-	for line := range strings.Lines(s.readPrivate("logs/refs/stash")) {
-		if ids := strings.Fields(line); len(ids) > 1 {
-			tips = append(tips, LeftOut{"a stash", objectID(ids[1]), true})
-		}
-	}
-	stashes := len(tips)
-	eachFile(filepath.Join(s.private(), "refs", "heads"), func(name string, _ fs.DirEntry) {
-		id := objectID(s.readPrivate("refs/heads/" + name))
-		tips = append(tips, LeftOut{"commits on the branch " + text.Line(name), id, name == of.Branch})
-	})
-	head, made := s.privateHead(), s.madeHere()
-	for i, tip := range tips {
-		if tip.Commit == "" || tip.Commit == head || i >= stashes && !made(tip.Commit) {
+func (s *Slot) sideWork(ctx context.Context, of Session, work string) ([]LeftOut, error) {
+	var found []LeftOut
+	head := s.privateHead()
+	madeHere := s.madeHere()
+	for _, tip := range slices.Concat(s.stashes(), s.branchTips(of.Branch)) {
+		if tip.Commit == "" || tip.Commit == head {
 			continue
 		}
-		missing, err := s.fetchIfSound(ctx, tip.Commit, of.Since)
-		if missing && err == nil {
-			missing, err = AddsTo(ctx, s.repo(), work, tip.Commit)
+		if tip.isBranch && !madeHere(tip.Commit) {
+			continue
 		}
+		arrived, err := s.fetchIfSound(ctx, tip.Commit, of.Since)
 		if err != nil {
 			return nil, err
 		}
-		if missing {
-			found = append(found, tip)
+		if !arrived {
+			continue
+		}
+		adds, err := AddsTo(ctx, s.repo(), work, tip.Commit)
+		if err != nil {
+			return nil, err
+		}
+		if adds {
+			found = append(found, tip.LeftOut)
 		}
 	}
 	return found, nil
+}
+
+// sideTip is a stash or a branch of the private directory, as it is reported if it was left out.
+type sideTip struct {
+	LeftOut
+	isBranch bool
+}
+
+func (s *Slot) stashes() (tips []sideTip) {
+	for line := range strings.Lines(s.readPrivate("logs/refs/stash")) {
+		if ids := strings.Fields(line); len(ids) > 1 {
+			stash := LeftOut{What: "a stash", Commit: objectID(ids[1]), Needed: true}
+			tips = append(tips, sideTip{LeftOut: stash})
+		}
+	}
+	return tips
+}
+
+func (s *Slot) branchTips(taskBranch string) (tips []sideTip) {
+	eachFile(filepath.Join(s.private(), "refs", "heads"), func(name string, _ fs.DirEntry) {
+		branch := LeftOut{
+			What:   "commits on the branch " + text.Line(name),
+			Commit: objectID(s.readPrivate("refs/heads/" + name)),
+			Needed: name == taskBranch,
+		}
+		tips = append(tips, sideTip{LeftOut: branch, isBranch: true})
+	})
+	return tips
 }
 
 // AddsTo reports whether merging a commit, or applying a stash, would change work.
@@ -64,7 +90,7 @@ func AddsTo(ctx context.Context, repo *git.Repo, work, id string) (bool, error) 
 		return false, err
 	}
 	fork := ""
-	isStash := len(c.Parents) > 1 && (strings.HasPrefix(c.Message, "WIP on ") || strings.HasPrefix(c.Message, "On "))
+	isStash := isMerge(c) && (strings.HasPrefix(c.Message, "WIP on ") || strings.HasPrefix(c.Message, "On "))
 	if isStash {
 		fork = c.Parents[0]
 	}
@@ -113,7 +139,7 @@ func (s *Slot) ignoredWork(work string, ignored []string) ([]LeftOut, error) {
 		isUsual := slices.Contains(ignored, dir+"/") && isDir(filepath.Join(s.repo().Dir, dir))
 		return isCode(name) && !inOutputFolder(name) && !isUsual
 	})
-	return []LeftOut{{text.List(files) + ", which git ignores", commit, needed}}, err
+	return []LeftOut{{What: text.List(files) + ", which git ignores", Commit: commit, Needed: needed}}, err
 }
 
 // editsToSetup keeps the files that setup made and the session then changed. They cannot
@@ -121,9 +147,7 @@ func (s *Slot) ignoredWork(work string, ignored []string) ([]LeftOut, error) {
 func (s *Slot) editsToSetup(work string) ([]LeftOut, error) {
 	var files []string
 	for name, made := range s.inventory.Files {
-		isCopy := MatchesAny(s.pool.config.Copy, name)
-		mayBeMeant := isCode(name) || isAsset(name) || path.Ext(name) == ".lock"
-		if isCopy || !mayBeMeant || belongsToTool(name) || inOutputFolder(name) || looksPrivate(name) {
+		if !mayBeEditedOnPurpose(name) || MatchesAny(s.pool.config.Copy, name) {
 			continue
 		}
 		info, err := os.Lstat(filepath.Join(s.Git.Dir, name))
@@ -136,36 +160,63 @@ func (s *Slot) editsToSetup(work string) ([]LeftOut, error) {
 	}
 	slices.Sort(files)
 	commit, err := KeepFiles(s.repo(), work, s.Git.Dir, files)
-	return []LeftOut{{"its changes to " + text.List(files) + ", which setup made", commit, false}}, err
+	return []LeftOut{{What: "its changes to " + text.List(files) + ", which setup made", Commit: commit}}, err
 }
+
+func mayBeEditedOnPurpose(name string) bool {
+	if belongsToTool(name) || inOutputFolder(name) || looksPrivate(name) {
+		return false
+	}
+	return isCode(name) || isAsset(name) || path.Ext(name) == ".lock"
+}
+
+// More ignored files than this in one place, or a larger one, are a tool's output.
+const (
+	maxIgnoredSources    = 100
+	maxIgnoredSourceSize = 1 << 20
+)
 
 // sourcesIn lists the new files at or below an ignored path that are of a kind that people write.
 func (s *Slot) sourcesIn(root string) (files []string) {
-	const most, largest = 100, 1 << 20 // more is a tool's output
+	// The walk has no error to give, since it stops at the first one.
 	_ = filepath.WalkDir(filepath.Join(s.Git.Dir, root), func(file string, d fs.DirEntry, err error) error {
-		if err != nil || len(files) > most {
+		if err != nil || len(files) > maxIgnoredSources {
 			return fs.SkipAll
 		}
 		name := strings.TrimPrefix(file, s.Git.Dir+"/")
-		isTools := isToolName(d.Name()) || slices.Contains(generatedFolders, d.Name()) || isCache(file)
-		if strings.HasPrefix(name, hooksFolder) || d.IsDir() && isTools {
+		if strings.HasPrefix(name, hooksFolder) || (d.IsDir() && isFilledByTools(file)) {
 			return fs.SkipDir
 		}
-		_, bySetup := s.inventory.Files[name]
-		isData := isAsset(name) && path.Dir(name) != "." && !inOutputFolder(name)
-		isSource := isCode(name) || isData || path.Ext(name) == "" && isScript(file)
-		if bySetup || !isSource || !d.Type().IsRegular() || isToolName(d.Name()) || looksPrivate(name) {
-			return nil
-		}
-		if stateOf(d).Size <= largest && !git.Exists(filepath.Join(s.repo().Dir, name)) {
+		if s.isNewSource(name, d) {
 			files = append(files, name)
 		}
 		return nil
 	})
-	if len(files) > most {
+	if len(files) > maxIgnoredSources {
 		return nil
 	}
 	return files
+}
+
+func isFilledByTools(dir string) bool {
+	name := filepath.Base(dir)
+	return isToolName(name) || slices.Contains(generatedFolders, name) || isCache(dir)
+}
+
+// isNewSource reports whether the session seems to have written an ignored file by hand.
+func (s *Slot) isNewSource(name string, d fs.DirEntry) bool {
+	if !d.Type().IsRegular() || s.inventory.has(name) {
+		return false
+	}
+	if isToolName(d.Name()) || looksPrivate(name) {
+		return false
+	}
+	isData := isAsset(name) && path.Dir(name) != "." && !inOutputFolder(name)
+	isProgram := isCode(name) || (path.Ext(name) == "" && isScript(filepath.Join(s.Git.Dir, name)))
+	if !isData && !isProgram {
+		return false
+	}
+	return stateOf(d).Size <= maxIgnoredSourceSize && !git.Exists(filepath.Join(s.repo().Dir, name))
 }
 
 // KeepFiles commits regular files of the folder dir on top of parent, where nothing lands them.
@@ -191,5 +242,6 @@ func KeepFiles(repo *git.Repo, parent, dir string, names []string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	return repo.WriteCommit(git.Commit{Tree: tree, Parents: []string{parent}, Message: "Keep what a session left out\n"})
+	const message = "Keep what a session left out\n"
+	return repo.WriteCommit(git.Commit{Tree: tree, Parents: []string{parent}, Message: message})
 }

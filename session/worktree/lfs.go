@@ -22,10 +22,14 @@ func (s *Slot) fetchLFS() error {
 		return nil
 	}
 	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() || len(objectID(d.Name())) != 2*sha256.Size {
+		if err != nil || d.IsDir() {
 			return err
 		}
-		return s.keepLFS(path, objectID(d.Name()))
+		id := objectID(d.Name())
+		if len(id) != hex.EncodedLen(sha256.Size) {
+			return nil
+		}
+		return s.keepLFS(path, id)
 	})
 }
 

@@ -12,9 +12,10 @@ import (
 // top of the repository: as that very path, as a glob, or as a folder above it.
 // Case is ignored, since some file systems ignore it too.
 func Matches(pattern, name string) bool {
-	pattern, name = strings.ToLower(strings.TrimPrefix(path.Clean(pattern), "/")), strings.ToLower(name)
-	for ; name != "."; name = path.Dir(name) {
-		if ok, _ := doublestar.Match(pattern, name); ok || pattern == name {
+	pattern = strings.ToLower(strings.TrimPrefix(path.Clean(pattern), "/"))
+	for name = strings.ToLower(name); name != "."; name = path.Dir(name) {
+		matched, _ := doublestar.Match(pattern, name) // a malformed glob can still be the very path
+		if matched || pattern == name {
 			return true
 		}
 	}

@@ -3,7 +3,6 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,9 +11,9 @@ import (
 	"autobuild/internal/git"
 )
 
-// disarm removes the .git of each repository that the index or the commits name,
+// removeNestedGitDirs removes the .git of each repository that the index or the commits name,
 // unless it is a submodule's as we made it. git would run itself in there, with that one's config.
-func (s *Slot) disarm(ctx context.Context, at git.Checkout, commits ...string) error {
+func (s *Slot) removeNestedGitDirs(ctx context.Context, at git.Checkout, commits ...string) error {
 	if !isDir(at.Dir) {
 		return nil
 	}
@@ -22,30 +21,22 @@ func (s *Slot) disarm(ctx context.Context, at git.Checkout, commits ...string) e
 	if err != nil {
 		return err
 	}
-	listing := ""
-	if mayNameRepository(at.GitDir) {
-		if listing, err = at.Run(ctx, "ls-files", "--stage", "-z"); err != nil && s.Intact() {
-			return err
-		}
+	names, err := s.gitlinks(ctx, at, commits)
+	if err != nil {
+		return err
 	}
-	for _, commit := range slices.Compact(slices.DeleteFunc(commits, func(id string) bool { return id == "" })) {
-		tree, err := s.repo().Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-		if err != nil {
-			return err
-		}
-		listing += tree
-	}
-	for _, entry := range git.Fields(listing) {
-		_, name, _ := strings.Cut(entry, "\t")
-		if !strings.HasPrefix(entry, "160000 ") || !filepath.IsLocal(name) {
-			continue
-		}
+	for _, name := range names {
 		dir := filepath.Join(top, name)
-		if real, _ := filepath.EvalSymlinks(dir); real != dir || dir == top || !isDir(dir) {
+		real, err := filepath.EvalSymlinks(dir)
+		if err != nil || real != dir {
 			continue // git looks through no link either
 		}
-		if gitDir := s.moduleOf(dir); gitDir != "" && gitDir != at.GitDir {
-			err = s.disarm(ctx, at.At(dir, gitDir))
+		if dir == top || !isDir(dir) {
+			continue
+		}
+		gitDir := s.moduleOf(dir)
+		if gitDir != "" && gitDir != at.GitDir {
+			err = s.removeNestedGitDirs(ctx, at.At(dir, gitDir))
 		} else {
 			err = RemoveAll(filepath.Join(dir, ".git"))
 		}
@@ -56,32 +47,63 @@ func (s *Slot) disarm(ctx context.Context, at git.Checkout, commits ...string) e
 	return nil
 }
 
-// mayNameRepository is false if no entry of the index has a submodule's mode, which every
-// version of the format stores as these bytes.
-func mayNameRepository(gitDir string) bool {
-	index, err := os.ReadFile(filepath.Join(gitDir, "index"))
-	for _, sign := range []string{"\x00\x00\xe0\x00", "link\x00", "sdir\x00"} { // a split or a sparse index has entries elsewhere
-		if bytes.Contains(index, []byte(sign)) {
-			return true
+// gitlinks lists the paths at which the index or any of the commits has another repository.
+func (s *Slot) gitlinks(ctx context.Context, at git.Checkout, commits []string) ([]string, error) {
+	var entries []string
+	if mayNameRepository(at.GitDir) {
+		index, err := at.Run(ctx, "ls-files", "--stage", "-z")
+		if err != nil && s.Intact() {
+			return nil, err
+		}
+		entries = git.Fields(index)
+	}
+	for _, commit := range commits {
+		if commit == "" {
+			continue
+		}
+		tree, err := s.repo().Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, git.Fields(tree)...)
+	}
+	var names []string
+	for _, entry := range entries {
+		_, name, _ := strings.Cut(entry, "\t")
+		if strings.HasPrefix(entry, "160000 ") && filepath.IsLocal(name) {
+			names = append(names, name)
 		}
 	}
-	return err != nil
+	return names, nil
+}
+
+// mayNameRepository is false if the index surely has no submodule. It saves starting git.
+func mayNameRepository(gitDir string) bool {
+	index, err := os.ReadFile(filepath.Join(gitDir, "index"))
+	if err != nil {
+		return true
+	}
+	signs := []string{
+		"\x00\x00\xe0\x00", // a submodule's mode, in every version of the format
+		"link\x00",         // a split index, which has entries elsewhere
+		"sdir\x00",         // a sparse index, which does too
+	}
+	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(index, []byte(sign)) })
 }
 
 // moduleOf is the git directory that dir's .git names, if that is one which no sandbox can write.
 func (s *Slot) moduleOf(dir string) string {
-	file, err := ReadLog(filepath.Join(dir, ".git"))
-	if err != nil {
+	link := readUntrusted(filepath.Join(dir, ".git"), 8<<10)
+	path, ok := strings.CutPrefix(strings.TrimRight(link, "\r\n"), "gitdir: ")
+	if !ok {
 		return ""
 	}
-	defer file.Close()
-	link, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	path, ok := strings.CutPrefix(string(bytes.TrimRight(link, "\r\n")), "gitdir: ")
 	if !filepath.IsAbs(path) {
 		path = dir + "/" + path // not cleaned, so that links resolve as they do for git
 	}
-	if path, _ = filepath.EvalSymlinks(path); !ok || !strings.HasPrefix(path, s.Git.GitDir+"/modules/") {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil || !strings.HasPrefix(real, s.Git.GitDir+"/modules/") {
 		return ""
 	}
-	return path
+	return real
 }

@@ -25,31 +25,33 @@ printf '%s\n' $ids "^$1" "^$1^{tree}" | git pack-objects --quiet --revs --stdout
 // Peek is Save while the session still runs, and disturbs nothing. A sandbox's
 // files can change at any moment, so git reads them only from inside it.
 func (s *Slot) Peek(ctx context.Context, of Session) (Saved, error) {
-	out, err := os.Create(s.private() + ".pack")
+	out, err := os.Create(s.packFile())
 	if err != nil {
 		return Saved{}, err
 	}
-	defer func() { _ = errors.Join(out.Close(), os.Remove(out.Name())) }()
+	defer discard(out)
 	argv := []string{"sh", "-c", peekScript, "sh", of.Since}
 	cmd, err := s.Command(sandbox.Spec{Network: sandbox.NetworkNone}, argv)
-	if err == nil {
-		err = cmd.RunBeside(ctx, argv, out)
-	}
 	if err != nil {
+		return Saved{}, err
+	}
+	if err := cmd.RunBeside(ctx, argv, out); err != nil {
 		return Saved{}, err
 	}
 	pack := bufio.NewReader(io.NewSectionReader(out, 0, 1<<62))
-	line, _ := pack.ReadSlice('\n')
+	line, _ := pack.ReadSlice('\n') // what it holds is checked next
 	ids := strings.Fields(string(line))
 	if len(ids) < 2 || objectID(ids[0]) == "" || objectID(ids[1]) == "" {
 		return Saved{}, errors.New("git in the worktree gave no snapshot")
 	}
-	if _, err := s.repo().Feed(ctx, pack, "unpack-objects", "-q", "--strict"); err != nil {
+	head := ids[0]
+	files := snapshot{tree: ids[1], merging: ids[2:]}
+	if err := s.unpack(ctx, pack); err != nil {
 		return Saved{}, err
 	}
-	saved, err := s.cleanHistory(ctx, of, ids[0])
+	saved, err := s.cleanHistory(ctx, of, head)
 	if err != nil {
 		return Saved{}, err
 	}
-	return s.commitFiles(saved, of, snapshot{tree: ids[1], merging: ids[2:]})
+	return s.commitFiles(saved, of, files)
 }

@@ -1,4 +1,9 @@
 // Package worktree lends out the worktrees in which sessions and checks run.
+//
+// A caller takes a Slot from the Pool, checks out a commit, prepares it (copies
+// and setup), runs commands in it, saves what they left, and releases it.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package worktree
 
 import (
@@ -49,7 +54,7 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 	common := s.Repo.Location.Common
 	sum := sha256.Sum256([]byte(common))
 	name := fmt.Sprintf("%s-%x", text.Slug(filepath.Base(filepath.Dir(common)), 24), sum[:4])
-	return &Pool{s, c, filepath.Join(state, name)}, nil
+	return &Pool{store: s, config: c, dir: filepath.Join(state, name)}, nil
 }
 
 // Sandbox is what confines the commands in the pool's worktrees.
@@ -64,7 +69,10 @@ func (p *Pool) Config() config.Config { return p.config }
 func (p *Pool) Caches() string { return p.dir + ".caches" }
 
 func (p *Pool) cache(use Use) string {
-	return filepath.Join(p.Caches(), [uses]string{"sessions", "checks"}[use])
+	if use == ForCheck {
+		return filepath.Join(p.Caches(), "checks")
+	}
+	return filepath.Join(p.Caches(), "sessions")
 }
 
 // PreviewSlot is the first slot for a task's session, good only for seeing what its commands would be.
@@ -112,17 +120,21 @@ func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
 	return theirs, err
 }
 
+// personMayBeOnTaskBranch reads the HEAD files of the checkouts outside the pool.
 func (p *Pool) personMayBeOnTaskBranch() bool {
 	repo := p.store.Repo
+	if git.Exists(repo.Path("reftable")) { // the HEAD files say nothing
+		return true
+	}
 	heads := []string{repo.Path("HEAD")}
-	worktrees, _ := os.ReadDir(repo.Path("worktrees"))
+	worktrees, _ := os.ReadDir(repo.Path("worktrees")) // missing if there are none
 	for _, w := range worktrees {
 		place := readText(repo.Path("worktrees", w.Name(), "gitdir"))
 		if !strings.Contains(place, filepath.Base(p.dir)+"/"+slotPrefix) {
 			heads = append(heads, repo.Path("worktrees", w.Name(), "HEAD"))
 		}
 	}
-	return git.Exists(repo.Path("reftable")) || slices.ContainsFunc(heads, func(head string) bool {
+	return slices.ContainsFunc(heads, func(head string) bool {
 		return strings.Contains(readText(head), store.BranchRef(""))
 	})
 }
@@ -143,14 +155,16 @@ func (p *Pool) Take(use Use, owner proc.Owner) (*Slot, error) {
 		lease, err := p.store.Slot(n).Take(0)
 		if errors.Is(err, store.ErrHeld) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		last, s := lease.Holder(), p.slot(n, lease, owner)
+		last := lease.Holder()
 		if last.Unsaved {
 			lease.Abandon()
 			continue
 		}
+		s := p.slot(n, lease, owner)
 		if last.Owner != "" { // it died at some unknown step
 			p.end(last.Owner)
 			err = s.remove()
@@ -166,7 +180,8 @@ func (p *Pool) Take(use Use, owner proc.Owner) (*Slot, error) {
 // Reclaim takes the slot of a dead runner, if it holds work that is not saved. Otherwise it returns nil.
 func (p *Pool) Reclaim(n int, owner proc.Owner) (*Slot, error) {
 	lock := p.store.Slot(n)
-	if last := lock.Holder(); last.Owner != owner || !last.Unsaved {
+	last := lock.Holder()
+	if last.Owner != owner || !last.Unsaved {
 		return nil, nil
 	}
 	lease, err := lock.Take(time.Minute)
@@ -185,14 +200,17 @@ func (p *Pool) Reclaim(n int, owner proc.Owner) (*Slot, error) {
 func (p *Pool) Sweep(all, dry bool, running func(proc.Owner) bool) (removed []string, err error) {
 	for _, n := range p.store.Slots() {
 		lease, takeErr := p.store.Slot(n).Take(0)
-		if takeErr != nil {
+		if takeErr != nil { // it is in use
 			continue
 		}
-		last, s := lease.Holder(), p.slot(n, lease, "")
-		if last.Unsaved && running(last.Owner) || last.Owner == "" && !all {
+		last := lease.Holder()
+		awaitsSaving := last.Unsaved && running(last.Owner)
+		keptForReuse := last.Owner == "" && !all
+		if awaitsSaving || keptForReuse {
 			lease.Abandon()
 			continue
 		}
+		s := p.slot(n, lease, "")
 		if s.exists() {
 			removed = append(removed, s.Git.Dir)
 		}

@@ -26,14 +26,14 @@ func (s *Slot) dotGit() string { return filepath.Join(s.Git.Dir, ".git") }
 // pointAtPrivate makes .git a link to the private directory or, for a sandbox, an empty folder to mount that on.
 // With a file there, git would give hooks a GIT_DIR, and a hook's `git init` elsewhere would act on this repository.
 func (s *Slot) pointAtPrivate() error {
-	target, _ := os.Readlink(s.dotGit())
-	if target == s.private() && !s.pool.Sandbox().On() {
+	target, _ := os.Readlink(s.dotGit()) // "" unless it is a link
+	if target == s.private() && !s.sandboxed() {
 		return nil
 	}
 	if err := RemoveAll(s.dotGit()); err != nil {
 		return err
 	}
-	if s.pool.Sandbox().On() {
+	if s.sandboxed() {
 		return os.Mkdir(s.dotGit(), 0o777)
 	}
 	return os.Symlink(s.private(), s.dotGit())
@@ -48,8 +48,8 @@ func (s *Slot) gitMounts() []sandbox.Mount {
 			shown = append(shown, dir)
 		}
 	}
-	alternates, _ := os.ReadFile(filepath.Join(objects, "info", "alternates"))
-	for line := range strings.SplitSeq(string(alternates), "\n") {
+	alternates := readText(filepath.Join(objects, "info", "alternates"))
+	for line := range strings.SplitSeq(alternates, "\n") {
 		if filepath.IsAbs(line) && git.Exists(line) {
 			shown = append(shown, line)
 		}
@@ -90,18 +90,11 @@ func (s *Slot) packedRefs(ctx context.Context) (string, error) {
 
 // fillPrivate writes a private git directory.
 func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
-	files, err := s.userFiles(ctx)
+	files, err := s.privateFiles(ctx)
 	if err != nil {
 		return err
 	}
-	head, err := s.head()
-	files["HEAD"], files["packed-refs"] = head+"\n", s.refs
-	if s.branch != "" {
-		files["HEAD"] = "ref: refs/heads/" + s.branch + "\n"
-		files["packed-refs"] += head + " refs/heads/" + s.branch + "\n"
-	}
-	files["objects/info/alternates"] = s.repo().Path("objects") + "\n"
-	if err := errors.Join(err, RemoveAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o700)); err != nil {
+	if err := errors.Join(RemoveAll(dir), os.MkdirAll(filepath.Join(dir, "refs"), 0o700)); err != nil {
 		return err
 	}
 	if err := s.placeHooks(dir, files); err != nil {
@@ -109,25 +102,57 @@ func (s *Slot) fillPrivate(ctx context.Context, dir string) error {
 	}
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o777)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o777); err != nil {
 			return err
 		}
 	}
-	entries, _ := os.ReadDir(s.Git.GitDir)
-	for _, e := range entries {
-		name := e.Name()
-		isState := slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name)
-		if isState || strings.HasPrefix(name, "sharedindex.") {
-			if err := copyDated(filepath.Join(s.Git.GitDir, name), filepath.Join(dir, name)); err != nil {
-				return err
-			}
-		}
+	if err := s.copyGitState(dir); err != nil {
+		return err
 	}
-	if s.pool.Sandbox().On() || !git.Exists(filepath.Join(s.Git.Dir, ".gitmodules")) {
+	if s.sandboxed() || !git.Exists(filepath.Join(s.Git.Dir, ".gitmodules")) {
 		return nil
 	}
 	// A submodule that setup brings in must outlast the private directory.
 	return errors.Join(os.MkdirAll(s.modules(), 0o777), os.Symlink(s.modules(), filepath.Join(dir, "modules")))
+}
+
+// privateFiles are the contents of a new private git directory, by name.
+func (s *Slot) privateFiles(ctx context.Context) (map[string]string, error) {
+	files, err := s.userFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	head, err := s.head()
+	if err != nil {
+		return nil, err
+	}
+	files["HEAD"] = head + "\n"
+	files["packed-refs"] = s.refs
+	if s.branch != "" {
+		files["HEAD"] = "ref: refs/heads/" + s.branch + "\n"
+		files["packed-refs"] += head + " refs/heads/" + s.branch + "\n"
+	}
+	files["objects/info/alternates"] = s.repo().Path("objects") + "\n"
+	return files, nil
+}
+
+// copyGitState gives the private directory dir the worktree's index, and any merge or commit in progress.
+func (s *Slot) copyGitState(dir string) error {
+	entries, _ := os.ReadDir(s.Git.GitDir) // a worktree that has lost its git directory has no state
+	for _, e := range entries {
+		name := e.Name()
+		isState := slices.Contains([]string{"index", "MERGE_HEAD", "MERGE_MSG", messageFile}, name)
+		if !isState && !strings.HasPrefix(name, "sharedindex.") {
+			continue
+		}
+		if err := copyDated(filepath.Join(s.Git.GitDir, name), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // hooksFolder holds the hooks of a private git directory that is reached by a link.
@@ -137,7 +162,7 @@ const hooksFolder = ".autobuild/git-hooks"
 // placeHooks makes the hooks folder of the private directory dir a link to hooksFolder, if files has any hook.
 func (s *Slot) placeHooks(dir string, files map[string]string) error {
 	isHook := func(name string) bool { return strings.HasPrefix(name, "hooks/") }
-	if s.pool.Sandbox().On() || !slices.ContainsFunc(slices.Collect(maps.Keys(files)), isHook) {
+	if s.sandboxed() || !slices.ContainsFunc(slices.Collect(maps.Keys(files)), isHook) {
 		return nil
 	}
 	files["hooks/.gitignore"] = "*\n"
@@ -159,7 +184,7 @@ func (s *Slot) hideInventory(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	_ = root.RemoveAll(excludeFile)
+	_ = root.RemoveAll(excludeFile) // what stays is overwritten, or makes the write fail
 	err = root.MkdirAll(filepath.Dir(excludeFile), 0o777)
 	return errors.Join(err, root.WriteFile(excludeFile, []byte(rules), 0o666))
 }
@@ -171,5 +196,11 @@ func copyDated(from, to string) error {
 		return err
 	}
 	data, err := os.ReadFile(from)
-	return errors.Join(err, os.WriteFile(to, data, 0o666), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o666); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }

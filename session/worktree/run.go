@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,33 +21,40 @@ import (
 // evidenceLimit is how much of a failed command's output is kept in its record.
 const evidenceLimit = 6 << 10
 
+// pushVariables hold a login to a forge, or tell git where to find one.
+var pushVariables = []string{
+	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+	"GITLAB_TOKEN", "GITEA_TOKEN", "GITEA_SERVER_TOKEN", "FORGEJO_TOKEN",
+	"SSH_AUTH_SOCK", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_SSH", "GIT_SSH_COMMAND",
+	"GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS",
+}
+
 // Environ is our environment as agents and checks get it: without the means to push.
 func Environ() []string {
 	return proc.Without(git.CleanEnv(os.Environ()), func(name string) bool {
-		switch name {
-		case "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN",
-			"GITEA_SERVER_TOKEN", "FORGEJO_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_SSH", "GIT_SSH_COMMAND",
-			"GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS":
-			return true
-		}
-		return strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_")
+		isGitSetting := strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_")
+		return isGitSetting || slices.Contains(pushVariables, name)
 	})
 }
 
 // Command is how anything that an agent wrote, or is, gets to run in the worktree.
 // spec adds to what it may reach in a sandbox.
 func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbox.Command, error) {
-	all := append(Environ(), "PWD="+s.Git.Dir, "AUTOBUILD_SLOT="+strconv.Itoa(s.N), "GIT_TERMINAL_PROMPT=0", s.owner.Env())
-	if s.lease != nil {
+	if !s.isPreview() {
 		if err := s.makePrivate(context.Background()); err != nil {
 			return nil, err
 		}
 	}
-	if s.pool.Sandbox().On() {
-		spec.Name, spec.Owner, spec.Home, spec.Cache = cmp.Or(s.Task, "checks"), s.owner, s.home(), s.pool.cache(Use(s.N)%uses)
-		spec.Writable, spec.Mounts = append(spec.Writable, s.Git.Dir), append(spec.Mounts, s.gitMounts()...)
+	if s.sandboxed() {
+		spec.Name = cmp.Or(s.Task, "checks")
+		spec.Owner = s.owner
+		spec.Home = s.home()
+		spec.Cache = s.pool.cache(s.use())
+		spec.Writable = append(spec.Writable, s.Git.Dir)
+		spec.Mounts = append(spec.Mounts, s.gitMounts()...)
 	}
-	return s.wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: append(all, env...)})
+	own := []string{"PWD=" + s.Git.Dir, "AUTOBUILD_SLOT=" + strconv.Itoa(s.N), "GIT_TERMINAL_PROMPT=0", s.owner.Env()}
+	return s.wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: slices.Concat(Environ(), own, env)})
 }
 
 // EndProcesses ends whatever commands have left running in the worktree.
@@ -104,15 +112,16 @@ func (s *Slot) run(ctx context.Context, spec sandbox.Spec, commands []string, lo
 	}
 	var failure *Failure
 	for _, command := range commands {
-		_, _ = fmt.Fprintf(output, "$ %s\n", command)
-		if failure, err = s.runOne(ctx, spec, command, output.File); failure != nil || err != nil {
+		_, _ = fmt.Fprintf(output, "$ %s\n", command) // a log that cannot be written fails no command
+		failure, err = s.runOne(ctx, spec, command, output.File)
+		if failure != nil || err != nil {
 			break
 		}
 	}
 	s.EndProcesses()
 	output.Finish()
-	if err == nil && s.pool.Sandbox().On() {
-		err = s.disarm(ctx, s.Git)
+	if err == nil && s.sandboxed() {
+		err = s.removeNestedGitDirs(ctx, s.Git)
 	}
 	if failure != nil {
 		failure.Output = text.Plain(tail.String())
@@ -131,24 +140,27 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 		return nil, err
 	}
 	defer p.Close()
-	awake, beat := proc.NewStopwatch(), time.NewTicker(proc.Beat)
+	timeout := time.Duration(s.pool.config.CheckTimeoutSeconds) * time.Second
+	awake := proc.NewStopwatch()
+	beat := time.NewTicker(proc.Beat)
 	defer beat.Stop()
 	for {
 		select {
 		case <-p.Done():
-			if code := proc.ExitCode(p.Wait()); code != 0 {
-				p.Close()
-				if err := cmd.Fault(ctx); err != nil {
-					return nil, err
-				}
-				return &Failure{Command: command, Code: code}, nil
+			code := proc.ExitCode(p.Wait())
+			if code == 0 {
+				return nil, nil
 			}
-			return nil, nil
+			p.Close() // Fault starts the same sandbox again
+			if err := cmd.Fault(ctx); err != nil {
+				return nil, err
+			}
+			return &Failure{Command: command, Code: code}, nil
 		case <-ctx.Done():
 			p.Stop(syscall.SIGTERM, s.grace())
 			return nil, ctx.Err()
 		case <-beat.C:
-			if awake.Elapsed().Round(proc.Beat) >= time.Duration(s.pool.config.CheckTimeoutSeconds)*time.Second {
+			if awake.Elapsed().Round(proc.Beat) >= timeout {
 				p.Stop(syscall.SIGTERM, s.grace())
 				return &Failure{Command: command, Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
 			}

@@ -48,8 +48,11 @@ type Saved struct {
 // Its Work is "" if neither files nor commits are left.
 func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
 	head, merging, err := s.collect(ctx, of)
-	if err != nil || head == "" && !git.Exists(s.Git.Dir) {
+	if err != nil {
 		return Saved{Head: head}, err
+	}
+	if head == "" && !git.Exists(s.Git.Dir) {
+		return Saved{}, nil
 	}
 	saved, err := s.cleanHistory(ctx, of, cmp.Or(head, of.Since))
 	if err != nil {
@@ -60,10 +63,11 @@ func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
 			return saved, err
 		}
 	}
-	aside, err1 := s.sideWork(ctx, of, saved.Work)
-	edits, err2 := s.editsToSetup(saved.Work)
+	// Each is kept even if the other fails.
+	aside, asideErr := s.sideWork(ctx, of, saved.Work)
+	edits, editsErr := s.editsToSetup(saved.Work)
 	saved.LeftOut = slices.Concat(saved.LeftOut, aside, edits)
-	return saved, errors.Join(err1, err2)
+	return saved, errors.Join(asideErr, editsErr)
 }
 
 // saveFiles adds what is not committed to the work, or keeps it beside the work.
@@ -76,19 +80,16 @@ func (s *Slot) saveFiles(ctx context.Context, saved Saved, of Session, merging [
 	if err != nil {
 		return saved, err
 	}
+	// If git cannot give a status, the files are saved without one.
 	status, statusErr := at.Status(ctx, "--ignored=matching")
 	if git.Killed(statusErr) {
 		return saved, statusErr
 	}
 	var ignored []string
-	status.Dirty = slices.DeleteFunc(status.Dirty, func(d git.Dirty) bool {
-		if d.Ignored {
-			ignored = append(ignored, d.Path)
-		}
-		return d.Ignored
-	})
+	status.Dirty, ignored = splitIgnored(status.Dirty)
 	repos := repositoriesIn(committed, status)
-	allCommitted := statusErr == nil && status.Head == saved.Head && len(status.Dirty)+len(repos)+len(merging) == 0
+	isClean := statusErr == nil && status.Head == saved.Head && len(status.Dirty) == 0
+	allCommitted := isClean && len(repos) == 0 && len(merging) == 0
 	if allCommitted && len(ignored) == 0 {
 		return saved, nil
 	}
@@ -102,20 +103,33 @@ func (s *Slot) saveFiles(ctx context.Context, saved Saved, of Session, merging [
 			return saved, err
 		}
 		if !git.Exists(s.dotGit()) { // it was partly deleted, so a missing file is no work of the agent's
-			stage.flags, merging = []string{"--all", "--ignore-removal"}, nil
+			stage.flags = append(stage.flags, "--ignore-removal")
+			merging = nil
 		}
 		// The user's git directory serves, since the worktree's own may be broken.
 		tree, err := s.writeTree(ctx, at.At(s.Git.Dir, s.repo().GitDir), stage)
 		if err != nil {
 			return saved, err
 		}
-		if saved, err = s.commitFiles(saved, of, snapshot{tree, merging, index.sparse}); err != nil {
+		files := snapshot{tree: tree, merging: merging, sparse: index.sparse}
+		if saved, err = s.commitFiles(saved, of, files); err != nil {
 			return saved, err
 		}
 	}
 	leftOut, err := s.ignoredWork(saved.Work, ignored)
 	saved.LeftOut = append(saved.LeftOut, leftOut...)
 	return saved, err
+}
+
+func splitIgnored(all []git.Dirty) (dirty []git.Dirty, ignored []string) {
+	for _, d := range all {
+		if d.Ignored {
+			ignored = append(ignored, d.Path)
+		} else {
+			dirty = append(dirty, d)
+		}
+	}
+	return dirty, ignored
 }
 
 // hidingInventory is our own git, made to ignore what setup made.
@@ -130,11 +144,12 @@ func (s *Slot) hidingInventory(ctx context.Context) (git.Checkout, error) {
 }
 
 // keepSubmodules stores the submodules among repos. It returns the others, whose files count as the work's own.
-func (s *Slot) keepSubmodules(ctx context.Context, saved *Saved, repos []string, status git.Status) (nested []string, err error) {
+func (s *Slot) keepSubmodules(ctx context.Context, saved *Saved, repos []string, status git.Status) ([]string, error) {
 	modules, err := s.repo().ReadFile(saved.Head, ".gitmodules")
 	if err != nil {
 		return nil, err
 	}
+	var nested []string
 	for _, dir := range repos {
 		if !strings.Contains(string(modules), "= "+dir+"\n") {
 			nested = append(nested, dir)
@@ -170,17 +185,19 @@ func repositoriesIn(committed []git.Change, status git.Status) (dirs []string) {
 
 // keepSubmodule stores a submodule's files, whose own repository goes with the worktree.
 func (s *Slot) keepSubmodule(ctx context.Context, dir string) (string, error) {
-	var tree string
-	var err error
-	if info, statErr := os.Lstat(filepath.Join(s.Git.Dir, dir)); statErr != nil || !info.IsDir() {
-		tree, err = s.repo().EmptyTree()
-	} else {
-		tree, err = s.writeTree(ctx, s.Git.At(filepath.Join(s.Git.Dir, dir), s.repo().Location.Common), staging{flags: []string{"--all"}})
-	}
+	tree, err := s.submoduleTree(ctx, filepath.Join(s.Git.Dir, dir))
 	if err != nil {
 		return "", err
 	}
 	return s.repo().WriteCommit(git.Commit{Tree: tree, Message: fmt.Sprintf("Files of the submodule %s\n", dir)})
+}
+
+func (s *Slot) submoduleTree(ctx context.Context, dir string) (string, error) {
+	if !isDir(dir) {
+		return s.repo().EmptyTree()
+	}
+	at := s.Git.At(dir, s.repo().Location.Common)
+	return s.writeTree(ctx, at, staging{flags: []string{"--all"}})
 }
 
 // Aside is where SetAside puts the worktree.
@@ -191,6 +208,6 @@ func (s *Slot) SetAside() error {
 	if err := os.Rename(s.Git.Dir, s.Aside()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	_ = os.Remove(filepath.Join(s.Aside(), ".git"))
+	_ = os.Remove(filepath.Join(s.Aside(), ".git")) // the files are safe with or without it
 	return nil
 }

@@ -53,11 +53,12 @@ func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, _ := os.UserHomeDir()
+	home, _ := os.UserHomeDir() // with none, there are no files of the user's to find
 	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	settings := &gitSettings{hooks: repo.Path("hooks"), ignores: filepath.Join(configHome, "git", "ignore")}
 	for pair := range slices.Chunk(git.Fields(list), 2) {
-		settings.add(pair[0], pair[len(pair)-1], home)
+		scope, entry := pair[0], pair[len(pair)-1]
+		settings.add(scope, entry, home)
 	}
 	if inGitDir, ok := strings.CutPrefix(filepath.Clean(settings.hooks), ".git/"); ok {
 		settings.hooks = repo.Path(inGitDir)
@@ -87,7 +88,8 @@ func (g *gitSettings) add(scope, entry, home string) {
 	if slices.ContainsFunc(confinedSettings, startsKey) {
 		g.confined += configEntry(key, value)
 	}
-	if (scope == "local" || scope == "worktree") && !slices.ContainsFunc(withheldSettings, startsKey) {
+	ofRepository := scope == "local" || scope == "worktree"
+	if ofRepository && !slices.ContainsFunc(withheldSettings, startsKey) {
 		g.local += configEntry(key, value)
 	}
 }
@@ -110,7 +112,13 @@ func (s *Slot) userFiles(ctx context.Context) (map[string]string, error) {
 		return nil, err
 	}
 	rules, err := s.ignoreRules(ctx)
-	files := map[string]string{excludeFile: rules, "config": cmp.Or(s.inventory.GitConfig, s.privateConfig(settings))}
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{
+		excludeFile: rules,
+		"config":    cmp.Or(s.inventory.GitConfig, s.privateConfig(settings)),
+	}
 	for _, name := range []string{"shallow", "info/attributes"} {
 		if content := readText(s.repo().Path(name)); content != "" {
 			files[name] = content
@@ -124,7 +132,7 @@ func (s *Slot) userFiles(ctx context.Context) (map[string]string, error) {
 	if filepath.IsAbs(settings.hooks) {
 		s.addHooks(files, settings.hooks)
 	}
-	return files, err
+	return files, nil
 }
 
 func (s *Slot) privateConfig(settings *gitSettings) string {
@@ -136,7 +144,7 @@ func (s *Slot) privateConfig(settings *gitSettings) string {
 	if !filepath.IsAbs(settings.hooks) {
 		config += configEntry("core.hookspath", settings.hooks)
 	}
-	if s.pool.Sandbox().On() {
+	if s.sandboxed() {
 		return config + settings.confined
 	}
 	return config + settings.local
@@ -147,14 +155,19 @@ func (s *Slot) addHooks(files map[string]string, dir string) {
 	eachFile(dir, func(name string, d fs.DirEntry) {
 		hook := filepath.Join(dir, name)
 		info, err := os.Stat(hook)
-		switch {
-		case err != nil || !info.Mode().IsRegular() || filepath.Ext(name) == ".sample":
-		case info.Mode()&0o111 == 0 && !strings.ContainsAny(name, "./"): // turned off; others are what hooks read
-		case d.Type() == fs.ModeSymlink && !s.pool.Sandbox().On(): // it may look for files beside its target
-			files["hooks/"+name] = "#!/bin/sh\nexec " + text.Quote(hook) + ` "$@"` + "\n"
-		default:
-			files["hooks/"+name] = readText(hook)
+		if err != nil || !info.Mode().IsRegular() || filepath.Ext(name) == ".sample" {
+			return
 		}
+		// A file with a dot or a slash in its name is no hook, but something that hooks read.
+		turnedOff := info.Mode()&0o111 == 0 && !strings.ContainsAny(name, "./")
+		if turnedOff {
+			return
+		}
+		if d.Type() == fs.ModeSymlink && !s.sandboxed() { // it may look for files beside its target
+			files["hooks/"+name] = "#!/bin/sh\nexec " + text.Quote(hook) + ` "$@"` + "\n"
+			return
+		}
+		files["hooks/"+name] = readText(hook)
 	})
 }
 
@@ -172,7 +185,7 @@ func (s *Slot) ignoreRules(ctx context.Context) (string, error) {
 // git-crypt keeps its keys in one, and looks for it in the git directory of whichever work tree it runs in.
 func (s *Slot) filterFolders(settings *gitSettings) (dirs []string) {
 	for _, parent := range slices.Compact([]string{s.repo().Location.Common, s.repo().GitDir}) {
-		entries, _ := os.ReadDir(parent)
+		entries, _ := os.ReadDir(parent) // a filter that misses its folder will say so
 		for _, e := range entries {
 			isNamed := slices.ContainsFunc(settings.filters, func(filter string) bool {
 				return strings.HasPrefix(filter+"-", e.Name()+"-")
@@ -193,10 +206,11 @@ func (s *Slot) lendFilterFolders(ctx context.Context) error {
 	}
 	for _, dir := range s.filterFolders(settings) {
 		link := filepath.Join(s.Git.GitDir, filepath.Base(dir))
-		if !git.Exists(link) {
-			if err := os.Symlink(dir, link); err != nil {
-				return err
-			}
+		if git.Exists(link) {
+			continue
+		}
+		if err := os.Symlink(dir, link); err != nil {
+			return err
 		}
 	}
 	return nil

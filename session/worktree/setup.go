@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 
 	"autobuild/internal/config"
 	"autobuild/scaffold/detect"
@@ -24,15 +26,15 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs := sha256.New()
-	s.describeCopies(inputs, files)
-	_, _ = fmt.Fprintf(inputs, "%q", commands)
-	key := fmt.Sprintf("%x", inputs.Sum(nil))
+	key := s.setupKey(files, commands)
 	if s.inventory.Key == key && !s.setupInputsChanged() {
 		return nil, nil
 	}
-	if err := s.UndoSetup(ctx); err != nil || len(commands)+len(files) == 0 {
+	if err := s.UndoSetup(ctx); err != nil {
 		return nil, err
+	}
+	if len(commands) == 0 && len(files) == 0 {
+		return nil, nil
 	}
 	if err := s.copyFiles(files); err != nil {
 		return nil, err
@@ -45,6 +47,19 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 		key = ""
 	}
 	return failure, errors.Join(s.takeInventory(ctx, key), s.hideInventory(ctx))
+}
+
+// setupKey changes whenever a copied file or a setup command does.
+func (s *Slot) setupKey(files []copied, commands []string) string {
+	var inputs []byte
+	for _, c := range files {
+		file := filepath.Join(s.repo().Dir, c.name)
+		target, _ := os.Readlink(file) // "" unless it is a link
+		data, _ := os.ReadFile(file)   // copying reports a file that cannot be read
+		inputs = fmt.Appendf(inputs, "%s %s %x\n", c.name, target, sha256.Sum256(data))
+	}
+	inputs = fmt.Appendf(inputs, "%q", commands)
+	return fmt.Sprintf("%x", sha256.Sum256(inputs))
 }
 
 // UndoSetup removes what setup made, so that it starts as it would in a fresh clone.

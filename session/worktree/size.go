@@ -24,7 +24,8 @@ func Excess(repo *git.Repo, changes []git.Change) (string, error) {
 		moved[c.Old.ID] = true
 	}
 	var added []git.Change
-	growth, most, largest := 0, 0, ""
+	var growth, most int // in bytes: of all files, and of the one that grew most
+	var largest string
 	for _, c := range changes {
 		if moved[c.New.ID] || c.New.ID == "" {
 			continue

@@ -36,6 +36,13 @@ type Slot struct {
 
 func (s *Slot) repo() *git.Repo { return s.pool.store.Repo }
 
+func (s *Slot) use() Use { return Use(s.N) % uses }
+
+func (s *Slot) sandboxed() bool { return s.pool.Sandbox().On() }
+
+// isPreview reports whether the slot is from PreviewSlot. Nothing is written for such a one.
+func (s *Slot) isPreview() bool { return s.lease == nil }
+
 // Owner marks all that runs in the slot.
 func (s *Slot) Owner() proc.Owner { return s.owner }
 
@@ -72,10 +79,13 @@ func (s *Slot) Rebasing() string {
 
 // Detach frees the worktree's branch, so that a person can check it out.
 func (s *Slot) Detach() {
-	_ = os.Remove(filepath.Join(s.Git.GitDir, "HEAD.lock"))
-	if head, err := s.head(); err != nil || head == "" || s.repo().Detach(s.name, head) != nil {
-		_ = s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) }) // the next user makes it anew
+	_ = os.Remove(filepath.Join(s.Git.GitDir, "HEAD.lock")) // there only if git was killed
+	head, err := s.head()
+	if err == nil && head != "" && s.repo().Detach(s.name, head) == nil {
+		return
 	}
+	// This frees the branch too, and the next user makes the worktree anew. There is no third way to try.
+	_ = s.removeGitDir()
 }
 
 func (s *Slot) head() (string, error) { return s.repo().Resolve("worktrees/" + s.name + "/HEAD") }
@@ -105,7 +115,15 @@ func (s *Slot) remove() error {
 	if !s.exists() {
 		return nil
 	}
-	err := s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) })
+	err := s.removeGitDir()
 	crash.Point("worktree-half-removed")
-	return errors.Join(err, RemoveAll(s.Git.Dir), RemoveAll(s.home()), RemoveAll(s.helpers()), RemoveAll(s.private()))
+	for _, dir := range []string{s.Git.Dir, s.home(), s.helpers(), s.private()} {
+		err = errors.Join(err, RemoveAll(dir))
+	}
+	return err
+}
+
+// removeGitDir makes the repository forget the worktree.
+func (s *Slot) removeGitDir() error {
+	return s.repo().ChangeWorktrees(func() error { return RemoveAll(s.Git.GitDir) })
 }

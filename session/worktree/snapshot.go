@@ -23,32 +23,36 @@ type staging struct {
 // writeTree stores the files of a work tree. The index is one of its own.
 func (s *Slot) writeTree(ctx context.Context, at git.Checkout, stage staging) (string, error) {
 	index := filepath.Join(s.pool.dir, s.name+".index")
+	// These are there only if the last save was killed.
 	_ = os.Remove(index + ".lock")
 	_ = os.Remove(index)
 	defer os.Remove(index)
 	at = at.With("GIT_INDEX_FILE="+index, "GIT_LITERAL_PATHSPECS=1").
-		WithSetting("core.sparseCheckout", "false").WithSetting("core.splitIndex", "false")
+		WithSetting("core.sparseCheckout", "false").
+		WithSetting("core.splitIndex", "false")
 	if stage.from != "" {
-		tree, err := s.withStandIns(at.Dir, stage)
-		if err == nil {
-			_, err = at.Run(ctx, "read-tree", tree)
+		tree, err := s.withPlaceholders(at.Dir, stage)
+		if err != nil {
+			return "", err
 		}
+		if _, err := at.Run(ctx, "read-tree", tree); err != nil {
+			return "", err
+		}
+	}
+	if _, err := at.Run(ctx, append([]string{"add"}, stage.flags...)...); err != nil {
+		return "", err
+	}
+	if len(stage.forced) > 0 {
+		_, err := at.Feed(ctx, pathList(stage.forced), "update-index", "--add", "--remove", "-z", "--stdin")
 		if err != nil {
 			return "", err
 		}
 	}
-	_, err := at.Run(ctx, append([]string{"add"}, stage.flags...)...)
-	if err == nil && len(stage.forced) > 0 {
-		_, err = at.Feed(ctx, pathList(stage.forced), "update-index", "--add", "--remove", "-z", "--stdin")
-	}
-	if err != nil {
-		return "", err
-	}
 	return at.Run(ctx, "write-tree")
 }
 
-// withStandIns gives each nested repository a file, since git looks inside one only if the index has a file of it.
-func (s *Slot) withStandIns(top string, stage staging) (string, error) {
+// withPlaceholders gives each nested repository a file, since git looks inside one only if the index has a file of it.
+func (s *Slot) withPlaceholders(top string, stage staging) (string, error) {
 	edits := map[string]git.Entry{}
 	for _, dir := range stage.nested {
 		if !isDir(filepath.Join(top, dir)) {
@@ -85,8 +89,11 @@ func (s *Slot) readPrivateIndex(ctx context.Context, ignored []string) (privateI
 		if tag == "S" {
 			index.sparse[name] = true
 		}
+		if s.inventory.has(name) {
+			continue
+		}
 		for dir := name; filepath.IsLocal(dir) && dir != "."; dir = filepath.Dir(dir) {
-			if _, bySetup := s.inventory.Files[name]; isIgnored[dir] && !bySetup {
+			if isIgnored[dir] {
 				index.forced = append(index.forced, name)
 			}
 		}
@@ -103,48 +110,59 @@ type snapshot struct {
 
 // commitFiles puts the files that are the session's work on top of its last commit, if they differ.
 func (s *Slot) commitFiles(saved Saved, of Session, files snapshot) (Saved, error) {
-	repo := s.repo()
-	changes, err := repo.Diff(saved.Head, files.tree)
+	changes, err := s.repo().Diff(saved.Head, files.tree)
 	if err != nil {
 		return saved, err
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
-		return s.inventory.made(c) || c.New.ID == "" && files.sparse[c.Path]
+		notCheckedOut := c.New.ID == "" && files.sparse[c.Path]
+		return s.inventory.made(c) || notCheckedOut
 	})
-	doubted, err := s.doubted(changes, of.Trust, len(files.merging) > 0)
+	damaged, err := s.possiblyDamaged(changes, of.Trust, len(files.merging) > 0)
 	if err != nil {
 		return saved, err
 	}
-	if len(doubted) > 0 {
+	if len(damaged) > 0 {
 		kept, err := s.commitChanges(changes, []string{saved.Head}, of.Message)
 		if err != nil {
 			return saved, err
 		}
-		what := "uncommitted changes to " + text.List(git.Paths(doubted)) + ", which a crash may have damaged"
-		saved.LeftOut = append(saved.LeftOut, LeftOut{what, kept, true})
-		changes = slices.DeleteFunc(changes, func(c git.Change) bool { return slices.Contains(doubted, c) })
+		what := "uncommitted changes to " + text.List(git.Paths(damaged)) + ", which a crash may have damaged"
+		saved.LeftOut = append(saved.LeftOut, LeftOut{What: what, Commit: kept, Needed: true})
+		changes = slices.DeleteFunc(changes, func(c git.Change) bool { return slices.Contains(damaged, c) })
 		files.merging = nil
 	}
-	parents := []string{saved.Head}
-	for _, other := range files.merging {
-		id, err := repo.Resolve(other + "^{commit}")
-		if err != nil {
-			return saved, err
-		}
-		if id == other {
-			parents = append(parents, id)
-		}
+	merged, err := s.existingCommits(files.merging)
+	if err != nil {
+		return saved, err
 	}
-	if len(changes) == 0 && len(parents) == 1 {
+	if len(changes) == 0 && len(merged) == 0 {
 		return saved, nil
 	}
-	saved.Leftovers, saved.Merges = git.Paths(changes), saved.Merges || len(parents) > 1
-	saved.StandsOn = append(saved.StandsOn, parents[1:]...)
+	saved.Leftovers = git.Paths(changes)
 	if len(changes) == 0 {
 		saved.Leftovers = []string{"(an unfinished merge)"}
 	}
+	saved.Merges = saved.Merges || len(merged) > 0
+	saved.StandsOn = append(saved.StandsOn, merged...)
+	parents := append([]string{saved.Head}, merged...)
 	saved.Work, err = s.commitChanges(changes, parents, of.Message)
 	return saved, err
+}
+
+// existingCommits picks the ids that name a commit of the repository.
+func (s *Slot) existingCommits(ids []string) ([]string, error) {
+	var commits []string
+	for _, id := range ids {
+		commit, err := s.repo().Resolve(id + "^{commit}")
+		if err != nil {
+			return nil, err
+		}
+		if commit == id {
+			commits = append(commits, id)
+		}
+	}
+	return commits, nil
 }
 
 func (s *Slot) commitChanges(changes []git.Change, parents []string, message string) (string, error) {
@@ -161,31 +179,40 @@ func (s *Slot) commitChanges(changes []git.Change, parents []string, message str
 	return s.repo().WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: message})
 }
 
-// doubted picks the changes that a power cut may have made. It leaves a file
-// that was never synced empty, or filled with zeros. A merge is doubted whole or not at all.
-func (s *Slot) doubted(changes []git.Change, trust Trust, merging bool) (doubted []git.Change, err error) {
-	switch trust {
-	case TrustAll:
+// possiblyDamaged picks the changes that a power cut may have made. A merge is picked whole or not at all.
+func (s *Slot) possiblyDamaged(changes []git.Change, trust Trust, merging bool) ([]git.Change, error) {
+	if trust == TrustAll {
 		return nil, nil
-	case TrustNone:
-		return slices.Clone(changes), nil
-	case TrustNotBlank:
 	}
+	if trust == TrustNone {
+		return slices.Clone(changes), nil
+	}
+	blank, err := s.blankFiles(changes)
+	if err != nil {
+		return nil, err
+	}
+	if merging && len(blank) > 0 {
+		return slices.Clone(changes), nil
+	}
+	return blank, nil
+}
+
+// blankFiles picks the files that are empty or filled with zeros, as a power cut leaves those that were never synced.
+func (s *Slot) blankFiles(changes []git.Change) ([]git.Change, error) {
+	var blank []git.Change
 	for _, c := range changes {
-		if !c.New.IsFile() || c.Old.ID == "" && slices.Contains(emptyByDesign, filepath.Base(c.Path)) {
+		meantToBeEmpty := c.Old.ID == "" && slices.Contains(emptyByDesign, filepath.Base(c.Path))
+		if !c.New.IsFile() || meantToBeEmpty {
 			continue
 		}
 		err := s.repo().ReadAll([]string{c.New.ID}, 0, func(_ int, o git.Object) {
 			if len(bytes.Trim(o.Head, "\x00")) == 0 {
-				doubted = append(doubted, c)
+				blank = append(blank, c)
 			}
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	if merging && len(doubted) > 0 {
-		return slices.Clone(changes), nil
-	}
-	return doubted, nil
+	return blank, nil
 }

@@ -16,7 +16,8 @@ const MessageFile = ".git/" + messageFile
 
 // Stage is Uncommit for commit hooks, which also find the commit's message in MessageFile.
 func (s *Slot) Stage(ctx context.Context, message string) error {
-	return errors.Join(os.WriteFile(filepath.Join(s.Git.GitDir, messageFile), []byte(message), 0o666), s.Uncommit(ctx))
+	err := os.WriteFile(filepath.Join(s.Git.GitDir, messageFile), []byte(message), 0o666)
+	return errors.Join(err, s.Uncommit(ctx))
 }
 
 // Staged is the tree in the index and the message in MessageFile, as hooks have left them.
@@ -24,7 +25,8 @@ func (s *Slot) Staged(ctx context.Context) (tree, message string, err error) {
 	failure, err := s.Run(ctx, []string{`git write-tree >"$(git rev-parse --git-dir)/STAGED"`}, io.Discard)
 	if failure != nil {
 		return "", "", fmt.Errorf("the hooks left an index that git cannot store: %s", failure.Output)
-	} else if err = errors.Join(err, s.prune()); err != nil {
+	}
+	if err := errors.Join(err, s.prune()); err != nil {
 		return "", "", err
 	}
 	tree = objectID(s.readPrivate("STAGED"))
