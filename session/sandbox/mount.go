@@ -34,11 +34,11 @@ func (c *Command) Shows(file string) bool {
 // showsThrough reports whether m holds a file, and no other mount lies over it there.
 func (c *Command) showsThrough(m Mount, file string) bool {
 	host, _ := filepath.EvalSymlinks(m.Host) // "" if it is missing, and no file lies within that
-	if m.Host == "" || !within(file, host) {
+	if m.Host == "" || !Within(file, host) {
 		return false
 	}
 	inside := filepath.Join(m.At, strings.TrimPrefix(file, host))
-	hides := func(other Mount) bool { return len(other.At) > len(m.At) && within(inside, other.At) }
+	hides := func(other Mount) bool { return len(other.At) > len(m.At) && Within(inside, other.At) }
 	return !slices.ContainsFunc(c.mounts, hides)
 }
 
@@ -154,7 +154,7 @@ func (c *Command) makeMountPoints(outer Mount) error {
 	}
 	defer root.Close()
 	for _, m := range c.mounts {
-		if m.At == outer.At || !within(m.At, outer.At) {
+		if m.At == outer.At || !Within(m.At, outer.At) {
 			continue
 		}
 		path, _ := filepath.Rel(outer.At, m.At) // one lies within the other

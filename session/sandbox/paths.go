@@ -31,8 +31,8 @@ func home() string {
 	return dir
 }
 
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
+// Within reports whether path is dir or lies below it.
+func Within(path, dir string) bool {
 	dir = filepath.Clean(dir)
 	rest, ok := strings.CutPrefix(filepath.Clean(path), dir)
 	if !ok {
@@ -42,12 +42,12 @@ func within(path, dir string) bool {
 }
 
 func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
 }
 
 // leaves reports whether a path in the checkout leads out of it. An agent may have made that link.
 func leaves(root, path, real string) bool {
-	return root != "" && within(path, root) && !within(real, root)
+	return root != "" && Within(path, root) && !Within(real, root)
 }
 
 // RemoveAll is os.RemoveAll that also removes read-only folders, as some build tools make.

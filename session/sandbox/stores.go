@@ -35,7 +35,7 @@ func inCache(folder string) string { return filepath.Join(home(), ".cache", fold
 // storeVariables point each store at the cache, unless one of the user's own mounts is in its usual place.
 func storeVariables(extra []Mount) (env []string) {
 	for _, s := range stores {
-		mounted := func(m Mount) bool { return s.usual != "" && within(m.At, filepath.Join(home(), s.usual)) }
+		mounted := func(m Mount) bool { return s.usual != "" && Within(m.At, filepath.Join(home(), s.usual)) }
 		if !slices.ContainsFunc(extra, mounted) {
 			env = append(env, s.variable+"="+inCache(s.folder))
 		}

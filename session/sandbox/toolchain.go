@@ -104,7 +104,7 @@ func (t *toolchain) add(path string) bool {
 	if err != nil || !filepath.IsAbs(path) {
 		return false
 	}
-	wouldShow := func(dir string) bool { return within(dir, path) || within(dir, real) }
+	wouldShow := func(dir string) bool { return Within(dir, path) || Within(dir, real) }
 	if slices.ContainsFunc(t.private, wouldShow) || leaves(t.root, path, real) {
 		return false
 	}

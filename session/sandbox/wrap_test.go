@@ -185,7 +185,7 @@ func TestWithin(t *testing.T) {
 		{"/", "/a", false},
 		{"a", "/", false},
 	} {
-		if within(tt.path, tt.dir) != tt.want {
+		if Within(tt.path, tt.dir) != tt.want {
 			t.Errorf("%s in %s: want %v", tt.path, tt.dir, tt.want)
 		}
 	}

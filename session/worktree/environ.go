@@ -81,7 +81,7 @@ func (p *Pool) mappingTo(worktree string) mapping {
 	home := resolve(os.Getenv("HOME"))
 	state := resolve(filepath.Dir(p.dir))
 	for _, dir := range []string{home, state, resolve(repo.Location.Common)} {
-		if dir != m.checkout && within(dir, m.checkout) {
+		if dir != m.checkout && sandbox.Within(dir, m.checkout) {
 			m.spared = append(m.spared, dir)
 		}
 	}

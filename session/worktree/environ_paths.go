@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"autobuild/session/sandbox"
 )
 
 // mapping takes paths in the user's checkout to the same paths in a worktree.
@@ -18,12 +20,12 @@ type mapping struct {
 
 // inside returns a path as from the top of the checkout, if it lies there or leads there through a link.
 func (m mapping) inside(path string) (name string, ok bool) {
-	if !filepath.IsAbs(path) {
+	if !filepath.IsAbs(path) || m.checkout == "/" { // a checkout at the root would take in the system's own files
 		return "", false
 	}
 	for _, form := range []string{filepath.Clean(path), resolve(path)} {
-		spares := func(dir string) bool { return within(form, dir) }
-		if within(form, m.checkout) && !slices.ContainsFunc(m.spared, spares) {
+		spares := func(dir string) bool { return sandbox.Within(form, dir) }
+		if sandbox.Within(form, m.checkout) && !slices.ContainsFunc(m.spared, spares) {
 			name, err := filepath.Rel(m.checkout, form)
 			return name, err == nil
 		}
@@ -110,6 +112,3 @@ func resolve(path string) string {
 	}
 	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
-
-// within reports whether a clean path is dir or lies below it.
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }

@@ -62,6 +62,13 @@ func TestOtherPathsStay(t *testing.T) {
 	}
 }
 
+func TestACheckoutAtTheRootLeavesTheSystemAlone(t *testing.T) {
+	m := mapping{checkout: "/", worktree: "/tree"}
+	if got := m.text("/usr/bin:/bin"); got != "/usr/bin:/bin" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestVariablesAreMappedKeptOrDropped(t *testing.T) {
 	m, expand := folders(t)
 	r := &redirect{mapping: m, sandboxed: true}
