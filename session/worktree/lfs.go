@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"autobuild/internal/git"
 )
 
@@ -44,18 +46,21 @@ func (s *Slot) keepLFS(path, id string) error {
 		return nil //nolint:nilerr // the agent made it unreadable, and the worktree still has the last version
 	}
 	defer file.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+	tempDir := s.repo().Path("lfs", "tmp") // Git LFS itself clears away what a kill leaves there
+	if err := errors.Join(os.MkdirAll(tempDir, 0o777), os.MkdirAll(filepath.Dir(to), 0o777)); err != nil {
 		return err
 	}
-	temp, err := os.Create(to + "." + s.name)
+	pending, err := renameio.NewPendingFile(to, renameio.WithTempDir(tempDir), renameio.WithPermissions(0o666))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
+	defer func() { _ = pending.Cleanup() }()
 	sum := sha256.New()
-	_, err = io.Copy(io.MultiWriter(temp, sum), file)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil || hex.EncodeToString(sum.Sum(nil)) != id {
+	if _, err := io.Copy(io.MultiWriter(pending, sum), file); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), to)
+	if hex.EncodeToString(sum.Sum(nil)) != id {
+		return nil
+	}
+	return pending.CloseAtomicallyReplace()
 }
