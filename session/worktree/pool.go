@@ -91,11 +91,16 @@ func (p *Pool) IsOnlyHere(name, target string) bool {
 		}
 		target = filepath.Join(p.dir, "worktree", target)
 	}
-	return slices.ContainsFunc([]string{p.store.Repo.Dir, filepath.Join(p.dir, slotPrefix)}, func(dir string) bool {
-		rest, ok := strings.CutPrefix(filepath.Clean(target), dir)
-		rest = strings.TrimLeft(rest, "0123456789")
-		return ok && (rest == "" || rest[0] == '/')
-	})
+	target = filepath.Clean(target)
+	checkout := p.store.Repo.Dir
+	return target == checkout || strings.HasPrefix(target, checkout+"/") || p.isInSlot(target)
+}
+
+// isInSlot reports whether a clean path is one of the pool's worktrees, or lies in one.
+func (p *Pool) isInSlot(path string) bool {
+	rest, ok := strings.CutPrefix(path, filepath.Join(p.dir, slotPrefix))
+	number, _, _ := strings.Cut(rest, "/")
+	return ok && strings.Trim(number, "0123456789") == ""
 }
 
 // end ends what a dead owner left running.

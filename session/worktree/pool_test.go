@@ -95,6 +95,7 @@ func TestLinksThatWorkOnlyOnThisMachine(t *testing.T) {
 		{"a/link", "../lib", false},
 		{"link", "../sibling", false},
 		{"link", "/src/application", false},
+		{"link", "/src/app2/lib", false},
 		{"link", "/state/pool/autobuild-0.home", false},
 		{"link", "/usr/bin/env", false},
 	} {
