@@ -8,8 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"autobuild/internal/git"
 )
@@ -131,10 +131,40 @@ func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
 // It is not mapping.text, which is for the value of a variable. That one finds no path after "#!",
 // cleans what it finds, and looks up every path on disk, which is too slow for a folder of packages.
 func (s *Slot) relocate(text []byte) []byte {
-	checkout := s.repo().Dir
-	if !bytes.Contains(text, []byte(checkout)) {
-		return text
+	checkout := []byte(s.repo().Dir)
+	var moved []byte
+	for done := 0; ; {
+		i := bytes.Index(text[done:], checkout)
+		if i < 0 {
+			return append(moved, text[done:]...)
+		}
+		start := done + i
+		end := start + len(checkout)
+		moved = append(moved, text[done:start]...)
+		if canStartPath(text[:start]) && canEndName(text[end:]) {
+			moved = append(moved, s.Git.Dir...)
+		} else {
+			moved = append(moved, checkout...)
+		}
+		done = end
 	}
-	whole := regexp.MustCompile(regexp.QuoteMeta(checkout) + `([/\s'":]|$)`)
-	return whole.ReplaceAll(text, []byte(strings.ReplaceAll(s.Git.Dir, "$", "$$")+"$1"))
+}
+
+// canStartPath reports whether a slash after this text starts an absolute path, and is not the middle of another.
+func canStartPath(before []byte) bool {
+	rest := bytes.TrimRightFunc(before, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-~", r)
+	})
+	word := before[len(rest):]
+	if len(word) == 0 {
+		return true
+	}
+	isOption := word[0] == '-' && !bytes.HasSuffix(rest, []byte("/")) // as in -I/usr/include
+	isEscape := bytes.HasSuffix(rest, []byte(`\`))                    // as in "\n/usr/include"
+	return isOption || isEscape
+}
+
+// canEndName reports whether a folder's name ends where this text starts.
+func canEndName(after []byte) bool {
+	return len(after) == 0 || strings.IndexByte("/ \t\n\f\r'\":", after[0]) >= 0
 }

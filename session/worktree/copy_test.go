@@ -22,3 +22,21 @@ func TestCopiedScriptsLeadIntoTheWorktree(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherPathsThatEndLikeTheCheckoutsStay(t *testing.T) {
+	t.Parallel()
+	slot := poolAt("/app", "/pool").PreviewSlot("task")
+	for _, text := range []string{
+		`require("./app")`,
+		"../app/index.js",
+		`import App from "next/app"`,
+		"/usr/src/app/main.py",
+		"/opt/-x/app/main.py",
+		"https://example.invalid/app/",
+	} {
+		got := string(slot.relocate([]byte(text)))
+		if got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
