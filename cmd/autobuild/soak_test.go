@@ -90,7 +90,7 @@ func drawScenario(t *rapid.T) scenario {
 		sc.Tasks = append(sc.Tasks, task)
 	}
 	byAPerson := []string{"commit", "edit", "add a task", "delete the logs", "stash", "gc"}
-	acts := append(byAPerson, slices.Repeat(targets, 2)...)
+	acts := slices.Concat(byAPerson, slices.Repeat(targets, 2))
 	for range 4 * len(sc.Tasks) {
 		sc.Upsets = append(sc.Upsets, upset{
 			What:  acts[below(len(acts), "act")],
