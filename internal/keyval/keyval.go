@@ -30,9 +30,12 @@ func Decode(data []byte) (string, *Error) {
 	if err == nil && utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
 		return s, nil
 	}
-	bad := max(0, strings.IndexFunc(s, func(r rune) bool { return r == 0 || r == utf8.RuneError }))
-	return strings.ToValidUTF8(s, "\uFFFD"),
-		&Error{1 + strings.Count(Unix(s[:bad]), "\n"), "invalid bytes: this is not Unicode text", "save the file as UTF-8"}
+	firstBad := max(0, strings.IndexFunc(s, func(r rune) bool { return r == 0 || r == utf8.RuneError }))
+	return strings.ToValidUTF8(s, "\uFFFD"), &Error{
+		Line:    1 + strings.Count(Unix(s[:firstBad]), "\n"),
+		Message: "invalid bytes: this is not Unicode text",
+		Fix:     "save the file as UTF-8",
+	}
 }
 
 // Unix makes every line of s end in a line feed alone.
@@ -43,13 +46,13 @@ func Unix(s string) string {
 // CutLine returns the first line of s without its ending, and what follows that.
 func CutLine(s string) (line, rest string) {
 	for i := range len(s) {
-		switch {
-		case s[i] > '\r':
-		case strings.HasPrefix(s[i:], "\r\n"):
-			return s[:i], s[i+2:]
-		case s[i] == '\n' || s[i] == '\r':
-			return s[:i], s[i+1:]
+		if s[i] != '\n' && s[i] != '\r' {
+			continue
 		}
+		if strings.HasPrefix(s[i:], "\r\n") {
+			return s[:i], s[i+2:]
+		}
+		return s[:i], s[i+1:]
 	}
 	return s, ""
 }
@@ -89,6 +92,7 @@ func Split(text string, line int) (fields []Field, errs []Error) {
 		start := len(text) - len(rest)
 		var whole string
 		whole, rest = CutLine(rest)
+		end := start + len(whole)
 		content := strings.TrimLeftFunc(whole, unicode.IsSpace)
 		indent := len(whole) - len(content)
 		inside := len(fields) > 0 && indent > margin
@@ -96,26 +100,38 @@ func Split(text string, line int) (fields []Field, errs []Error) {
 			continue
 		}
 		key, value, isKey := CutKey(content)
-		switch {
 		// No key can be nested under a whole value, or beside a list's items, so
 		// such a key is only badly indented.
-		case isKey && (!inside || (settled || indent <= dash) && startsWithKey(content)):
-			fields = append(fields, Field{key, line, start + len(whole) - len(value), value, doc})
-			margin, settled, dash = indent, isWhole(value), -1
-		case inside || len(fields) > 0 && (isItem(content) || content[0] == ']' || content[0] == '}'):
+		misindented := inside && (settled || indent <= dash)
+		startsEntry := !inside || misindented && startsWithKey(content)
+		switch {
+		case isKey && startsEntry:
+			fields = append(fields, Field{Key: key, Line: line, Offset: end - len(value), Raw: value, doc: doc})
+			margin = indent
+			settled = isWhole(value)
+			dash = -1
+		case inside || len(fields) > 0 && continuesValue(content):
 			last := &fields[len(fields)-1]
 			if isItem(content) && dash < 0 {
-				if dash = indent; !last.Empty() {
+				dash = indent
+				if !last.Empty() {
 					dash = 0 // these dashes are inside another value
 				}
 			}
-			last.Raw = text[last.Offset : start+len(whole)]
+			last.Raw = text[last.Offset:end]
 		case len(errs) < maxErrors:
-			errs = append(errs, Error{line, "cannot read this line", "write it as `key: value`, indent it to continue the line above, or start it with #"})
+			errs = append(errs, Error{
+				Line:    line,
+				Message: "cannot read this line",
+				Fix:     "write it as `key: value`, indent it to continue the line above, or start it with #",
+			})
 		}
 	}
 	return fields, errs
 }
+
+// continuesValue reports whether a line belongs to the entry above it even when it is not indented.
+func continuesValue(line string) bool { return isItem(line) || line[0] == ']' || line[0] == '}' }
 
 // maxErrors keeps a page of prose from becoming a page of errors.
 const maxErrors = 10
@@ -127,17 +143,24 @@ func CutKey(line string) (key, value string, ok bool) {
 	if n := len(key); n > 2 && isQuote(key[0]) && key[n-1] == key[0] {
 		key = key[1 : n-1]
 	}
+	return key, value, ok && validKey(key)
+}
+
+func validKey(key string) bool {
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_- ./$@()", r)
 	}
-	return key, value, ok && key != "" && key[0] != '-' && !strings.ContainsFunc(key, odd)
+	return key != "" && key[0] != '-' && !strings.ContainsFunc(key, odd)
 }
 
 // startsWithKey reports whether s starts with one word, a colon and a space.
 func startsWithKey(s string) bool {
 	key, value, ok := CutKey(s)
-	return ok && !strings.Contains(key, " ") && (value == "" || isSpace(value[0]))
+	return ok && !strings.Contains(key, " ") && atWordEnd(value)
 }
+
+// atWordEnd reports whether rest, the text after a word, is empty or starts with a space.
+func atWordEnd(rest string) bool { return rest == "" || isSpace(rest[0]) }
 
 // isWhole reports whether the rest of a key's line needs no further lines.
 func isWhole(value string) bool {
@@ -156,6 +179,15 @@ func isWhole(value string) bool {
 	return true
 }
 
-func isItem(s string) bool { return s == "-" || len(s) > 1 && s[0] == '-' && isSpace(s[1]) }
-func isQuote(c byte) bool  { return c == '"' || c == '\'' }
-func isSpace(c byte) bool  { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
+// isItem reports whether s starts with the dash of a list item.
+func isItem(s string) bool { return strings.HasPrefix(s, "-") && atWordEnd(s[1:]) }
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
+
+func isSpace(c byte) bool {
+	switch c {
+	case ' ', '\t', '\n', '\r':
+		return true
+	}
+	return false
+}

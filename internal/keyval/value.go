@@ -2,6 +2,7 @@ package keyval
 
 import (
 	"errors"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ func (f Field) Empty() bool { return content(f.Raw) == "" || isNull(f.Raw) }
 
 func isNull(raw string) bool {
 	s := strings.TrimSpace(raw)
-	if s == "" || s[0] != '~' && s[0] != 'n' && s[0] != 'N' {
+	if s == "" || strings.IndexByte("~nN", s[0]) < 0 {
 		return false
 	}
 	s = plain(s, false)
@@ -37,7 +38,8 @@ func (f Field) Text() (string, error) {
 		return "", nil
 	}
 	_, isList := flowItems(s)
-	if isList || f.below() && (isItem(s) || startsWithKey(s)) {
+	nested := f.below() && (isItem(s) || startsWithKey(s))
+	if isList || nested {
 		return "", errNotOne
 	}
 	return scalar(s, false)
@@ -74,24 +76,14 @@ func (f Field) list(commas bool) ([]string, error) {
 	if node := f.anchored(); node != nil {
 		return nodeList(node)
 	}
-	s := content(f.Raw)
-	items, isList := flowItems(s)
-	switch {
-	case isList:
-	case isItem(s):
-		items = blockItems(f.Raw)
-	case s == "" || strings.EqualFold(plain(s, false), "none"):
-		return nil, nil
-	case s[0] == '[' && !strings.Contains(s, "]"):
-		return nil, errOpen
-	case f.below() && !isBlock(s) && !isQuote(s[0]) && (!commas || !strings.Contains(s, ",")) && isSeveralLines(s):
-		return nil, errDashes // YAML would join the lines into one value
-	default:
-		items = []string{s}
+	items, err := f.items(commas)
+	if err != nil {
+		return nil, err
 	}
 	var values []string
 	for _, item := range items {
-		if item = content(item); item == "" || isNull(item) {
+		item = content(item)
+		if item == "" || isNull(item) {
 			continue
 		}
 		if startsWithKey(item) {
@@ -114,12 +106,41 @@ func (f Field) list(commas bool) ([]string, error) {
 	return values, nil
 }
 
+// items cuts the entry into the items of its list, as they are written.
+func (f Field) items(commas bool) ([]string, error) {
+	s := content(f.Raw)
+	if items, isList := flowItems(s); isList {
+		return items, nil
+	}
+	switch {
+	case isItem(s):
+		return blockItems(f.Raw), nil
+	case s == "" || strings.EqualFold(plain(s, false), "none"):
+		return nil, nil
+	case s[0] == '[' && !strings.Contains(s, "]"):
+		return nil, errOpen
+	}
+	bare := !isBlock(s) && !isQuote(s[0])
+	separated := commas && strings.Contains(s, ",")
+	severalLines := f.below() && isSeveralLines(s)
+	if severalLines && bare && !separated {
+		return nil, errDashes // YAML would join the lines into one value
+	}
+	return []string{s}, nil
+}
+
 // Map returns the entries nested under this one.
 func (f Field) Map() ([]Field, []Error) {
-	if s := content(f.Raw); strings.HasPrefix(s, "{") {
+	if strings.HasPrefix(content(f.Raw), "{") {
 		return SplitFlow(f.Raw, f.Line)
-	} else if !f.below() && !f.Empty() {
-		return nil, []Error{{f.Line, f.Key + " must hold keys", "put them on indented lines below it, or else indent it like its neighbours, with spaces and no tab"}}
+	}
+	if !f.below() && !f.Empty() {
+		return nil, []Error{{
+			Line:    f.Line,
+			Message: f.Key + " must hold keys",
+			Fix: "put them on indented lines below it, " +
+				"or else indent it like its neighbours, with spaces and no tab",
+		}}
 	}
 	_, rest := CutLine(f.Raw)
 	return Split(rest, f.Line+1)
@@ -160,8 +181,10 @@ func isSeveralLines(s string) bool {
 
 // content drops the space around a value and the comments before it.
 func content(raw string) string {
-	for raw = strings.TrimSpace(raw); strings.HasPrefix(raw, "#"); raw = strings.TrimSpace(raw) {
-		_, raw = CutLine(raw)
+	raw = strings.TrimSpace(raw)
+	for strings.HasPrefix(raw, "#") {
+		_, rest := CutLine(raw)
+		raw = strings.TrimSpace(rest)
 	}
 	return raw
 }
@@ -212,7 +235,8 @@ func plain(s string, prose bool) string {
 	var lines []string
 	for s != "" {
 		line, s = CutLine(s)
-		if line = uncomment(line, prose); line != "" {
+		line = uncomment(line, prose)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -222,34 +246,44 @@ func plain(s string, prose bool) string {
 // uncomment trims a line and drops its comment. In prose a comment needs a
 // space after its #, too.
 func uncomment(line string, prose bool) string {
-	if strings.IndexByte(line, '#') >= 0 {
-		for i := range outsideQuotes(line) {
-			before, _ := utf8.DecodeLastRuneInString(line[:i]) // pasted text has no-break spaces
-			if line[i] == '#' && (i == 0 || unicode.IsSpace(before)) && (!prose || i+1 == len(line) || isSpace(line[i+1])) {
-				return strings.TrimSpace(line[:i])
-			}
+	if strings.IndexByte(line, '#') < 0 {
+		return strings.TrimSpace(line)
+	}
+	for i := range outsideQuotes(line) {
+		if line[i] != '#' {
+			continue
+		}
+		before, _ := utf8.DecodeLastRuneInString(line[:i]) // pasted text has no-break spaces
+		startsWord := i == 0 || unicode.IsSpace(before)
+		if startsWord && (!prose || atWordEnd(line[i+1:])) {
+			return strings.TrimSpace(line[:i])
 		}
 	}
 	return strings.TrimSpace(line)
 }
 
 // outsideQuotes yields the positions in s that are in no quoted word.
-func outsideQuotes(s string) func(yield func(int) bool) {
+func outsideQuotes(s string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		closes := true
+		unclosed := false // after a quote that is never closed, no other is looked for
 		for i := 0; i < len(s); i++ {
-			if closes && isQuote(s[i]) && (i == 0 || strings.IndexByte(" \t[,=", s[i-1]) >= 0) {
-				end := quoteEnd(s[i:])
-				if closes = end > 0; closes {
-					i += end - 1
+			if !unclosed && opensQuote(s, i) {
+				if length := quoteEnd(s[i:]); length > 0 {
+					i += length - 1
 					continue
 				}
+				unclosed = true
 			}
 			if !yield(i) {
 				return
 			}
 		}
 	}
+}
+
+// opensQuote reports whether s[i] is a quote at the start of a word, and so no apostrophe.
+func opensQuote(s string, i int) bool {
+	return isQuote(s[i]) && (i == 0 || strings.IndexByte(" \t[,=", s[i-1]) >= 0)
 }
 
 // quoteEnd returns the length of the quoted word that starts s, or -1.
@@ -278,11 +312,14 @@ func flowItems(s string) ([]string, bool) {
 		case '[':
 			depth++
 		case ']':
-			if depth--; depth == 0 && i < len(s)-1 {
-				return nil, false
-			} else if depth == 0 {
-				return splitCommas(s[1:i]), true
+			depth--
+			if depth != 0 {
+				continue
 			}
+			if i < len(s)-1 {
+				return nil, false
+			}
+			return splitCommas(s[1:i]), true
 		}
 	}
 	return nil, false
@@ -299,7 +336,8 @@ func splitCommas(s string) (parts []string) {
 			depth--
 		case ',':
 			if depth <= 0 {
-				parts, start = append(parts, s[start:i]), i+1
+				parts = append(parts, s[start:i])
+				start = i + 1
 			}
 		}
 	}
@@ -309,7 +347,9 @@ func splitCommas(s string) (parts []string) {
 // blockItems splits a list of "- item" lines. A dash starts an item wherever it
 // stands, except inside a | or > block.
 func blockItems(raw string) (items []string) {
-	start, margin, block := 0, 0, false
+	start := 0     // where the last item starts in raw
+	margin := 0    // the indentation of its dash
+	block := false // whether it is a | or > block
 	for rest := raw; rest != ""; {
 		at := len(raw) - len(rest)
 		var line string
@@ -318,7 +358,9 @@ func blockItems(raw string) (items []string) {
 		indent := len(line) - len(trimmed)
 		if isItem(trimmed) && (!block || indent <= margin) {
 			value := strings.TrimSpace(trimmed[1:])
-			start, margin, block = at+indent+1, indent, value != "" && isBlock(value)
+			start = at + indent + 1
+			margin = indent
+			block = value != "" && isBlock(value)
 			items = append(items, "")
 		}
 		if len(items) > 0 {

@@ -3,6 +3,7 @@ package keyval
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,26 +24,35 @@ type document struct {
 
 // anchored returns the entry as YAML reads it, if it has anchors or aliases.
 func (f Field) anchored() *yaml.Node {
-	d := f.doc
-	if d == nil || !strings.ContainsAny(f.Raw, "&*") {
+	if f.doc == nil || !strings.ContainsAny(f.Raw, "&*") {
 		return nil
 	}
-	if d.values == nil {
-		d.values = map[int]*yaml.Node{}
-		if root, err := parse(d.text); err == nil && root.Kind == yaml.MappingNode {
-			for i := 0; i+1 < len(root.Content); i += 2 {
-				d.values[root.Content[i].Line+d.firstLine-1] = root.Content[i+1]
-			}
-		}
+	node := f.doc.valueAt(f.Line)
+	if node == nil {
+		return nil
 	}
-	if node := d.values[f.Line]; node != nil {
-		for _, n := range append([]*yaml.Node{node}, node.Content...) {
-			if n.Anchor != "" || n.Alias != nil {
-				return node
-			}
-		}
+	linked := func(n *yaml.Node) bool { return n.Anchor != "" || n.Alias != nil }
+	if linked(node) || slices.ContainsFunc(node.Content, linked) {
+		return node
 	}
 	return nil
+}
+
+// valueAt returns the value of the key on a line, or nil. A document that YAML refuses has no values.
+func (d *document) valueAt(line int) *yaml.Node {
+	if d.values != nil {
+		return d.values[line]
+	}
+	d.values = map[int]*yaml.Node{}
+	root, err := parse(d.text)
+	if err != nil || root.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i+1 < len(root.Content); i += 2 {
+		key, value := root.Content[i], root.Content[i+1]
+		d.values[key.Line+d.firstLine-1] = value
+	}
+	return d.values[line]
 }
 
 // parse reads YAML into nodes, which leaves aliases unexpanded.
@@ -94,7 +104,8 @@ func nodeList(node *yaml.Node) (values []string, err error) {
 		if err != nil {
 			return nil, errNotList
 		}
-		if size += len(value); size > maxExpansion {
+		size += len(value)
+		if size > maxExpansion {
 			return nil, errExpansion
 		}
 		if value != "" {
@@ -129,17 +140,27 @@ func SplitFlow(text string, line int) (fields []Field, errs []Error) {
 // the same text, alone or in a [list].
 func Quote(s string) string {
 	s = strings.ToValidUTF8(s, "\uFFFD")
-	bare := s != "" && !strings.HasSuffix(s, " ")
-	for i, c := range []byte(s) {
-		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-		bare = bare && (letter || i > 0 && strings.IndexByte("0123456789 ._-/()", c) >= 0)
+	if needsQuotes(s) {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+func needsQuotes(s string) bool {
+	if s == "" || !isASCIILetter(rune(s[0])) || strings.HasSuffix(s, " ") {
+		return true
 	}
 	switch strings.ToLower(s) {
 	case "null", "none", "true", "false", "yes", "no", "on", "off", "y", "n":
-		bare = false
+		return true
 	}
-	if bare {
-		return s
-	}
-	return strconv.Quote(s)
+	return strings.ContainsFunc(s, func(r rune) bool {
+		return !isASCIILetter(r) && !strings.ContainsRune("0123456789 ._-/()", r)
+	})
+}
+
+func isASCIILetter(r rune) bool {
+	lower := 'a' <= r && r <= 'z'
+	upper := 'A' <= r && r <= 'Z'
+	return lower || upper
 }
