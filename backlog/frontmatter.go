@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,24 +23,33 @@ type layout struct {
 	unclosed   bool
 }
 
+// locate finds the front matter and the body of a decoded task file.
 func locate(s string) layout {
 	var l layout
-	margin := 0
+	margin := 0 // the indentation of the opening fence
 	for n, rest := 1, s; rest != ""; n++ {
-		at := len(s) - len(rest)
+		lineStart := len(s) - len(rest)
 		var line string
 		line, rest = keyval.CutLine(rest)
+		nextLine := len(s) - len(rest)
 		trimmed := strings.TrimSpace(line)
+		if trimmed == "" {
+			continue
+		}
 		fence := strings.HasPrefix(trimmed, "---") && strings.Trim(trimmed, "-") == ""
-		switch {
-		case trimmed == "":
-		case l.line == 0 && !fence:
-			return l
-		case l.line == 0:
-			l.line, l.start, margin = n, len(s)-len(rest), strings.Index(line, trimmed)
-		// An indented fence belongs to a value.
-		case (fence || trimmed == "...") && strings.Index(line, trimmed) <= margin:
-			l.end, l.body = at, len(s)-len(rest)
+		if l.line == 0 {
+			if !fence {
+				return l
+			}
+			l.line = n
+			l.start = nextLine
+			margin = strings.Index(line, trimmed)
+			continue
+		}
+		closes := fence || trimmed == "..."
+		if closes && strings.Index(line, trimmed) <= margin { // an indented fence belongs to a value
+			l.end = lineStart
+			l.body = nextLine
 			return l
 		}
 	}
@@ -71,67 +81,97 @@ func Stamp(data []byte, status string) ([]byte, error) {
 	if bad != nil {
 		return nil, fmt.Errorf("line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
 	}
-	start, end, insert, err := statusEdit(s, status)
+	change, err := statusEdit(s, status)
 	if err != nil {
 		return nil, err
 	}
-	bom, enc := 0, encoding.Nop
-	switch {
-	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
-		bom = 3
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		bom, enc = 2, xunicode.UTF16(xunicode.LittleEndian, xunicode.IgnoreBOM)
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		bom, enc = 2, xunicode.UTF16(xunicode.BigEndian, xunicode.IgnoreBOM)
-	}
-	var parts [3][]byte
-	for i, part := range []string{s[:start], s[:end], insert} {
-		if parts[i], err = enc.NewEncoder().Bytes([]byte(part)); err != nil {
-			return nil, err
-		}
-	}
-	if bom+len(parts[1]) > len(data) {
-		return nil, errors.New("the file is cut short; save it as UTF-8")
-	}
-	return slices.Concat(data[:bom+len(parts[0])], parts[2], data[bom+len(parts[1]):]), nil
+	return change.apply(data, s)
 }
 
-// statusEdit returns the span of s to replace, and with what.
-func statusEdit(s, status string) (start, end int, insert string, err error) {
+// textEdit replaces a span of a decoded file.
+type textEdit struct {
+	start, end int
+	insert     string
+}
+
+// apply makes the edit in data, of which s is the decoded text, and leaves all other bytes as they are.
+func (e textEdit) apply(data []byte, s string) ([]byte, error) {
+	enc, bom := encodingOf(data)
+	encoder := enc.NewEncoder()
+	upToStart, err := encoder.Bytes([]byte(s[:e.start]))
+	if err != nil {
+		return nil, err
+	}
+	upToEnd, err := encoder.Bytes([]byte(s[:e.end]))
+	if err != nil {
+		return nil, err
+	}
+	insert, err := encoder.Bytes([]byte(e.insert))
+	if err != nil {
+		return nil, err
+	}
+	start, end := bom+len(upToStart), bom+len(upToEnd)
+	if end > len(data) {
+		return nil, errors.New("the file is cut short; save it as UTF-8")
+	}
+	return slices.Concat(data[:start], insert, data[end:]), nil
+}
+
+// encodingOf returns a file's encoding, and the length of its byte order mark.
+func encodingOf(data []byte) (enc encoding.Encoding, bom int) {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+		return encoding.Nop, 3
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return xunicode.UTF16(xunicode.LittleEndian, xunicode.IgnoreBOM), 2
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return xunicode.UTF16(xunicode.BigEndian, xunicode.IgnoreBOM), 2
+	}
+	return encoding.Nop, 0
+}
+
+// statusEdit works out the smallest edit that gives s a status.
+func statusEdit(s, status string) (textEdit, error) {
 	eol := "\n"
 	if first, rest := keyval.CutLine(s); first != s {
 		eol = s[len(first) : len(s)-len(rest)]
 	}
 	l := locate(s)
 	if l.unclosed {
-		return 0, 0, "", fmt.Errorf("line %d: the front matter is never closed; end it with a --- line", l.line)
+		return textEdit{}, fmt.Errorf("line %d: the front matter is never closed; end it with a --- line", l.line)
 	}
+	statusLine := "status: " + status + eol
 	if l.line == 0 {
-		return 0, 0, "---" + eol + "status: " + status + eol + "---" + eol, nil
+		return textEdit{insert: "---" + eol + statusLine + "---" + eol}, nil
 	}
-	fields, _ := keyval.Split(s[l.start:l.end], l.line+1)
+	fields, _ := keyval.Split(s[l.start:l.end], l.line+1) // Parse reports bad lines
 	indent := ""
 	if len(fields) > 0 {
-		before := s[:l.start+fields[len(fields)-1].Offset]
-		line := before[strings.LastIndexAny(before, "\r\n")+1:]
-		indent = line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
+		indent = indentAt(s, l.start+fields[len(fields)-1].Offset)
 	}
 	fields = slices.DeleteFunc(fields, func(f keyval.Field) bool { return keyval.Fold(f.Key) != "status" })
-	switch len(fields) {
-	case 0:
-		return l.end, l.end, indent + "status: " + status + eol, nil
-	case 1:
-		f := fields[0]
-		start, end = f.Span()
-		if end == 0 {
-			status = " " + status
-			if strings.HasPrefix(f.Raw, "#") {
-				status += " "
-			}
-		}
-		return l.start + f.Offset + start, l.start + f.Offset + end, status, nil
+	if len(fields) == 0 {
+		return textEdit{start: l.end, end: l.end, insert: indent + statusLine}, nil
 	}
-	return 0, 0, "", fmt.Errorf("line %d: status is given twice; keep one", fields[1].Line)
+	if len(fields) > 1 {
+		return textEdit{}, fmt.Errorf("line %d: status is given twice; keep one", fields[1].Line)
+	}
+	f := fields[0]
+	start, end := f.Span()
+	if end == 0 { // the key has no value yet
+		status = " " + status
+		if strings.HasPrefix(f.Raw, "#") {
+			status += " "
+		}
+	}
+	offset := l.start + f.Offset
+	return textEdit{start: offset + start, end: offset + end, insert: status}, nil
+}
+
+// indentAt is the indentation of the line that holds s[offset].
+func indentAt(s string, offset int) string {
+	line := s[strings.LastIndexAny(s[:offset], "\r\n")+1 : offset]
+	return strings.TrimSuffix(line, strings.TrimLeftFunc(line, unicode.IsSpace))
 }
 
 // Format returns a new task file that Parse reads back as t. Keys that are
@@ -154,10 +194,7 @@ func Format(t *Task, body string) []byte {
 	b.WriteString("---\n")
 	one("id", t.ID)
 	one("title", t.Title)
-	if t.Status == "" {
-		one("status", string(Todo))
-	}
-	one("status", string(t.Status))
+	one("status", string(cmp.Or(t.Status, Todo)))
 	if t.Priority != DefaultPriority {
 		fmt.Fprintf(&b, "priority: %d\n", t.Priority)
 	}
@@ -172,7 +209,8 @@ func Format(t *Task, body string) []byte {
 	}
 	one("imported_from", t.ImportedFrom)
 	b.WriteString("---\n")
-	if body = strings.ToValidUTF8(strings.ReplaceAll(body, "\x00", "\uFFFD"), "\uFFFD"); body != "" {
+	body = strings.ToValidUTF8(strings.ReplaceAll(body, "\x00", "\uFFFD"), "\uFFFD")
+	if body != "" {
 		b.WriteString("\n" + strings.TrimSuffix(keyval.Unix(body), "\n") + "\n")
 	}
 	return b.Bytes()

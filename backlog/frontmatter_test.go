@@ -27,11 +27,13 @@ func TestStampChangesOnlyTheStatus(t *testing.T) {
 		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 		others := func() string {
 			return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
-				"", "\n", "# status: todo\n", "owner: é🙂 # me\n", "meta:\n  status: todo\n", "notes: |\n  status: todo\n  ---\n", "labels:\n- status\n",
+				"", "\n", "# status: todo\n", "owner: é🙂 # me\n", "meta:\n  status: todo\n",
+				"notes: |\n  status: todo\n  ---\n", "labels:\n- status\n",
 			}), 0, 4).Draw(t, "others"), "")
 		}
 		open, rest := pick("", "\n \n")+pick("---\n", "---  \n")+others(), others()
-		body := pick("", "status: todo\n", "\n---\nstatus: todo\n---\n") + rapid.StringMatching(`[^\x00\r]{0,20}`).Draw(t, "body")
+		body := pick("", "status: todo\n", "\n---\nstatus: todo\n---\n")
+		body += rapid.StringMatching(`[^\x00\r]{0,20}`).Draw(t, "body")
 		end := pick("---\n", "--- \n", "...\n") + body
 		var before, after string
 		switch pick("value", "value", "empty", "absent", "no front matter") {
@@ -55,7 +57,8 @@ func TestStampChangesOnlyTheStatus(t *testing.T) {
 		if err != nil || !bytes.Equal(got, save(after)) {
 			t.Fatalf("got %q, %v\nwant %q", got, err, save(after))
 		}
-		if was, is := Parse("j.md", []byte(before)), Parse("j.md", got); is.Status != Done || is.Hash != was.Hash {
+		was, is := Parse("j.md", []byte(before)), Parse("j.md", got)
+		if is.Status != Done || is.Hash != was.Hash {
 			t.Fatalf("was %+v, is %+v", was, is)
 		}
 	})
@@ -85,24 +88,36 @@ func TestFormatReadsBack(t *testing.T) {
 		list := func(of *rapid.Generator[string]) []string {
 			return append([]string(nil), rapid.SliceOfN(of, 0, 3).Draw(t, "list")...)
 		}
+		statuses := []Status{Todo, Done, Draft, Blocked, Timeout, Review, Cancelled, Human}
 		want := Task{
-			ID: id.Draw(t, "id"), Title: awkward.Draw(t, "title"), Priority: rapid.IntRange(-1, 1000).Draw(t, "priority"),
-			Status:    rapid.SampledFrom([]Status{Todo, Done, Draft, Blocked, Timeout, Review, Cancelled, Human}).Draw(t, "status"),
-			DependsOn: list(id), Checks: list(awkward), Touches: list(awkward), MayChange: list(awkward),
-			Agent: "codex", Model: awkward.Draw(t, "model"), TimeoutSeconds: rapid.IntRange(0, 9).Draw(t, "timeout"),
-			ImportedFrom: awkward.Draw(t, "from"), Path: "j.md",
+			ID:             id.Draw(t, "id"),
+			Title:          awkward.Draw(t, "title"),
+			Priority:       rapid.IntRange(-1, 1000).Draw(t, "priority"),
+			Status:         rapid.SampledFrom(statuses).Draw(t, "status"),
+			DependsOn:      list(id),
+			Checks:         list(awkward),
+			Touches:        list(awkward),
+			MayChange:      list(awkward),
+			Agent:          "codex",
+			Model:          awkward.Draw(t, "model"),
+			TimeoutSeconds: rapid.IntRange(0, 9).Draw(t, "timeout"),
+			ImportedFrom:   awkward.Draw(t, "from"),
+			Path:           "j.md",
 		}
 		const body = "---\nstatus: done\n---\n"
 		data := Format(&want, body)
 		got := meaning(Parse("j.md", data))
-		if want.Hash = got.Hash; !reflect.DeepEqual(got, want) || Body(data) != body {
+		want.Hash = got.Hash
+		if !reflect.DeepEqual(got, want) || Body(data) != body {
 			t.Fatalf("%s\n got %#v\nwant %#v", data, got, want)
 		}
 		var other struct {
 			ID, Title any
 			Checks    []string
 		}
-		if err := yaml.Unmarshal(data, &other); err != nil || other.ID != want.ID || other.Title != want.Title || !reflect.DeepEqual(other.Checks, want.Checks) {
+		err := yaml.Unmarshal(data, &other)
+		same := other.ID == want.ID && other.Title == want.Title && reflect.DeepEqual(other.Checks, want.Checks)
+		if err != nil || !same {
 			t.Fatalf("%s\nanother tool would read %#v, %v", data, other, err)
 		}
 	})
@@ -115,8 +130,10 @@ func FuzzFrontMatter(f *testing.F) {
 		f.Add(encodeAs(encoding, cleanFile))
 	}
 	for _, seed := range []string{
-		"", "# Title", "---\n---", "---\n  id: a\nmeta:\n---\n", "  ---\n  id: a\n  ---\n", "---\r\nStatus: 'To Do' # c\r\nchecks:\r\n- |\r\n  a\r\n---\r\n",
-		"---\na: &a todo\nstatus: *a\ntouches: [*a, {b,c}]\n---\n", "---\nstatus: >-\n  todo\ntitle: \"a\\\"\"\n---\n",
+		"", "# Title", "---\n---", "---\n  id: a\nmeta:\n---\n", "  ---\n  id: a\n  ---\n",
+		"---\r\nStatus: 'To Do' # c\r\nchecks:\r\n- |\r\n  a\r\n---\r\n",
+		"---\na: &a todo\nstatus: *a\ntouches: [*a, {b,c}]\n---\n",
+		"---\nstatus: >-\n  todo\ntitle: \"a\\\"\"\n---\n",
 	} {
 		f.Add([]byte(seed))
 	}

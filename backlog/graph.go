@@ -29,18 +29,38 @@ type Backlog struct {
 func New(tasks []*Task, found ...Problem) *Backlog {
 	n := len(tasks)
 	b := &Backlog{
-		Tasks: slices.Clone(tasks), index: make(map[string]int, n), all: slices.Clone(found),
-		deps: make([][]int, n), dependents: make([][]int, n), height: make([]int, n), problems: make([][]Problem, n),
+		Tasks:      slices.Clone(tasks),
+		deps:       make([][]int, n),
+		dependents: make([][]int, n),
+		height:     make([]int, n),
+		problems:   make([][]Problem, n),
+		index:      make(map[string]int, n),
+		all:        slices.Clone(found),
 	}
-	slices.SortFunc(b.Tasks, func(x, y *Task) int {
-		if c := compareIDs(x.ID, y.ID); c != 0 {
-			return c
-		}
-		return cmp.Or(strings.Compare(x.ID, y.ID), strings.Compare(x.Path, y.Path))
-	})
+	slices.SortFunc(b.Tasks, compareTasks)
 	if n > MaxTasks {
-		b.report(Problem{Message: fmt.Sprintf("%d tasks are more than the limit of %d", n, MaxTasks), Fix: "move finished ones out of the tasks folder"})
+		b.report(Problem{
+			Message: fmt.Sprintf("%d tasks are more than the limit of %d", n, MaxTasks),
+			Fix:     "move finished ones out of the tasks folder",
+		})
 	}
+	b.buildIndex()
+	b.link()
+	b.sort()
+	b.measureHeights()
+	slices.SortStableFunc(b.all, func(x, y Problem) int { return cmp.Or(compareIDs(x.Path, y.Path), x.Line-y.Line) })
+	return b
+}
+
+func compareTasks(x, y *Task) int {
+	if c := compareIDs(x.ID, y.ID); c != 0 {
+		return c
+	}
+	return cmp.Or(strings.Compare(x.ID, y.ID), strings.Compare(x.Path, y.Path))
+}
+
+// buildIndex fills index, and reports duplicate ids and the tasks' own problems.
+func (b *Backlog) buildIndex() {
 	for i, t := range b.Tasks {
 		for _, p := range t.Problems {
 			b.report(p, i)
@@ -52,14 +72,12 @@ func New(tasks []*Task, found ...Problem) *Backlog {
 			continue
 		}
 		b.report(Problem{
-			Path: t.Path, Line: max(t.IDLine, 1), Fix: "give one of them another id",
+			Path:    t.Path,
+			Line:    max(t.IDLine, 1),
 			Message: fmt.Sprintf("duplicate id %s: %s has it too", show(t.ID), b.Tasks[first].Path),
+			Fix:     "give one of them another id",
 		}, first, i)
 	}
-	b.link()
-	b.sort()
-	slices.SortStableFunc(b.all, func(x, y Problem) int { return cmp.Or(compareIDs(x.Path, y.Path), x.Line-y.Line) })
-	return b
 }
 
 // Index returns the position in Tasks of the task with this id, ignoring case.
@@ -86,24 +104,37 @@ func (b *Backlog) link() {
 	budget := 200_000 // ids to compare in all, in search of the nearest
 	for i, t := range b.Tasks {
 		for _, id := range t.DependsOn {
-			j, ok := b.Index(id)
-			if !ok {
-				b.report(Problem{
-					Path: t.Path, Line: t.DependsOnLine, Warning: t.Status == Done,
-					Message: "unknown dependency " + show(id), Fix: b.suggest(id, i, &budget),
-				}, i)
-			} else if known := b.dependents[j]; len(known) == 0 || known[len(known)-1] != i {
-				b.deps[i], b.dependents[j] = append(b.deps[i], j), append(known, i)
+			if j, ok := b.Index(id); ok {
+				b.addEdge(i, j)
+				continue
 			}
+			b.report(Problem{
+				Path:    t.Path,
+				Line:    t.DependsOnLine,
+				Message: "unknown dependency " + show(id),
+				Fix:     b.suggest(id, i, &budget),
+				Warning: t.Status == Done,
+			}, i)
 		}
 	}
+}
+
+// addEdge notes, once, that task depends on dep. Tasks are linked in order, so a repeat can only be the last entry.
+func (b *Backlog) addEdge(task, dep int) {
+	known := b.dependents[dep]
+	if len(known) > 0 && known[len(known)-1] == task {
+		return
+	}
+	b.deps[task] = append(b.deps[task], dep)
+	b.dependents[dep] = append(known, task)
 }
 
 // suggest names the id nearest to an unknown one. Once the budget is spent, it
 // looks only at those that sort next to it.
 func (b *Backlog) suggest(id string, asker int, budget *int) string {
 	from, to := 0, len(b.Tasks)
-	if *budget -= to; *budget < 0 {
+	*budget -= len(b.Tasks)
+	if *budget < 0 {
 		at, _ := slices.BinarySearchFunc(b.Tasks, id, func(t *Task, id string) int { return compareIDs(t.ID, id) })
 		from, to = max(at-2, 0), min(at+2, to)
 	}
@@ -119,19 +150,23 @@ func (b *Backlog) suggest(id string, asker int, budget *int) string {
 	return "remove it, or add that task"
 }
 
-// sort fills topo and height, and reports cycles.
+// sort fills topo, and reports cycles.
 func (b *Backlog) sort() {
 	n := len(b.Tasks)
 	b.topo = make([]int, 0, n)
-	waiting, placed, next := make([]int, n), make([]bool, n), 0
+	waiting := make([]int, n) // how many of each task's dependencies are not placed
+	placed := make([]bool, n)
+	next := 0 // the first in topo whose dependents are still counted as waiting for it
 	for i := range n {
 		waiting[i] = len(b.deps[i])
 	}
 	place := func(i int) {
 		if !placed[i] {
-			placed[i], b.topo = true, append(b.topo, i)
+			placed[i] = true
+			b.topo = append(b.topo, i)
 		}
 	}
+	// release places the tasks that are free, and then all that waited only for those.
 	release := func(free func(int) bool) {
 		for i := range n {
 			if free(i) {
@@ -140,7 +175,8 @@ func (b *Backlog) sort() {
 		}
 		for ; next < len(b.topo); next++ {
 			for _, d := range b.dependents[b.topo[next]] {
-				if waiting[d]--; waiting[d] == 0 {
+				waiting[d]--
+				if waiting[d] == 0 {
 					place(d)
 				}
 			}
@@ -154,6 +190,9 @@ func (b *Backlog) sort() {
 		b.reportCycles(placed)
 		release(func(int) bool { return true })
 	}
+}
+
+func (b *Backlog) measureHeights() {
 	for _, i := range slices.Backward(b.topo) {
 		for _, d := range b.dependents[i] {
 			if b.Tasks[d].Status != Done {
@@ -173,7 +212,9 @@ func (b *Backlog) reportCycles(placed []bool) {
 	}
 	seen = slices.Clone(placed)
 	for _, i := range slices.Backward(finished) {
-		if group := postorder(nil, b.dependents, i, seen); len(group) > 1 || len(group) == 1 && slices.Contains(b.deps[i], i) {
+		group := postorder(nil, b.dependents, i, seen)
+		dependsOnItself := len(group) == 1 && slices.Contains(b.deps[i], i)
+		if len(group) > 1 || dependsOnItself {
 			b.reportCycle(group)
 		}
 	}
@@ -189,13 +230,15 @@ func postorder(order []int, edges [][]int, root int, seen []bool) []int {
 	for stack := []frame{{root, 0}}; len(stack) > 0; {
 		top := &stack[len(stack)-1]
 		if top.edge == len(edges[top.node]) {
-			order, stack = append(order, top.node), stack[:len(stack)-1]
+			order = append(order, top.node)
+			stack = stack[:len(stack)-1]
 			continue
 		}
 		to := edges[top.node][top.edge]
 		top.edge++
 		if !seen[to] {
-			seen[to], stack = true, append(stack, frame{to, 0})
+			seen[to] = true
+			stack = append(stack, frame{to, 0})
 		}
 	}
 	return order
@@ -208,19 +251,28 @@ func (b *Backlog) reportCycle(group []int) {
 	for _, i := range group {
 		step[i] = unvisited
 	}
+	inGroup := func(i int) bool {
+		_, member := step[i]
+		return member
+	}
 	var trail []string
 	at := slices.Min(group)
 	for step[at] == unvisited {
-		step[at], trail = len(trail), append(trail, b.Tasks[at].ID)
-		at = b.deps[at][slices.IndexFunc(b.deps[at], func(d int) bool { _, member := step[d]; return member })]
+		step[at] = len(trail)
+		trail = append(trail, b.Tasks[at].ID)
+		deps := b.deps[at]
+		at = deps[slices.IndexFunc(deps, inGroup)]
 	}
-	t, cycle := b.Tasks[at], trail[step[at]:]
+	t := b.Tasks[at]
+	cycle := trail[step[at]:]
 	if n := len(cycle); n > longest {
 		cycle = append(cycle[:longest-2], fmt.Sprintf("(%d more)", n-longest+1), cycle[n-1])
 	}
 	b.report(Problem{
-		Path: t.Path, Line: t.DependsOnLine, Fix: "remove one of these dependencies",
+		Path:    t.Path,
+		Line:    t.DependsOnLine,
 		Message: "dependency cycle: " + strings.Join(append(cycle, t.ID), " -> "),
+		Fix:     "remove one of these dependencies",
 	}, group...)
 }
 
@@ -236,7 +288,8 @@ func compareIDs(x, y string) int {
 			}
 			continue
 		}
-		if c, d := lower(x[0]), lower(y[0]); c != d {
+		c, d := lower(x[0]), lower(y[0])
+		if c != d {
 			return int(c) - int(d)
 		}
 		x, y = x[1:], y[1:]

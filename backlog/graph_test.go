@@ -48,7 +48,10 @@ func TestNaturalOrder(t *testing.T) {
 }
 
 func TestGraphProblems(t *testing.T) {
-	b := New(graphOf("a b", "b c", "c A", "behind a", "self self", "dup!", "DUP!", "typo behnid", "old! gone loop", "loop old", "fine"))
+	b := New(graphOf(
+		"a b", "b c", "c A", "behind a", "self self", "dup!", "DUP!",
+		"typo behnid", "old! gone loop", "loop old", "fine",
+	))
 	var got, invalid []string
 	for _, p := range b.Problems() {
 		got = append(got, fmt.Sprintf("%s:%d %s %v", p.Path, p.Line, p.Message, p.Warning))
@@ -80,7 +83,8 @@ func TestGraphAgainstReachability(t *testing.T) {
 		var specs []string
 		for i := range n {
 			deps := rapid.SliceOfN(rapid.IntRange(0, n-1), 0, 2).Draw(t, "deps")
-			specs = append(specs, fmt.Sprint(i, rapid.SampledFrom([]string{" ", " ", "! "}).Draw(t, "done"), strings.Trim(fmt.Sprint(deps), "[]")))
+			done := rapid.SampledFrom([]string{" ", " ", "! "}).Draw(t, "done")
+			specs = append(specs, fmt.Sprint(i, done, strings.Trim(fmt.Sprint(deps), "[]")))
 		}
 		tasks := graphOf(specs...)
 		b := New(tasks)
@@ -108,7 +112,8 @@ func TestGraphAgainstReachability(t *testing.T) {
 			if len(b.all) > 0 {
 				continue
 			}
-			if task.Status != Done && slices.ContainsFunc(b.deps[i], func(d int) bool { return slices.Index(b.topo, d) > slices.Index(b.topo, i) }) {
+			later := func(d int) bool { return slices.Index(b.topo, d) > slices.Index(b.topo, i) }
+			if task.Status != Done && slices.ContainsFunc(b.deps[i], later) {
 				t.Fatalf("%d comes before a dependency in %v", i, b.topo)
 			}
 			if b.height[i] != height(i) {
@@ -125,7 +130,9 @@ func TestLargeGraphs(t *testing.T) {
 	}
 	tasks[0].DependsOn = []string{"task-99999"}
 	got := New(append(tasks, graphOf("extra")...)).Problems()
-	if len(got) != 2 || !strings.Contains(got[0].Message, "limit of 100000") || !strings.HasSuffix(got[1].Message, "(99981 more) -> task-1 -> task-0") {
+	const ringEnd = "(99981 more) -> task-1 -> task-0"
+	if len(got) != 2 || !strings.Contains(got[0].Message, "limit of 100000") ||
+		!strings.HasSuffix(got[1].Message, ringEnd) {
 		t.Errorf("ring: %.500q", got[:min(len(got), 3)])
 	}
 	tasks = tasks[:5000]
@@ -140,10 +147,14 @@ func TestLargeGraphs(t *testing.T) {
 func TestOverlap(t *testing.T) {
 	for want, pairs := range map[bool][]string{
 		true: {
-			"db DB", "src src/a.go", "./src/ src/x/*.go", "src/*.go src/a.go", "*.go cmd/x/main.go", "src/** src/a/b", "**/*.go docs",
-			"a/x* a/*y", "{a/b,c}/d a/b/d", "web/*.{js,css} web/a.css", ". a", `src\a src/a`, "app/[id]/x app/[id]/x",
+			"db DB", "src src/a.go", "./src/ src/x/*.go", "src/*.go src/a.go", "*.go cmd/x/main.go",
+			"src/** src/a/b", "**/*.go docs", "a/x* a/*y", "{a/b,c}/d a/b/d", "web/*.{js,css} web/a.css",
+			". a", `src\a src/a`, "app/[id]/x app/[id]/x",
 		},
-		false: {"db api", "src src2", "src/*.go src/a.md", "*.go *.md", "**/*.go README.md", "src/** docs/**", "a/x* a/y*", "web/*.{js,css} web/a.go"},
+		false: {
+			"db api", "src src2", "src/*.go src/a.md", "*.go *.md", "**/*.go README.md",
+			"src/** docs/**", "a/x* a/y*", "web/*.{js,css} web/a.go",
+		},
 	} {
 		for _, pair := range pairs {
 			x, y, _ := strings.Cut(pair, " ")

@@ -37,8 +37,8 @@ func pathsMeet(x, y []string) bool {
 			return true
 		}
 		if strings.Contains(x[i], "**") || strings.Contains(y[i], "**") {
-			p, q := x[len(x)-1], y[len(y)-1]
-			return !isFileName(p) || !isFileName(q) || namesMeet(p, q)
+			lastX, lastY := x[len(x)-1], y[len(y)-1]
+			return !isFileName(lastX) || !isFileName(lastY) || namesMeet(lastX, lastY)
 		}
 		if !namesMeet(x[i], y[i]) {
 			return false
@@ -65,6 +65,8 @@ func namesMeet(x, y string) bool {
 		matched, err := doublestar.Match(x, y)
 		return matched || err != nil
 	}
-	xEnd, yEnd := x[strings.LastIndexAny(x, wildcards)+1:], y[strings.LastIndexAny(y, wildcards)+1:]
-	return x[:min(i, j)] == y[:min(i, j)] && (strings.HasSuffix(xEnd, yEnd) || strings.HasSuffix(yEnd, xEnd))
+	fixed := min(i, j)
+	xEnd := x[strings.LastIndexAny(x, wildcards)+1:]
+	yEnd := y[strings.LastIndexAny(y, wildcards)+1:]
+	return x[:fixed] == y[:fixed] && (strings.HasSuffix(xEnd, yEnd) || strings.HasSuffix(yEnd, xEnd))
 }

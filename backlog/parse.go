@@ -52,8 +52,9 @@ func Parse(path string, data []byte) *Task {
 		t.ID = idFromName(path)
 	}
 	if !ValidID(t.ID) {
+		better := cmp.Or(text.Slug(t.ID, 40), "task-1")
 		t.fail(max(t.IDLine, 1), "invalid id "+show(t.ID)+": it cannot be part of a branch name",
-			fmt.Sprintf("use letters, digits, dots and dashes, as in `id: %s`", cmp.Or(text.Slug(t.ID, 40), "task-1")))
+			"use letters, digits, dots and dashes, as in `id: "+better+"`")
 	}
 	if t.Title == "" {
 		t.Title = cmp.Or(firstHeading(body), t.ID)
@@ -68,8 +69,13 @@ func Parse(path string, data []byte) *Task {
 }
 
 func (t *Task) fail(line int, message, fix string) {
+	t.report(Problem{Line: line, Message: message, Fix: fix})
+}
+
+func (t *Task) report(p Problem) {
 	if len(t.Problems) < maxProblems {
-		t.Problems = append(t.Problems, Problem{Path: t.Path, Line: line, Message: message, Fix: fix})
+		p.Path = t.Path
+		t.Problems = append(t.Problems, p)
 	}
 }
 
@@ -81,21 +87,18 @@ func (t *Task) readFrontMatter(s string, line int) {
 	for _, e := range errs {
 		t.fail(e.Line, e.Message, e.Fix)
 	}
-	var lines [len(keys)]int
-	var others []keyval.Field
+	var lines [len(keys)]int // where each key is given, or 0
+	var unknown []keyval.Field
 	for _, f := range fields {
 		key := canonical(f.Key)
 		i := slices.Index(keys[:], key)
 		switch {
 		case f.Key == "created_date":
-			t.Created, _ = f.Text()
+			t.Created, _ = f.Text() // it is another tool's key, so a bad value is no problem of ours
 		case i < 0:
-			others = append(others, f)
+			unknown = append(unknown, f)
 		case lines[i] != 0:
-			t.fail(f.Line, fmt.Sprintf("duplicate key: %s is also given on line %d", key, lines[i]), "keep one")
-			if again, _ := f.Text(); key == "status" && keyval.Fold(again) != string(t.Status) {
-				t.Status = Todo // in doubt, so not done
-			}
+			t.duplicate(key, f, lines[i])
 		default:
 			lines[i] = f.Line
 			if err := t.set(key, f); err != nil {
@@ -103,11 +106,28 @@ func (t *Task) readFrontMatter(s string, line int) {
 			}
 		}
 	}
-	for _, f := range others {
+	for _, f := range unknown {
 		key, misspelt := nearMiss(keyval.Fold(f.Key))
-		if key != "" && (misspelt || lines[slices.Index(keys[:], key)] == 0) {
-			t.fail(f.Line, "unknown key "+show(f.Key), fmt.Sprintf("did you mean %s? If it is your own, rename it to x-%s", key, text.Head(f.Key, 40)))
+		if key == "" {
+			continue
 		}
+		missing := lines[slices.Index(keys[:], key)] == 0
+		if misspelt || missing {
+			fix := fmt.Sprintf("did you mean %s? If it is your own, rename it to x-%s", key, text.Head(f.Key, 40))
+			t.fail(f.Line, "unknown key "+show(f.Key), fix)
+		}
+	}
+}
+
+// duplicate reports an entry whose key was given before.
+func (t *Task) duplicate(key string, f keyval.Field, firstLine int) {
+	t.fail(f.Line, fmt.Sprintf("duplicate key: %s is also given on line %d", key, firstLine), "keep one")
+	if key != "status" {
+		return
+	}
+	again, _ := f.Text() // a bad value differs from any status
+	if keyval.Fold(again) != string(t.Status) {
+		t.Status = Todo // in doubt, so not done
 	}
 }
 
@@ -116,7 +136,8 @@ func canonical(key string) string {
 	if slices.Contains(keys[:], key) {
 		return key
 	}
-	switch key = keyval.Fold(key); key {
+	key = keyval.Fold(key)
+	switch key {
 	case "id", "title", "status", "priority", "checks", "touches", "agent", "model":
 		return key
 	case "dependson", "dependencies", "dependency", "depends", "deps", "blockedby":
@@ -158,11 +179,19 @@ func nearMiss(folded string) (key string, misspelt bool) {
 		"title", "status", "priority", "dependson", "dependencies", "checks", "touches", "maychange",
 		"agent", "model", "timeoutseconds",
 	})
-	letters := func(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }
-	if edits == 1 || edits == 2 && (len(nearest) > 7 || slices.Equal(letters(folded), letters(nearest))) {
+	// Two edits make another word of a short one, unless they only swap its letters.
+	twoSlips := edits == 2 && (len(nearest) > 7 || sameLetters(folded, nearest))
+	if edits == 1 || twoSlips {
 		return canonical(nearest), true
 	}
 	return "", false
+}
+
+func sameLetters(a, b string) bool {
+	x, y := []byte(a), []byte(b)
+	slices.Sort(x)
+	slices.Sort(y)
+	return slices.Equal(x, y)
 }
 
 func example(key string) string {
@@ -184,16 +213,7 @@ func (t *Task) set(key string, f keyval.Field) (err error) {
 	case "title":
 		t.Title = f.Phrase()
 	case "depends_on":
-		t.DependsOnLine = f.Line
-		t.DependsOn, err = f.Names()
-		for line := range strings.Lines(f.Raw) {
-			if line = strings.TrimLeft(line, " \t-"); len(line) > 1 && line[0] == '#' && isDigit(line[1]) {
-				t.fail(f.Line, "invalid depends_on: "+show(strings.TrimSpace(line))+" would be ignored as a comment", "write ids without the #")
-			}
-		}
-		if slices.ContainsFunc(t.DependsOn, func(id string) bool { return strings.Contains(id, ",") }) {
-			t.DependsOn, err = keyval.Field{Raw: strings.Join(t.DependsOn, ",")}.Names() // "a, b" in quotes
-		}
+		err = t.setDependsOn(f)
 	case "checks":
 		t.Checks, err = f.List()
 	case "touches":
@@ -202,9 +222,26 @@ func (t *Task) set(key string, f keyval.Field) (err error) {
 		t.MayChange, err = f.Names()
 	default:
 		var value string
-		if value, err = f.Text(); value != "" {
+		value, err = f.Text()
+		if value != "" {
 			t.setText(key, value, f.Line)
 		}
+	}
+	return err
+}
+
+func (t *Task) setDependsOn(f keyval.Field) (err error) {
+	t.DependsOnLine = f.Line
+	for line := range strings.Lines(f.Raw) {
+		line = strings.TrimLeft(line, " \t-")
+		if len(line) > 1 && line[0] == '#' && isDigit(line[1]) {
+			message := "invalid depends_on: " + show(strings.TrimSpace(line)) + " would be ignored as a comment"
+			t.fail(f.Line, message, "write ids without the #")
+		}
+	}
+	t.DependsOn, err = f.Names()
+	if slices.ContainsFunc(t.DependsOn, func(id string) bool { return strings.Contains(id, ",") }) {
+		t.DependsOn, err = keyval.Field{Raw: strings.Join(t.DependsOn, ",")}.Names() // "a, b" in quotes
 	}
 	return err
 }
@@ -212,16 +249,25 @@ func (t *Task) set(key string, f keyval.Field) (err error) {
 func (t *Task) setText(key, value string, line int) {
 	switch key {
 	case "id":
-		t.ID, t.IDLine = value, line
+		t.ID = value
+		t.IDLine = line
 	case "status":
-		var known bool
-		if t.Status, known = parseStatus(value); !known {
-			t.fail(line, "unknown status "+show(value), "use todo or done, or hold the task with draft, blocked, review, cancelled or human")
+		status, known := parseStatus(value)
+		t.Status = status
+		if !known {
+			t.report(Problem{
+				Line:          line,
+				Message:       "unknown status " + show(value),
+				Fix:           "use todo or done, or hold the task with draft, blocked, review, cancelled or human",
+				UnknownStatus: value,
+			})
 		}
 	case "priority":
-		var known bool
-		if t.Priority, known = parsePriority(value); !known {
-			t.fail(line, "invalid priority "+show(value), "use a whole number (lower runs first), or high, medium or low")
+		priority, known := parsePriority(value)
+		t.Priority = priority
+		if !known {
+			const fix = "use a whole number (lower runs first), or high, medium or low"
+			t.fail(line, "invalid priority "+show(value), fix)
 		}
 	case "agent":
 		t.Agent = strings.ToLower(value)
@@ -230,11 +276,12 @@ func (t *Task) setText(key, value string, line int) {
 	case "imported_from":
 		t.ImportedFrom = value
 	case "timeout_seconds":
-		if n, err := strconv.ParseInt(value, 10, 32); err == nil && n >= 0 {
-			t.TimeoutSeconds = int(n)
-		} else {
+		seconds, err := strconv.ParseInt(value, 10, 32)
+		if err != nil || seconds < 0 {
 			t.fail(line, "invalid timeout_seconds "+show(value), "use a whole number of seconds, such as 1800")
+			return
 		}
+		t.TimeoutSeconds = int(seconds)
 	}
 }
 
@@ -283,7 +330,8 @@ func parsePriority(s string) (priority int, known bool) {
 // findStrayKeys reports a status or dependencies near the top of a file with no
 // front matter. Ignoring them would run finished work, or run it too early.
 func (t *Task) findStrayKeys(s string) {
-	for n := 1; n <= 12 && s != "" && !strings.HasPrefix(s, "```"); n++ {
+	const topLines = 12
+	for n := 1; n <= topLines && s != "" && !strings.HasPrefix(s, "```"); n++ {
 		var line string
 		line, s = keyval.CutLine(s)
 		if n == 1 && strings.TrimSpace(line) == "+++" {
@@ -294,12 +342,24 @@ func (t *Task) findStrayKeys(s string) {
 		if !ok {
 			continue
 		}
-		status, known := parseStatus(value)
-		if key := canonical(written); key == "depends_on" && value != "" || key == "status" && known && status != Todo {
-			t.fail(n, "no front matter, so "+key+" would be ignored", "put the keys between two --- lines at the very top of the file")
+		if key := canonical(written); delaysTask(key, value) {
+			const fix = "put the keys between two --- lines at the very top of the file"
+			t.fail(n, "no front matter, so "+key+" would be ignored", fix)
 			return
 		}
 	}
+}
+
+// delaysTask reports whether an entry would keep its task from running at once.
+func delaysTask(key, value string) bool {
+	switch key {
+	case "depends_on":
+		return value != ""
+	case "status":
+		status, known := parseStatus(value)
+		return known && status != Todo
+	}
+	return false
 }
 
 // idFromName is the file's stem, with dashes for whatever an id cannot hold.
@@ -311,24 +371,38 @@ func idFromName(file string) string {
 	return cmp.Or(text.Slug(stem, MaxIDBytes-16), stem) // room for the suffixes of follow-ups
 }
 
+// firstHeading returns the text of the first heading that is not in a block of code, or "".
 func firstHeading(body string) string {
-	code, previous := false, ""
+	inCode := false
+	previous := ""
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
-		rest := strings.TrimLeft(line, "#")
-		switch {
-		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
-			code = !code
-		case code:
-		case rest != line && (strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, "\t")):
-			if open := strings.TrimRight(rest, "#"); strings.HasSuffix(open, " ") {
-				rest = open
+		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
+			inCode = !inCode
+		}
+		if !inCode {
+			if heading, ok := hashHeading(line); ok {
+				return heading
 			}
-			return strings.TrimSpace(rest)
-		case previous != "" && line != "" && strings.Trim(line, "=") == "":
-			return previous
+			underlines := line != "" && strings.Trim(line, "=") == ""
+			if underlines && previous != "" {
+				return previous
+			}
 		}
 		previous = line
 	}
 	return ""
+}
+
+// hashHeading reads a line such as "## Title" or "## Title ##".
+func hashHeading(line string) (heading string, ok bool) {
+	rest := strings.TrimLeft(line, "#")
+	spaced := strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, "\t")
+	if rest == line || !spaced {
+		return "", false
+	}
+	if open := strings.TrimRight(rest, "#"); strings.HasSuffix(open, " ") {
+		rest = open
+	}
+	return strings.TrimSpace(rest), true
 }

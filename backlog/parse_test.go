@@ -11,7 +11,21 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const cleanFile = "---\nid: job\ntitle: Café 🙂\nstatus: todo\npriority: 1\ndepends_on: [a, b]\nchecks: [make test]\n---\n\nAbove\n\n---\n\nBelow\n"
+const cleanFile = `---
+id: job
+title: Café 🙂
+status: todo
+priority: 1
+depends_on: [a, b]
+checks: [make test]
+---
+
+Above
+
+---
+
+Below
+`
 
 func parseFront(front string) *Task { return Parse("tasks/job.md", []byte("---\n"+front+"\n---\n")) }
 
@@ -43,8 +57,9 @@ var encodings = []string{"utf-8", "bom", "utf-16le", "utf-16be"}
 
 func TestParseAsPeopleWrite(t *testing.T) {
 	want := meaning(Parse("tasks/job.md", []byte(cleanFile)))
-	if got := fmt.Sprintln(want.ID, want.Title, want.Status, want.Priority, want.DependsOn, want.Checks, want.Problems); got != "job Café 🙂 todo 1 [a b] [make test] []\n" {
-		t.Fatal(got)
+	read := fmt.Sprintln(want.ID, want.Title, want.Status, want.Priority, want.DependsOn, want.Checks, want.Problems)
+	if read != "job Café 🙂 todo 1 [a b] [make test] []\n" {
+		t.Fatal(read)
 	}
 	for _, edit := range [][2]string{
 		{"---\nid", "\n \n--- \t\nid"},
@@ -74,7 +89,8 @@ func TestParseAsPeopleWrite(t *testing.T) {
 		{"priority: 1\ndepends_on: [a, b]", "depends_on:\n  - a\n  - b\n  priority: 1"},
 		{"checks: [make test]", "checks: make test\ntouches: none\nmodel: ~"},
 		{"checks: [make test]", "checks:\n  - |\n    make test"},
-		{"checks: [make test]", "checks: [make test]\nlabels: [[\nmeta:\n  status: done\nnotes: |\n  ---\n  id: other\nmode: fast\ntype: bug\ntags: x\nstate: open"},
+		{"checks: [make test]", "checks: [make test]\nlabels: [[\nmeta:\n  status: done\n" +
+			"notes: |\n  ---\n  id: other\nmode: fast\ntype: bug\ntags: x\nstate: open"},
 	} {
 		for _, eol := range []string{"\n", "\r\n", "\r"} {
 			for _, encoding := range encodings {
@@ -93,29 +109,36 @@ func TestParseAsPeopleWrite(t *testing.T) {
 
 func TestValuesArriveWhole(t *testing.T) {
 	for _, title := range []string{
-		"Fix: login", "[WIP] parser", "[WIP]", "Close #12", "#12 is back", "`run` is slow", `"Quoted" start`, "'Tis broken",
-		"*Bold* move", "&more", "@user asked", "{a} b", "100%", "- dash", "> quote", "no", "Port to C#", "Note:", "! urgent",
+		"Fix: login", "[WIP] parser", "[WIP]", "Close #12", "#12 is back", "`run` is slow", `"Quoted" start`,
+		"'Tis broken", "*Bold* move", "&more", "@user asked", "{a} b", "100%", "- dash", "> quote", "no",
+		"Port to C#", "Note:", "! urgent",
 	} {
 		if got := parseFront("title: " + title + "\nx: &anchor y"); got.Title != title || len(got.Problems) > 0 {
 			t.Errorf("title %q read as %q, %v", title, got.Title, got.Problems)
 		}
 	}
 	for _, id := range []string{"007", "010", "1.10", "no", "1e3", "0x1F", "2026-01-02", "é"} {
-		if got := parseFront("id: " + id + "\ndepends_on: [" + id + "]"); got.ID != id || !slices.Equal(got.DependsOn, []string{id}) || len(got.Problems) > 0 {
+		got := parseFront("id: " + id + "\ndepends_on: [" + id + "]")
+		if got.ID != id || !slices.Equal(got.DependsOn, []string{id}) || len(got.Problems) > 0 {
 			t.Errorf("id %s read as %+v", id, got)
 		}
 	}
 	for _, command := range []string{
-		"true", "! grep -r TODO .", "[ -f a ] && [ -f b ]", `echo "a #b", c`, `"./my tool" --all`, "grep -q 'a: b' x", "a && b *.go",
+		"true", "! grep -r TODO .", "[ -f a ] && [ -f b ]", `echo "a #b", c`, `"./my tool" --all`,
+		"grep -q 'a: b' x", "a && b *.go",
 	} {
 		for _, form := range []string{"checks: %s", "checks:\n  - %s # why"} {
-			if got := parseFront(fmt.Sprintf(form, command)); !slices.Equal(got.Checks, []string{command}) || len(got.Problems) > 0 {
+			got := parseFront(fmt.Sprintf(form, command))
+			if !slices.Equal(got.Checks, []string{command}) || len(got.Problems) > 0 {
 				t.Errorf("check %q read as %q, %v", command, got.Checks, got.Problems)
 			}
 		}
 	}
 	want := []string{"*.go", "web/*.{js,css}", "app/[id]/", "a, b"}
-	for _, form := range []string{`touches: *.go, web/*.{js,css}, app/[id]/, "a, b"`, `touches: [*.go, web/*.{js,css}, app/[id]/, "a, b"]`} {
+	for _, form := range []string{
+		`touches: *.go, web/*.{js,css}, app/[id]/, "a, b"`,
+		`touches: [*.go, web/*.{js,css}, app/[id]/, "a, b"]`,
+	} {
 		if got := parseFront(form); !slices.Equal(got.Touches, want) {
 			t.Errorf("%s read as %q", form, got.Touches)
 		}
@@ -130,11 +153,15 @@ func TestDefaults(t *testing.T) {
 		{"tasks/b.md", "---\n---\n#12 is no heading", "b", "b"},
 	} {
 		got := Parse(c[0], []byte(c[1]))
-		if got.ID != c[2] || got.Title != c[3] || got.Status != Todo || got.Priority != DefaultPriority || len(got.Problems) > 0 {
+		defaults := got.Status == Todo && got.Priority == DefaultPriority
+		if got.ID != c[2] || got.Title != c[3] || !defaults || len(got.Problems) > 0 {
 			t.Errorf("%s: %+v", c[0], got)
 		}
 	}
-	for word, held := range map[string]bool{"Done": false, "in-progress": false, "Draft": true, "blocked": true, "timeout": true, "In Review": true, "canceled": true, "human": true} {
+	for word, held := range map[string]bool{
+		"Done": false, "in-progress": false,
+		"Draft": true, "blocked": true, "timeout": true, "In Review": true, "canceled": true, "human": true,
+	} {
 		if got := parseFront("status: " + word); got.Status.Held() != held || len(got.Problems) > 0 {
 			t.Errorf("%s: %+v", word, got)
 		}
@@ -147,10 +174,12 @@ func TestBacklogMDFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := Parse("task-2 - Store.md", data)
-	if s := fmt.Sprintln(got.ID, got.Title, got.Status, got.Priority, got.DependsOn, got.Problems); s != "TASK-2 Store: load & save \"quotes\" (JSON) / café todo 2 [TASK-1] []\n" {
+	s := fmt.Sprintln(got.ID, got.Title, got.Status, got.Priority, got.DependsOn, got.Problems)
+	if s != "TASK-2 Store: load & save \"quotes\" (JSON) / café todo 2 [TASK-1] []\n" {
 		t.Error(s)
 	}
-	if stamped, err := Stamp(data, "Done"); err != nil || string(stamped) != strings.Replace(string(data), "In Progress", "Done", 1) {
+	stamped, err := Stamp(data, "Done")
+	if err != nil || string(stamped) != strings.Replace(string(data), "In Progress", "Done", 1) {
 		t.Errorf("%s, %v", stamped, err)
 	}
 }
@@ -167,8 +196,13 @@ func TestParseProblems(t *testing.T) {
 		{
 			"---\nid: job a\nstatus: dnoe\npriority: soon\ndepend_on: a\ntitel: x\ntimeout: 30\nprose\n---\n",
 			[]string{
-				`j.md:2: invalid id "job a"`, `j.md:3: unknown status "dnoe"; use todo or done`, "j.md:4: invalid priority",
-				"j.md:5: unknown key \"depend_on\"; did you mean depends_on?", "did you mean title?", "did you mean timeout_seconds?", "j.md:8: cannot read",
+				`j.md:2: invalid id "job a"`,
+				`j.md:3: unknown status "dnoe"; use todo or done`,
+				"j.md:4: invalid priority",
+				`j.md:5: unknown key "depend_on"; did you mean depends_on?`,
+				"did you mean title?",
+				"did you mean timeout_seconds?",
+				"j.md:8: cannot read",
 			},
 		},
 		{"---\r\nid: a\r\ntitle: Caf\xe9\r\n---\r\n", []string{"j.md:3: invalid bytes"}},
@@ -180,12 +214,19 @@ func TestParseProblems(t *testing.T) {
 		{"---\nstatus: done\nStatus: todo\n---\n", []string{"j.md:3: duplicate key: status is also given on line 2"}},
 		{"---\nstatus: todo\n<<<<<<< HEAD\n---\n", []string{"j.md:3: cannot read"}},
 		{"---\ndepends_on: [a, b\nmodel: [a]\nchecks:\n  - run: x\nagent: \"a\ntimeout_seconds: 5m\n---\n", []string{
-			"never closed", "j.md:3: invalid model", "j.md:4: invalid checks", "j.md:6: invalid agent", "j.md:7: invalid timeout_seconds",
+			"never closed", "j.md:3: invalid model", "j.md:4: invalid checks", "j.md:6: invalid agent",
+			"j.md:7: invalid timeout_seconds",
 		}},
-		{"---\ndepends_on: #12\nchecks:\n  true\n  false\n---\n", []string{"j.md:2: invalid depends_on", "j.md:3: invalid checks: it has several lines"}},
+		{
+			"---\ndepends_on: #12\nchecks:\n  true\n  false\n---\n",
+			[]string{"j.md:2: invalid depends_on", "j.md:3: invalid checks: it has several lines"},
+		},
 		{strings.Repeat("é", MaxTaskBytes), []string{"limit of 1 MiB"}},
 		{bomb + "checks: *a59\n---\n", []string{"j.md:62: invalid checks"}},
-		{"---\nx: &x " + strings.Repeat("x", 100_000) + "\nchecks: [" + strings.Repeat("*x,", 100) + "]\n---\n", []string{"aliases"}},
+		{
+			"---\nx: &x " + strings.Repeat("x", 100_000) + "\nchecks: [" + strings.Repeat("*x,", 100) + "]\n---\n",
+			[]string{"aliases"},
+		},
 	} {
 		got := Parse("j.md", []byte(c.file)).Problems
 		if len(got) != len(c.want) {
@@ -201,7 +242,8 @@ func TestParseProblems(t *testing.T) {
 }
 
 func TestProblemsOfDoneTasksOnlyWarn(t *testing.T) {
-	for _, rest := range []string{"title: Caf\xe9\n---\n", "priority: soon\n---\n", "---\n" + strings.Repeat("x", MaxTaskBytes)} {
+	tooLong := "---\n" + strings.Repeat("x", MaxTaskBytes)
+	for _, rest := range []string{"title: Caf\xe9\n---\n", "priority: soon\n---\n", tooLong} {
 		got := Parse("j.md", []byte("---\nid: a\nstatus: done\n"+rest))
 		if got.ID != "a" || got.Status != Done || len(got.Problems) != 1 || !got.Problems[0].Warning {
 			t.Errorf("%+v", got)
@@ -213,18 +255,25 @@ func TestHashFollowsTitleAndBody(t *testing.T) {
 	hash := func(old, new string) string {
 		return Parse("j.md", []byte(strings.Replace(cleanFile, old, new, 1))).Hash
 	}
-	if same := hash("", ""); hash("Café", "Tea") == same || hash("Below", "Under") == same || hash("priority: 1", "priority: 2") != same {
+	same := hash("", "")
+	if hash("Café", "Tea") == same || hash("Below", "Under") == same || hash("priority: 1", "priority: 2") != same {
 		t.Error("the hash must change with the title and the body, and nothing else")
 	}
 }
 
 func TestNames(t *testing.T) {
-	for name, want := range map[string]bool{"a.md": true, "tasks/a b.MD": true, "readme.md": false, "_x.md": false, ".x.md": false, "a.txt": false, "": false} {
+	for name, want := range map[string]bool{
+		"a.md": true, "tasks/a b.MD": true,
+		"readme.md": false, "_x.md": false, ".x.md": false, "a.txt": false, "": false,
+	} {
 		if IsTaskFile(name) != want {
 			t.Errorf("IsTaskFile(%q) is not %v", name, want)
 		}
 	}
-	for _, id := range []string{"", "a b", "a/b", "-a", ".a", "a.", "a..b", "a.lock", "@", "a@{b", "a~", "a:b", "a*", `a\b`, "a,b", "a\n", "a\u202e", "\xff", strings.Repeat("a", MaxIDBytes+1)} {
+	for _, id := range []string{
+		"", "a b", "a/b", "-a", ".a", "a.", "a..b", "a.lock", "@", "a@{b", "a~", "a:b", "a*", `a\b`, "a,b",
+		"a\n", "a\u202e", "\xff", strings.Repeat("a", MaxIDBytes+1),
+	} {
 		if ValidID(id) {
 			t.Errorf("%q is accepted", id)
 		}
@@ -234,7 +283,9 @@ func TestNames(t *testing.T) {
 func BenchmarkParse10000(b *testing.B) {
 	var files [][]byte
 	for i := range 10_000 {
-		files = append(files, fmt.Appendf(nil, "---\nid: task-%03d\ntitle: Work on it\nstatus: todo\npriority: 1\ndepends_on: [task-%03d]\n---\n\n## Goal\n\nWrite a file.\n", i+1, i))
+		const file = "---\nid: task-%03d\ntitle: Work on it\nstatus: todo\npriority: 1\ndepends_on: [task-%03d]\n" +
+			"---\n\n## Goal\n\nWrite a file.\n"
+		files = append(files, fmt.Appendf(nil, file, i+1, i))
 	}
 	b.ReportAllocs()
 	for b.Loop() {

@@ -27,8 +27,15 @@ const (
 
 // Failed reports whether a task in this state goes no further until a person acts.
 func (s State) Failed() bool {
-	return s == StateBlocked || s == StateNeedsHuman || s == StateTimeout || s == StateInvalid
+	switch s {
+	case StateBlocked, StateNeedsHuman, StateTimeout, StateInvalid:
+		return true
+	}
+	return false
 }
+
+// stuck reports whether the tasks that depend on one in this state wait for a person.
+func (s State) stuck() bool { return s.Failed() || s == StateHeld }
 
 // Progress is what the record of a task's attempts says. The zero value means that there were none.
 type Progress struct {
@@ -51,7 +58,8 @@ func (b *Backlog) Standings(progress func(*Task) Progress) []Standing {
 	root := make([]int, len(b.Tasks))
 	for _, i := range b.topo {
 		root[i] = i
-		if all[i] = b.own(i, progress); all[i].State != StateTodo {
+		all[i] = b.own(i, progress)
+		if all[i].State != StateTodo {
 			continue
 		}
 		var unmet []int
@@ -65,7 +73,7 @@ func (b *Backlog) Standings(progress func(*Task) Progress) []Standing {
 		}
 		root[i] = root[unmet[0]]
 		for _, d := range unmet {
-			if s := all[root[d]].State; s.Failed() || s == StateHeld {
+			if all[root[d]].State.stuck() {
 				root[i] = root[d]
 			}
 		}
@@ -86,9 +94,9 @@ func (b *Backlog) own(i int, progress func(*Task) Progress) Standing {
 		return Standing{StateHeld, "its file says status: " + string(t.Status)}
 	}
 	p := progress(t)
-	settled := p.State.Failed() || p.State == StateDone || p.State == StateHeld
+	settled := p.State.stuck() || p.State == StateDone
 	switch {
-	case p.State == "" || settled && p.Hash != t.Hash: // a new title or body arms it again
+	case p.State == "" || settled && p.Hash != t.Hash: // with a new title or body, it runs again
 		return Standing{State: StateTodo}
 	case p.State == StateDone:
 		return Standing{StateHeld, "it landed and was reverted"}
@@ -106,7 +114,7 @@ func (b *Backlog) waitsOn(unmet []int, root int, state State) string {
 	if len(unmet) > most {
 		reason += fmt.Sprintf(" and %d more", len(unmet)-most)
 	}
-	if state.Failed() || state == StateHeld {
+	if state.stuck() {
 		reason += " (" + b.Tasks[root].ID + " is " + string(state) + ")"
 	}
 	return reason
@@ -116,7 +124,11 @@ func (b *Backlog) waitsOn(unmet []int, root int, state State) string {
 // the longest chain of tasks that wait on them, then by id.
 func (b *Backlog) Order(tasks []int) {
 	slices.SortFunc(tasks, func(x, y int) int {
-		return cmp.Or(cmp.Compare(b.Tasks[x].Priority, b.Tasks[y].Priority), b.height[y]-b.height[x], x-y)
+		return cmp.Or(
+			cmp.Compare(b.Tasks[x].Priority, b.Tasks[y].Priority),
+			cmp.Compare(b.height[y], b.height[x]),
+			cmp.Compare(x, y),
+		)
 	})
 }
 
@@ -129,7 +141,7 @@ func (b *Backlog) Needs(tasks ...int) []int { return b.reach(b.deps, tasks) }
 // BuiltOn lists all that depends on a task, directly or not.
 func (b *Backlog) BuiltOn(task int) []int {
 	found := b.reach(b.dependents, []int{task})
-	found = found[:len(found)-1]
+	found = found[:len(found)-1] // the last is the task itself
 	slices.Sort(found)
 	return found
 }

@@ -45,6 +45,9 @@ type Problem struct {
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
 	Warning bool   `json:"warning"` // it stops nothing
+
+	// UnknownStatus is the status as it was written, if the problem is that Parse does not know it.
+	UnknownStatus string `json:"-"`
 }
 
 // String gives "path:line: message; fix", on one line that is safe to print.
@@ -98,8 +101,8 @@ type Task struct {
 // IsTaskFile reports whether a file of this name in the tasks folder is a task.
 func IsTaskFile(name string) bool {
 	name = path.Base(name)
-	return strings.EqualFold(path.Ext(name), ".md") && name[0] != '_' && name[0] != '.' &&
-		!strings.EqualFold(name, "README.md")
+	hidden := name[0] == '_' || name[0] == '.'
+	return strings.EqualFold(path.Ext(name), ".md") && !hidden && !strings.EqualFold(name, "README.md")
 }
 
 // ValidID reports whether id can name a task: it is one component of a git
