@@ -1,5 +1,7 @@
 // Package backlogmd knows the conventions of a Backlog.md project, so that one
 // can be drained in place and still be read by that tool. It does no I/O.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package backlogmd
 
 import (
@@ -26,13 +28,14 @@ type Project struct {
 	Digits int
 
 	words map[backlog.Status]string
-	// custom gives the meaning of the project's own statuses, by the complaint that backlog.Parse makes of each.
+	// custom gives the meaning of the statuses that backlog.Parse does not know, by their names in lower case.
 	custom map[string]backlog.Status
 }
 
 // Reader gives a file by its path from the top of the repository, or nil.
 type Reader func(name string) []byte
 
+// settings reads one of the tool's settings files, by folded key. Its mistakes are for that tool to report.
 func (read Reader) settings(name string) map[string]keyval.Field {
 	content, _ := keyval.Decode(read(name))
 	fields, _ := keyval.Split(content, 1)
@@ -43,6 +46,7 @@ func (read Reader) settings(name string) map[string]keyval.Field {
 	return settings
 }
 
+// word is a setting's value, or "" if it is missing or is not one value.
 func word(f keyval.Field) string {
 	s, _ := f.Text()
 	return s
@@ -50,7 +54,8 @@ func word(f keyval.Field) string {
 
 // Detect returns the tasks folder of the repository's Backlog.md project, or "".
 func Detect(read Reader) string {
-	for _, dir := range []string{word(read.settings(rootConfig)["backlogdirectory"]), "backlog", ".backlog"} {
+	configured := word(read.settings(rootConfig)["backlogdirectory"])
+	for _, dir := range []string{configured, "backlog", ".backlog"} {
 		if tasks := path.Join(dir, "tasks"); Open(read, tasks) != nil {
 			return tasks
 		}
@@ -71,15 +76,18 @@ func Open(read Reader, tasksDir string) *Project {
 			return nil
 		}
 	}
+	prefix := cmp.Or(text.Slug(word(settings["taskprefix"]), 40), "task")
 	p := &Project{
-		Completed: dir + "/completed", Archive: dir + "/archive/tasks",
-		Prefix: strings.ToUpper(cmp.Or(text.Slug(word(settings["taskprefix"]), 40), "task")) + "-",
-		words:  map[backlog.Status]string{backlog.Todo: "To Do", backlog.Done: "Done", backlog.Draft: "Draft"},
+		Completed: dir + "/completed",
+		Archive:   dir + "/archive/tasks",
+		Prefix:    strings.ToUpper(prefix) + "-",
+		words:     map[backlog.Status]string{backlog.Todo: "To Do", backlog.Done: "Done", backlog.Draft: "Draft"},
+		custom:    map[string]backlog.Status{},
 	}
-	if digits, _ := strconv.Atoi(word(settings["zeropaddedids"])); digits > 0 && digits < 20 {
+	if digits, err := strconv.Atoi(word(settings["zeropaddedids"])); err == nil && digits > 0 && digits < 20 {
 		p.Digits = digits
 	}
-	statuses, _ := settings["statuses"].Names()
+	statuses, _ := settings["statuses"].Names() // without a readable list, the usual words apply
 	p.learn(statuses, word(settings["defaultstatus"]))
 	return p
 }
@@ -87,33 +95,40 @@ func Open(read Reader, tasksDir string) *Project {
 // learn gives each of the board's columns a meaning. Where no usual word has
 // it, new tasks start in the one to do, and the last is done. Any other holds a task.
 func (p *Project) learn(statuses []string, start string) {
-	parse := func(status string) *backlog.Task {
-		return backlog.Parse("t.md", []byte("---\nstatus: "+keyval.Quote(status)+"\n---\n"))
-	}
-	hasTodo := slices.ContainsFunc(statuses, func(s string) bool { return slices.Contains([]string{"todo", "ready", "open"}, keyval.Fold(s)) })
-	hasDone := slices.ContainsFunc(statuses, func(s string) bool { return parse(s).Status == backlog.Done })
+	hasTodo := slices.ContainsFunc(statuses, func(s string) bool {
+		return slices.Contains([]string{"todo", "ready", "open"}, keyval.Fold(s))
+	})
+	hasDone := slices.ContainsFunc(statuses, func(s string) bool {
+		meaning, _ := usualMeaning(s)
+		return meaning == backlog.Done
+	})
 	if !slices.Contains(statuses, start) && len(statuses) > 0 {
 		start = statuses[0]
 	}
-	p.custom = map[string]backlog.Status{}
 	for i, status := range slices.Backward(statuses) { // the first of each meaning wins
-		t := parse(status)
-		if len(t.Problems) > 0 {
+		meaning, known := usualMeaning(status)
+		if !known {
 			switch {
 			case status == start && !hasTodo:
-				t.Status = backlog.Todo
+				meaning = backlog.Todo
 			case i == len(statuses)-1 && !hasDone:
-				t.Status = backlog.Done
+				meaning = backlog.Done
 			default:
-				p.custom[strings.ToLower(t.Problems[0].Message)] = backlog.Draft
+				p.custom[strings.ToLower(status)] = backlog.Draft
 				continue
 			}
-			p.custom[strings.ToLower(t.Problems[0].Message)] = t.Status
+			p.custom[strings.ToLower(status)] = meaning
 		}
 		if keyval.Quote(status) == status {
-			p.words[t.Status] = status
+			p.words[meaning] = status
 		}
 	}
+}
+
+// usualMeaning is what a status means in a plain task file.
+func usualMeaning(status string) (meaning backlog.Status, known bool) {
+	t := backlog.Parse("t.md", []byte("---\nstatus: "+keyval.Quote(status)+"\n---\n"))
+	return t.Status, len(t.Problems) == 0
 }
 
 // Word is how the project spells a status.
@@ -134,7 +149,10 @@ func (p *Project) File(t *backlog.Task, body string) (name string, data []byte) 
 	}
 	// The tool drops keys that it does not know when it edits a task, so only its own are used.
 	var b strings.Builder
-	fmt.Fprintf(&b, "---\nid: %s\ntitle: %s\nstatus: %s\n", keyval.Quote(t.ID), keyval.Quote(t.Title), p.Word(t.Status))
+	b.WriteString("---\n")
+	fmt.Fprintf(&b, "id: %s\n", keyval.Quote(t.ID))
+	fmt.Fprintf(&b, "title: %s\n", keyval.Quote(t.Title))
+	fmt.Fprintf(&b, "status: %s\n", p.Word(t.Status))
 	if t.Created != "" {
 		fmt.Fprintf(&b, "created_date: '%s'\n", t.Created)
 	}
@@ -145,13 +163,27 @@ func (p *Project) File(t *backlog.Task, body string) (name string, data []byte) 
 		fmt.Fprintf(&b, "  - %s\n", keyval.Quote(id))
 	}
 	if t.Priority != backlog.DefaultPriority {
-		fmt.Fprintf(&b, "priority: %s\n", []string{"high", "medium", "low"}[min(max(t.Priority, 1), 3)-1])
+		fmt.Fprintf(&b, "priority: %s\n", priorityWord(t.Priority))
 	}
 	b.WriteString("---\n")
-	if body = strings.TrimSpace(text.Plain(body)); body != "" {
-		fmt.Fprintf(&b, "\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n%s\n<!-- SECTION:DESCRIPTION:END -->\n", body)
+	body = strings.TrimSpace(text.Plain(body))
+	if body != "" {
+		b.WriteString("\n## Description\n\n")
+		fmt.Fprintf(&b, "<!-- SECTION:DESCRIPTION:BEGIN -->\n%s\n<!-- SECTION:DESCRIPTION:END -->\n", body)
 	}
-	return strings.ToLower(t.ID) + " - " + cmp.Or(text.Slug(t.Title, 80), "Task") + ".md", []byte(b.String())
+	name = strings.ToLower(t.ID) + " - " + cmp.Or(text.Slug(t.Title, 80), "Task") + ".md"
+	return name, []byte(b.String())
+}
+
+// priorityWord is the nearest of the tool's three priorities.
+func priorityWord(priority int) string {
+	switch {
+	case priority <= 1:
+		return "high"
+	case priority == 2:
+		return "medium"
+	}
+	return "low"
 }
 
 // IDOf is the id, in lower case, that one of the tool's file names starts with.
@@ -170,17 +202,28 @@ func (p *Project) Place(tasks []*backlog.Task, archived []string) {
 	}
 	for i, t := range tasks {
 		placed := *t
-		placed.Problems = slices.DeleteFunc(slices.Clone(t.Problems), func(problem backlog.Problem) bool {
-			status, known := p.custom[strings.ToLower(problem.Message)]
-			placed.Status = cmp.Or(status, placed.Status)
-			return known
-		})
-		for j := range placed.Problems {
-			placed.Problems[j].Warning = placed.Status == backlog.Done
-		}
-		if placed.Created += "#" + strconv.Itoa(freed[strings.ToLower(t.ID)]); p.Finished(t.Path) {
-			placed.Status, placed.Problems = backlog.Done, nil
+		p.applyCustomStatus(&placed)
+		placed.Created += "#" + strconv.Itoa(freed[strings.ToLower(t.ID)])
+		if p.Finished(t.Path) {
+			placed.Status = backlog.Done
+			placed.Problems = nil
 		}
 		tasks[i] = &placed
 	}
+}
+
+// applyCustomStatus gives a task the meaning of one of the project's own statuses, which is then no problem.
+func (p *Project) applyCustomStatus(t *backlog.Task) {
+	var others []backlog.Problem
+	for _, problem := range t.Problems {
+		if status, known := p.custom[strings.ToLower(problem.UnknownStatus)]; known {
+			t.Status = status
+		} else {
+			others = append(others, problem)
+		}
+	}
+	for i := range others {
+		others[i].Warning = t.Status == backlog.Done
+	}
+	t.Problems = others
 }
