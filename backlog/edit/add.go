@@ -1,21 +1,19 @@
 // Package edit writes task files into the user's checkout.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package edit
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/backlog/backlogmd"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
@@ -32,15 +30,9 @@ type Request struct {
 
 // Add writes a task under the next free id, and commits that file alone if asked to.
 func Add(ctx context.Context, p *workspace.Project, r Request) (*backlog.Task, error) {
-	t := backlog.Parse("new.md", []byte("---\npriority: "+keyval.Quote(r.Priority)+"\n---\n"))
-	body, bad := keyval.Decode(r.Body)
-	switch t.Title = text.Line(r.Title); {
-	case t.Title == "":
-		return nil, workspace.Refuse("the title is empty; say in a few words what the task is")
-	case len(t.Problems) > 0:
-		return nil, workspace.Refuse("%s; %s", t.Problems[0].Message, t.Problems[0].Fix)
-	case bad != nil && len(r.Body) <= backlog.MaxTaskBytes:
-		return nil, workspace.Refuse("standard input, line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
+	t, body, err := r.parse()
+	if err != nil {
+		return nil, err
 	}
 	known, release, err := reserve(p)
 	if err != nil {
@@ -48,20 +40,21 @@ func Add(ctx context.Context, p *workspace.Project, r Request) (*backlog.Task, e
 	}
 	defer release()
 	if len(known.Tasks) >= backlog.MaxTasks {
-		return nil, workspace.Refuse("the backlog has reached the limit of %d tasks; move finished ones out of the folder", backlog.MaxTasks)
+		return nil, workspace.Refuse(
+			"the backlog has reached the limit of %d tasks; move finished ones out of the folder", backlog.MaxTasks)
 	}
-	if t.DependsOn, err = dependencies(known, r.DependsOn); err != nil {
+	t.DependsOn, err = dependencies(known, r.DependsOn)
+	if err != nil {
 		return nil, err
 	}
-	if t.ID, err = nextID(ctx, p, known); err != nil {
+	data, err := prepare(ctx, p, known, t, body)
+	if err != nil {
 		return nil, err
 	}
-	t.Created = time.Now().UTC().Format("2006-01-02 15:04")
-	name, data := p.Tasks.Tool.File(t, body)
 	if max(len(data), len(r.Body)) > backlog.MaxTaskBytes {
-		return nil, workspace.Refuse("the task is larger than the limit of 1 MiB; move the long text to another file and refer to it")
+		return nil, workspace.Refuse(
+			"the task is larger than the limit of 1 MiB; move the long text to another file and refer to it")
 	}
-	t.Path = path.Join(p.Config.TasksDir, name)
 	if err := create(p.Path(t.Path), data); err != nil || !r.Commit {
 		return t, err
 	}
@@ -69,6 +62,39 @@ func Add(ctx context.Context, p *workspace.Project, r Request) (*backlog.Task, e
 		return nil, fmt.Errorf("%s is written but not committed: %w", t.Path, err)
 	}
 	return t, nil
+}
+
+// parse checks the title, the priority and the body, and makes a task that has no id yet.
+func (r Request) parse() (t *backlog.Task, body string, err error) {
+	t = backlog.Parse("new.md", []byte("---\npriority: "+keyval.Quote(r.Priority)+"\n---\n"))
+	t.Title = text.Line(r.Title)
+	if t.Title == "" {
+		return nil, "", workspace.Refuse("the title is empty; say in a few words what the task is")
+	}
+	if len(t.Problems) > 0 {
+		return nil, "", workspace.Refuse("%s; %s", t.Problems[0].Message, t.Problems[0].Fix)
+	}
+	body, bad := keyval.Decode(r.Body)
+	// A body that is too long may have been cut inside a character. Add refuses it for its length.
+	if bad != nil && len(r.Body) <= backlog.MaxTaskBytes {
+		return nil, "", workspace.Refuse("standard input, line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
+	}
+	return t, body, nil
+}
+
+// prepare gives a new task its id, date and path, and returns the content of its file.
+func prepare(
+	ctx context.Context, p *workspace.Project, known *backlog.Backlog, t *backlog.Task, body string,
+) ([]byte, error) {
+	id, err := nextID(ctx, p, known)
+	if err != nil {
+		return nil, err
+	}
+	t.ID = id
+	t.Created = time.Now().UTC().Format("2006-01-02 15:04")
+	name, data := p.Tasks.Tool.File(t, body)
+	t.Path = path.Join(p.Config.TasksDir, name)
+	return data, nil
 }
 
 // reserve reads the existing tasks, and keeps other autobuilds from adding to them until release is called.
@@ -101,18 +127,23 @@ func Existing(p *workspace.Project) (*backlog.Backlog, error) {
 	return backlog.New(append(elsewhere, here.Tasks...)), nil
 }
 
+// dependencies turns the names that a person typed into ids. The error lists every one that is unknown.
 func dependencies(known *backlog.Backlog, names []string) (ids []string, err error) {
 	for _, name := range names {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			continue
 		}
-		if i, found := known.Index(name); !found {
+		i, found := known.Index(name)
+		if !found {
 			fix := "add that task first"
 			if nearest, _ := text.Nearest(name, idsOf(known)); nearest != "" {
 				fix = "the nearest id is " + nearest
 			}
 			err = errors.Join(err, workspace.Refuse("unknown dependency %q; %s", name, fix))
-		} else if id := known.Tasks[i].ID; !slices.Contains(ids, id) {
+			continue
+		}
+		if id := known.Tasks[i].ID; !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
@@ -124,45 +155,6 @@ func idsOf(b *backlog.Backlog) (ids []string) {
 		ids = append(ids, t.ID)
 	}
 	return ids
-}
-
-// nextID continues the commonest pattern of ids. It passes over every number
-// that a file, a record or an archived task has, so that nothing is inherited.
-func nextID(ctx context.Context, p *workspace.Project, known *backlog.Backlog) (string, error) {
-	numbered := regexp.MustCompile(`^(\D{0,80})(\d{1,15})(?:$|[^\pL\d])`)
-	prefix, digits, uses := "task-", 3, map[string]int{}
-	used := idsOf(known)
-	for _, id := range used {
-		m := numbered.FindStringSubmatch(id)
-		if m == nil || !backlog.ValidID(id) || strings.HasSuffix(m[1], "-f") { // a follow-up sets no pattern
-			continue
-		}
-		if uses[m[1]]++; uses[m[1]] >= uses[prefix] {
-			prefix, digits = m[1], len(m[2])
-		}
-	}
-	folders := []string{p.Config.TasksDir}
-	if tool := p.Tasks.Tool; tool != nil {
-		prefix, digits, folders = tool.Prefix, tool.Digits, append(folders, tool.Archive)
-	}
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(p.Path(folder)) // there may be none
-		for _, e := range entries {
-			used = append(used, backlogmd.IDOf(e.Name()))
-		}
-	}
-	records, err := p.Records(ctx, nil)
-	for id := range records {
-		used = append(used, id)
-	}
-	var last int64
-	for _, id := range used {
-		if m := numbered.FindStringSubmatch(id); m != nil && strings.EqualFold(m[1], prefix) {
-			n, _ := strconv.ParseInt(m[2], 10, 64)
-			last = max(last, n)
-		}
-	}
-	return fmt.Sprintf("%s%0*d", prefix, digits, last+1), err
 }
 
 // create writes a new file, whole or not at all.
@@ -178,7 +170,8 @@ func create(name string, data []byte) error {
 func Commit(ctx context.Context, p *workspace.Project, message string, paths ...string) error {
 	run := func(args ...string) error {
 		list := ":(literal)" + strings.Join(paths, "\x00:(literal)")
-		_, err := p.Repo.WithHooks().Feed(ctx, strings.NewReader(list), append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+		args = append(args, "--pathspec-from-file=-", "--pathspec-file-nul")
+		_, err := p.Repo.WithHooks().Feed(ctx, strings.NewReader(list), args...)
 		return err
 	}
 	if err := run("add"); err != nil {

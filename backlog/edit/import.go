@@ -12,23 +12,9 @@ import (
 
 // Import turns another tool's backlog into task files, and writes them unless dryRun is set.
 func Import(p *workspace.Project, file string, dryRun bool) (*importer.Result, error) {
-	source, err := filepath.Abs(file)
+	root, name, err := locateSource(p.Repo.Dir, file)
 	if err != nil {
 		return nil, err
-	}
-	if info, err := os.Stat(source); err != nil {
-		return nil, workspace.Refuse("%w", err)
-	} else if info.IsDir() {
-		return nil, workspace.Refuse("%s is a folder; name the file that lists the tasks", file)
-	}
-	folder, err := filepath.EvalSymlinks(filepath.Dir(source)) // as git gives the top of the repository
-	if err != nil {
-		return nil, err
-	}
-	root := p.Repo.Dir
-	name, err := filepath.Rel(root, filepath.Join(folder, filepath.Base(source)))
-	if err != nil || !filepath.IsLocal(name) {
-		root, name = folder, filepath.Base(source)
 	}
 	known, release, err := reserve(p)
 	if err != nil {
@@ -40,7 +26,9 @@ func Import(p *workspace.Project, file string, dryRun bool) (*importer.Result, e
 		return nil, workspace.Refuse("%w", err)
 	}
 	if root == p.Repo.Dir && p.Tasks.Holds(name) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%s is itself a task, so its work would be done twice; move it out of %s, or start its name with _", name, p.Config.TasksDir))
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"%s is itself a task, so its work would be done twice; move it out of %s, or start its name with _",
+			name, p.Config.TasksDir))
 	}
 	if dryRun {
 		return result, nil
@@ -51,4 +39,28 @@ func Import(p *workspace.Project, file string, dryRun bool) (*importer.Result, e
 		}
 	}
 	return result, nil
+}
+
+// locateSource names a file from the top of the repository or, if it lies outside, from its own folder.
+func locateSource(top, file string) (root, name string, err error) {
+	source, err := filepath.Abs(file)
+	if err != nil {
+		return "", "", err
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return "", "", workspace.Refuse("%w", err)
+	}
+	if info.IsDir() {
+		return "", "", workspace.Refuse("%s is a folder; name the file that lists the tasks", file)
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Dir(source)) // as git gives the top of the repository
+	if err != nil {
+		return "", "", err
+	}
+	name, err = filepath.Rel(top, filepath.Join(folder, filepath.Base(source)))
+	if err != nil || !filepath.IsLocal(name) {
+		return folder, filepath.Base(source), nil
+	}
+	return top, name, nil
 }

@@ -3,9 +3,7 @@ package edit
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
-	"time"
 
 	"autobuild/backlog"
 	"autobuild/internal/workspace"
@@ -31,12 +29,10 @@ func AddSeries(ctx context.Context, p *workspace.Project, source string, drafts 
 		if at >= 0 {
 			t = known.Tasks[at]
 		} else {
-			if t.ID, err = nextID(ctx, p, known); err != nil {
+			data, err := prepare(ctx, p, known, t, body)
+			if err != nil {
 				return nil, err
 			}
-			t.Created = time.Now().UTC().Format("2006-01-02 15:04")
-			name, data := p.Tasks.Tool.File(t, body)
-			t.Path = path.Join(p.Config.TasksDir, name)
 			if err := create(p.Path(t.Path), data); err != nil {
 				return nil, err
 			}
