@@ -50,7 +50,7 @@ func (s Store) RepairRefs(ctx context.Context, base string, tell func(string)) e
 		}
 	}
 	for _, ref := range broken {
-		tip, err := s.rightfulTip(ctx, ref)
+		tip, err := s.correctTip(ctx, ref)
 		if err != nil {
 			return err
 		}
@@ -112,9 +112,9 @@ func (s Store) recordOfBranch(ref string) (*Record, error) {
 	return owner, err
 }
 
-// rightfulTip is where a fixable ref belongs, or "" if it is not needed.
+// correctTip is where a fixable ref belongs, or "" if it is not needed.
 // A branch keeps the commits that were made on top of its record's work, if they survive.
-func (s Store) rightfulTip(ctx context.Context, ref string) (string, error) {
+func (s Store) correctTip(ctx context.Context, ref string) (string, error) {
 	if isCopy(ref) {
 		return "", nil
 	}

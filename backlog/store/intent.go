@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"autobuild/internal/git"
@@ -29,7 +29,8 @@ type Intent struct {
 
 // Intend records an intent of the supervisor of base. Call Done on it after the step.
 func (s Store) Intend(base string, i Intent) (*Intent, error) {
-	i.Version, i.Time = Version, time.Now()
+	i.Version = Version
+	i.Time = time.Now()
 	data, err := json.Marshal(i)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,8 @@ func (s Store) Covered(base string, locks []string, step func() error) error {
 		return err
 	}
 	defer intent.Done()
-	if err = step(); git.Killed(err) {
+	err = step()
+	if git.Killed(err) {
 		intent.BreakLocks()
 	}
 	return err
@@ -69,15 +71,17 @@ func (s Store) Covered(base string, locks []string, step func() error) error {
 
 // Intents lists what a dead supervisor of base left half done.
 func (s Store) Intents(base string) []*Intent {
-	entries, _ := os.ReadDir(s.RunPath(base))
+	entries, _ := os.ReadDir(s.RunPath(base)) // there is no folder before the first run
 	var intents []*Intent
 	for _, e := range entries {
-		if ok, _ := filepath.Match("intent-*", e.Name()); ok {
-			i := &Intent{path: s.RunPath(base, e.Name())}
-			data, _ := os.ReadFile(i.path)
-			_ = json.Unmarshal(data, i) // if it is not whole, its step never began
-			intents = append(intents, i)
+		if !strings.HasPrefix(e.Name(), "intent-") {
+			continue
 		}
+		i := &Intent{path: s.RunPath(base, e.Name())}
+		// If it is not whole, its step never began.
+		data, _ := os.ReadFile(i.path)
+		_ = json.Unmarshal(data, i)
+		intents = append(intents, i)
 	}
 	return intents
 }
@@ -86,11 +90,16 @@ func (s Store) Intents(base string) []*Intent {
 func (i *Intent) BreakLocks() {
 	const clockSlack, longestStep = time.Second, 5 * time.Minute
 	for _, path := range i.Locks {
-		if info, err := os.Lstat(path); err == nil && info.ModTime().Sub(i.Time) > -clockSlack && info.ModTime().Sub(i.Time) < longestStep {
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		sinceStart := info.ModTime().Sub(i.Time)
+		if -clockSlack < sinceStart && sinceStart < longestStep {
 			git.BreakLock(path)
 		}
 	}
 }
 
-// Done ends the intent.
+// Done ends the intent. If its file cannot be removed, the next supervisor finds a step that is already finished.
 func (i *Intent) Done() { _ = os.Remove(i.path) }

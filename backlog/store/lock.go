@@ -33,7 +33,8 @@ type Holder struct {
 	Activity string  `json:"activity,omitempty"`
 	CostUSD  float64 `json:"cost_usd,omitempty"`
 	Tokens   int64   `json:"tokens,omitempty"`
-	// Remote says that the holder only follows a session on the fleet. Worker is where that runs, once one has taken it.
+	// Remote says that the holder only follows a session on the fleet.
+	// Worker is where that runs, once one has taken it.
 	Remote bool   `json:"remote,omitempty"`
 	Worker string `json:"worker,omitempty"`
 }
@@ -55,7 +56,7 @@ func (s Store) Slot(n int) Lock { return Lock{s.Repo.Path("autobuild", "slots", 
 
 // Slots lists the slots that have ever been used.
 func (s Store) Slots() []int {
-	entries, _ := os.ReadDir(s.Repo.Path("autobuild", "slots"))
+	entries, _ := os.ReadDir(s.Repo.Path("autobuild", "slots")) // there is no folder before the first session
 	var slots []int
 	for _, e := range entries {
 		if n, err := strconv.Atoi(e.Name()); err == nil {
@@ -76,6 +77,7 @@ func (l Lock) Path() string { return l.path }
 // Holder reads the present holder, or the last if it died. Its Owner is empty if there is neither.
 func (l Lock) Holder() Holder {
 	var h Holder
+	// A file that is missing or empty names nobody. A decoder stops before what is left of a longer, earlier entry.
 	data, _ := os.ReadFile(l.path)
 	_ = json.NewDecoder(bytes.NewReader(data)).Decode(&h)
 	return h
@@ -93,7 +95,7 @@ func (l Lock) Held() bool {
 func (l Lock) Await() {
 	lock := flock.New(l.path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	_ = lock.RLock()
+	_ = lock.RLock() // nobody holds a lock whose file is missing
 }
 
 // Signal signals the lock's holder, and reports whether there is one.
@@ -118,7 +120,8 @@ func (l Lock) Take(patience time.Duration) (*Lease, error) {
 	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
 		if got, err := lock.TryLock(); got || err != nil {
 			return &Lease{l, lock}, err
-		} else if !time.Now().Before(deadline) {
+		}
+		if !time.Now().Before(deadline) {
 			return nil, ErrHeld
 		}
 	}
@@ -135,7 +138,8 @@ func (l *Lease) Sign(h Holder) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil && h.Unsaved {
+	_, err = file.Write(data)
+	if err == nil && h.Unsaved {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
@@ -143,7 +147,7 @@ func (l *Lease) Sign(h Holder) error {
 
 // Release lets go in good order.
 func (l *Lease) Release() {
-	_ = os.Truncate(l.path, 0)
+	_ = os.Truncate(l.path, 0) // at worst, the next holder cleans up as if this one had died
 	l.Abandon()
 }
 

@@ -205,15 +205,14 @@ type PR struct {
 	Fork     string    `json:"fork,omitempty"`     // what Pushed stands on
 	Time     time.Time `json:"time,omitzero"`      // of that push
 	Sessions int       `json:"sessions,omitempty"` // the task's, at that push
-	Theirs   string    `json:"theirs,omitempty"`   // a person's latest commit there; if set, the branch is never rewritten
+	Theirs   string    `json:"theirs,omitempty"`   // a person's latest commit there; it rules out a rewrite
 	Seen     []string  `json:"seen,omitempty"`     // the ids of the feedback that sessions were given
-	Closed   int       `json:"closed,omitempty"`   // the last pull request that a person closed, and then asked to go on from
+	Closed   int       `json:"closed,omitempty"`   // the last one that a person closed, and then asked to go on from
 }
 
 // Set gives the record a new state and the reason for it.
 func (r *Record) Set(state backlog.State, cause Cause, reason string) {
-	r.State, r.Cause, r.Reason = state, cause, reason
-	r.Evidence, r.Files, r.Against = "", nil, ""
+	r.Standing = Standing{State: state, Cause: cause, Reason: reason}
 }
 
 // ResetForRetry makes the task ready to run, with its allowances whole.
@@ -221,28 +220,43 @@ func (r *Record) ResetForRetry() {
 	r.LeaveClosedPR()
 	if r.State == backlog.StateDone || r.Undo {
 		r.SetAside()
-		r.Set(r.State, "", "")
-		r.Landed, r.Onto, r.Checks, r.Flaky, r.PR, r.Undo = "", "", nil, "", PR{}, false
+		r.Standing = Standing{}
+		r.Delivery = Delivery{CheckRuns: r.CheckRuns}
+		r.Undo = false
 	}
-	r.State, r.Used, r.Hold = backlog.StateTodo, Used{}, false
+	r.State = backlog.StateTodo
+	r.Used = Used{}
+	r.Hold = false
 }
 
 // LeaveClosedPR gives the work a new pull request if its last was closed, unless that is reopened first.
 func (r *Record) LeaveClosedPR() {
-	if old := r.PR; r.Cause == Closed {
-		r.PR = PR{Pushed: old.Pushed, Fork: old.Fork, Theirs: old.Theirs, Seen: old.Seen, Closed: max(old.Closed, old.Number)}
+	if r.Cause != Closed {
+		return
+	}
+	r.PR = PR{
+		Pushed: r.PR.Pushed,
+		Fork:   r.PR.Fork,
+		Theirs: r.PR.Theirs,
+		Seen:   r.PR.Seen,
+		Closed: max(r.PR.Closed, r.PR.Number),
 	}
 }
 
 // Rebase starts the record over for another base, since a record counts only for its own.
 func (r *Record) Rebase(base string) {
 	others := r.Others
-	if before := *r; r.ID != "" && r.Base != base {
+	if r.ID != "" && r.Base != base {
+		before := *r
 		others = before.All()
 	}
 	r.SetAside()
 	*r = Record{
-		ID: r.ID, Others: others, Task: r.Task, Created: r.Created, Base: base,
+		ID:       r.ID,
+		Others:   others,
+		Task:     r.Task,
+		Created:  r.Created,
+		Base:     base,
 		Output:   Output{OldWork: r.OldWork},
 		Spending: Spending{Sessions: r.Sessions},
 	}
@@ -250,7 +264,8 @@ func (r *Record) Rebase(base string) {
 
 // Of reports whether the record is of this task, and not of an earlier one whose id it was given.
 func (r *Record) Of(t *backlog.Task) bool {
-	return r.Created == "" || t.Created == "" || r.Created == t.Created || r.Hash == t.Hash
+	undated := r.Created == "" || t.Created == ""
+	return undated || r.Created == t.Created || r.Hash == t.Hash
 }
 
 // Bind makes the record this task's. An earlier task's work stays reachable, but no session is told of it.
@@ -267,14 +282,21 @@ func (r *Record) SetAside() {
 	if r.HasWork() {
 		r.OldWork = r.Work
 	}
-	r.Work, r.Fork, r.Leftovers, r.Approved, r.Followups = "", "", nil, nil, nil
-	r.LeftOut, r.Unfiled, r.Squash = nil, nil, false
+	r.Work = ""
+	r.Fork = ""
+	r.Leftovers = nil
+	r.Approved = nil
+	r.Followups = nil
+	r.LeftOut = nil
+	r.Unfiled = nil
+	r.Squash = false
 }
 
 // SetLeftovers notes the files that a session left uncommitted.
 func (r *Record) SetLeftovers(files []string) {
 	const listed = 100
-	r.Leftovers, r.LeftoverCount = files[:min(len(files), listed)], len(files)
+	r.Leftovers = files[:min(len(files), listed)]
+	r.LeftoverCount = len(files)
 }
 
 // CommitLeftovers notes that the leftovers are now in a commit of the user's.
@@ -307,7 +329,7 @@ func (r *Record) Brief() Brief {
 			return r.Session.For
 		}
 	}
-	return Brief{r.Cause, r.Reason, r.Evidence, r.Files}
+	return Brief{Cause: r.Cause, Reason: r.Reason, Evidence: r.Evidence, Files: r.Files}
 }
 
 // Progress is the record's part in the state function. live says whether its runner holds the claim.
@@ -315,7 +337,8 @@ func (r *Record) Progress(live bool) backlog.Progress {
 	p := backlog.Progress{State: r.State, Reason: r.Reason, Hash: r.Hash}
 	switch {
 	case r.Kind == Started && !live && !r.OnFleet():
-		p.State, p.Reason = backlog.StateTodo, "its session was cut short; the next run carries on from its work"
+		p.State = backlog.StateTodo
+		p.Reason = "its session was cut short; the next run carries on from its work"
 	case r.Kind == Started:
 		p.Reason = fmt.Sprintf("attempt %d", r.Attempts)
 	case r.Undo:

@@ -33,7 +33,8 @@ func (s Store) ReadRequest(id string, into any) (string, error) {
 
 // SaveRequest stores a record on top of the commit old, and keeps other commits reachable.
 func (s Store) SaveRequest(id, old string, record any, keep ...string) (string, error) {
-	parents := slices.Compact(slices.DeleteFunc(append([]string{old}, keep...), func(id string) bool { return id == "" }))
+	parents := append([]string{old}, keep...)
+	parents = slices.Compact(slices.DeleteFunc(parents, func(id string) bool { return id == "" }))
 	commit, err := s.writeCommit("request "+id, record, parents)
 	if err != nil {
 		return "", err
@@ -41,9 +42,15 @@ func (s Store) SaveRequest(id, old string, record any, keep ...string) (string, 
 	return commit, s.swap(git.Update{Ref: requestsPrefix + id, Old: old, New: commit})
 }
 
-// ForgetRequest deletes a request's record, with the branch that was its tasks' base and what is kept of the runs there.
+// ForgetRequest deletes a request's record, with the branch that was its tasks' base
+// and what is kept of the runs there.
 func (s Store) ForgetRequest(id, base string) error {
-	if err := errors.Join(os.RemoveAll(s.RunPath(base)), s.Repo.SetRef(runRef(base), ""), s.Repo.SetRef("refs/heads/"+base, "")); err != nil {
+	err := errors.Join(
+		os.RemoveAll(s.RunPath(base)),
+		s.Repo.SetRef(runRef(base), ""),
+		s.Repo.SetRef("refs/heads/"+base, ""),
+	)
+	if err != nil {
 		return err
 	}
 	return s.Repo.SetRef(requestsPrefix+id, "")
@@ -51,7 +58,7 @@ func (s Store) ForgetRequest(id, base string) error {
 
 // AtWork lists the requests that a process is working on. It starts no git.
 func (s Store) AtWork() (ids []string) {
-	entries, _ := os.ReadDir(s.Working("").path)
+	entries, _ := os.ReadDir(s.Working("").path) // there is no folder before the first request
 	for _, e := range entries {
 		if s.Working(e.Name()).Held() {
 			ids = append(ids, e.Name())

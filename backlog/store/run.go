@@ -59,21 +59,23 @@ func (s Store) Run(base string) (*Run, error) {
 
 // RunAt reads the last run on base that had started by then. If there was none, its ID is empty.
 func (s Store) RunAt(base string, then time.Time) (*Run, error) {
+	none := &Run{Base: base}
 	next, err := s.Repo.Resolve(runRef(base))
-	for err == nil && next != "" {
-		var c git.Commit
-		if c, err = s.Repo.ReadCommit(next); err != nil {
-			break
+	if err != nil {
+		return none, err
+	}
+	for next != "" {
+		c, err := s.Repo.ReadCommit(next)
+		if err != nil {
+			return none, err
 		}
 		r := &Run{}
 		if err := decode(runRef(base), c, r); err != nil || !r.Start.After(then) {
 			return r, err
 		}
-		if next = ""; len(c.Parents) > 0 {
-			next = c.Parents[0]
-		}
+		next = firstParent(c)
 	}
-	return &Run{Base: base}, err
+	return none, nil
 }
 
 // SaveRun stores r. Only the holder of the base's Supervisor lock may.
@@ -84,13 +86,14 @@ func (s Store) SaveRun(r *Run) error {
 		parents = append(parents, r.commit)
 	}
 	id, err := s.writeCommit("run "+r.ID, r, parents)
-	if err == nil {
-		err = s.swap(git.Update{Ref: runRef(r.Base), Old: r.commit, New: id})
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		r.commit = id
+	if err := s.swap(git.Update{Ref: runRef(r.Base), Old: r.commit, New: id}); err != nil {
+		return err
 	}
-	return err
+	r.commit = id
+	return nil
 }
 
 // Spend is what a run has used.

@@ -1,10 +1,11 @@
 // Package store keeps autobuild's state in git: task and run records as refs,
 // and claims as file locks in the git directory. docs/reference/records.md gives the
 // formats and the order of writes.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,9 @@ const (
 	tasksPrefix  = "refs/autobuild/tasks/"
 	branchPrefix = "refs/heads/autobuild/"
 )
+
+// maxRecordBytes is the largest record that Records reads.
+const maxRecordBytes = 16 << 20
 
 // ErrStale means that a record is no longer the one that its writer had read.
 var ErrStale = errors.New("the task's record changed meanwhile")
@@ -53,8 +57,10 @@ func decode(ref string, c git.Commit, into any) error {
 	var head struct{ Version int }
 	if err := json.Unmarshal([]byte(body), &head); err != nil || head.Version < 1 {
 		return fmt.Errorf("%s is not an autobuild record; remove it with: git update-ref -d %[1]s", ref)
-	} else if head.Version > Version {
-		return fmt.Errorf("%s has format version %d, and this autobuild reads up to %d; upgrade autobuild", ref, head.Version, Version)
+	}
+	if head.Version > Version {
+		return fmt.Errorf("%s has format version %d, and this autobuild reads up to %d; upgrade autobuild",
+			ref, head.Version, Version)
 	}
 	return json.Unmarshal([]byte(body), into)
 }
@@ -91,13 +97,15 @@ func (s Store) Records(ctx context.Context, known map[string]*Record) (map[strin
 		if r := known[task]; r != nil && r.ID == id {
 			records[task] = r
 		} else {
-			tasks, ids = append(tasks, task), append(ids, id)
+			tasks = append(tasks, task)
+			ids = append(ids, id)
 		}
 	}
 	var bad error
-	err = s.Repo.ReadAll(ids, 16<<20, func(i int, o git.Object) {
+	err = s.Repo.ReadAll(ids, maxRecordBytes, func(i int, o git.Object) {
 		r, err := decodeRecord(tasks[i], git.ParseCommit(o))
-		records[tasks[i]], bad = r, errors.Join(bad, err)
+		records[tasks[i]] = r
+		bad = errors.Join(bad, err)
 	})
 	if err := errors.Join(err, bad); err != nil {
 		return records, err
@@ -127,17 +135,28 @@ func (s Store) History(task string) ([]*Record, error) {
 	next, err := s.Repo.Resolve(tasksPrefix + task)
 	for err == nil && next != "" {
 		var c git.Commit
-		var r *Record
-		if c, err = s.Repo.ReadCommit(next); err != nil {
+		c, err = s.Repo.ReadCommit(next)
+		if err != nil {
 			break
 		}
+		var r *Record
 		r, err = decodeRecord(task, c)
-		if history, next = append(history, r), ""; r.Seq > 1 && len(c.Parents) > 0 {
-			next = c.Parents[0]
+		history = append(history, r)
+		if r.Seq <= 1 { // the first record's parents are commits of the work
+			break
 		}
+		next = firstParent(c)
 	}
 	slices.Reverse(history)
 	return history, err
+}
+
+// firstParent is "" for a commit that has none.
+func firstParent(c git.Commit) string {
+	if len(c.Parents) == 0 {
+		return ""
+	}
+	return c.Parents[0]
 }
 
 func (s Store) writeCommit(subject string, body any, parents []string) (string, error) {
@@ -162,36 +181,52 @@ func (s Store) Append(r *Record, kind Kind, also ...git.Update) error {
 		if err != nil {
 			return err
 		}
-		if cmp.Or(current, &Record{}).ID != r.ID {
+		currentID := ""
+		if current != nil {
+			currentID = current.ID
+		}
+		if currentID != r.ID {
 			return ErrStale
 		}
 		next, newest := r.after(current.All(), kind)
-		if next.ID, err = s.writeRecord(next, newest); err != nil {
+		next.ID, err = s.writeRecord(next, newest)
+		if err != nil {
 			return err
 		}
-		err = s.swap(append([]git.Update{{Ref: tasksPrefix + r.Task, Old: newest, New: next.ID}}, also...)...)
-		if err == nil {
-			next.Keep = nil
-			*r = next
+		update := git.Update{Ref: tasksPrefix + r.Task, Old: newest, New: next.ID}
+		err = s.swap(append([]git.Update{update}, also...)...)
+		if errors.Is(err, ErrStale) && len(next.Others) > 0 {
+			continue // it may be another base that wrote
 		}
-		if !errors.Is(err, ErrStale) || len(next.Others) == 0 { // otherwise it may be another base that wrote
+		if err != nil {
 			return err
 		}
+		next.Keep = nil
+		*r = next
+		return nil
 	}
 }
 
 // after is r as it is stored after each base's latest record. newest is the commit of the last of those.
 func (r *Record) after(latest []*Record, kind Kind) (next Record, newest string) {
 	next = *r
-	next.Version, next.Seq, next.Kind, next.Time = Version, 1, kind, time.Now().UTC()
-	next.Reason, next.Evidence, next.Summary = text.Redact(r.Reason), text.Redact(r.Evidence), text.Redact(r.Summary)
-	next.Bases, next.Others = map[string]string{}, nil
+	next.Version = Version
+	next.Seq = 1
+	next.Kind = kind
+	next.Time = time.Now().UTC()
+	next.Reason = text.Redact(r.Reason)
+	next.Evidence = text.Redact(r.Evidence)
+	next.Summary = text.Redact(r.Summary)
+	next.Bases = map[string]string{}
+	next.Others = nil
 	for _, last := range latest {
 		if last.Seq >= next.Seq || newest == "" {
-			next.Seq, newest = last.Seq+1, last.ID
+			next.Seq = last.Seq + 1
+			newest = last.ID
 		}
 		if last.Base != r.Base {
-			next.Bases[last.Base], next.Others = last.ID, append(next.Others, last)
+			next.Bases[last.Base] = last.ID
+			next.Others = append(next.Others, last)
 		}
 	}
 	return next, newest
@@ -209,21 +244,24 @@ func (s Store) writeRecord(r Record, previous string) (string, error) {
 
 // swap moves refs of ours. The first update says whether the caller's view was current.
 func (s Store) swap(updates ...git.Update) (err error) {
+	first := updates[0]
+	deletes := slices.ContainsFunc(updates, func(u git.Update) bool { return u.New == "" })
 	for range 3 {
-		if err = s.Repo.UpdateRefs(updates...); err == nil {
+		err = s.Repo.UpdateRefs(updates...)
+		if err == nil {
 			return nil
 		}
-		if git.Killed(err) && slices.ContainsFunc(updates, func(u git.Update) bool { return u.New == "" }) {
+		if git.Killed(err) && deletes {
 			git.BreakLock(s.Repo.Path("packed-refs.new"))
 			git.BreakLock(s.Repo.Path("packed-refs.lock"))
 		}
-		now, readErr := s.Repo.Resolve(updates[0].Ref)
-		switch {
-		case readErr != nil:
-		case now == updates[0].New:
-			return nil // git was killed after it had done the work
-		case now != updates[0].Old:
-			return ErrStale
+		if now, readErr := s.Repo.Resolve(first.Ref); readErr == nil {
+			if now == first.New {
+				return nil // git was killed after it had done the work
+			}
+			if now != first.Old {
+				return ErrStale
+			}
 		}
 		for _, u := range updates {
 			git.BreakLock(s.Repo.Path(u.Ref + ".lock"))
@@ -235,17 +273,19 @@ func (s Store) swap(updates ...git.Update) (err error) {
 // Update applies change to the task's newest record and appends the result,
 // again if another writer got there first. A task with no record gets a blank one.
 func (s Store) Update(task string, kind Kind, change func(*Record) error) (*Record, error) {
+	const maxTries = 10
 	for tries := 1; ; tries++ {
 		r, err := s.Record(task)
 		if err != nil {
 			return nil, err
-		} else if r == nil {
+		}
+		if r == nil {
 			r = &Record{Task: task}
 		}
 		if err := change(r); err != nil {
 			return nil, err
 		}
-		if err := s.Append(r, kind); !errors.Is(err, ErrStale) || tries == 10 {
+		if err := s.Append(r, kind); !errors.Is(err, ErrStale) || tries == maxTries {
 			return r, err
 		}
 	}
@@ -256,7 +296,8 @@ func (s Store) Update(task string, kind Kind, change func(*Record) error) (*Reco
 func (s Store) Discard(r *Record) error {
 	if len(r.Others) > 0 {
 		blank := &Record{ID: r.ID, Task: r.Task, Base: r.Base}
-		blank.State, blank.Sessions = backlog.StateTodo, r.Sessions
+		blank.State = backlog.StateTodo
+		blank.Sessions = r.Sessions
 		return s.Append(blank, Steered)
 	}
 	return s.swap(git.Update{Ref: tasksPrefix + r.Task, Old: r.ID})
@@ -279,7 +320,7 @@ func (s Store) MoveBranch(r *Record, old, commit string) error {
 // its work, and keeps the branch's tip reachable in any case. It returns that tip.
 func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 	tip, err := s.Repo.Resolve(r.BranchRef())
-	if tip == "" || tip == r.Work || tip == r.OldWork || tip == r.Stale {
+	if tip == "" || slices.Contains([]string{r.Work, r.OldWork, r.Stale}, tip) {
 		return tip, err
 	}
 	r.Keep = append(r.Keep, tip)
@@ -291,7 +332,8 @@ func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 	}
 	behind, err := s.Repo.Contains(ctx, r.Work, tip)
 	if !behind && err == nil {
-		r.Work, r.Leftovers = tip, nil
+		r.Work = tip
+		r.Leftovers = nil
 	}
 	return tip, err
 }
@@ -299,6 +341,7 @@ func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 // BreakStaleLocks removes the locks that killed git processes left on our refs.
 func (s Store) BreakStaleLocks() {
 	for _, dir := range []string{"refs/autobuild", branchPrefix} {
+		// The folder may not exist, and a lock that is missed fails the update that needs it.
 		_ = filepath.WalkDir(s.Repo.Path(dir), func(path string, _ fs.DirEntry, _ error) error {
 			name, isLock := strings.CutSuffix(filepath.Base(path), ".lock")
 			task, _, _ := strings.Cut(name, baseMark)

@@ -8,10 +8,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"autobuild/backlog"
+	"autobuild/backlog/backlogmd"
 	"autobuild/internal/git"
 )
 
@@ -21,11 +23,16 @@ var ErrTooMany = errors.New("too many tasks")
 // lister lists a folder of a commit or of the checkout. One that is missing is empty.
 type lister func(dir string) ([]git.Named, error)
 
-// survey is what the folders hold, before any file is read.
-type survey struct {
+// listing is what the folders hold, before any file is read.
+type listing struct {
 	files    []git.Named // named from the tasks folder
 	archived []string
 	skipped  []backlog.Problem
+}
+
+// skip warns of something that looks like a task and is not read.
+func (l *listing) skip(name, message, fix string) {
+	l.skipped = append(l.skipped, backlog.Problem{Path: name, Message: message, Fix: fix, Warning: true})
 }
 
 func (s *TaskReader) inCommit(commit string) lister {
@@ -54,59 +61,81 @@ func (s *TaskReader) inCheckout(dir string) ([]git.Named, error) {
 	return named, err
 }
 
-func (s *TaskReader) survey(list lister) (v survey, err error) {
-	skip := func(name, message, fix string) {
-		v.skipped = append(v.skipped, backlog.Problem{Path: name, Message: message, Fix: fix, Warning: true})
-	}
-	beside, err1 := list(path.Dir(s.dir))
+// listFiles finds the task files.
+func (s *TaskReader) listFiles(list lister) (listing, error) {
+	var found listing
+	beside, parentErr := list(path.Dir(s.dir))
 	for _, e := range beside {
 		if e.Name == path.Base(s.dir) && (e.Mode == git.ModeLink || e.Mode == git.ModeSubmodule) {
-			skip(s.dir, "a symbolic link or submodule is not followed, so its tasks are ignored", "set tasks_dir to a real folder of this repository")
-			return v, nil
+			found.skip(s.dir, "a symbolic link or submodule is not followed, so its tasks are ignored",
+				"set tasks_dir to a real folder of this repository")
+			return found, nil
 		}
 	}
-	entries, err2 := list(s.dir)
-	v.files = make([]git.Named, 0, len(entries))
+	tasksErr := found.addTasks(list, s.dir)
+	toolErr := found.addToolFolders(list, s.Tool)
+	if len(found.files) > backlog.MaxTasks {
+		return found, fmt.Errorf("%s: %w: %d, and the limit is %d; move finished ones out of the folder",
+			s.dir, ErrTooMany, len(found.files), backlog.MaxTasks)
+	}
+	return found, errors.Join(toolErr, parentErr, tasksErr)
+}
+
+// addTasks lists the tasks folder.
+func (l *listing) addTasks(list lister, dir string) error {
+	entries, err := list(dir)
+	l.files = slices.Grow(l.files, len(entries))
 	for _, e := range entries {
 		switch {
 		case e.IsFile() && backlog.IsTaskFile(e.Name):
-			v.files = append(v.files, e)
-		case e.Mode == git.ModeLink && (backlog.IsTaskFile(e.Name) || path.Ext(e.Name) == "" && !hidden(e.Name)):
-			skip(s.dir+"/"+e.Name, "a symbolic link is ignored, not run", "put the task file itself in "+s.dir+"/, or start the link's name with _")
+			l.files = append(l.files, e)
+		case e.Mode == git.ModeLink && mayLeadToTasks(e.Name):
+			l.skip(dir+"/"+e.Name, "a symbolic link is ignored, not run",
+				"put the task file itself in "+dir+"/, or start the link's name with _")
 		case e.Mode == git.ModeFolder && !hidden(e.Name):
-			if file := firstTask(list, s.dir+"/"+e.Name); file != "" {
-				skip(file, "task files in sub-folders are ignored, not run", "move them to "+s.dir+"/, or rename the folder to _"+e.Name)
+			if file := firstTask(list, dir+"/"+e.Name); file != "" {
+				l.skip(file, "task files in sub-folders are ignored, not run",
+					"move them to "+dir+"/, or rename the folder to _"+e.Name)
 			}
 		}
 	}
-	if s.Tool != nil {
-		completed, err1 := list(s.Tool.Completed)
-		archived, err2 := list(s.Tool.Archive)
-		err = errors.Join(err1, err2)
-		for _, e := range completed {
-			if e.IsFile() && backlog.IsTaskFile(e.Name) {
-				v.files = append(v.files, git.Named{Name: "../" + path.Base(s.Tool.Completed) + "/" + e.Name, Entry: e.Entry})
-			}
-		}
-		for _, e := range archived {
-			v.archived = append(v.archived, e.Name)
+	return err
+}
+
+// addToolFolders lists the completed and the archived tasks of a Backlog.md project, if there is one.
+func (l *listing) addToolFolders(list lister, tool *backlogmd.Project) error {
+	if tool == nil {
+		return nil
+	}
+	completed, completedErr := list(tool.Completed)
+	for _, e := range completed {
+		if e.IsFile() && backlog.IsTaskFile(e.Name) {
+			e.Name = "../" + path.Base(tool.Completed) + "/" + e.Name
+			l.files = append(l.files, e)
 		}
 	}
-	if len(v.files) > backlog.MaxTasks {
-		return v, fmt.Errorf("%s: %w: %d, and the limit is %d; move finished ones out of the folder", s.dir, ErrTooMany, len(v.files), backlog.MaxTasks)
+	archived, archivedErr := list(tool.Archive)
+	for _, e := range archived {
+		l.archived = append(l.archived, e.Name)
 	}
-	return v, errors.Join(err, err1, err2)
+	return errors.Join(completedErr, archivedErr)
+}
+
+// mayLeadToTasks reports whether a link is named like a task file or like a folder.
+func mayLeadToTasks(name string) bool {
+	return backlog.IsTaskFile(name) || path.Ext(name) == "" && !hidden(name)
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
 // firstTask finds a file below dir that would be a task in the tasks folder.
 func firstTask(list lister, dir string) string {
-	entries, _ := list(dir)
+	entries, _ := list(dir) // this is only for a warning
 	for _, e := range entries {
 		if e.Mode != git.ModeFolder && backlog.IsTaskFile(e.Name) {
 			return dir + "/" + e.Name
-		} else if e.Mode == git.ModeFolder && !hidden(e.Name) {
+		}
+		if e.Mode == git.ModeFolder && !hidden(e.Name) {
 			if file := firstTask(list, dir+"/"+e.Name); file != "" {
 				return file
 			}
@@ -115,12 +144,12 @@ func firstTask(list lister, dir string) string {
 	return ""
 }
 
-// link makes the backlog of a survey's parsed files.
-func (s *TaskReader) link(v survey, tasks []*backlog.Task) *backlog.Backlog {
+// link makes the backlog of a listing's parsed files.
+func (s *TaskReader) link(found listing, tasks []*backlog.Task) *backlog.Backlog {
 	if s.Tool != nil {
-		s.Tool.Place(tasks, v.archived)
+		s.Tool.Place(tasks, found.archived)
 	}
-	return backlog.New(tasks, v.skipped...)
+	return backlog.New(tasks, found.skipped...)
 }
 
 // Checkout is the backlog in the user's files as they are now, committed or not.
@@ -129,29 +158,26 @@ func (s *TaskReader) Checkout() (*backlog.Backlog, error) { return s.Overlay(nil
 // Overlay is the backlog b with the changed files as they are in the checkout.
 // With a nil b, every file is read.
 func (s *TaskReader) Overlay(b *backlog.Backlog, changed func(path string) bool) (*backlog.Backlog, error) {
-	v, err := s.survey(s.inCheckout)
+	found, err := s.listFiles(s.inCheckout)
 	if err != nil {
 		return nil, err
 	}
 	var tasks []*backlog.Task
-	for _, e := range v.files {
+	for _, e := range found.files {
 		name := path.Join(s.dir, e.Name)
 		if b != nil && !changed(name) {
 			continue
 		}
-		file, err := os.Open(filepath.Join(s.repo.Dir, name))
+		t, err := s.parseFile(name)
 		if errors.Is(err, fs.ErrNotExist) { // a landing is replacing it
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		data, err := io.ReadAll(io.LimitReader(file, backlog.MaxTaskBytes+1))
-		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, backlog.Parse(name, data))
+		tasks = append(tasks, t)
 	}
-	fresh := s.link(v, tasks)
+	fresh := s.link(found, tasks)
 	if b == nil {
 		return fresh, nil
 	}
@@ -160,9 +186,27 @@ func (s *TaskReader) Overlay(b *backlog.Backlog, changed func(path string) bool)
 		read[t.Path] = true
 	}
 	for _, t := range b.Tasks { // a deleted file stays until that is committed, unless it has only moved
-		if _, moved := fresh.Index(t.ID); !read[t.Path] && (!moved || !changed(t.Path)) {
+		if read[t.Path] {
+			continue
+		}
+		_, elsewhere := fresh.Index(t.ID)
+		moved := elsewhere && changed(t.Path)
+		if !moved {
 			tasks = append(tasks, t)
 		}
 	}
-	return backlog.New(tasks, v.skipped...), nil
+	return backlog.New(tasks, found.skipped...), nil
+}
+
+// parseFile reads a task file of the checkout.
+func (s *TaskReader) parseFile(name string) (*backlog.Task, error) {
+	file, err := os.Open(filepath.Join(s.repo.Dir, name))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, backlog.MaxTaskBytes+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	return backlog.Parse(name, data), nil
 }

@@ -93,7 +93,7 @@ func identify(c git.Commit) stray {
 type stamp struct{ time.Time }
 
 func (s *stamp) UnmarshalJSON(data []byte) error {
-	_ = s.Time.UnmarshalJSON(data)
+	_ = s.Time.UnmarshalJSON(data) // anything else leaves it zero
 	return nil
 }
 
@@ -101,9 +101,7 @@ func (s *stamp) UnmarshalJSON(data []byte) error {
 func oldestFirst(strays []stray) []stray {
 	previous := map[string]string{}
 	for _, s := range strays {
-		if len(s.Parents) > 0 {
-			previous[s.ID] = s.Parents[0]
-		}
+		previous[s.ID] = firstParent(s.Commit)
 	}
 	depth := func(id string) (n int) {
 		for ; id != ""; id = previous[id] {

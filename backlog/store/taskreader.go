@@ -79,32 +79,46 @@ func (s *TaskReader) At(commit string) (*backlog.Backlog, error) {
 	if s.backlog != nil && folder == s.folder {
 		return s.backlog, nil
 	}
-	v, err := s.survey(s.inCommit(commit))
+	found, err := s.listFiles(s.inCommit(commit))
 	if err != nil {
 		return nil, err
 	}
-	entries := v.files
-	if s.backlog == nil && len(entries) >= worthCaching {
+	if s.backlog == nil && len(found.files) >= worthCaching {
 		s.parsed = s.loadCache()
 	}
-	tasks := make([]*backlog.Task, 0, len(entries))
-	parsed := make(map[git.Named]*backlog.Task, len(entries))
+	tasks, err := s.parseBlobs(found.files)
+	if err != nil {
+		return nil, err
+	}
+	s.folder = folder
+	s.backlog = s.link(found, tasks)
+	return s.backlog, nil
+}
+
+// parseBlobs returns the tasks in the files, and remembers them. It reads only those that it does not remember.
+func (s *TaskReader) parseBlobs(files []git.Named) ([]*backlog.Task, error) {
+	tasks := make([]*backlog.Task, 0, len(files))
+	parsed := make(map[git.Named]*backlog.Task, len(files))
+	add := func(file git.Named, t *backlog.Task) {
+		tasks = append(tasks, t)
+		parsed[file] = t
+	}
 	var missing []git.Named
 	var ids []string
-	for _, e := range entries {
-		if t := s.parsed[e]; t != nil {
-			tasks, parsed[e] = append(tasks, t), t
-		} else {
-			missing, ids = append(missing, e), append(ids, e.ID)
+	for _, file := range files {
+		if t := s.parsed[file]; t != nil {
+			add(file, t)
+			continue
 		}
+		missing = append(missing, file)
+		ids = append(ids, file.ID)
 	}
-	err = s.repo.ReadAll(ids, backlog.MaxTaskBytes, func(i int, o git.Object) {
+	err := s.repo.ReadAll(ids, backlog.MaxTaskBytes, func(i int, o git.Object) {
 		if o.Data == nil {
 			o.Data = make([]byte, min(o.Size, backlog.MaxTaskBytes+1)) // Parse refuses it by its length
 			copy(o.Data, o.Head)
 		}
-		t := backlog.Parse(path.Join(s.dir, missing[i].Name), o.Data)
-		tasks, parsed[missing[i]] = append(tasks, t), t
+		add(missing[i], backlog.Parse(path.Join(s.dir, missing[i].Name), o.Data))
 	})
 	if err != nil {
 		return nil, err
@@ -112,8 +126,8 @@ func (s *TaskReader) At(commit string) (*backlog.Backlog, error) {
 	if len(missing) >= worthCaching {
 		s.saveCache(parsed)
 	}
-	s.folder, s.parsed, s.backlog = folder, parsed, s.link(v, tasks)
-	return s.backlog, nil
+	s.parsed = parsed
+	return tasks, nil
 }
 
 // KeepTasks puts the task files of a merge back as they are in onto, since
@@ -129,7 +143,8 @@ func (s *TaskReader) KeepTasks(onto string, m git.Merge) (conflicts []string, tr
 			edits[c.Path] = c.Old
 		}
 	}
-	if tree = m.Tree; err == nil && len(edits) > 0 {
+	tree = m.Tree
+	if err == nil && len(edits) > 0 {
 		tree, err = s.repo.Edit(tree, edits)
 	}
 	return slices.DeleteFunc(m.Conflicts, s.Holds), tree, err

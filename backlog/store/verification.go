@@ -74,11 +74,17 @@ func (r *Record) Verifies() bool {
 // what changes the work without a session: a rebuild on newer work, or a person's commits.
 func (r *Record) Cleared() bool {
 	v := r.Verification
-	return (v.Outcome == Accepted || v.Approved) && (r.Verifies() || v.Session == r.Sessions && v.Hash == r.Hash)
+	passed := v.Outcome == Accepted || v.Approved
+	noSessionSince := v.Session == r.Sessions && v.Hash == r.Hash
+	return passed && (r.Verifies() || noSessionSince)
 }
 
 // Charge adds a cost to the task, to its allowance and to its share of the run.
 func (r *Record) Charge(usd float64, estimate bool, unpriced int64) {
-	r.CostUSD, r.Used.CostUSD, r.Run.CostUSD, r.Estimate = r.CostUSD+usd, r.Used.CostUSD+usd, r.Run.CostUSD+usd, r.Estimate || estimate
-	r.Unpriced, r.Run.Unpriced = r.Unpriced+unpriced, r.Run.Unpriced+unpriced
+	r.CostUSD += usd
+	r.Used.CostUSD += usd
+	r.Run.CostUSD += usd
+	r.Estimate = r.Estimate || estimate
+	r.Unpriced += unpriced
+	r.Run.Unpriced += unpriced
 }
