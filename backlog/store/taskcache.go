@@ -3,10 +3,11 @@ package store
 import (
 	"bufio"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 
 	"autobuild/backlog"
 	"autobuild/internal/git"
@@ -15,17 +16,21 @@ import (
 // worthCaching is how many task files must be read before the disk cache saves more than it costs.
 const worthCaching = 250
 
-// shelfCache is parsed task files by name and blob id, so it can never be out of date. It is disposable.
-type shelfCache struct {
-	Reader  string // which build of autobuild read which folder
+// taskCache is parsed task files by name and blob id, so it can never be out of date. It is disposable.
+type taskCache struct {
+	Key     string // see cacheKey
 	Entries []git.Named
-	Tasks   []*backlog.Task
+	Tasks   []*backlog.Task // indexed like Entries
 }
 
 func (s *TaskReader) cachePath() string { return s.repo.Path("autobuild", "tasks.cache") }
 
-func (s *TaskReader) reader() string {
-	self, _ := os.Executable()
+// cacheKey says which build of autobuild reads which folder. It is "" if the build cannot be told.
+func (s *TaskReader) cacheKey() string {
+	self, err := os.Executable()
+	if err != nil {
+		return ""
+	}
 	info, err := os.Stat(self)
 	if err != nil {
 		return ""
@@ -40,8 +45,11 @@ func (s *TaskReader) loadCache() map[git.Named]*backlog.Task {
 		return nil
 	}
 	defer file.Close()
-	var c shelfCache
-	if gob.NewDecoder(bufio.NewReader(file)).Decode(&c) != nil || c.Reader == "" || c.Reader != s.reader() || len(c.Entries) != len(c.Tasks) {
+	var c taskCache
+	if err := gob.NewDecoder(bufio.NewReader(file)).Decode(&c); err != nil {
+		return nil
+	}
+	if c.Key == "" || c.Key != s.cacheKey() || len(c.Entries) != len(c.Tasks) {
 		return nil
 	}
 	parsed := make(map[git.Named]*backlog.Task, len(c.Tasks))
@@ -51,19 +59,24 @@ func (s *TaskReader) loadCache() map[git.Named]*backlog.Task {
 	return parsed
 }
 
-// saveCache does its best: the repository may be read-only.
-func (s *TaskReader) saveCache(parsed map[git.Named]*backlog.Task) {
-	c := shelfCache{Reader: s.reader()}
+// saveCache replaces the cache in one step. The sync that this costs is small beside parsing worthCaching files.
+func (s *TaskReader) saveCache(parsed map[git.Named]*backlog.Task) error {
+	c := taskCache{Key: s.cacheKey()}
 	for entry, t := range parsed {
-		c.Entries, c.Tasks = append(c.Entries, entry), append(c.Tasks, t)
+		c.Entries = append(c.Entries, entry)
+		c.Tasks = append(c.Tasks, t)
 	}
 	dir := filepath.Dir(s.cachePath())
-	_ = os.MkdirAll(dir, 0o777)
-	file, err := os.CreateTemp(dir, "tasks.cache-")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	file, err := renameio.TempFile(dir, s.cachePath())
 	if err != nil {
-		return
+		return err
 	}
-	if errors.Join(gob.NewEncoder(file).Encode(c), file.Close()) != nil || os.Rename(file.Name(), s.cachePath()) != nil {
-		_ = os.Remove(file.Name())
+	defer func() { _ = file.Cleanup() }() // a file that stays in the git directory harms nothing
+	if err := gob.NewEncoder(file).Encode(c); err != nil {
+		return err
 	}
+	return file.CloseAtomicallyReplace()
 }

@@ -124,7 +124,7 @@ func (s *TaskReader) parseBlobs(files []git.Named) ([]*backlog.Task, error) {
 		return nil, err
 	}
 	if len(missing) >= worthCaching {
-		s.saveCache(parsed)
+		_ = s.saveCache(parsed) // the repository may be read-only
 	}
 	s.parsed = parsed
 	return tasks, nil
