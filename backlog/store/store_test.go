@@ -1,0 +1,163 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newStore opens an empty repository, in which git reads none of this machine's settings.
+func newStore(t *testing.T) Store {
+	t.Helper()
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", home)
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	dir := t.TempDir()
+	argv := []string{"git", "init", "--quiet", "--template="}
+	must(t, proc.Run(t.Context(), proc.Cmd{Argv: argv, Dir: dir, Env: git.CleanEnv(os.Environ())}))
+	at, err := git.Locate(t.Context(), dir)
+	must(t, err)
+	repo := git.Open(at)
+	t.Cleanup(repo.Close)
+	return Store{Repo: repo, OnBase: "main"}
+}
+
+func read(t *testing.T, s Store, task string) *Record {
+	t.Helper()
+	r, err := s.Record(task)
+	must(t, err)
+	return r
+}
+
+func TestAppendBuildsAChain(t *testing.T) {
+	s := newStore(t)
+	if r := read(t, s, "a"); r != nil {
+		t.Fatalf("a new task has the record %+v", r)
+	}
+	work, err := s.writeCommit("work", nil, nil)
+	must(t, err)
+	r := &Record{Task: "a", Base: "main", Output: Output{Work: work}}
+	must(t, s.Append(r, Started))
+	first := r.ID
+	must(t, s.Append(r, Exited, git.Update{Ref: BranchRef("a"), New: work}))
+
+	history, err := s.History("a")
+	must(t, err)
+	if len(history) != 2 || history[0].ID != first || history[0].Kind != Started || history[1].ID != r.ID {
+		t.Errorf("the history is %+v", history)
+	}
+	c, err := s.Repo.ReadCommit(r.ID)
+	must(t, err)
+	if !strings.HasPrefix(c.Message, "a exited #2\n\n") || !slices.Equal(c.Parents, []string{first, work}) {
+		t.Errorf("the newest commit is %+v", c)
+	}
+	if tip, err := s.Repo.Resolve(BranchRef("a")); tip != work {
+		t.Errorf("the branch is at %q, %v", tip, err)
+	}
+}
+
+func TestAppendRefusesAStaleRecord(t *testing.T) {
+	s := newStore(t)
+	r := &Record{Task: "a", Base: "main"}
+	must(t, s.Append(r, Started))
+	stale := *r
+	must(t, s.Append(r, Exited))
+	err := s.Append(&stale, Verdict, git.Update{Ref: BranchRef("a"), New: r.ID})
+	if !errors.Is(err, ErrStale) || read(t, s, "a").ID != r.ID {
+		t.Errorf("got %v", err)
+	}
+	if tip, err := s.Repo.Resolve(BranchRef("a")); tip != "" || err != nil {
+		t.Errorf("the branch is at %q, %v", tip, err)
+	}
+}
+
+func TestUpdateStartsAgainAfterALostRace(t *testing.T) {
+	s := newStore(t)
+	calls := 0
+	r, err := s.Update("a", Steered, func(r *Record) error {
+		calls++
+		if calls == 1 {
+			must(t, s.Append(&Record{Task: "a", Base: "main", Steering: Steering{Notes: []string{"theirs"}}}, Steered))
+		}
+		r.Base = "main"
+		r.Notes = append(r.Notes, "ours")
+		return nil
+	})
+	must(t, err)
+	if got := read(t, s, "a"); calls != 2 || got.ID != r.ID || !slices.Equal(got.Notes, []string{"theirs", "ours"}) {
+		t.Errorf("after %d calls the record is %+v", calls, got)
+	}
+	refusal := errors.New("no")
+	_, err = s.Update("a", Steered, func(*Record) error { return refusal })
+	if !errors.Is(err, refusal) || read(t, s, "a").ID != r.ID {
+		t.Errorf("a refused change gives %v", err)
+	}
+}
+
+func TestEachBaseKeepsItsOwnRecord(t *testing.T) {
+	s := newStore(t)
+	onMain := &Record{Task: "a", Base: "main"}
+	must(t, s.Append(onMain, Started))
+	onDev := read(t, s, "a")
+	onDev.Rebase("dev")
+	must(t, s.Append(onDev, Steered))
+	must(t, s.Append(onMain, Exited)) // what dev wrote does not make it stale
+	for base, want := range map[string]*Record{"main": onMain, "dev": onDev} {
+		s.OnBase = base
+		records, err := s.Records(t.Context(), nil)
+		must(t, err)
+		if got := records["a"]; got.ID != want.ID || len(got.Others) != 1 {
+			t.Errorf("on %s the record is %+v", base, got)
+		}
+	}
+	if onMain.Seq != 3 {
+		t.Errorf("the last record is number %d", onMain.Seq)
+	}
+}
+
+func TestRunAt(t *testing.T) {
+	s := newStore(t)
+	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
+	r := &Run{Base: "main"}
+	for i, id := range []string{"first", "second"} {
+		r = r.Next(id, "")
+		r.Start = day(10 + 10*i)
+		must(t, s.SaveRun(r))
+	}
+	for n, want := range map[int]string{5: "", 10: "first", 19: "first", 25: "second"} {
+		if got, err := s.RunAt("main", day(n)); err != nil || got.ID != want {
+			t.Errorf("on day %d the run is %+v, %v", n, got, err)
+		}
+	}
+}
+
+func TestTaskCache(t *testing.T) {
+	repo := newStore(t).Repo
+	want := map[git.Named]*backlog.Task{{Name: "a.md"}: backlog.Parse("a.md", []byte("---\nstatus: odd\n---\n"))}
+	reader := &TaskReader{repo: repo, dir: "tasks"}
+	must(t, reader.saveCache(want))
+	if got := reader.loadCache(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+	other := &TaskReader{repo: repo, dir: "other"}
+	if got := other.loadCache(); got != nil {
+		t.Errorf("another folder gets %v", got)
+	}
+}
