@@ -2,23 +2,18 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net"
 	"path"
-	"path/filepath"
-	"reflect"
-	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/go-playground/validator/v10"
 
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
 )
 
-const maxBytes = 1 << 20
+const (
+	maxBytes    = 1 << 20
+	maxWarnings = 100
+)
 
 // Default returns the settings of a repository that has no settings file.
 func Default() Config {
@@ -41,10 +36,15 @@ func (c *Config) resolve() {
 // Loaded is a checked Config that knows where its values came from.
 type Loaded struct {
 	Config
+	// Warnings are TypedWarnings as they are printed.
 	Warnings []string
 
-	origins map[string]origin
+	warnings []Problem
+	origins  map[string]origin
 }
+
+// TypedWarnings lists what is wrong in the settings and stops nothing.
+func (l *Loaded) TypedWarnings() []Problem { return l.warnings }
 
 // The origins of a value, other than "file:line".
 const (
@@ -62,12 +62,8 @@ type Entry struct {
 // Entries lists every setting, in the order of Config's fields.
 func (l *Loaded) Entries() (entries []Entry) {
 	for _, s := range settings(&l.Config) {
-		value := s.value.Interface()
-		if s.value.Kind() == reflect.Slice && s.value.Len() == 0 {
-			value = []string{}
-		}
 		if !s.nested() {
-			entries = append(entries, Entry{s.key, value, l.Origin(s.key)})
+			entries = append(entries, Entry{s.key, s.listed(), l.Origin(s.key)})
 		}
 	}
 	return entries
@@ -90,7 +86,7 @@ func (o origin) String() string {
 }
 
 // Load reads the settings file called name, which may be empty, and then applies
-// overrides of the form KEY=VALUE. The error lists every problem, one on a line.
+// overrides of the form KEY=VALUE. Its error is always Problems.
 func Load(name string, data []byte, overrides []string) (*Loaded, error) {
 	var c Config
 	l := newLoader(&c)
@@ -99,14 +95,19 @@ func Load(name string, data []byte, overrides []string) (*Loaded, error) {
 		l.override(override)
 	}
 	if c.Version > version { // its other keys may mean something else
-		return nil, fmt.Errorf("%s: version %d is newer than this autobuild reads (%d); upgrade autobuild", l.origins["version"], c.Version, version)
+		message := fmt.Sprintf("version %d is newer than this autobuild reads (%d)", c.Version, version)
+		return nil, Problems{l.origins["version"].problem(message, "upgrade autobuild")}
 	}
-	l.validate(&c)
-	if err := l.err(); err != nil {
+	l.validate()
+	if err := l.problems.err(); err != nil {
 		return nil, err
 	}
 	c.resolve()
-	return &Loaded{c, l.warnings, l.origins}, nil
+	loaded := &Loaded{Config: c, warnings: l.warnings, origins: l.origins}
+	for _, warning := range l.warnings {
+		loaded.Warnings = append(loaded.Warnings, warning.String())
+	}
+	return loaded, nil
 }
 
 // Locations is the defaults, with the branch and folder of the tasks as settings that Load refuses give them.
@@ -119,21 +120,18 @@ func Locations(data []byte, overrides []string) Config {
 	}
 	c := Default()
 	if text.ValidRef(read.BaseBranch) && inside(read.TasksDir) {
-		c.BaseBranch, c.TasksDir = read.BaseBranch, read.TasksDir
+		c.BaseBranch = read.BaseBranch
+		c.TasksDir = read.TasksDir
 	}
 	return c
 }
 
-type problem struct {
-	at      origin
-	message string
-}
-
+// loader fills the settings of one struct, and collects all that is wrong.
 type loader struct {
 	settings []setting
 	origins  map[string]origin
-	problems []problem
-	warnings []string
+	problems Problems
+	warnings []Problem
 }
 
 func newLoader(target any) *loader {
@@ -144,72 +142,74 @@ func newLoader(target any) *loader {
 	return l
 }
 
-func (l *loader) fail(at origin, format string, args ...any) {
-	l.problems = append(l.problems, problem{at, fmt.Sprintf(format, args...)})
-}
-
-func (l *loader) err() error {
-	slices.SortStableFunc(l.problems, func(a, b problem) int { return a.at.line - b.at.line })
-	var errs []error
-	for _, p := range l.problems {
-		errs = append(errs, errors.New(text.Line(p.at.String()+": "+p.message)))
-	}
-	return errors.Join(errs...)
+func (l *loader) fail(at origin, message, fix string) {
+	l.problems = append(l.problems, at.problem(message, fix))
 }
 
 func (l *loader) readFile(name string, data []byte) {
-	fields, errs := l.split(name, data)
+	fields, errs := split(data)
 	l.readFields(name, "", fields, errs)
 }
 
-func (l *loader) split(name string, data []byte) ([]keyval.Field, []keyval.Error) {
+// split cuts a settings file into its entries.
+func split(data []byte) ([]keyval.Field, []keyval.Error) {
 	if len(data) > maxBytes {
-		l.fail(origin{name, 1}, "the file is larger than the limit of 1 MiB; move long commands into scripts")
-		return nil, nil
+		return nil, []keyval.Error{{
+			Line:    1,
+			Message: "the file is larger than the limit of 1 MiB",
+			Fix:     "move long commands into scripts",
+		}}
 	}
 	s, bad := keyval.Decode(data)
 	if bad != nil {
-		l.fail(origin{name, bad.Line}, "%s; %s", bad.Message, bad.Fix)
-		return nil, nil
+		return nil, []keyval.Error{*bad}
 	}
 	lines := strings.Split(keyval.Unix(s), "\n")
 	for i, line := range lines {
-		if line = strings.TrimRight(line, " \t"); line == "---" || line == "..." || strings.HasPrefix(line, "%YAML") {
-			lines[i] = ""
+		line = strings.TrimRight(line, " \t")
+		if line == "---" || line == "..." || strings.HasPrefix(line, "%YAML") {
+			lines[i] = "" // blanked, so that the other lines keep their numbers
 		}
 	}
 	s = strings.Join(lines, "\n")
-	split := keyval.Split
 	if strings.HasPrefix(strings.TrimSpace(s), "{") {
-		split = keyval.SplitFlow
+		return keyval.SplitFlow(s, 1)
 	}
-	return split(s, 1)
+	return keyval.Split(s, 1)
 }
 
 func (l *loader) readFields(name, prefix string, fields []keyval.Field, errs []keyval.Error) {
 	for _, e := range errs {
-		l.fail(origin{name, e.Line}, "%s; %s", e.Message, e.Fix)
+		l.fail(origin{name, e.Line}, e.Message, e.Fix)
 	}
 	for _, f := range fields {
-		at := origin{name, f.Line}
-		s, ok := l.find(prefix + f.Key)
-		switch {
-		case !ok:
-			if len(l.warnings) < 100 {
-				l.warnings = append(l.warnings, text.Line(fmt.Sprintf("%s: unknown key %s is ignored; %s", at, show(prefix+f.Key), l.nearest(prefix+f.Key))))
-			}
-		case f.Empty():
-		case l.origins[s.key].line > 0:
-			l.fail(at, "%s is also given on line %d; keep one", s.key, l.origins[s.key].line)
-		case s.nested():
-			nested, errs := f.Map()
-			l.readFields(name, s.key+".", nested, errs)
-		default:
-			l.origins[s.key] = at
-			if err := s.read(f); err != nil {
-				l.fail(at, "%s %v", s.key, err)
-			}
+		l.readField(origin{name, f.Line}, prefix+f.Key, f)
+	}
+}
+
+func (l *loader) readField(at origin, key string, f keyval.Field) {
+	s, known := l.find(key)
+	if !known {
+		if len(l.warnings) < maxWarnings {
+			l.warnings = append(l.warnings, at.problem("unknown key "+show(key)+" is ignored", l.nearest(key)))
 		}
+		return
+	}
+	if f.Empty() {
+		return
+	}
+	if earlier := l.origins[s.key].line; earlier > 0 {
+		l.problems = append(l.problems, at.duplicate(s.key, earlier))
+		return
+	}
+	if s.nested() {
+		nested, errs := f.Map()
+		l.readFields(at.name, s.key+".", nested, errs)
+		return
+	}
+	l.origins[s.key] = at
+	if bad := s.read(f); bad != nil {
+		l.fail(at, bad.Message, bad.Fix)
 	}
 }
 
@@ -218,24 +218,24 @@ func (l *loader) readFields(name, prefix string, fields []keyval.Field, errs []k
 func (l *loader) override(pair string) {
 	at := origin{name: OriginSet}
 	key, value, isPair := strings.Cut(pair, "=")
-	s, ok := l.find(key)
-	switch {
-	case !isPair:
-		l.fail(at, "%s has no value; write KEY=VALUE", show(pair))
+	if !isPair {
+		l.fail(at, show(pair)+" has no value", "write KEY=VALUE")
 		return
-	case !ok:
-		l.fail(at, "unknown key %s; %s", show(key), l.nearest(key))
+	}
+	s, known := l.find(key)
+	if !known {
+		l.fail(at, "unknown key "+show(key), l.nearest(key))
 		return
 	}
 	l.origins[s.key] = at
-	var err error
-	if s.value.Kind() == reflect.Slice {
-		err = s.read(keyval.Field{Raw: value})
+	var bad *Problem
+	if s.isList() {
+		bad = s.read(keyval.Field{Raw: value})
 	} else {
-		err = s.parse(strings.TrimSpace(value))
+		bad = s.parse(strings.TrimSpace(value))
 	}
-	if err != nil {
-		l.fail(at, "%s %v", s.key, err)
+	if bad != nil {
+		l.fail(at, bad.Message, bad.Fix)
 	}
 }
 
@@ -249,6 +249,7 @@ func (l *loader) find(key string) (setting, bool) {
 	return setting{}, false
 }
 
+// nearest is the fix for an unknown key.
 func (l *loader) nearest(key string) string {
 	var keys []string
 	for _, s := range l.settings {
@@ -256,53 +257,4 @@ func (l *loader) nearest(key string) string {
 	}
 	nearest, _ := text.Nearest(key, keys)
 	return "the nearest is " + nearest
-}
-
-// inside reports whether p stays in the working tree of a repository.
-func inside(p string) bool {
-	first, _, _ := strings.Cut(path.Clean(p), "/")
-	return filepath.IsLocal(p) && first != "." && first != "~" && !strings.EqualFold(first, ".git")
-}
-
-func (l *loader) validate(target any) {
-	v := validator.New()
-	for tag, valid := range map[string]func(string) bool{
-		"ref":    func(s string) bool { return text.ValidRef(s) && s != "HEAD" },
-		"inside": inside,
-		"host_port": func(s string) bool {
-			_, port, err := net.SplitHostPort(s)
-			_, portErr := strconv.ParseUint(port, 10, 16)
-			return err == nil && portErr == nil && !strings.ContainsAny(s, "/@ ")
-		},
-		"folder": func(s string) bool { return inside(s) && text.Line(s) == s },
-	} {
-		if err := v.RegisterValidation(tag, func(f validator.FieldLevel) bool { return valid(f.Field().String()) }); err != nil {
-			panic(err) // only for an empty or reserved tag
-		}
-	}
-	failures, _ := errors.AsType[validator.ValidationErrors](v.Struct(target))
-	for _, f := range failures {
-		_, name, _ := strings.Cut(f.StructNamespace(), ".")
-		name, _, _ = strings.Cut(name, "[")
-		s := l.settings[slices.IndexFunc(l.settings, func(s setting) bool { return s.name == name })]
-		l.fail(l.origins[s.key], "%s cannot be %s; %s", s.key, show(fmt.Sprint(f.Value())), fix(f))
-	}
-}
-
-func fix(f validator.FieldError) string {
-	switch f.Tag() {
-	case "oneof":
-		return "use one of " + strings.ReplaceAll(f.Param(), " ", ", ")
-	case "min":
-		return "use " + f.Param() + " or more"
-	case "max":
-		return "use " + f.Param() + " or less"
-	case "host_port":
-		return "write it as host:port, such as temporal.example.com:7233"
-	case "ref":
-		return "use a name that git accepts, with no spaces and no leading dash"
-	case "inside", "folder":
-		return "use a relative path to something inside the repository"
-	}
-	return "it must meet the rule " + strings.TrimSuffix(f.Tag()+"="+f.Param(), "=")
 }

@@ -1,14 +1,14 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -23,36 +23,72 @@ func load(t *testing.T, file string, overrides ...string) *Loaded {
 
 func TestDefaults(t *testing.T) {
 	d := Default()
-	if d.BaseBranch != "main" || d.Integration != ModePR || d.CommitMessage != "{title}" || d.MaxParallelChecks != 3 || !d.VerifyChecks ||
-		len(d.ProtectedPaths) != 6 || !slices.Equal(d.AllowedTools, []string{"Edit", "Write", "Read"}) {
+	got := []any{
+		d.BaseBranch, d.Integration, d.CommitMessage, d.MaxParallelChecks, d.VerifyChecks,
+		len(d.ProtectedPaths), d.AllowedTools,
+	}
+	want := []any{"main", ModePR, "{title}", 3, true, 6, []string{"Edit", "Write", "Read"}}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", d)
 	}
-	for _, file := range []string{"", "# nothing\n", "---\nversion: 1\n", "{}", "checks:\nmodel: null\nprotected_paths: ~\nmax_parallel:\nremote: ''\nsetup: none\ncopy: []"} {
+	for _, file := range []string{
+		"", "# nothing\n", "---\nversion: 1\n", "{}",
+		"checks:\nmodel: null\nprotected_paths: ~\nmax_parallel:\nremote: ''\nsetup: none\ncopy: []",
+	} {
 		if l := load(t, file); !reflect.DeepEqual(l.Config, d) || len(l.Warnings) > 0 {
 			t.Errorf("%q gives %+v", file, l)
 		}
 	}
-	for _, s := range settings(&d) {
-		if key := s.key[strings.LastIndexByte(s.key, '.')+1:]; s.tag.Get("description") == "" || strings.Split(s.tag.Get("json"), ",")[0] != key {
-			t.Errorf("%s needs a description, and a json tag like its yaml tag", s.key)
+}
+
+func TestEverySettingHasASpec(t *testing.T) {
+	var fields, described []string
+	for _, s := range settings(&Config{}) {
+		fields = append(fields, s.key)
+	}
+	for _, s := range specs {
+		if s.help != "" {
+			described = append(described, s.key)
+		}
+	}
+	if !slices.Equal(fields, described) {
+		t.Errorf("Config has\n%v\nand specs has help for\n%v", fields, described)
+	}
+	for _, holder := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[Fleet]()} {
+		for field := range holder.Fields() {
+			if key := field.Tag.Get("yaml"); key == "" || field.Tag.Get("json") != key {
+				t.Errorf("%s needs a yaml tag, and a json tag like it", field.Name)
+			}
 		}
 	}
 }
 
 func TestAsPeopleWrite(t *testing.T) {
 	want := Default()
-	want.Integration, want.Push, want.MaxParallel, want.MaxParallelChecks = ModeAutoMerge, true, 10, 10
-	want.Checks, want.Copy, want.ProtectedPaths, want.RunBudgetUSD = []string{"true"}, []string{".env", "a b"}, nil, 2.5
-	const clean = "integration: auto-merge\npush: true\nmax_parallel: 10\nchecks: [true]\ncopy: [.env, a b]\nprotected_paths: []\nrun_budget_usd: 2.5\n"
-	notepad, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
+	want.Integration = ModeAutoMerge
+	want.Push = true
+	want.MaxParallel = 10
+	want.MaxParallelChecks = 10
+	want.Checks = []string{"true"}
+	want.Copy = []string{".env", "a b"}
+	want.ProtectedPaths = nil
+	want.RunBudgetUSD = 2.5
+	const clean = "integration: auto-merge\npush: true\nmax_parallel: 10\nchecks: [true]\ncopy: [.env, a b]\n" +
+		"protected_paths: []\nrun_budget_usd: 2.5\n"
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	notepad, err := utf16.NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, file := range []string{
 		clean, "\ufeff" + clean, notepad,
-		"Integration: Auto_Merge # fast\npush: Yes\nmaxParallel: 010\nchecks: true\ncopy: .env, a b\nprotected-paths: none\nRun Budget USD: $2.50",
-		"---\n  integration: 'automerge'\n  push: on\n  max_parallel: \"10\"\n  checks:\n  - true\n  copy:\n    - .env\n    - a b\n  protected_paths: [ ]\n  run_budget_usd: 2.5\n",
-		"{\n\t\"integration\": \"auto-merge\", \"push\": true, \"max_parallel\": 10, \"checks\": [\"true\"],\n\t\"copy\": [\".env\", \"a b\"], \"protected_paths\": [], \"run_budget_usd\": 2.5\n}",
+		"Integration: Auto_Merge # fast\npush: Yes\nmaxParallel: 010\nchecks: true\ncopy: .env, a b\n" +
+			"protected-paths: none\nRun Budget USD: $2.50",
+		"---\n  integration: 'automerge'\n  push: on\n  max_parallel: \"10\"\n  checks:\n  - true\n" +
+			"  copy:\n    - .env\n    - a b\n  protected_paths: [ ]\n  run_budget_usd: 2.5\n",
+		`{
+	"integration": "auto-merge", "push": true, "max_parallel": 10, "checks": ["true"],
+	"copy": [".env", "a b"], "protected_paths": [], "run_budget_usd": 2.5` + "\n}",
 	} {
 		if l := load(t, file); !reflect.DeepEqual(l.Config, want) || len(l.Warnings) > 0 {
 			t.Errorf("%q gives %+v", file, l)
@@ -66,9 +102,20 @@ func TestAsPeopleWrite(t *testing.T) {
 }
 
 func TestTextArrivesWhole(t *testing.T) {
-	l := load(t, "commit_message: {id}: {title}\nchecks: go test -tags a,b ./...\nallowed_tools: Edit, Bash(git log:*)\ntasks_dir: ./backlog/tasks/\nbase_branch: 1.10\nnotify_command: |\n  a\n  b\n")
+	l := load(t, `commit_message: {id}: {title}
+checks: go test -tags a,b ./...
+allowed_tools: Edit, Bash(git log:*)
+tasks_dir: ./backlog/tasks/
+base_branch: 1.10
+notify_command: |
+  a
+  b
+`)
 	got := slices.Concat([]string{l.CommitMessage, l.TasksDir, l.BaseBranch, l.NotifyCommand}, l.Checks, l.AllowedTools)
-	if want := []string{"{id}: {title}", "backlog/tasks", "1.10", "a\nb", "go test -tags a,b ./...", "Edit", "Bash(git log:*)"}; !slices.Equal(got, want) {
+	want := []string{
+		"{id}: {title}", "backlog/tasks", "1.10", "a\nb", "go test -tags a,b ./...", "Edit", "Bash(git log:*)",
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -91,10 +138,15 @@ max_parallel: 2
 oops
 `), []string{"agent=hal", "max_parallell=2", "push"})
 	want := []string{
-		`--set: unknown key "max_parallell"; the nearest is max_parallel`, `--set: "push" has no value`, `--set: agent cannot be "hal"; use one of claude, codex`,
-		`c.yml:1: integration cannot be "merge"; use one of pr, auto-merge, branch`, `c.yml:2: max_parallel cannot be "0"; use 1 or more`,
-		`c.yml:3: push cannot be "maybe"; use true or false`, "c.yml:4: base_branch", "c.yml:5: remote", "c.yml:6: tasks_dir", `c.yml:7: copy cannot be "/etc/x"`,
-		"c.yml:8: task_timeout_seconds", "c.yml:9: run_budget_usd", "c.yml:10: task_budget_usd", "c.yml:11: checks", "c.yml:13: model",
+		`--set: unknown key "max_parallell"; the nearest is max_parallel`,
+		`--set: "push" has no value`,
+		`--set: agent cannot be "hal"; use one of claude, codex`,
+		`c.yml:1: integration cannot be "merge"; use one of pr, auto-merge, branch`,
+		`c.yml:2: max_parallel cannot be "0"; use 1 or more`,
+		`c.yml:3: push cannot be "maybe"; use true or false`,
+		"c.yml:4: base_branch", "c.yml:5: remote", "c.yml:6: tasks_dir", `c.yml:7: copy cannot be "/etc/x"`,
+		"c.yml:8: task_timeout_seconds", "c.yml:9: run_budget_usd", "c.yml:10: task_budget_usd",
+		"c.yml:11: checks", "c.yml:13: model",
 		"c.yml:14: max_parallel is also given on line 2", "c.yml:15: cannot read",
 	}
 	if err == nil || !slices.EqualFunc(strings.Split(err.Error(), "\n"), want, strings.HasPrefix) {
@@ -109,14 +161,16 @@ func TestRefusedWhole(t *testing.T) {
 		"{\"push\": ":                   "not valid YAML",
 		strings.Repeat("#", maxBytes+1): "limit of 1 MiB",
 	} {
-		if _, err := Load("c.yml", []byte(file), nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		_, err := Load("c.yml", []byte(file), nil)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("got %v, want only %q", err, want)
 		}
 	}
 }
 
 func TestOverridesAndOrigins(t *testing.T) {
-	l := load(t, "push: yes\nmax_parallel: 0\nchekcs: [a]\nsetup: a\n", "max-parallel=5", "checks=[a, b]", "setup=", "commit_message=[{id}] a=b # c")
+	l := load(t, "push: yes\nmax_parallel: 0\nchekcs: [a]\nsetup: a\n",
+		"max-parallel=5", "checks=[a, b]", "setup=", "commit_message=[{id}] a=b # c")
 	if !slices.Equal(l.Warnings, []string{`c.yml:3: unknown key "chekcs" is ignored; the nearest is checks`}) {
 		t.Errorf("warnings: %q", l.Warnings)
 	}
@@ -151,9 +205,11 @@ func TestNestedSettings(t *testing.T) {
 		var c nested
 		l := newLoader(&c)
 		l.readFile("c.yml", []byte(file))
-		l.validate(&c)
-		err := l.err()
-		if want == "" && (err != nil || c.Fleet.Slots != 4 || c.Fleet.Address != "localhost") || want != "" && (err == nil || !strings.HasPrefix(err.Error(), want)) {
+		l.validate()
+		err := l.problems.err()
+		read := err == nil && c.Fleet.Slots == 4 && c.Fleet.Address == "localhost"
+		refused := err != nil && strings.HasPrefix(err.Error(), want)
+		if want == "" && !read || want != "" && !refused {
 			t.Errorf("%q gives %+v, %v", file, c, err)
 		}
 	}
@@ -164,22 +220,48 @@ func TestSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	compiler := jsonschema.NewCompiler()
-	if err != nil || compiler.AddResource("schema.json", doc) != nil {
-		t.Fatal("unreadable schema", err)
+	var doc jsonschema.Schema
+	if err := json.Unmarshal(data, &doc); err != nil {
+		t.Fatal(err)
 	}
-	schema := compiler.MustCompile("schema.json")
+	schema, err := doc.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for file, valid := range map[string]bool{
-		`{}`: true, `{"version": 1, "integration": "branch", "checks": "make", "copy": [".env"], "run_budget_usd": 1.5}`: true,
-		`{"integration": "merge"}`: false, `{"max_parallel": 0}`: false, `{"push": 3}`: false, `{"chekcs": []}`: false, `{"version": 2}`: false,
+		`{}`: true,
+		`{"version": 1, "integration": "branch", "checks": "make", "copy": [".env"], "run_budget_usd": 1.5}`: true,
+
+		`{"fleet": {"tls": true}}`: true,
+		`{"fleet": {"ssl": true}}`: false,
+		`{"integration": "merge"}`: false,
+		`{"max_parallel": 0}`:      false,
+		`{"push": 3}`:              false,
+		`{"chekcs": []}`:           false,
+		`{"version": 2}`:           false,
 	} {
-		value, err := jsonschema.UnmarshalJSON(strings.NewReader(file))
-		if err != nil {
+		var value any
+		if err := json.Unmarshal([]byte(file), &value); err != nil {
 			t.Fatal(err)
 		}
 		if err := schema.Validate(value); (err == nil) != valid {
 			t.Errorf("%s: %v", file, err)
 		}
+	}
+}
+
+func TestProblemsAreTyped(t *testing.T) {
+	_, err := Load("my c.yml", []byte("\nfleet.address: nowhere\n"), []string{"push"})
+	want := Problems{
+		{Source: OriginSet, Message: `"push" has no value`, Fix: "write KEY=VALUE"},
+		{
+			Source:  "my c.yml",
+			Line:    2,
+			Message: `fleet.address cannot be "nowhere"`,
+			Fix:     "write it as host:port, such as temporal.example.com:7233",
+		},
+	}
+	if got, _ := errors.AsType[Problems](err); !slices.Equal(got, want) {
+		t.Errorf("got %#v", err)
 	}
 }

@@ -2,51 +2,82 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 
-	"github.com/invopop/jsonschema"
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Schema returns a JSON Schema of the settings file, for editors. It describes
 // the usual spelling of each key and value; Load accepts more.
 func Schema() ([]byte, error) {
-	var c Config
-	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true}
-	root := reflector.Reflect(&c)
+	root := objectSchema()
+	root.Schema = "https://json-schema.org/draft/2020-12/schema"
 	root.Title = "autobuild settings"
-	for _, s := range settings(&c) {
-		schema := root
-		for key := range strings.SplitSeq(s.key, ".") {
-			schema = schema.Properties.Value(key)
-		}
+	for _, s := range settings(&Config{}) {
 		s.reset()
-		s.describe(schema)
+		schema, err := s.schema()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.key, err)
+		}
+		path := strings.Split(s.key, ".")
+		parent := root
+		for _, key := range path[:len(path)-1] {
+			parent = parent.Properties[key]
+		}
+		key := path[len(path)-1]
+		parent.Properties[key] = schema
+		parent.PropertyOrder = append(parent.PropertyOrder, key)
 	}
-	root.Properties.Value("version").Enum = []any{version}
+	root.Properties["version"].Enum = []any{version}
 	data, err := json.MarshalIndent(root, "", "  ")
 	return append(data, '\n'), err
 }
 
-// describe adds what the setting's tags say to its schema.
-func (s setting) describe(schema *jsonschema.Schema) {
-	schema.Description = s.tag.Get("description")
+// objectSchema describes a mapping that has only the keys that are then added to it.
+func objectSchema() *jsonschema.Schema {
+	return &jsonschema.Schema{
+		Type:                 "object",
+		Properties:           map[string]*jsonschema.Schema{},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}, // written as false
+	}
+}
+
+// schema describes a setting that has its default value.
+func (s setting) schema() (schema *jsonschema.Schema, err error) {
 	switch s.value.Kind() {
 	case reflect.Struct:
-		return
+		schema = objectSchema()
 	case reflect.Slice:
-		schema.AnyOf = []*jsonschema.Schema{{Type: "array", Items: schema.Items}, {Type: "string"}, {Type: "null"}}
-		schema.Type, schema.Items = "", nil
+		list := &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}
+		schema = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{list, {Type: "string"}, {Type: "null"}}}
 	case reflect.String:
-		for choice := range strings.FieldsSeq(s.rule("oneof")) {
+		schema = &jsonschema.Schema{Type: "string"}
+		for _, choice := range s.choices() {
 			schema.Enum = append(schema.Enum, choice)
 		}
-	case reflect.Int, reflect.Float64:
-		schema.Minimum, schema.Maximum = json.Number(s.rule("min")), json.Number(s.rule("max"))
+	case reflect.Bool:
+		schema = &jsonschema.Schema{Type: "boolean"}
+	case reflect.Int:
+		schema = &jsonschema.Schema{Type: "integer", Minimum: s.bound("min"), Maximum: s.bound("max")}
+	default:
+		schema = &jsonschema.Schema{Type: "number", Minimum: s.bound("min"), Maximum: s.bound("max")}
 	}
-	if s.tag.Get("default") != "" || s.value.Kind() == reflect.Bool {
-		schema.Default = s.value.Interface()
+	schema.Description = s.help
+	if s.preset != "" || s.value.Kind() == reflect.Bool {
+		schema.Default, err = json.Marshal(s.value.Interface())
 	}
+	return schema, err
+}
+
+// bound is the number in a rule, or nil if the setting has no such rule.
+func (s setting) bound(rule string) *float64 {
+	n, ok := number(s.rule(rule))
+	if !ok {
+		return nil
+	}
+	return &n
 }
 
 // Key is a setting that --set takes.
@@ -58,13 +89,14 @@ type Key struct {
 // Keys lists the settings.
 func Keys() (keys []Key) {
 	for _, s := range settings(&Config{}) {
-		key := Key{s.key, s.tag.Get("description"), strings.Fields(s.rule("oneof"))}
+		if s.nested() {
+			continue
+		}
+		key := Key{Name: s.key, Description: s.help, Choices: s.choices()}
 		if s.value.Kind() == reflect.Bool {
 			key.Choices = []string{"true", "false"}
 		}
-		if s.value.Kind() != reflect.Struct {
-			keys = append(keys, key)
-		}
+		keys = append(keys, key)
 	}
 	return keys
 }

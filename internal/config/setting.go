@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"path"
 	"reflect"
@@ -15,37 +13,69 @@ import (
 
 // setting is one field of a Config, or of a struct nested in it.
 type setting struct {
-	key   string // with dots, if nested
-	name  string // the Go names, likewise
-	tag   reflect.StructTag
+	spec
 	value reflect.Value
 }
 
 // settings lists the fields of the struct that v points to, each nested struct
 // before its own fields.
-func settings(v any) (list []setting) {
-	var walk func(v reflect.Value, key, name string)
-	walk = func(v reflect.Value, key, name string) {
+func settings(v any) []setting {
+	specOf := specFromTags
+	if _, isConfig := v.(*Config); isConfig {
+		specOf = specFromTable
+	}
+	var list []setting
+	var walk func(v reflect.Value, prefix string)
+	walk = func(v reflect.Value, prefix string) {
 		for field, value := range v.Fields() {
-			own, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			if own == "" || own == "-" {
+			key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if key == "" || key == "-" {
 				continue
 			}
-			s := setting{key + own, name + field.Name, field.Tag, value}
-			if list = append(list, s); s.nested() {
-				walk(value, s.key+".", s.name+".")
+			s := setting{specOf(prefix+key, field.Tag), value}
+			list = append(list, s)
+			if s.nested() {
+				walk(value, s.key+".")
 			}
 		}
 	}
-	walk(reflect.ValueOf(v).Elem(), "", "")
+	walk(reflect.ValueOf(v).Elem(), "")
 	return list
+}
+
+// specFromTable describes a field of Config.
+func specFromTable(key string, _ reflect.StructTag) spec {
+	for i := range specs {
+		if specs[i].key == key {
+			return specs[i]
+		}
+	}
+	return spec{key: key}
+}
+
+// specFromTags describes a field of a struct that is given to ReadFile.
+func specFromTags(key string, tag reflect.StructTag) spec {
+	return spec{key: key, preset: tag.Get("default"), rules: tag.Get("validate"), commas: tag.Get("split") == "commas"}
 }
 
 func (s setting) nested() bool { return s.value.Kind() == reflect.Struct }
 
+func (s setting) isList() bool { return s.value.Kind() == reflect.Slice }
+
+// listed is the value for an Entry, in which an empty list is never null.
+func (s setting) listed() any {
+	if s.isList() && s.value.Len() == 0 {
+		return []string{}
+	}
+	return s.value.Interface()
+}
+
+// choices lists the values that the setting may have, if its rules name them.
+func (s setting) choices() []string { return strings.Fields(s.rule("oneof")) }
+
 // rule returns the parameter of one of the setting's validate rules.
 func (s setting) rule(name string) string {
-	for rule := range strings.SplitSeq(s.tag.Get("validate"), ",") {
+	for rule := range strings.SplitSeq(s.rules, ",") {
 		if param, ok := strings.CutPrefix(rule, name+"="); ok {
 			return param
 		}
@@ -56,52 +86,53 @@ func (s setting) rule(name string) string {
 // reset gives the setting its default.
 func (s setting) reset() {
 	s.value.SetZero()
-	if raw := s.tag.Get("default"); raw != "" {
-		if err := s.read(keyval.Field{Raw: raw}); err != nil {
-			panic(fmt.Sprintf("the default of %s %v", s.key, err))
-		}
+	if s.preset == "" {
+		return
+	}
+	if bad := s.read(keyval.Field{Raw: s.preset}); bad != nil {
+		panic("bad default: " + bad.Message)
 	}
 }
 
-// read sets the value from an entry. Its error reads on from the key's name.
-func (s setting) read(f keyval.Field) error {
-	if s.value.Kind() == reflect.Slice {
-		read := f.List
-		if s.tag.Get("split") == "commas" {
-			read = f.Names
-		}
-		values, err := read()
+// read sets the value from an entry. The problem, if there is one, has no place yet.
+func (s setting) read(f keyval.Field) *Problem {
+	if !s.isList() {
+		value, err := f.Text()
 		if err != nil {
-			return fmt.Errorf(`%w; write it as ["one", "two"]`, err)
+			return s.problem(err.Error(), "write it after the colon, in quotes")
 		}
-		s.value.Set(reflect.ValueOf(values))
-		return nil
+		return s.parse(value)
 	}
-	value, err := f.Text()
+	read := f.List
+	if s.commas {
+		read = f.Names
+	}
+	values, err := read()
 	if err != nil {
-		return fmt.Errorf("%w; write it after the colon, in quotes", err)
+		return s.problem(err.Error(), `write it as ["one", "two"]`)
 	}
-	return s.parse(value)
+	s.value.Set(reflect.ValueOf(values))
+	return nil
+}
+
+// problem makes a Problem whose message reads on from the setting's key.
+func (s setting) problem(message, fix string) *Problem {
+	return &Problem{Message: s.key + " " + message, Fix: fix}
+}
+
+func (s setting) badValue(value, fix string) *Problem {
+	return s.problem("cannot be "+show(value), fix)
 }
 
 // parse sets a setting that is not a list from its text.
-func (s setting) parse(value string) error {
+func (s setting) parse(value string) *Problem {
 	if value == "" {
 		s.reset()
 		return nil
 	}
-	wrong := func(want string) error { return fmt.Errorf("cannot be %s; use %s", show(value), want) }
 	switch s.value.Kind() {
 	case reflect.String:
-		for choice := range strings.FieldsSeq(s.rule("oneof")) {
-			if keyval.Fold(choice) == keyval.Fold(value) {
-				value = choice
-			}
-		}
-		if s.tag.Get("validate") == "folder" {
-			value = path.Clean(strings.ReplaceAll(value, `\`, "/"))
-		}
-		s.value.SetString(value)
+		s.value.SetString(s.normalize(value))
 	case reflect.Bool:
 		switch strings.ToLower(value) {
 		case "true", "yes", "y", "on", "1":
@@ -109,24 +140,37 @@ func (s setting) parse(value string) error {
 		case "false", "no", "n", "off", "0":
 			s.value.SetBool(false)
 		default:
-			return wrong("true or false")
+			return s.badValue(value, "use true or false")
 		}
 	case reflect.Int:
 		n, ok := number(value)
 		if !ok || n != math.Trunc(n) {
-			return wrong("a whole number, with no unit")
+			return s.badValue(value, "use a whole number, with no unit")
 		}
 		s.value.SetInt(int64(n))
 	case reflect.Float64:
 		n, ok := number(strings.TrimPrefix(value, "$"))
 		if !ok {
-			return wrong("a number, such as 12.50")
+			return s.badValue(value, "use a number, such as 12.50")
 		}
 		s.value.SetFloat(n)
 	default:
-		return errors.New("holds other settings; give one of them")
+		return s.problem("holds other settings", "give one of them")
 	}
 	return nil
+}
+
+// normalize gives a choice or a folder its usual spelling.
+func (s setting) normalize(value string) string {
+	for _, choice := range s.choices() {
+		if keyval.Fold(choice) == keyval.Fold(value) {
+			return choice
+		}
+	}
+	if s.rules == "folder" {
+		return path.Clean(strings.ReplaceAll(value, `\`, "/"))
+	}
+	return value
 }
 
 // number reads a decimal number, so 010 is ten.
