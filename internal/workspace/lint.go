@@ -2,8 +2,7 @@ package workspace
 
 import (
 	"context"
-	"regexp"
-	"strconv"
+	"errors"
 	"strings"
 
 	"autobuild/backlog"
@@ -22,35 +21,63 @@ type Lint struct {
 // Lint reads the settings and the task files as they are now. Bad settings do not hide the tasks' problems.
 func (p *Project) Lint(ctx context.Context, overrides []string) Lint {
 	l := Lint{Version: JSONVersion, Problems: []backlog.Problem{}}
-	located := regexp.MustCompile(`^(?:(\S+):(\d+): )?(.*?)(?:; (.*))?$`)
-	add := func(lines string, warning bool) {
-		for line := range strings.SplitSeq(lines, "\n") {
-			m := located.FindStringSubmatch(line)
-			n, _ := strconv.Atoi(m[2])
-			l.Problems = append(l.Problems, backlog.Problem{Path: m[1], Line: n, Message: m[3], Fix: m[4], Warning: warning})
-		}
-	}
 	if err := p.Configure(ctx, overrides); err != nil {
-		add(err.Error(), false)
+		l.addError(err)
 		if err := p.Use(ctx, config.Locations(p.configText, overrides)); err != nil {
-			add(err.Error(), false)
+			l.addError(err)
 		}
-		p.Warnings = nil // they would be about the defaults
+		// They would be about the defaults.
+		p.Warnings = nil
+		p.warnings = nil
 	}
-	for _, warning := range p.Warnings {
-		add(warning, true)
+	for _, warning := range p.warnings {
+		problem := settingsProblem(warning)
+		problem.Warning = true
+		l.add(problem)
 	}
-	if b, err := p.Tasks.Checkout(); err != nil {
-		add(err.Error(), false)
-	} else {
-		l.Tasks, l.Problems = len(b.Tasks), append(l.Problems, b.Problems()...)
+	b, err := p.Tasks.Checkout()
+	if err != nil {
+		l.addError(err)
+		return l
 	}
-	for _, problem := range l.Problems {
-		if problem.Warning {
-			l.Warnings++
-		} else {
-			l.Errors++
-		}
+	l.Tasks = len(b.Tasks)
+	for _, problem := range b.Problems() {
+		l.add(problem)
 	}
 	return l
+}
+
+func (l *Lint) add(problem backlog.Problem) {
+	l.Problems = append(l.Problems, problem)
+	if problem.Warning {
+		l.Warnings++
+	} else {
+		l.Errors++
+	}
+}
+
+// addError lists each of the problems that err stands for.
+func (l *Lint) addError(err error) {
+	if problems, ok := errors.AsType[config.Problems](err); ok {
+		for _, problem := range problems {
+			l.add(settingsProblem(problem))
+		}
+		return
+	}
+	// Any other error, such as git's, has no place in a file. It is only laid out as "what is wrong; what to do".
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		message, fix, _ := strings.Cut(line, "; ")
+		l.add(backlog.Problem{Message: message, Fix: fix})
+	}
+}
+
+// settingsProblem gives a problem of the settings the form that those of tasks have.
+func settingsProblem(p config.Problem) backlog.Problem {
+	if p.Line > 0 {
+		return backlog.Problem{Path: p.Source, Line: p.Line, Message: p.Message, Fix: p.Fix}
+	}
+	if p.Source != "" { // such as --set, which is no path
+		p.Message = p.Source + ": " + p.Message
+	}
+	return backlog.Problem{Message: p.Message, Fix: p.Fix}
 }

@@ -22,7 +22,7 @@ const (
 // for the files that are copied into worktrees, where a task may rewrite .gitignore.
 func (p *Project) IgnoreLogs() error {
 	path := p.Repo.Path("info", "exclude")
-	have, _ := os.ReadFile(path)
+	have, _ := os.ReadFile(path) // it may not exist, and a rule that is written twice does no harm
 	var missing string
 	names := []string{"/" + config.SessionsDir + "/", "/" + SummaryFile + "*", "/" + LogFile, "/" + RunsDir + "/"}
 	for _, name := range p.Pool.Copies() {

@@ -52,6 +52,7 @@ type Project struct {
 	Request string
 
 	configText []byte
+	warnings   []config.Problem // the Warnings that reading the settings gave
 }
 
 // OpenRepo opens the repository that holds dir, without its settings.
@@ -59,7 +60,8 @@ func OpenRepo(ctx context.Context, dir string) (*Project, error) {
 	at, err := git.Locate(ctx, dir)
 	if errors.Is(err, git.ErrNoRepository) {
 		return nil, Refuse("%w; go to one, or make one with: git init", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, Refusal{err}
 	}
 	owner := proc.NewOwner()
@@ -85,20 +87,29 @@ func (p *Project) Close() { p.Repo.Close() }
 // Configure reads the settings.
 func (p *Project) Configure(ctx context.Context, overrides []string) error {
 	name, err := p.findConfig()
-	if err == nil {
-		p.Settings, err = config.Load(name, p.configText, overrides)
-	}
 	if err != nil {
 		return Refusal{err}
 	}
-	p.Warnings = append(p.Warnings, p.Settings.Warnings...)
+	p.Settings, err = config.Load(name, p.configText, overrides)
+	if err != nil {
+		return Refusal{err}
+	}
+	for _, warning := range p.Settings.TypedWarnings() {
+		p.warn(warning)
+	}
 	return p.Use(ctx, p.Settings.Config)
+}
+
+func (p *Project) warn(warning config.Problem) {
+	p.warnings = append(p.warnings, warning)
+	p.Warnings = append(p.Warnings, warning.String())
 }
 
 // Use puts settings into force.
 func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	c.Push = c.Push && c.Integration == config.ModeAutoMerge
-	if p.RemoteURL = ""; c.Push || c.Integration == config.ModePR {
+	p.RemoteURL = ""
+	if c.Push || c.Integration == config.ModePR {
 		p.RemoteURL, err = p.Repo.RemoteURL(ctx, c.Remote)
 		if err != nil {
 			return err
@@ -106,19 +117,25 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	}
 	if c.Integration == config.ModePR && p.RemoteURL == "" {
 		c.Integration = config.ModeBranch
-		p.Warnings = append(p.Warnings, fmt.Sprintf("there is no remote %q for pull requests, so checked work is left on branches", c.Remote))
+		p.warn(config.Problem{
+			Message: fmt.Sprintf(
+				"there is no remote %q for pull requests, so checked work is left on branches", c.Remote),
+		})
 	}
-	p.Config, p.Tasks, p.OnBase = c, store.NewTaskReader(p.Repo, c), c.BaseBranch
+	p.Config = c
+	p.OnBase = c.BaseBranch
+	p.Tasks = store.NewTaskReader(p.Repo, c)
 	p.Pool, err = worktree.NewPool(p.Store, c)
 	return errors.Join(err, p.Tasks.Err())
 }
 
 // findConfig reads the settings from the checkout, else from base, else as the last run had them.
 func (p *Project) findConfig() (name string, err error) {
-	if p.configText, err = os.ReadFile(p.Path(config.Path)); !errors.Is(err, fs.ErrNotExist) {
+	p.configText, err = os.ReadFile(p.Path(config.Path))
+	if !errors.Is(err, fs.ErrNotExist) {
 		return config.Path, err
 	}
-	kept, _ := os.ReadFile(p.keptConfig())
+	kept, _ := os.ReadFile(p.keptConfig()) // there is none before the first run
 	bases := []string{"HEAD", "main", "master"}
 	if last, err := config.Load("", kept, nil); err == nil && kept != nil {
 		bases = append([]string{last.BaseBranch}, bases...)
@@ -130,11 +147,18 @@ func (p *Project) findConfig() (name string, err error) {
 			return name, err
 		}
 	}
-	if p.configText = kept; kept != nil {
-		p.Warnings = append(p.Warnings, config.Path+" is gone, so the last run's settings apply; they are in "+p.keptConfig())
+	p.configText = kept
+	if kept != nil {
+		p.warn(config.Problem{
+			Message: config.Path + " is gone, so the last run's settings apply",
+			Fix:     "they are in " + p.keptConfig(),
+		})
 		return p.keptConfig(), nil
 	}
-	p.Warnings = append(p.Warnings, "there is no "+config.Path+", so the defaults apply; write one with: autobuild init")
+	p.warn(config.Problem{
+		Message: "there is no " + config.Path + ", so the defaults apply",
+		Fix:     "write one with: autobuild init",
+	})
 	return config.Path, nil
 }
 
@@ -150,6 +174,9 @@ func (p *Project) KeepConfig() error {
 }
 
 // WriteFile replaces a file in one step, so that no reader sees half of it.
+//
+// It does not use renameio. That starts its temporary names with a dot, so git would not ignore one that a kill left
+// beside SummaryFile. It also always syncs, and the merge queue's file is rewritten at each of the queue's steps.
 func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
@@ -160,7 +187,7 @@ func WriteFile(path string, data []byte) error {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
-		_ = os.Remove(temp)
+		_ = os.Remove(temp) // it may never have been made
 	}
 	return err
 }
@@ -188,9 +215,11 @@ type Snapshot struct {
 
 // Snapshot reads base as it is now.
 func (p *Project) Snapshot() (s Snapshot, err error) {
-	if s.Base, err = p.Repo.Resolve(p.BaseRef()); err == nil {
-		s.Backlog, err = p.Tasks.At(s.Base)
+	s.Base, err = p.Repo.Resolve(p.BaseRef())
+	if err != nil {
+		return s, err
 	}
+	s.Backlog, err = p.Tasks.At(s.Base)
 	if errors.Is(err, store.ErrTooMany) {
 		err = Refusal{err}
 	}
@@ -216,17 +245,22 @@ func (s Snapshot) Find(names ...string) (found []int, err error) {
 			found = append(found, i)
 			continue
 		}
-		ids := make([]string, len(s.Tasks))
-		for i, t := range s.Tasks {
-			ids[i] = t.ID
-		}
-		hint := "autobuild status lists the tasks"
-		if nearest, _ := text.Nearest(name, ids); nearest != "" {
-			hint = "the nearest id is " + nearest
-		}
-		err = errors.Join(err, Refuse("no committed task has the id %q; %s", name, hint))
+		err = errors.Join(err, s.unknown(name))
 	}
 	return found, err
+}
+
+// unknown refuses a name that no task has.
+func (s Snapshot) unknown(name string) error {
+	ids := make([]string, len(s.Tasks))
+	for i, t := range s.Tasks {
+		ids[i] = t.ID
+	}
+	hint := "autobuild status lists the tasks"
+	if nearest, _ := text.Nearest(name, ids); nearest != "" {
+		hint = "the nearest id is " + nearest
+	}
+	return Refuse("no committed task has the id %q; %s", name, hint)
 }
 
 // Own returns r if it counts for this project's base, else nil.
@@ -238,7 +272,9 @@ func (p *Project) Own(r *store.Record) *store.Record {
 }
 
 // Standings applies the state function. live says whether a runner has a task.
-func (p *Project) Standings(b *backlog.Backlog, records map[string]*store.Record, live func(task string) bool) []backlog.Standing {
+func (p *Project) Standings(
+	b *backlog.Backlog, records map[string]*store.Record, live func(task string) bool,
+) []backlog.Standing {
 	return b.Standings(func(t *backlog.Task) backlog.Progress {
 		r := p.Own(records[t.ID])
 		if r == nil || !r.Of(t) {
