@@ -3,20 +3,16 @@ package workspace
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/text"
 	"autobuild/session/worktree"
 )
 
@@ -173,25 +169,6 @@ func (p *Project) KeepConfig() error {
 	return WriteFile(p.keptConfig(), p.configText)
 }
 
-// WriteFile replaces a file in one step, so that no reader sees half of it.
-//
-// It does not use renameio. That starts its temporary names with a dot, so git would not ignore one that a kill left
-// beside SummaryFile. It also always syncs, and the merge queue's file is rewritten at each of the queue's steps.
-func WriteFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	temp := path + "." + rand.Text()[:8] + ".tmp" // another command may be writing the same file
-	err := os.WriteFile(temp, data, 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(temp) // it may never have been made
-	}
-	return err
-}
-
 // Path is a slash-separated path in the user's checkout.
 func (p *Project) Path(name string) string { return filepath.Join(p.Repo.Dir, name) }
 
@@ -205,87 +182,6 @@ func (p *Project) BaseRef() string {
 		return "refs/remotes/" + p.Config.Remote + "/" + p.Config.BaseBranch
 	}
 	return p.LocalRef()
-}
-
-// Snapshot is base's tip and the backlog in it.
-type Snapshot struct {
-	Base string // "" if there is no such branch yet
-	*backlog.Backlog
-}
-
-// Snapshot reads base as it is now.
-func (p *Project) Snapshot() (s Snapshot, err error) {
-	s.Base, err = p.Repo.Resolve(p.BaseRef())
-	if err != nil {
-		return s, err
-	}
-	s.Backlog, err = p.Tasks.At(s.Base)
-	if errors.Is(err, store.ErrTooMany) {
-		err = Refusal{err}
-	}
-	return s, err
-}
-
-// Task finds a task by id, ignoring case, or is nil.
-func (s Snapshot) Task(id string) *backlog.Task {
-	if i, ok := s.Index(id); ok {
-		return s.Tasks[i]
-	}
-	return nil
-}
-
-// Find gives the positions of the tasks that a person named by id or by file.
-func (s Snapshot) Find(names ...string) (found []int, err error) {
-	for _, name := range names {
-		i, ok := s.Index(name)
-		if !ok {
-			i, ok = s.Index(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
-		}
-		if ok {
-			found = append(found, i)
-			continue
-		}
-		err = errors.Join(err, s.unknown(name))
-	}
-	return found, err
-}
-
-// unknown refuses a name that no task has.
-func (s Snapshot) unknown(name string) error {
-	ids := make([]string, len(s.Tasks))
-	for i, t := range s.Tasks {
-		ids[i] = t.ID
-	}
-	hint := "autobuild status lists the tasks"
-	if nearest, _ := text.Nearest(name, ids); nearest != "" {
-		hint = "the nearest id is " + nearest
-	}
-	return Refuse("no committed task has the id %q; %s", name, hint)
-}
-
-// Own returns r if it counts for this project's base, else nil.
-func (p *Project) Own(r *store.Record) *store.Record {
-	if r == nil || r.Base != p.Config.BaseBranch {
-		return nil
-	}
-	return r
-}
-
-// Standings applies the state function. live says whether a runner has a task.
-func (p *Project) Standings(
-	b *backlog.Backlog, records map[string]*store.Record, live func(task string) bool,
-) []backlog.Standing {
-	return b.Standings(func(t *backlog.Task) backlog.Progress {
-		r := p.Own(records[t.ID])
-		if r == nil || !r.Of(t) {
-			return backlog.Progress{}
-		}
-		progress := r.Progress(r.Kind == store.Started && live(t.ID))
-		if progress.State == backlog.StateReview && p.Config.Integration == config.ModeAutoMerge {
-			progress.State = backlog.StateQueued // the mode has changed since, and nobody reviews it
-		}
-		return progress
-	})
 }
 
 // HasConfig reports whether the settings came from a file, and not from the defaults alone.
