@@ -27,12 +27,14 @@ type bead struct {
 
 // notWork says why an issue makes no task, or is "".
 func (b *bead) notWork() string {
-	switch {
-	case b.Status == "tombstone":
+	if b.Status == "tombstone" {
 		return "it was deleted"
-	case b.Ephemeral:
+	}
+	if b.Ephemeral {
 		return "it is ephemeral"
-	case slices.Contains([]string{"epic", "message", "gate", "molecule", "event", "agent", "role", "convoy", "merge-request"}, b.Type):
+	}
+	switch b.Type {
+	case "epic", "message", "gate", "molecule", "event", "agent", "role", "convoy", "merge-request":
 		return "its type, " + b.Type + ", is not work"
 	}
 	return ""
@@ -57,13 +59,15 @@ func (s *source) readBeads(content string) error {
 			s.skip(b.ID, "line %d replaces an earlier line with this id", i+1)
 			*earlier = *b
 		default:
-			beads, byID[b.ID] = append(beads, b), b
+			beads = append(beads, b)
+			byID[b.ID] = b
 		}
 	}
 	for _, b := range beads {
 		for _, dep := range b.Dependencies {
 			if parent := byID[dep.On]; dep.Type == "parent-child" && parent != nil {
-				b.parents, parent.children = append(b.parents, parent), append(parent.children, b)
+				b.parents = append(b.parents, parent)
+				parent.children = append(parent.children, b)
 			}
 		}
 	}
@@ -77,10 +81,19 @@ func (s *source) readBeads(content string) error {
 			partOf = append(partOf, parent.Title, parent.Description)
 		}
 		s.add(&item{
-			key: b.ID, id: b.ID, title: b.Title, status: s.beadStatus(b), priority: s.priority(b.ID, cmp.Or(string(b.Priority), "2")),
-			needs: b.needs(byID),
-			body: sections("Goal", b.Description, "Design", b.Design, "Acceptance criteria", b.Acceptance,
-				"Notes", b.Notes, "Part of", strings.Join(partOf, "\n\n")),
+			key:      b.ID,
+			id:       b.ID,
+			title:    b.Title,
+			status:   s.beadStatus(b),
+			priority: s.priority(b.ID, cmp.Or(string(b.Priority), "2")),
+			needs:    b.needs(byID),
+			body: sections(
+				"Goal", b.Description,
+				"Design", b.Design,
+				"Acceptance criteria", b.Acceptance,
+				"Notes", b.Notes,
+				"Part of", strings.Join(partOf, "\n\n"),
+			),
 		})
 	}
 	return nil
@@ -108,16 +121,19 @@ func (b *bead) needs(byID map[string]*bead) (ids []string) {
 			return
 		}
 		waited[id] = true
-		switch other := byID[id]; {
-		case other == nil || other.notWork() == "":
+		other := byID[id]
+		if other == nil || other.notWork() == "" {
 			ids = append(ids, id)
-		case other.Status == "closed" || other.Status == "tombstone":
-		case len(other.children) == 0:
+			return
+		}
+		if other.Status == "closed" || other.Status == "tombstone" {
+			return
+		}
+		if len(other.children) == 0 {
 			ids = append(ids, id) // no task can finish it, which holds b
-		default:
-			for _, child := range other.children {
-				waitFor(child.ID)
-			}
+		}
+		for _, child := range other.children {
+			waitFor(child.ID)
 		}
 	}
 	for _, child := range b.children {
@@ -125,20 +141,31 @@ func (b *bead) needs(byID map[string]*bead) (ids []string) {
 			waitFor(child.ID)
 		}
 	}
-	climbed := map[*bead]bool{b: true}
-	for line := []*bead{b}; len(line) > 0; line = line[1:] {
-		for _, dep := range line[0].Dependencies {
+	for _, blocked := range b.withAncestors() {
+		for _, dep := range blocked.Dependencies {
+			blocks := dep.Type == "blocks" || dep.Type == ""
 			// A parent that its own child blocks does not block that child's siblings.
-			if blocker := byID[dep.On]; (dep.Type == "blocks" || dep.Type == "") &&
-				(line[0] == b || blocker == nil || !slices.Contains(blocker.parents, line[0])) {
+			blocker := byID[dep.On]
+			byOwnChild := blocked != b && blocker != nil && slices.Contains(blocker.parents, blocked)
+			if blocks && !byOwnChild {
 				waitFor(dep.On)
-			}
-		}
-		for _, parent := range line[0].parents {
-			if !climbed[parent] {
-				climbed[parent], line = true, append(line, parent)
 			}
 		}
 	}
 	return ids
+}
+
+// withAncestors lists b, its parents, their parents and so on, each once.
+func (b *bead) withAncestors() []*bead {
+	all := []*bead{b}
+	seen := map[*bead]bool{b: true}
+	for i := 0; i < len(all); i++ {
+		for _, parent := range all[i].parents {
+			if !seen[parent] {
+				seen[parent] = true
+				all = append(all, parent)
+			}
+		}
+	}
+	return all
 }

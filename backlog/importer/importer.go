@@ -1,5 +1,7 @@
 // Package importer turns the backlogs of other tools into task files. It reads
 // through an fs.FS and writes nothing.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package importer
 
 import (
@@ -143,113 +145,170 @@ func (s *source) origin(key string) string {
 // recognise pairs items with the tasks that an earlier import made of them,
 // surest pairs first. Sources get renumbered, and tasks get new titles.
 func (s *source) recognise(existing []*backlog.Task) {
+	// Each rule pairs a task and an item for which it gives the same text.
+	type rule struct {
+		ofTask func(*backlog.Task) string
+		ofItem func(*item) string
+	}
+	origin := func(it *item) string { return s.origin(it.key) }
+	originAndTitle := func(it *item) string { return origin(it) + "\n" + it.title }
+	rules := []rule{
+		{func(t *backlog.Task) string { return t.ImportedFrom + "\n" + t.Title }, originAndTitle},
+		{s.titleIfFromHere, func(it *item) string { return it.title }},
+		{func(t *backlog.Task) string { return t.ImportedFrom }, origin},
+		{s.asIfFromHere, originAndTitle},
+	}
 	claimed := map[*backlog.Task]bool{}
-	pair := func(ofTask func(*backlog.Task) string, ofItem func(*item) string) {
+	for _, rule := range rules {
 		free := map[string][]*backlog.Task{}
 		for _, t := range existing {
 			if !claimed[t] {
-				key := strings.ToLower(ofTask(t))
+				key := strings.ToLower(rule.ofTask(t))
 				free[key] = append(free[key], t)
 			}
 		}
 		for _, it := range s.items {
-			if key := strings.ToLower(ofItem(it)); it.task == nil && len(free[key]) > 0 {
-				it.task, free[key] = free[key][0], free[key][1:]
+			key := strings.ToLower(rule.ofItem(it))
+			if it.task == nil && len(free[key]) > 0 {
+				it.task = free[key][0]
+				free[key] = free[key][1:]
 				claimed[it.task] = true
 			}
 		}
 	}
-	pair(func(t *backlog.Task) string { return t.ImportedFrom + "\n" + t.Title },
-		func(it *item) string { return s.origin(it.key) + "\n" + it.title })
-	pair(func(t *backlog.Task) string {
-		if strings.HasPrefix(t.ImportedFrom, s.origin("")) {
-			return t.Title
-		}
-		return ""
-	}, func(it *item) string { return it.title })
-	pair(func(t *backlog.Task) string { return t.ImportedFrom }, func(it *item) string { return s.origin(it.key) })
-	// The source has moved, or the task was copied from it by hand.
-	pair(func(t *backlog.Task) string {
-		file, key, imported := strings.Cut(t.ImportedFrom, "#")
-		if !imported {
-			key = strings.TrimPrefix(s.origin(t.ID), s.name+"#")
-		} else if _, err := fs.Stat(s.fsys, file); err == nil {
-			return ""
-		}
-		return s.name + "#" + key + "\n" + t.Title
-	}, func(it *item) string { return s.origin(it.key) + "\n" + it.title })
-
 	for _, it := range s.items {
-		if it.task == nil {
-			continue
+		if it.task != nil {
+			s.skipImported(it)
 		}
-		if it.task.Title == it.title {
-			s.skip(it.title, "already imported as %s", it.task.ID)
-		} else {
-			s.skip(it.title, "already imported as %s, titled %q", it.task.ID, it.task.Title)
-		}
-		if it.status == backlog.Done && it.task.Status != backlog.Done {
-			s.warn("%s is done in %s but not in %s; set `status: done` there, or it will run", it.task.ID, s.name, it.task.Path)
-		}
+	}
+}
+
+// titleIfFromHere is the title of a task that came from this source, else "".
+func (s *source) titleIfFromHere(t *backlog.Task) string {
+	if strings.HasPrefix(t.ImportedFrom, s.origin("")) {
+		return t.Title
+	}
+	return ""
+}
+
+// asIfFromHere is the origin and title that a task would have if it came from this source, which may have
+// moved, or been copied from by hand. It is "" for a task of another source that is still there.
+func (s *source) asIfFromHere(t *backlog.Task) string {
+	file, key, imported := strings.Cut(t.ImportedFrom, "#")
+	if !imported {
+		return s.origin(t.ID) + "\n" + t.Title
+	}
+	if _, err := fs.Stat(s.fsys, file); err == nil {
+		return ""
+	}
+	return s.name + "#" + key + "\n" + t.Title
+}
+
+func (s *source) skipImported(it *item) {
+	t := it.task
+	if t.Title == it.title {
+		s.skip(it.title, "already imported as %s", t.ID)
+	} else {
+		s.skip(it.title, "already imported as %s, titled %q", t.ID, t.Title)
+	}
+	if it.status == backlog.Done && t.Status != backlog.Done {
+		s.warn("%s is done in %s but not in %s; set `status: done` there, or it will run", t.ID, s.name, t.Path)
 	}
 }
 
 // nameNew makes a task for each new item, with an id and a file name that are free.
 func (s *source) nameNew(existing []*backlog.Task) error {
-	taken := map[string]bool{}
-	for _, t := range existing {
-		taken[strings.ToLower(t.ID)], taken[strings.ToLower(stem(t.Path))] = true, true
-	}
-	count, prefix := len(existing), cmp.Or(text.Slug(strings.ToLower(stem(s.name)), 40), "task")
-	last := map[string]int{} // the last number tried after each wanted id
+	ids := newNamer(s.name, existing)
+	count := len(existing)
 	for _, it := range s.items {
 		if it.task != nil {
 			continue
 		}
-		if count++; count > backlog.MaxTasks {
-			return fmt.Errorf("%s: that would be more than the limit of %d tasks; import a part of it", s.name, backlog.MaxTasks)
+		count++
+		if count > backlog.MaxTasks {
+			return fmt.Errorf("%s: that would be more than the limit of %d tasks; import a part of it",
+				s.name, backlog.MaxTasks)
 		}
-		wanted := it.id
-		if len(wanted) > 80 || !backlog.ValidID(wanted) || !backlog.IsTaskFile(wanted+".md") {
-			wanted = strings.TrimPrefix(text.Slug(wanted, 80), "_")
-			if wanted != "" && !backlog.IsTaskFile(wanted+".md") {
-				wanted = "task-" + wanted
-			}
-		}
-		id := wanted
-		for id == "" || taken[strings.ToLower(id)] {
-			if last[wanted]++; wanted == "" {
-				id = fmt.Sprintf("%s-%03d", strings.TrimLeft(prefix, "_"), last[wanted])
-			} else {
-				id = fmt.Sprintf("%s-%d", wanted, last[wanted]+1)
-			}
-		}
+		wanted := usableID(it.id)
+		id := ids.take(wanted)
 		if wanted != "" && id != wanted {
 			s.warn("another task is called %s, so %q is %s", wanted, it.title, id)
 		}
-		taken[strings.ToLower(id)] = true
-		it.isNew, it.task = true, &backlog.Task{
-			ID: id, Title: it.title, Status: it.status, Priority: it.priority, ImportedFrom: s.origin(it.key),
+		it.isNew = true
+		it.task = &backlog.Task{
+			ID:           id,
+			Title:        it.title,
+			Status:       it.status,
+			Priority:     it.priority,
+			ImportedFrom: s.origin(it.key),
 		}
 	}
 	return nil
+}
+
+// usableID is the nearest to id that can name both a task and its file, or "".
+func usableID(id string) string {
+	const longest = 80
+	if len(id) <= longest && backlog.ValidID(id) && backlog.IsTaskFile(id+".md") {
+		return id
+	}
+	id = strings.TrimPrefix(text.Slug(id, longest), "_")
+	if id != "" && !backlog.IsTaskFile(id+".md") {
+		return "task-" + id
+	}
+	return id
+}
+
+// namer hands out ids that no task and no task file has.
+type namer struct {
+	prefix string          // of the ids of items that want none
+	taken  map[string]bool // in lower case
+	last   map[string]int  // the last number tried after each wanted id
+}
+
+func newNamer(source string, existing []*backlog.Task) namer {
+	prefix := cmp.Or(text.Slug(strings.ToLower(stem(source)), 40), "task")
+	n := namer{prefix: strings.TrimLeft(prefix, "_"), taken: map[string]bool{}, last: map[string]int{}}
+	for _, t := range existing {
+		n.taken[strings.ToLower(t.ID)] = true
+		n.taken[strings.ToLower(stem(t.Path))] = true
+	}
+	return n
+}
+
+// take returns the wanted id, with a number after it if it is taken. For "" it returns the next in the series.
+func (n namer) take(wanted string) string {
+	id := wanted
+	for id == "" || n.taken[strings.ToLower(id)] {
+		n.last[wanted]++
+		if wanted == "" {
+			id = fmt.Sprintf("%s-%03d", n.prefix, n.last[wanted])
+		} else {
+			id = fmt.Sprintf("%s-%d", wanted, n.last[wanted]+1)
+		}
+	}
+	n.taken[strings.ToLower(id)] = true
+	return id
 }
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // write formats the new tasks, and reads them back as a run would.
 func (s *source) write(existing []*backlog.Task) error {
-	all, isNew := slices.Clone(existing), map[string]bool{}
+	all := slices.Clone(existing)
+	isNew := map[string]bool{}
 	for _, it := range s.items {
 		if !it.isNew {
 			continue
 		}
 		t := it.task
-		f := File{t.ID + ".md", t.ID, t.Title, t.Status, backlog.Format(t, it.body)}
+		f := File{Name: t.ID + ".md", ID: t.ID, Title: t.Title, Status: t.Status, Data: backlog.Format(t, it.body)}
 		if len(f.Data) > backlog.MaxTaskBytes {
 			return fmt.Errorf("%s: %s is larger than the limit of 1 MiB for a task; shorten it", s.name, it.key)
 		}
-		s.Files, all, isNew[f.Name] = append(s.Files, f), append(all, backlog.Parse(f.Name, f.Data)), true
+		s.Files = append(s.Files, f)
+		all = append(all, backlog.Parse(f.Name, f.Data))
+		isNew[f.Name] = true
 	}
 	for _, p := range backlog.New(all).Problems() {
 		if isNew[p.Path] {

@@ -47,7 +47,8 @@ func expect(t *testing.T, tasks []*backlog.Task, want ...string) {
 	t.Helper()
 	var got []string
 	for _, task := range tasks {
-		got = append(got, fmt.Sprintf("%s %s %d %v %s", task.ID, task.Status, task.Priority, task.DependsOn, task.Title))
+		row := fmt.Sprintf("%s %s %d %v %s", task.ID, task.Status, task.Priority, task.DependsOn, task.Title)
+		got = append(got, row)
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
@@ -78,8 +79,10 @@ var samples = []struct {
 			"001-quotes-T002 todo 999 [] Add a Makefile",
 			"001-quotes-T003 todo 999 [] Add a linter config",
 			"001-quotes-T004 todo 1 [001-quotes-T002 001-quotes-T003] Add the Quote type in quote.go",
-			"001-quotes-T005 todo 1 [001-quotes-T001 001-quotes-T002 001-quotes-T003] Add the store in store.go (depends on T001)",
-			"001-quotes-T006 todo 1 [001-quotes-T003 001-quotes-T004 001-quotes-T005] Serve /quotes in http.go (depends on T003-T005)",
+			"001-quotes-T005 todo 1 [001-quotes-T001 001-quotes-T002 001-quotes-T003] " +
+				"Add the store in store.go (depends on T001)",
+			"001-quotes-T006 todo 1 [001-quotes-T003 001-quotes-T004 001-quotes-T005] " +
+				"Serve /quotes in http.go (depends on T003-T005)",
 			"001-quotes-T007 todo 999 [001-quotes-T006] Document the API",
 		},
 		skipped: []string{"Ask for a review"}, text: []string{"specs/001-quotes/tasks.md", "User Story 1"},
@@ -91,7 +94,9 @@ var samples = []struct {
 			"task-3 todo 3 [task-2 task-1] Serve", "task-4 draft 999 [task-3] Search",
 		},
 		skipped: []string{"tag redesign", "subtask 2.3"},
-		text:    []string{"Use one JSON file.", "Round-trip", "- [x] 2.1 Load", "- [ ] 2.2 Save", "Write, then rename."},
+		text: []string{
+			"Use one JSON file.", "Round-trip", "- [x] 2.1 Load", "- [ ] 2.2 Save", "Write, then rename.",
+		},
 	},
 	{
 		file: ".beads/issues.jsonl", format: "beads",
@@ -99,7 +104,8 @@ var samples = []struct {
 			"q-a1 done 0 [] Scaffold", "q-b2.1 todo 1 [q-a1] Load", "q-b2.2 todo 2 [q-a1] Save",
 			"q-c3 todo 2 [q-b2.1 q-b2.2] Serve", "q-e5 blocked 3 [] Publish", "q-f6 draft 4 [] Search",
 		},
-		skipped: []string{"q-b2", "q-d4", "q-g7"}, text: []string{"One JSON file.", "Reads it back.", "All of persistence."},
+		skipped: []string{"q-b2", "q-d4", "q-g7"},
+		text:    []string{"One JSON file.", "Reads it back.", "All of persistence."},
 	},
 	{
 		file: "prd.json", format: "ralph",
@@ -132,7 +138,8 @@ func TestFormats(t *testing.T) {
 		}
 		data, err := fs.ReadFile(fsys, name)
 		if err == nil {
-			data, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(strings.ReplaceAll(string(data), "\n", "\r\n")))
+			utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+			data, err = utf16.NewEncoder().Bytes([]byte(strings.ReplaceAll(string(data), "\n", "\r\n")))
 		}
 		windows[name] = &fstest.MapFile{Data: data}
 		return err
@@ -147,15 +154,18 @@ func TestFormats(t *testing.T) {
 			for _, s := range r.Skipped {
 				skipped = append(skipped, s.Item)
 			}
-			if r.Format != sample.format || !slices.Equal(skipped, sample.skipped) || !slices.Equal(r.Checks, sample.checks) {
+			sameLists := slices.Equal(skipped, sample.skipped) && slices.Equal(r.Checks, sample.checks)
+			if r.Format != sample.format || !sameLists {
 				t.Errorf("format %s, skipped %q, checks %q", r.Format, skipped, r.Checks)
 			}
 			for _, want := range sample.text {
-				if !slices.ContainsFunc(r.Files, func(f File) bool { return strings.Contains(backlog.Body(f.Data), want) }) {
+				says := func(f File) bool { return strings.Contains(backlog.Body(f.Data), want) }
+				if !slices.ContainsFunc(r.Files, says) {
 					t.Errorf("no task says %q", want)
 				}
 			}
-			if again, _ := run(t, fsys, sample.file, tasks); len(again.Files) > 0 || len(again.Skipped) != len(skipped)+len(tasks) {
+			again, _ := run(t, fsys, sample.file, tasks)
+			if len(again.Files) > 0 || len(again.Skipped) != len(skipped)+len(tasks) {
 				t.Errorf("a second import added %d files and skipped %v", len(again.Files), again.Skipped)
 			}
 			if other, _ := run(t, windows, sample.file, nil); !reflect.DeepEqual(other, r) {
@@ -182,13 +192,15 @@ func TestSourceChanges(t *testing.T) {
 			[]string{"todo-002 done 999 [] test"},
 		},
 		"renumbered": {
-			"tasks.md", "- [ ] T1 a\n- [ ] T2 b\n", "- [ ] T1 a\n- [ ] T2 new\n- [ ] T3 b\n- [x] T4 c (depends on T3)\n",
+			"tasks.md", "- [ ] T1 a\n- [ ] T2 b\n",
+			"- [ ] T1 a\n- [ ] T2 new\n- [ ] T3 b\n- [x] T4 c (depends on T3)\n",
 			[]string{"T2-2 todo 999 [T1] new", "T4 done 999 [T2] c (depends on T3)"},
 		},
 		"retitled":         {"prd.json", story("one", "a"), story("one", "b"), nil},
 		"the next feature": {"prd.json", story("one", "a"), story("two", "a"), []string{"US-1-2 todo 999 [] a"}},
 		"a dependency has left": {
-			"issues.jsonl", `{"id":"a","title":"A"}`, `{"id":"b","title":"B","dependencies":[{"depends_on_id":"a","type":"blocks"}]}`,
+			"issues.jsonl", `{"id":"a","title":"A"}`,
+			`{"id":"b","title":"B","dependencies":[{"depends_on_id":"a","type":"blocks"}]}`,
 			[]string{"b todo 2 [a] B"},
 		},
 	} {
@@ -235,8 +247,9 @@ func TestIDsAreFreeAndSafe(t *testing.T) {
 }
 
 func TestCurrentTag(t *testing.T) {
-	_, tasks := run(t, files("tm/state.json", `{"currentTag":"ui"}`,
-		"tm/tasks/tasks.json", `{"master":{"tasks":[{"id":1,"title":"a"}]},"ui":{"tasks":[{"id":1,"title":"b","status":"odd"}]}}`), "tm/tasks/tasks.json", nil)
+	const tags = `{"master":{"tasks":[{"id":1,"title":"a"}]},"ui":{"tasks":[{"id":1,"title":"b","status":"odd"}]}}`
+	fsys := files("tm/state.json", `{"currentTag":"ui"}`, "tm/tasks/tasks.json", tags)
+	_, tasks := run(t, fsys, "tm/tasks/tasks.json", nil)
 	expect(t, tasks, "ui-1 draft 999 [] b")
 	_, tasks = run(t, files("t.json", `{"tasks":[{"id":1,"title":"a"}]}`), "t.json", nil)
 	expect(t, tasks, "task-1 todo 999 [] a")
@@ -248,7 +261,8 @@ func TestLaterDependencyMakesNoCycle(t *testing.T) {
 }
 
 func TestCycleInSourceWarns(t *testing.T) {
-	r, err := Import(files("t.json", `{"tasks":[{"id":1,"dependencies":[2]},{"id":2,"dependencies":[1]}]}`), "t.json", nil)
+	const list = `{"tasks":[{"id":1,"dependencies":[2]},{"id":2,"dependencies":[1]}]}`
+	r, err := Import(files("t.json", list), "t.json", nil)
 	if err != nil || len(r.Files) != 2 || !strings.Contains(fmt.Sprint(r.Warnings), "task-1 -> task-2 -> task-1") {
 		t.Errorf("got %+v, %v", r, err)
 	}
@@ -274,7 +288,8 @@ func TestWidePhasesHaveLinearEdges(t *testing.T) {
 				before[task.ID][id] = true
 			}
 		}
-		if got, want := len(before[task.ID]), i/width*width; got < want || got > want+1 {
+		got, want := len(before[task.ID]), i/width*width
+		if got < want || got > want+1 {
 			t.Fatalf("%s waits for %d tasks, want the %d of earlier phases", task.ID, got, want)
 		}
 	}
@@ -291,26 +306,35 @@ func TestVerificationKeepsShellState(t *testing.T) {
 }
 
 func TestSourcesAsPeopleTypeThem(t *testing.T) {
-	_, tasks := run(t, files("a.md", "- [ ]tight\n- [x ] loose\n- [✔️] ticked\n-\u00a0[\u00a0]\u00a0pasted\n[ ] bare\n> - [ ] quoted\n- [a](link)\n[x]: link\n"), "a.md", nil)
+	const list = "- [ ]tight\n- [x ] loose\n- [✔️] ticked\n-\u00a0[\u00a0]\u00a0pasted\n" +
+		"[ ] bare\n> - [ ] quoted\n- [a](link)\n[x]: link\n"
+	_, tasks := run(t, files("a.md", list), "a.md", nil)
 	expect(t, tasks, "a-001 todo 999 [] tight", "a-002 done 999 [] loose", "a-003 done 999 [] ticked",
 		"a-004 todo 999 [a-001] pasted", "a-005 todo 999 [a-004] bare", "a-006 todo 999 [a-005] quoted")
 	for _, opener := range []string{"<!--", "```"} {
-		if r, _ := run(t, files("a.md", "- [ ] a\n"+opener+"\n- [ ] b"), "a.md", nil); !strings.Contains(fmt.Sprint(r.Warnings), "never closed") {
+		r, _ := run(t, files("a.md", "- [ ] a\n"+opener+"\n- [ ] b"), "a.md", nil)
+		if !strings.Contains(fmt.Sprint(r.Warnings), "never closed") {
 			t.Errorf("after %s the warnings are %q", opener, r.Warnings)
 		}
 	}
-	_, tasks = run(t, files("t.json", `{"tasks":[{"id":3.0,"title":"a"},{"id":"10","title":"b","dependencies":[3.00]}]}`), "t.json", nil)
+	const floats = `{"tasks":[{"id":3.0,"title":"a"},{"id":"10","title":"b","dependencies":[3.00]}]}`
+	_, tasks = run(t, files("t.json", floats), "t.json", nil)
 	expect(t, tasks, "task-3 todo 999 [] a", "task-10 todo 999 [task-3] b")
-	r, tasks := run(t, files("prd.json", `{"userStories":[{"id":1,"title":"a","passes":"True","priority":"n/a"}]}`), "prd.json", nil)
-	if expect(t, tasks, "1 done 999 [] a"); !strings.Contains(fmt.Sprint(r.Warnings), `priority "n/a"`) {
+	const stories = `{"userStories":[{"id":1,"title":"a","passes":"True","priority":"n/a"}]}`
+	r, tasks := run(t, files("prd.json", stories), "prd.json", nil)
+	expect(t, tasks, "1 done 999 [] a")
+	if !strings.Contains(fmt.Sprint(r.Warnings), `priority "n/a"`) {
 		t.Errorf("the warnings are %q", r.Warnings)
 	}
 }
 
 func TestTicketsAreNotDoneByWhatTheyDescribe(t *testing.T) {
-	_, tasks := run(t, files("agents.md", "1. **T-1** — Show a ✅ when saved\n2. **T-2** — Report\n3. **T-3** — Old ✅\n4. ✅ **T-4** — Older\n5. **T-5** ✅ Oldest\n",
+	const order = "1. **T-1** — Show a ✅ when saved\n2. **T-2** — Report\n3. **T-3** — Old ✅\n" +
+		"4. ✅ **T-4** — Older\n5. **T-5** ✅ Oldest\n"
+	_, tasks := run(t, files("agents.md", order,
 		"tickets/T-1.md", "# One\n", "tickets/T-2.md", "# Two\n## The reply\n- `status`: complete\n"), "agents.md", nil)
-	expect(t, tasks, "T-1 todo 999 [] Show a ✅ when saved", "T-2 todo 999 [T-1] Report", "T-3 done 999 [] Old", "T-4 done 999 [] Older", "T-5 done 999 [] Oldest")
+	expect(t, tasks, "T-1 todo 999 [] Show a ✅ when saved", "T-2 todo 999 [T-1] Report",
+		"T-3 done 999 [] Old", "T-4 done 999 [] Older", "T-5 done 999 [] Oldest")
 }
 
 func TestRefusals(t *testing.T) {
@@ -349,7 +373,8 @@ func FuzzImport(f *testing.F) {
 		var tasks []*backlog.Task
 		for _, file := range r.Files {
 			task := backlog.Parse(file.Name, file.Data)
-			if tasks = append(tasks, task); len(task.Problems) > 0 || !backlog.IsTaskFile(file.Name) {
+			tasks = append(tasks, task)
+			if len(task.Problems) > 0 || !backlog.IsTaskFile(file.Name) {
 				t.Fatalf("%s: %v", file.Name, task.Problems)
 			}
 		}

@@ -21,11 +21,13 @@ func (s *source) link(existing []*backlog.Task) {
 	needs := map[*item][]*item{}
 	for _, it := range s.items {
 		for _, key := range it.needs {
-			switch other := byKey[strings.ToLower(key)]; {
-			case other == it:
-			case other != nil:
+			other := byKey[strings.ToLower(key)]
+			if other == it {
+				continue
+			}
+			if other != nil {
 				needs[it] = append(needs[it], other)
-			case it.isNew && it.task.Status == backlog.Todo:
+			} else if it.isNew && it.task.Status == backlog.Todo {
 				it.task.Status = backlog.Blocked
 				s.warn("%s waits for %s, which is not a task, so it is held as blocked", it.task.ID, key)
 			}
@@ -38,7 +40,8 @@ func (s *source) link(existing []*backlog.Task) {
 		seen := map[*item]bool{}
 		for _, other := range needs[it] {
 			if it.isNew && !seen[other] {
-				seen[other], it.task.DependsOn = true, append(it.task.DependsOn, other.task.ID)
+				seen[other] = true
+				it.task.DependsOn = append(it.task.DependsOn, other.task.ID)
 			}
 		}
 	}
@@ -53,15 +56,16 @@ func (s *source) chain(needs map[*item][]*item) {
 		for size < len(rest) && rest[0].group > 0 && rest[size].group == rest[0].group {
 			size++
 		}
+		// Two wide groups would need an edge for every pair, so one item goes first.
+		wide := len(before)*size > 4*(len(before)+size)
 		var open []*item
 		for _, it := range rest[:size] {
-			switch {
-			case it.task.Status == backlog.Done:
+			if it.task.Status == backlog.Done {
 				continue
-			// Two wide groups would need an edge for every pair, so one item goes first.
-			case len(open) > 0 && len(before)*size > 4*(len(before)+size):
+			}
+			if wide && len(open) > 0 {
 				needs[it] = append(needs[it], open[0])
-			default:
+			} else {
 				needs[it] = append(needs[it], before...)
 			}
 			if !it.task.Status.Held() {
@@ -70,7 +74,8 @@ func (s *source) chain(needs map[*item][]*item) {
 				s.warn("%s is held (%s); later tasks wait for it only if they name it", it.task.ID, it.task.Status)
 			}
 		}
-		if rest = rest[size:]; len(open) > 0 {
+		rest = rest[size:]
+		if len(open) > 0 {
 			before = open
 		}
 	}

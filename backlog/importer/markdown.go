@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/text"
 )
 
+// lazy compiles a pattern when it is first used, so that other commands do not pay for it at start-up.
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -21,7 +22,8 @@ var (
 	headingLine  = lazy(`^ {0,3}(#{1,6})\s+(.*)`)
 	checkboxLine = lazy(`^[\s>]*(?:(?:[-*+•]|\d+[.)])\s*\[\s*(\S?)\x{FE0F}?\s*\]|\[([ xX])\])([^(\[:].*|)$`)
 	specTask     = lazy(`^\**(T\d+[a-z]?)\b[*:.]*\s*((?:\[\w+\]\s*)*)(.*)`)
-	specNeeds    = lazy(`(?i)\b(?:depends on|blocked by|requires|after):?\s+((?:T\d+[a-z]?\b(?:[\s,&+–-]|and|through|to)*)+)`)
+	specNeeds    = lazy(`(?i)\b(?:depends on|blocked by|requires|after):?\s+` +
+		`((?:T\d+[a-z]?\b(?:[\s,&+–-]|and|through|to)*)+)`)
 	specRange    = lazy(`(T\d+[a-z]?)(?:\s*(?:-|–|through|to)\s*T(\d+))?`)
 	specPriority = lazy(`(?i)priority:\s*(P\d+)`)
 )
@@ -42,38 +44,70 @@ func (l line) indent() int {
 }
 
 // scan splits Markdown into lines, less those that are commented out. A no-break space is read as a space.
+//
+// It is not a CommonMark parser such as goldmark, which would drop tasks from lists as people
+// type them: there, an indented item is code, and a fence ends with the list item that holds it.
 func scan(content string) (lines []line) {
-	var byLevel [6]string
-	var headings []string
-	fence, comment := "", false
+	var above outline
+	fence := "" // the one that opened the block of code that we are in
+	inComment := false
 	for i, s := range strings.Split(strings.ReplaceAll(content, "\u00a0", " "), "\n") {
-		l, trimmed := line{number: i + 1, text: s}, strings.TrimSpace(s)
+		l := line{number: i + 1, text: s}
+		trimmed := strings.TrimSpace(s)
 		switch {
 		case fence != "":
 			l.code = true
-			if l.fence = strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == ""; l.fence {
+			l.fence = strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == ""
+			if l.fence {
 				fence = ""
 			}
-		case comment || strings.HasPrefix(trimmed, "<!--"):
-			comment = !strings.Contains(trimmed, "-->")
+		case inComment || strings.HasPrefix(trimmed, "<!--"):
+			inComment = !strings.Contains(trimmed, "-->")
 			continue
-		case strings.HasPrefix(trimmed, "```") && strings.Count(strings.TrimLeft(trimmed, "`"), "`") == 0, strings.HasPrefix(trimmed, "~~~"):
-			fence, l.code, l.fence = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, trimmed[:1]))], true, true
+		case openingFence(trimmed) != "":
+			fence = openingFence(trimmed)
+			l.code = true
+			l.fence = true
 		default:
 			if m := headingLine().FindStringSubmatch(s); m != nil {
-				clear(byLevel[len(m[1]):])
-				byLevel[len(m[1])-1], headings, l.isHeading = strings.TrimSpace(m[2]), nil, true
-				for _, heading := range byLevel {
-					if heading != "" {
-						headings = append(headings, heading)
-					}
-				}
+				above.enter(len(m[1]), strings.TrimSpace(m[2]))
+				l.isHeading = true
 			}
 		}
-		l.headings = headings
+		l.headings = above.headings
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+// openingFence returns the backticks or tildes with which a trimmed line opens a block of code, or "".
+func openingFence(trimmed string) string {
+	if !strings.HasPrefix(trimmed, "```") && !strings.HasPrefix(trimmed, "~~~") {
+		return ""
+	}
+	info := strings.TrimLeft(trimmed, trimmed[:1])
+	if trimmed[0] == '`' && strings.Contains(info, "`") { // that is code within a line
+		return ""
+	}
+	return strings.TrimSuffix(trimmed, info)
+}
+
+// outline is the headings above a place in a file.
+type outline struct {
+	byLevel  [6]string
+	headings []string // those that are not empty
+}
+
+// enter starts a section at a level from 1 to 6.
+func (o *outline) enter(level int, heading string) {
+	clear(o.byLevel[level:])
+	o.byLevel[level-1] = heading
+	o.headings = nil // earlier lines keep the old slice
+	for _, heading := range o.byLevel {
+		if heading != "" {
+			o.headings = append(o.headings, heading)
+		}
+	}
 }
 
 // box is a checklist item, with whatever is indented below it.
@@ -99,8 +133,9 @@ func boxes(lines []line) (found []*box) {
 	for _, l := range lines {
 		mark, label, isBox := checkbox(l.text)
 		below := open != nil && (l.indent() > open.indent()+1 || strings.TrimSpace(l.text) == "")
+		ownItem := isBox && (!below || specTask().MatchString(label))
 		switch {
-		case isBox && !l.code && (!below || specTask().MatchString(label)):
+		case ownItem && !l.code:
 			open = &box{line: l, mark: mark, label: label}
 			found = append(found, open)
 		case below:
@@ -128,17 +163,20 @@ func (b *box) body(file, label string) string {
 	if len(b.headings) > 0 {
 		from += ", under: " + strings.Join(b.headings, " > ")
 	}
-	return sections("Goal", label+"\n"+strings.Join(b.details, "\n"), "Context", from+". The other items there are separate tasks.")
+	goal := label + "\n" + strings.Join(b.details, "\n")
+	return sections("Goal", goal, "Context", from+". The other items there are separate tasks.")
 }
 
 func (s *source) readMarkdown(content string) error {
 	lines := scan(content)
 	// A line added at the end shows whether a comment or a block of code runs on to there.
 	if more := scan(content + "\n"); len(more) == len(lines) || more[len(more)-1].code {
-		s.warn("%s has a comment or a block of code that is never closed, so nothing after its start is imported", s.name)
+		s.warn("%s has a comment or a block of code that is never closed, so nothing after its start is imported",
+			s.name)
 	}
 	found := boxes(lines)
-	order, folder := executionOrder(lines), s.ticketFolder()
+	order := executionOrder(lines)
+	folder := s.ticketFolder()
 	withIDs := 0
 	for _, b := range found {
 		if specTask().MatchString(b.label) {
@@ -149,9 +187,11 @@ func (s *source) readMarkdown(content string) error {
 	case len(order) > 0 && folder != "":
 		return s.readTickets(lines, order, folder)
 	case len(order) > 0 && (len(found) == 0 || strings.EqualFold(stem(s.name), "agents")):
-		return fmt.Errorf("%s:%d: %s points to a ticket, but there is no tickets folder; put it beside this file", s.name, order[0].number, order[0].id)
+		return fmt.Errorf("%s:%d: %s points to a ticket, but there is no tickets folder; put it beside this file",
+			s.name, order[0].number, order[0].id)
 	case len(found) == 0:
-		return fmt.Errorf("%s: found no tasks; write each as `- [ ] text`, or as `1. **TICKET-001** — title` with a tickets folder", s.name)
+		const fix = "write each as `- [ ] text`, or as `1. **TICKET-001** — title` with a tickets folder"
+		return fmt.Errorf("%s: found no tasks; %s", s.name, fix)
 	case withIDs*2 > len(found):
 		s.readSpecKit(found)
 	default:
@@ -161,7 +201,8 @@ func (s *source) readMarkdown(content string) error {
 }
 
 func (s *source) readChecklist(found []*box) {
-	s.Format, s.sequential = "checklist", true
+	s.Format = "checklist"
+	s.sequential = true
 	seen := map[string]int{}
 	for _, b := range found {
 		if b.label == "" {
@@ -172,7 +213,13 @@ func (s *source) readChecklist(found []*box) {
 		words := strings.Join(b.headings, "\n") + "\n" + b.label
 		seen[words]++
 		sum := sha256.Sum256(fmt.Append(nil, words, "\n", seen[words]))
-		s.add(&item{key: fmt.Sprintf("%x", sum[:4]), title: b.label, body: b.body(s.name, b.label), status: b.status(), priority: backlog.DefaultPriority})
+		s.add(&item{
+			key:      fmt.Sprintf("%x", sum[:4]),
+			title:    b.label,
+			body:     b.body(s.name, b.label),
+			status:   b.status(),
+			priority: backlog.DefaultPriority,
+		})
 		for _, detail := range b.details {
 			if mark, label, isBox := checkbox(detail); isBox && b.status() == backlog.Done && mark == "" {
 				s.skip(label, "it is a step of %q, which is ticked", b.label)
@@ -182,7 +229,8 @@ func (s *source) readChecklist(found []*box) {
 }
 
 func (s *source) readSpecKit(found []*box) {
-	s.Format, s.sequential = "spec-kit", true
+	s.Format = "spec-kit"
+	s.sequential = true
 	// Every feature numbers its tasks from T001.
 	prefix := text.Slug(path.Base(path.Dir(s.name)), 40)
 	if prefix != "" {
@@ -195,18 +243,27 @@ func (s *source) readSpecKit(found []*box) {
 			s.skip(b.label, "line %d has no task id such as T001", b.number)
 			continue
 		}
-		it := &item{key: m[1], id: prefix + m[1], title: m[3], body: b.body(s.name, m[3]), status: b.status(), priority: backlog.DefaultPriority}
+		key, tags, title := m[1], m[2], m[3]
+		it := &item{
+			key:      key,
+			id:       prefix + key,
+			title:    title,
+			body:     b.body(s.name, title),
+			status:   b.status(),
+			priority: backlog.DefaultPriority,
+		}
 		headings := strings.Join(b.headings, "\n")
 		if headings != section {
-			group, section = group+1, headings
+			group++
+			section = headings
 		}
-		if strings.Contains(m[2], "[P]") {
+		if strings.Contains(tags, "[P]") {
 			it.group = group
 		}
 		if p := specPriority().FindStringSubmatch(headings); p != nil {
 			it.priority = s.priority(it.key, p[1])
 		}
-		for _, list := range specNeeds().FindAllStringSubmatch(m[3], -1) {
+		for _, list := range specNeeds().FindAllStringSubmatch(title, -1) {
 			it.needs = append(it.needs, specIDs(list[1], len(found))...)
 		}
 		s.add(it)
@@ -219,7 +276,10 @@ func specIDs(list string, limit int) (ids []string) {
 		ids = append(ids, m[1])
 		first, firstErr := strconv.Atoi(m[1][1:])
 		last, lastErr := strconv.Atoi(m[2])
-		for n := first + 1; firstErr == nil && lastErr == nil && n <= last && n-first <= limit; n++ {
+		if firstErr != nil || lastErr != nil { // it is one id, and no range
+			continue
+		}
+		for n := first + 1; n <= last && n-first <= limit; n++ {
 			ids = append(ids, fmt.Sprintf("T%0*d", len(m[1])-1, n))
 		}
 	}

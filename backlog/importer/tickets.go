@@ -22,10 +22,16 @@ var (
 	factsHeading = lazy(`(?i)\b(status|meta\w*|info\w*|details|overview|summary)\W*$`)
 	codeSpan     = lazy("^\\s*(?:[-*+]|\\d+[.)])\\s[^`]*`([^`]+)`")
 	shellState   = lazy(`^(cd|export|source|set|\.) `)
-	doneMark     = lazy(`(?i)^[^\pL]*✅|✅\W*(done|completed?|merged)?[^\pL]*$|[(\[](done|completed?)[)\]]|[—–-] \**(done|completed?)\**\s*$`)
-	personMark   = lazy(`(?i)[(\[]\W*(human|manual)(\W+(step|task|action|only))?\W*[)\]]|[—–-] \**(human|manual)\**\s*$|` +
-		`\b(needs?|requires?|requiring|needing)[ _-](an? )?(human|person|manual (step|action|work|setup|intervention))s?\b([^-]|$)|` +
-		`\b(human|manual)[ _-]((action|input|step|intervention)[ _-])?(required|needed|only)\b|^\W*(human|manual) (tickets|tasks|steps)\W*$`)
+	doneMark     = lazy(`(?i)^[^\pL]*✅` + // ✅ Title
+		`|✅\W*(done|completed?|merged)?[^\pL]*$` + // Title ✅ done
+		`|[(\[](done|completed?)[)\]]` + // Title (done)
+		`|[—–-] \**(done|completed?)\**\s*$`) // Title - done
+	personMark = lazy(`(?i)[(\[]\W*(human|manual)(\W+(step|task|action|only))?\W*[)\]]` + // (manual step)
+		`|[—–-] \**(human|manual)\**\s*$` + // Title - manual
+		`|\b(needs?|requires?|requiring|needing)[ _-](an? )?` + // needs a person
+		`(human|person|manual (step|action|work|setup|intervention))s?\b([^-]|$)` +
+		`|\b(human|manual)[ _-]((action|input|step|intervention)[ _-])?(required|needed|only)\b` + // human input needed
+		`|^\W*(human|manual) (tickets|tasks|steps)\W*$`) // a heading: Manual steps
 	denial = lazy(`(?i)\b(no|not|never|without|if|unless)\b|n't\b`)
 )
 
@@ -45,12 +51,15 @@ func executionOrder(lines []line) []entry {
 		if m == nil || l.code {
 			continue
 		}
-		title := strings.ReplaceAll(strings.ReplaceAll(m[4], "**", ""), "~~", "")
-		e := entry{
-			line: l, id: m[3], title: strings.Trim(doneMark().ReplaceAllString(title, ""), " \t—–:-"),
-			done: strings.ContainsAny(m[1], "xX") || strings.Contains(m[2], "~~") || strings.Contains(m[2], "✅") || doneMark().MatchString(m[4]),
-		}
-		if all = append(all, e); slices.ContainsFunc(l.headings, orderHeading().MatchString) {
+		box, id := m[1], m[3]
+		before, after := m[2], m[4] // the id
+		title := strings.ReplaceAll(strings.ReplaceAll(after, "**", ""), "~~", "")
+		title = strings.Trim(doneMark().ReplaceAllString(title, ""), " \t—–:-")
+		ticked := strings.ContainsAny(box, "xX") || strings.Contains(before, "✅")
+		struckOut := strings.Contains(before, "~~")
+		e := entry{line: l, id: id, title: title, done: ticked || struckOut || doneMark().MatchString(after)}
+		all = append(all, e)
+		if slices.ContainsFunc(l.headings, orderHeading().MatchString) {
 			headed = append(headed, e)
 		}
 	}
@@ -74,23 +83,16 @@ func (s *source) ticketFolder() string {
 }
 
 func (s *source) readTickets(lines []line, order []entry, folder string) error {
-	s.Format, s.sequential, s.Checks = "tickets", true, verification(lines)
-	var files []string
-	byID := map[string]string{}
-	err := fs.WalkDir(s.fsys, folder, func(file string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() && backlog.IsTaskFile(file) {
-			files = append(files, file)
-			if m := ticketFile().FindStringSubmatch(d.Name()); m != nil {
-				id := strings.ToLower(m[1])
-				byID[id] = cmp.Or(byID[id], file)
-			}
-		}
-		return err
-	})
+	s.Format = "tickets"
+	s.sequential = true
+	s.Checks = verification(lines)
+	files, byID, err := s.ticketFiles(folder)
 	if err != nil {
 		return err
 	}
-	people, used, listed := ticketsForPeople(lines), map[string]bool{}, map[string]bool{}
+	people := ticketsForPeople(lines)
+	used := map[string]bool{}   // files
+	listed := map[string]bool{} // ids
 	for _, e := range order {
 		id := strings.ToLower(e.id)
 		if listed[id] {
@@ -99,8 +101,10 @@ func (s *source) readTickets(lines []line, order []entry, folder string) error {
 		}
 		listed[id] = true
 		it := &item{key: e.id, id: e.id, title: e.title, status: backlog.Todo, priority: backlog.DefaultPriority}
-		file := cmp.Or(byID[id], byID[id[strings.IndexByte(id, '-')+1:]])
-		if used[file] = true; file != "" {
+		_, number, _ := strings.Cut(id, "-")
+		file := cmp.Or(byID[id], byID[number])
+		if file != "" {
+			used[file] = true
 			if err := s.readTicket(it, file); err != nil {
 				return err
 			}
@@ -124,6 +128,24 @@ func (s *source) readTickets(lines []line, order []entry, folder string) error {
 	return nil
 }
 
+// ticketFiles lists the tickets below folder, and gives the first that starts with each id or number, in lower case.
+func (s *source) ticketFiles(folder string) (files []string, byID map[string]string, err error) {
+	byID = map[string]string{}
+	err = fs.WalkDir(s.fsys, folder, func(file string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || !backlog.IsTaskFile(file) {
+			return err
+		}
+		files = append(files, file)
+		if m := ticketFile().FindStringSubmatch(d.Name()); m != nil {
+			id := strings.ToLower(m[1])
+			byID[id] = cmp.Or(byID[id], file)
+		}
+		return nil
+	})
+	return files, byID, err
+}
+
+// needsPerson reports whether s says that a person must act, with no "not" or "if" just before that.
 func needsPerson(s string) bool {
 	at := personMark().FindStringIndex(s)
 	return at != nil && !denial().MatchString(s[max(at[0]-12, 0):at[0]])
@@ -135,7 +157,10 @@ func ticketsForPeople(lines []line) map[string]bool {
 	people := map[string]bool{}
 	for _, l := range lines {
 		ids := anyTicket().FindAllString(l.text, -1)
-		if l.code || len(ids) == 0 || !needsPerson(l.text) && !slices.ContainsFunc(l.headings, needsPerson) {
+		if l.code || len(ids) == 0 {
+			continue
+		}
+		if !needsPerson(l.text) && !slices.ContainsFunc(l.headings, needsPerson) {
 			continue
 		}
 		if orderLine().MatchString(l.text) {
@@ -148,57 +173,88 @@ func ticketsForPeople(lines []line) map[string]bool {
 	return people
 }
 
-// readTicket fills in an item from its file. A ticket states things in front
-// matter, on lines such as "**Status:** Done", or under a heading of that name.
+// readTicket fills in an item from its file.
 func (s *source) readTicket(it *item, file string) error {
 	content, err := s.read(file, backlog.MaxTaskBytes)
 	if err != nil {
 		return err
 	}
-	it.body = backlog.Body([]byte(content))
-	task := backlog.Parse(file, []byte(content))
-	it.title, it.needs = cmp.Or(it.title, task.Title), slices.Clone(task.DependsOn)
 	prefix, _, _ := strings.Cut(strings.ToLower(it.key), "-")
-	status, person := "", false
+	facts := ticketFacts{idPrefix: prefix + "-"}
 	for _, l := range scan(content) {
-		plain := strings.TrimLeft(strings.NewReplacer("*", "", "`", "", `"`, "").Replace(l.text), "->#| \t")
-		key, value, isKey := strings.Cut(plain, ":")
-		switch {
-		case l.code || plain == "":
-			continue
-		case l.isHeading && !isKey:
-			person = person || needsPerson(plain) && !strings.HasSuffix(plain, "?")
-			continue
-		case len(l.headings) > 0 && (!isKey || anyTicket().MatchString(key)):
-			key, value = l.headings[len(l.headings)-1], plain
-		}
-		word := keyval.Fold(strings.TrimFunc(value, func(r rune) bool { return r > 0x2000 || strings.ContainsRune(" .|[]", r) }))
-		switch keyval.Fold(key) {
-		case "status":
-			// Further down, a status is more likely that of something to be built.
-			if n := len(l.headings); n <= 1 || factsHeading().MatchString(l.headings[n-1]) || strings.Contains(l.text, "**Status") {
-				status = cmp.Or(status, strings.TrimSpace(value))
-			}
-		case "dependson", "dependencies", "blockedby", "prerequisites":
-			for _, id := range anyTicket().FindAllString(value, -1) {
-				if strings.HasPrefix(strings.ToLower(id), prefix+"-") { // not UTF-8 or SHA-256
-					it.needs = append(it.needs, id)
-				}
-			}
-		case "type", "owner", "assignee", "executor", "mode":
-			person = person || word == "human" || word == "manual"
-		case "human", "manual", "requireshuman", "needshuman", "humanrequired":
-			person = person || strings.HasPrefix(word, "yes") || word == "true" || word == "required"
-			continue
-		}
-		person = person || needsPerson(plain) && !slices.Contains([]string{"no", "none", "false"}, word)
+		facts.read(l)
 	}
-	it.status = s.ticketStatus(it.key, status, path.Base(path.Dir(file)))
-	if person && it.status != backlog.Done {
+	task := backlog.Parse(file, []byte(content))
+	it.title = cmp.Or(it.title, task.Title)
+	it.body = backlog.Body([]byte(content))
+	it.needs = slices.Concat(task.DependsOn, facts.needs)
+	it.status = s.ticketStatus(it.key, facts.status, path.Base(path.Dir(file)))
+	if facts.forPerson && it.status != backlog.Done {
 		it.status = backlog.Human
 	}
 	return nil
 }
+
+// ticketFacts is what a ticket states in front matter, on lines
+// such as "**Status:** Done", or under a heading of that name.
+type ticketFacts struct {
+	idPrefix string // that of the ticket's own id, in lower case
+
+	status    string
+	needs     []string
+	forPerson bool
+}
+
+// read takes in one line of the ticket.
+func (f *ticketFacts) read(l line) {
+	plain := strings.NewReplacer("*", "", "`", "", `"`, "").Replace(l.text)
+	plain = strings.TrimLeft(plain, "->#| \t")
+	if l.code || plain == "" {
+		return
+	}
+	key, value, isKey := strings.Cut(plain, ":")
+	if l.isHeading && !isKey {
+		f.notePerson(needsPerson(plain) && !strings.HasSuffix(plain, "?"))
+		return
+	}
+	if len(l.headings) > 0 && (!isKey || anyTicket().MatchString(key)) {
+		key, value = l.headings[len(l.headings)-1], plain
+	}
+	decoration := func(r rune) bool { return isSymbol(r) || strings.ContainsRune(" .|[]", r) }
+	word := keyval.Fold(strings.TrimFunc(value, decoration))
+	switch keyval.Fold(key) {
+	case "status":
+		if givesOwnStatus(l) {
+			f.status = cmp.Or(f.status, strings.TrimSpace(value))
+		}
+	case "dependson", "dependencies", "blockedby", "prerequisites":
+		for _, id := range anyTicket().FindAllString(value, -1) {
+			if strings.HasPrefix(strings.ToLower(id), f.idPrefix) { // not UTF-8 or SHA-256
+				f.needs = append(f.needs, id)
+			}
+		}
+	case "type", "owner", "assignee", "executor", "mode":
+		f.notePerson(word == "human" || word == "manual")
+	case "human", "manual", "requireshuman", "needshuman", "humanrequired":
+		f.notePerson(strings.HasPrefix(word, "yes") || word == "true" || word == "required")
+		return
+	}
+	denied := word == "no" || word == "none" || word == "false"
+	f.notePerson(needsPerson(plain) && !denied)
+}
+
+// notePerson marks the ticket as a person's if one line says so. No other line takes that back.
+func (f *ticketFacts) notePerson(said bool) { f.forPerson = f.forPerson || said }
+
+// givesOwnStatus reports whether a status on this line is the ticket's.
+// Further down, a status is more likely that of something to be built.
+func givesOwnStatus(l line) bool {
+	n := len(l.headings)
+	return n <= 1 || factsHeading().MatchString(l.headings[n-1]) || strings.Contains(l.text, "**Status")
+}
+
+// isSymbol is a rough test for dashes, ticks and emoji.
+func isSymbol(r rune) bool { return r > 0x2000 }
 
 // ticketStatus reads a status such as "✅ Done (2026-05-10)", or else the name of
 // the ticket's folder.
@@ -207,7 +263,7 @@ func (s *source) ticketStatus(key, status, folder string) backlog.Status {
 		return backlog.Done
 	}
 	status, _, _ = strings.Cut(status, "(")
-	return s.status(key, strings.TrimFunc(status, func(r rune) bool { return r > 0x2000 || r < 'A' }))
+	return s.status(key, strings.TrimFunc(status, func(r rune) bool { return isSymbol(r) || r < 'A' }))
 }
 
 // verification finds the commands under a heading about verifying: the lines of
@@ -216,15 +272,14 @@ func verification(lines []line) []string {
 	checks := []string{}
 	var block []string
 	for _, l := range lines {
+		if !aboutChecks(l.headings) {
+			continue
+		}
 		command := strings.TrimPrefix(strings.TrimSpace(l.text), "$ ")
 		switch {
-		case len(l.headings) == 0 || !slices.ContainsFunc(l.headings[min(1, len(l.headings)-1):], checkHeading().MatchString):
 		case l.fence:
-			// Lines that share a shell's state, or run on, only work together.
-			if slices.ContainsFunc(block, func(s string) bool { return shellState().MatchString(s) || strings.HasSuffix(s, `\`) }) {
-				block = []string{"set -e\n" + strings.Join(block, "\n")}
-			}
-			checks, block = append(checks, block...), nil
+			checks = append(checks, blockChecks(block)...)
+			block = nil
 		case l.code && command != "" && command[0] != '#':
 			block = append(block, command)
 		case !l.code && !orderLine().MatchString(l.text):
@@ -234,4 +289,22 @@ func verification(lines []line) []string {
 		}
 	}
 	return checks
+}
+
+// aboutChecks reports whether a heading is about verifying. The file's title counts only if it is the one heading.
+func aboutChecks(headings []string) bool {
+	if len(headings) > 1 {
+		headings = headings[1:]
+	}
+	return slices.ContainsFunc(headings, checkHeading().MatchString)
+}
+
+// blockChecks makes each command a check. Commands that share a shell's state, or run on, only work together.
+func blockChecks(commands []string) []string {
+	for _, command := range commands {
+		if shellState().MatchString(command) || strings.HasSuffix(command, `\`) {
+			return []string{"set -e\n" + strings.Join(commands, "\n")}
+		}
+	}
+	return commands
 }
