@@ -45,9 +45,9 @@ func TestTheBoardsOwnStatuses(t *testing.T) {
 		{own, "backlog/tasks/a.md", "next", backlog.Todo, 0},
 		{own, "backlog/tasks/a.md", "Icebox", backlog.Draft, 0},
 		{own, "backlog/tasks/a.md", "SHIPPED", backlog.Done, 0},
-		{own, "backlog/tasks/a.md", "Shiped", backlog.Todo, 1},
+		{own, "backlog/tasks/a.md", "Limbo", backlog.Todo, 1},
 		{own, "backlog/tasks/a.md", "QA\npriority: soon", backlog.Draft, 1},
-		{own, "backlog/completed/a.md", "Shiped", backlog.Done, 0},
+		{own, "backlog/completed/a.md", "Limbo", backlog.Done, 0},
 		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/a.md", "Ideas", backlog.Draft, 0},
 		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/a.md", "Old", backlog.Draft, 0},
 	} {

@@ -39,16 +39,17 @@ func newStore(t *testing.T) Store {
 	return Store{Repo: repo, OnBase: "main"}
 }
 
-func read(t *testing.T, s Store, task string) *Record {
+// newest is the record of task a, or nil.
+func newest(t *testing.T, s Store) *Record {
 	t.Helper()
-	r, err := s.Record(task)
+	r, err := s.Record("a")
 	must(t, err)
 	return r
 }
 
 func TestAppendBuildsAChain(t *testing.T) {
 	s := newStore(t)
-	if r := read(t, s, "a"); r != nil {
+	if r := newest(t, s); r != nil {
 		t.Fatalf("a new task has the record %+v", r)
 	}
 	work, err := s.writeCommit("work", nil, nil)
@@ -80,7 +81,7 @@ func TestAppendRefusesAStaleRecord(t *testing.T) {
 	stale := *r
 	must(t, s.Append(r, Exited))
 	err := s.Append(&stale, Verdict, git.Update{Ref: BranchRef("a"), New: r.ID})
-	if !errors.Is(err, ErrStale) || read(t, s, "a").ID != r.ID {
+	if !errors.Is(err, ErrStale) || newest(t, s).ID != r.ID {
 		t.Errorf("got %v", err)
 	}
 	if tip, err := s.Repo.Resolve(BranchRef("a")); tip != "" || err != nil {
@@ -101,12 +102,12 @@ func TestUpdateStartsAgainAfterALostRace(t *testing.T) {
 		return nil
 	})
 	must(t, err)
-	if got := read(t, s, "a"); calls != 2 || got.ID != r.ID || !slices.Equal(got.Notes, []string{"theirs", "ours"}) {
+	if got := newest(t, s); calls != 2 || got.ID != r.ID || !slices.Equal(got.Notes, []string{"theirs", "ours"}) {
 		t.Errorf("after %d calls the record is %+v", calls, got)
 	}
 	refusal := errors.New("no")
 	_, err = s.Update("a", Steered, func(*Record) error { return refusal })
-	if !errors.Is(err, refusal) || read(t, s, "a").ID != r.ID {
+	if !errors.Is(err, refusal) || newest(t, s).ID != r.ID {
 		t.Errorf("a refused change gives %v", err)
 	}
 }
@@ -115,7 +116,7 @@ func TestEachBaseKeepsItsOwnRecord(t *testing.T) {
 	s := newStore(t)
 	onMain := &Record{Task: "a", Base: "main"}
 	must(t, s.Append(onMain, Started))
-	onDev := read(t, s, "a")
+	onDev := newest(t, s)
 	onDev.Rebase("dev")
 	must(t, s.Append(onDev, Steered))
 	must(t, s.Append(onMain, Exited)) // what dev wrote does not make it stale
