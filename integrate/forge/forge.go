@@ -71,8 +71,8 @@ type PR struct {
 	Draft               bool
 	Conflict            Conflict
 
-	// held is why the forge would not merge it now, where it says so in advance.
-	held string
+	// Held is why the forge would not merge it now, where it says so in advance.
+	Held string
 }
 
 // NewPR describes a pull request to open.
@@ -108,6 +108,17 @@ type Check struct {
 	State                  CIState
 }
 
+// CheckState reads a forge's word for the state of a status or the conclusion of a check run.
+func CheckState(word string) CIState {
+	switch word {
+	case "success", "neutral", "skipped", "warning":
+		return CIPassed
+	case "", "pending", "action_required", "stale":
+		return CIPending
+	}
+	return CIFailed
+}
+
 // Kind is a kind of Feedback.
 type Kind string
 
@@ -132,9 +143,14 @@ type Feedback struct {
 	// Writer says that the author is known to have write access.
 	Writer bool
 
-	review  int64 // the review that this is, or is part of
-	verdict bool  // a review that approves or asks for changes, or once did
+	// Review is the number of the review that this is, or is part of.
+	Review int64
+	// Verdict marks a review that approves or asks for changes, or once did.
+	Verdict bool
 }
+
+// FeedbackID makes the ID of a Feedback or a Post from the forge's number for it.
+func FeedbackID(kind Kind, id int64) string { return fmt.Sprintf("%s-%d", kind, id) }
 
 // Style is a way to merge.
 type Style string

@@ -22,7 +22,7 @@ type gitea struct {
 	newest int
 }
 
-func newGitea(s site, t *transport) driver {
+func newGitea(s site, t *transport) Driver {
 	return &gitea{site: s, http: &http.Client{Transport: t}, heads: map[int]string{}}
 }
 
@@ -87,7 +87,7 @@ func (g *gitea) PR(ctx context.Context, number int) (PR, error) {
 	return giteaPR(g.client(ctx).GetPullRequest(g.owner, g.name, int64(number)))
 }
 
-func (g *gitea) numbers(ctx context.Context, head string) ([]int, error) {
+func (g *gitea) ListPRs(ctx context.Context, head string) ([]int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	fresh, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
@@ -115,7 +115,7 @@ func (g *gitea) numbers(ctx context.Context, head string) ([]int, error) {
 	return numbers, nil
 }
 
-func (g *gitea) create(ctx context.Context, pr NewPR) (PR, error) {
+func (g *gitea) CreatePR(ctx context.Context, pr NewPR) (PR, error) {
 	if pr.Draft {
 		pr.Title = "WIP: " + pr.Title
 	}
@@ -123,7 +123,7 @@ func (g *gitea) create(ctx context.Context, pr NewPR) (PR, error) {
 		sdk.CreatePullRequestOption{Head: pr.Head, Base: pr.Base, Title: pr.Title, Body: pr.Body}))
 }
 
-func (g *gitea) edit(ctx context.Context, number int, edit Edit) error {
+func (g *gitea) EditPR(ctx context.Context, number int, edit Edit) error {
 	option := sdk.EditPullRequestOption{Base: edit.Base}
 	if edit.Body != "" {
 		option.Body = &edit.Body
@@ -132,7 +132,7 @@ func (g *gitea) edit(ctx context.Context, number int, edit Edit) error {
 	return err
 }
 
-func (g *gitea) checks(ctx context.Context, sha string) ([]Check, error) {
+func (g *gitea) Checks(ctx context.Context, sha string) ([]Check, error) {
 	history, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
 		return g.client(ctx).ListStatuses(g.owner, g.name, sha, sdk.ListStatusesOption{ListOptions: page})
 	}, nil)
@@ -148,23 +148,23 @@ func (g *gitea) checks(ctx context.Context, sha string) ([]Check, error) {
 		if link, err := g.api.Parse(s.TargetURL); err == nil && s.TargetURL != "" {
 			s.TargetURL = link.String()
 		}
-		checks = append(checks, Check{s.Context, s.Description, s.TargetURL, checkState(string(s.State))})
+		checks = append(checks, Check{s.Context, s.Description, s.TargetURL, CheckState(string(s.State))})
 	}
 	return checks, err
 }
 
-func (g *gitea) comments(ctx context.Context, number int) ([]Feedback, error) {
+func (g *gitea) Comments(ctx context.Context, number int) ([]Feedback, error) {
 	comments, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.Comment, *sdk.Response, error) {
 		return g.client(ctx).ListIssueComments(g.owner, g.name, int64(number), sdk.ListIssueCommentOptions{ListOptions: page})
 	}, nil)
 	var all []Feedback
 	for _, c := range comments {
-		all = append(all, Feedback{ID: feedbackID(KindComment, c.ID), Kind: KindComment, Author: giteaLogin(c.Poster), Body: c.Body, Time: c.Created})
+		all = append(all, Feedback{ID: FeedbackID(KindComment, c.ID), Kind: KindComment, Author: giteaLogin(c.Poster), Body: c.Body, Time: c.Created})
 	}
 	return all, err
 }
 
-func (g *gitea) reviews(ctx context.Context, number int) ([]Feedback, error) {
+func (g *gitea) Reviews(ctx context.Context, number int) ([]Feedback, error) {
 	reviews, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
 		return g.client(ctx).ListPullReviews(g.owner, g.name, int64(number), sdk.ListPullReviewsOptions{ListOptions: page})
 	}, nil)
@@ -177,9 +177,9 @@ func (g *gitea) reviews(ctx context.Context, number int) ([]Feedback, error) {
 			continue
 		}
 		all = append(all, Feedback{
-			ID: feedbackID(KindReview, r.ID), Kind: KindReview, Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
+			ID: FeedbackID(KindReview, r.ID), Kind: KindReview, Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
 			AsksChanges: r.State == sdk.ReviewStateRequestChanges && !r.Dismissed,
-			Writer:      r.Official, review: r.ID, verdict: r.State != sdk.ReviewStateComment,
+			Writer:      r.Official, Review: r.ID, Verdict: r.State != sdk.ReviewStateComment,
 		})
 		if r.CodeCommentsCount == 0 {
 			continue
@@ -190,41 +190,41 @@ func (g *gitea) reviews(ctx context.Context, number int) ([]Feedback, error) {
 		}
 		for _, c := range lines {
 			all = append(all, Feedback{
-				ID: feedbackID(KindLineComment, c.ID), Kind: KindLineComment, Author: giteaLogin(c.Reviewer), Body: c.Body,
-				Time: c.Created, Path: c.Path, Line: int(c.LineNum), review: r.ID,
+				ID: FeedbackID(KindLineComment, c.ID), Kind: KindLineComment, Author: giteaLogin(c.Reviewer), Body: c.Body,
+				Time: c.Created, Path: c.Path, Line: int(c.LineNum), Review: r.ID,
 			})
 		}
 	}
 	return all, nil
 }
 
-func (g *gitea) canWrite(ctx context.Context, login string) (bool, error) {
+func (g *gitea) CanWrite(ctx context.Context, login string) (bool, error) {
 	c := g.client(ctx)
 	access, _, err := c.CollaboratorPermission(g.owner, g.name, login)
 	if err == nil {
 		return access != nil && slices.Contains([]sdk.AccessMode{sdk.AccessModeWrite, sdk.AccessModeAdmin, sdk.AccessModeOwner}, access.Permission), nil
 	}
-	if !hasStatus(err, http.StatusForbidden) {
+	if !HasStatus(err, http.StatusForbidden) {
 		return false, err
 	}
 	// Only a repository's administrators may ask that. Its assignees are its
 	// writers, unless it has teams, whose readers are assignees too: then only
 	// a review that Gitea calls official shows a writer.
-	if _, _, err := c.GetRepoTeams(g.owner, g.name); err == nil || hasStatus(err, http.StatusForbidden) {
+	if _, _, err := c.GetRepoTeams(g.owner, g.name); err == nil || HasStatus(err, http.StatusForbidden) {
 		return false, nil
-	} else if !hasStatus(err, http.StatusMethodNotAllowed) {
+	} else if !HasStatus(err, http.StatusMethodNotAllowed) {
 		return false, err
 	}
 	assignees, _, err := c.GetAssignees(g.owner, g.name)
 	return slices.ContainsFunc(assignees, func(u *sdk.User) bool { return giteaLogin(u) == login }), err
 }
 
-func (g *gitea) comment(ctx context.Context, number int, body string) error {
+func (g *gitea) Comment(ctx context.Context, number int, body string) error {
 	_, _, err := g.client(ctx).CreateIssueComment(g.owner, g.name, int64(number), sdk.CreateIssueCommentOption{Body: body})
 	return err
 }
 
-func (g *gitea) styles(ctx context.Context) (map[Style]bool, error) {
+func (g *gitea) Styles(ctx context.Context) (map[Style]bool, error) {
 	r, _, err := g.client(ctx).GetRepo(g.owner, g.name)
 	if err != nil {
 		return nil, err
@@ -232,7 +232,7 @@ func (g *gitea) styles(ctx context.Context) (map[Style]bool, error) {
 	return map[Style]bool{Merge: r.AllowMerge, Squash: r.AllowSquash, Rebase: r.AllowRebase}, nil
 }
 
-func (g *gitea) merge(ctx context.Context, number int, head string, style Style) error {
+func (g *gitea) Merge(ctx context.Context, number int, head string, style Style) error {
 	// The SDK hides a refusal, but the transport has made it an error by then.
 	_, _, err := g.client(ctx).MergePullRequest(g.owner, g.name, int64(number),
 		sdk.MergePullRequestOption{Style: sdk.MergeStyle(style), HeadCommitId: head, DeleteBranchAfterMerge: new(false)})

@@ -25,7 +25,7 @@ type github struct {
 	owner  string
 }
 
-func newGitHub(s site, t *transport) (driver, error) {
+func newGitHub(s site, t *transport) (Driver, error) {
 	client, err := api.NewRESTClient(api.ClientOptions{
 		Host: s.api.Hostname(), AuthToken: s.token, Transport: t,
 		LogIgnoreEnv: true, SkipDefaultHeaders: true,
@@ -112,12 +112,12 @@ func (p githubPR) pr() PR {
 	// GitHub lets an administrator's token merge past branch protection, so ask first.
 	switch {
 	case p.Mergeable == nil:
-		pr.held = "GitHub is still looking for conflicts"
+		pr.Held = "GitHub is still looking for conflicts"
 	case !*p.Mergeable:
-		pr.Conflict, pr.held = ConflictYes, "it conflicts with its base"
+		pr.Conflict, pr.Held = ConflictYes, "it conflicts with its base"
 	default:
 		pr.Conflict = ConflictNo
-		pr.held = map[string]string{
+		pr.Held = map[string]string{
 			"blocked": "branch protection wants a check or a review",
 			"behind":  "branch protection wants it up to date with its base",
 			"draft":   "it is a draft",
@@ -132,7 +132,7 @@ func (g *github) PR(ctx context.Context, number int) (PR, error) {
 	return p.pr(), err
 }
 
-func (g *github) numbers(ctx context.Context, head string) ([]int, error) {
+func (g *github) ListPRs(ctx context.Context, head string) ([]int, error) {
 	found, err := githubList[githubPR](ctx, g, g.url("/pulls"), url.Values{"state": {"all"}, "head": {g.owner + ":" + head}})
 	var numbers []int
 	for _, p := range found {
@@ -143,14 +143,14 @@ func (g *github) numbers(ctx context.Context, head string) ([]int, error) {
 	return numbers, err
 }
 
-func (g *github) create(ctx context.Context, pr NewPR) (PR, error) {
+func (g *github) CreatePR(ctx context.Context, pr NewPR) (PR, error) {
 	var p githubPR
 	err := g.call(ctx, http.MethodPost, g.url("/pulls"),
 		map[string]any{"head": pr.Head, "base": pr.Base, "title": pr.Title, "body": pr.Body, "draft": pr.Draft}, &p)
 	return p.pr(), err
 }
 
-func (g *github) edit(ctx context.Context, number int, edit Edit) error {
+func (g *github) EditPR(ctx context.Context, number int, edit Edit) error {
 	fields := map[string]any{}
 	if edit.Base != "" {
 		fields["base"] = edit.Base
@@ -161,7 +161,7 @@ func (g *github) edit(ctx context.Context, number int, edit Edit) error {
 	return g.call(ctx, http.MethodPatch, g.url("/pulls/%d", number), fields, nil)
 }
 
-func (g *github) checks(ctx context.Context, sha string) ([]Check, error) {
+func (g *github) Checks(ctx context.Context, sha string) ([]Check, error) {
 	type status struct {
 		Context, State, Description string
 		URL                         string `json:"target_url"`
@@ -183,11 +183,11 @@ func (g *github) checks(ctx context.Context, sha string) ([]Check, error) {
 	runs, err := githubPages(ctx, g, commit+"/check-runs", url.Values{"filter": {"latest"}}, func(p page) []run { return p.Runs })
 	var checks []Check
 	for _, s := range statuses {
-		checks = append(checks, Check{s.Context, s.Description, s.URL, checkState(s.State)})
+		checks = append(checks, Check{s.Context, s.Description, s.URL, CheckState(s.State)})
 	}
 	for _, r := range runs {
 		description := strings.TrimSpace(r.Output.Title + "\n" + r.Output.Summary)
-		checks = append(checks, Check{r.Name, cmp.Or(description, r.Conclusion), r.URL, checkState(r.Conclusion)})
+		checks = append(checks, Check{r.Name, cmp.Or(description, r.Conclusion), r.URL, CheckState(r.Conclusion)})
 	}
 	return checks, err
 }
@@ -205,12 +205,12 @@ type githubNote struct {
 
 func (n githubNote) feedback(kind Kind) Feedback {
 	return Feedback{
-		ID: feedbackID(kind, n.ID), Kind: kind, Author: n.User.Login, Body: n.Body,
-		Time: n.Created, Path: n.Path, Line: n.Line, review: n.Review,
+		ID: FeedbackID(kind, n.ID), Kind: kind, Author: n.User.Login, Body: n.Body,
+		Time: n.Created, Path: n.Path, Line: n.Line, Review: n.Review,
 	}
 }
 
-func (g *github) comments(ctx context.Context, number int) ([]Feedback, error) {
+func (g *github) Comments(ctx context.Context, number int) ([]Feedback, error) {
 	notes, err := githubList[githubNote](ctx, g, g.url("/issues/%d/comments", number), url.Values{})
 	var all []Feedback
 	for _, n := range notes {
@@ -219,7 +219,7 @@ func (g *github) comments(ctx context.Context, number int) ([]Feedback, error) {
 	return all, err
 }
 
-func (g *github) reviews(ctx context.Context, number int) ([]Feedback, error) {
+func (g *github) Reviews(ctx context.Context, number int) ([]Feedback, error) {
 	reviews, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/reviews", number), url.Values{})
 	if err != nil {
 		return nil, err
@@ -231,8 +231,8 @@ func (g *github) reviews(ctx context.Context, number int) ([]Feedback, error) {
 			continue
 		}
 		f := n.feedback(KindReview)
-		f.Time, f.review = n.Submitted, n.ID
-		f.verdict, f.AsksChanges = n.State != "COMMENTED", n.State == "CHANGES_REQUESTED"
+		f.Time, f.Review = n.Submitted, n.ID
+		f.Verdict, f.AsksChanges = n.State != "COMMENTED", n.State == "CHANGES_REQUESTED"
 		all = append(all, f)
 	}
 	lines, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/comments", number), url.Values{})
@@ -244,17 +244,17 @@ func (g *github) reviews(ctx context.Context, number int) ([]Feedback, error) {
 	return all, err
 }
 
-func (g *github) canWrite(ctx context.Context, login string) (bool, error) {
+func (g *github) CanWrite(ctx context.Context, login string) (bool, error) {
 	var access struct{ Permission string }
 	err := g.call(ctx, http.MethodGet, g.url("/collaborators/%s/permission", url.PathEscape(login)), nil, &access)
 	return access.Permission == "write" || access.Permission == "admin", err
 }
 
-func (g *github) comment(ctx context.Context, number int, body string) error {
+func (g *github) Comment(ctx context.Context, number int, body string) error {
 	return g.call(ctx, http.MethodPost, g.url("/issues/%d/comments", number), map[string]any{"body": body}, nil)
 }
 
-func (g *github) styles(ctx context.Context) (map[Style]bool, error) {
+func (g *github) Styles(ctx context.Context) (map[Style]bool, error) {
 	var allow struct {
 		Merge  bool `json:"allow_merge_commit"`
 		Squash bool `json:"allow_squash_merge"`
@@ -264,6 +264,6 @@ func (g *github) styles(ctx context.Context) (map[Style]bool, error) {
 	return map[Style]bool{Merge: allow.Merge, Squash: allow.Squash, Rebase: allow.Rebase}, err
 }
 
-func (g *github) merge(ctx context.Context, number int, head string, style Style) error {
+func (g *github) Merge(ctx context.Context, number int, head string, style Style) error {
 	return g.call(ctx, http.MethodPut, g.url("/pulls/%d/merge", number), map[string]any{"sha": head, "merge_method": style}, nil)
 }

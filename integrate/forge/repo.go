@@ -10,34 +10,14 @@ import (
 	"strings"
 )
 
-// driver is what differs between forges: bare requests, with no second try.
-type driver interface {
-	Whoami(ctx context.Context) (string, error)
-	PR(ctx context.Context, number int) (PR, error)
-	BodyLimit() int
-	// numbers lists the pull requests from a branch of the repository itself.
-	numbers(ctx context.Context, head string) ([]int, error)
-	create(ctx context.Context, pr NewPR) (PR, error)
-	edit(ctx context.Context, number int, edit Edit) error
-	// checks returns the latest result of each check.
-	checks(ctx context.Context, sha string) ([]Check, error)
-	comments(ctx context.Context, number int) ([]Feedback, error)
-	// reviews returns the submitted reviews, oldest first, and their line comments.
-	reviews(ctx context.Context, number int) ([]Feedback, error)
-	canWrite(ctx context.Context, login string) (bool, error)
-	comment(ctx context.Context, number int, body string) error
-	styles(ctx context.Context) (map[Style]bool, error)
-	merge(ctx context.Context, number int, head string, style Style) error
-}
-
 // repo keeps the promises of Forge, in the same way for every driver.
 type repo struct {
-	driver
+	Driver
 	retries int
 }
 
 func (r repo) FindPR(ctx context.Context, head string) (PR, error) {
-	numbers, err := r.numbers(ctx, head)
+	numbers, err := r.Driver.ListPRs(ctx, head)
 	if errors.Is(err, ErrNotFound) {
 		// Not wrapped: a repository that cannot be seen must not pass for one with no such pull request.
 		return PR{}, errors.New("cannot list pull requests: check that the repository exists, has them turned on, and is open to your token")
@@ -73,7 +53,7 @@ func (r repo) CreatePR(ctx context.Context, want NewPR) (PR, error) {
 		}
 		return pr.State == StateOpen, err
 	}, func() (err error) {
-		pr, err = r.create(ctx, want)
+		pr, err = r.Driver.CreatePR(ctx, want)
 		return err
 	})
 	if err != nil {
@@ -86,7 +66,7 @@ func (r repo) EditPR(ctx context.Context, number int, edit Edit) error {
 	if err := r.fits(edit.Body); err != nil {
 		return err
 	}
-	return r.edit(ctx, number, edit)
+	return r.Driver.EditPR(ctx, number, edit)
 }
 
 func (r repo) Comment(ctx context.Context, number int, body string) error {
@@ -94,11 +74,11 @@ func (r repo) Comment(ctx context.Context, number int, body string) error {
 		return err
 	}
 	return r.once(ctx, func() (bool, error) {
-		comments, err := r.comments(ctx, number)
+		comments, err := r.Driver.Comments(ctx, number)
 		return slices.ContainsFunc(comments, func(c Feedback) bool {
 			return strings.TrimSpace(c.Body) == strings.TrimSpace(body)
 		}), err
-	}, func() error { return r.comment(ctx, number, body) })
+	}, func() error { return r.Driver.Comment(ctx, number, body) })
 }
 
 func (r repo) fits(body string) error {
@@ -137,7 +117,7 @@ func unsure(err error) bool {
 }
 
 func (r repo) CI(ctx context.Context, sha string) (CI, error) {
-	checks, err := r.checks(ctx, sha)
+	checks, err := r.Driver.Checks(ctx, sha)
 	if err != nil {
 		return CI{}, err
 	}
@@ -155,30 +135,19 @@ func (r repo) CI(ctx context.Context, sha string) (CI, error) {
 	return ci, nil
 }
 
-// checkState reads either forge's word for the state of a status or the conclusion of a check run.
-func checkState(word string) CIState {
-	switch word {
-	case "success", "neutral", "skipped", "warning":
-		return CIPassed
-	case "", "pending", "action_required", "stale":
-		return CIPending
-	}
-	return CIFailed
-}
-
 func (r repo) Feedback(ctx context.Context, number int) ([]Feedback, error) {
-	all, err := r.reviews(ctx, number)
+	all, err := r.Driver.Reviews(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	comments, err := r.comments(ctx, number)
+	comments, err := r.Driver.Comments(ctx, number)
 	if err != nil {
 		return nil, err
 	}
 	all = append(all, comments...)
 	verdicts, writers := map[string]Feedback{}, map[string]bool{}
 	for _, f := range all {
-		if f.verdict {
+		if f.Verdict {
 			verdicts[f.Author] = f
 		}
 		writers[f.Author] = writers[f.Author] || f.Writer
@@ -187,23 +156,21 @@ func (r repo) Feedback(ctx context.Context, number int) ([]Feedback, error) {
 		if known || author == "" {
 			continue
 		}
-		if writers[author], err = r.canWrite(ctx, author); err != nil && !errors.Is(err, ErrNotFound) {
+		if writers[author], err = r.Driver.CanWrite(ctx, author); err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
 	}
 	for i, f := range all {
 		last := verdicts[f.Author]
-		all[i].AsksChanges = last.AsksChanges && last.review == f.review
+		all[i].AsksChanges = last.AsksChanges && last.Review == f.Review
 		all[i].Writer = writers[f.Author]
 	}
 	slices.SortStableFunc(all, func(a, b Feedback) int { return a.Time.Compare(b.Time) })
 	return all, nil
 }
 
-func feedbackID(kind Kind, id int64) string { return fmt.Sprintf("%s-%d", kind, id) }
-
 func (r repo) Merge(ctx context.Context, number int, testedHead string, style Style) error {
-	allowed, err := r.styles(ctx)
+	allowed, err := r.Driver.Styles(ctx)
 	if err != nil {
 		return err
 	}
@@ -226,16 +193,16 @@ func (r repo) Merge(ctx context.Context, number int, testedHead string, style St
 			return false, ErrClosed
 		case pr.HeadSHA != testedHead:
 			return false, ErrHeadMoved
-		case pr.held != "":
-			return false, fmt.Errorf("%w: %s", ErrNotYet, pr.held)
+		case pr.Held != "":
+			return false, fmt.Errorf("%w: %s", ErrNotYet, pr.Held)
 		}
 		return false, nil
 	}, func() error {
 		tried = true
-		return r.merge(ctx, number, testedHead, order[choice])
+		return r.Driver.Merge(ctx, number, testedHead, order[choice])
 	})
-	if refusal, ok := errors.AsType[*statusError](err); ok && (refusal.code == http.StatusMethodNotAllowed || refusal.code == http.StatusConflict) {
-		return fmt.Errorf("%w: %s", ErrNotYet, refusal.message)
+	if refusal, ok := errors.AsType[*StatusError](err); ok && (refusal.Code == http.StatusMethodNotAllowed || refusal.Code == http.StatusConflict) {
+		return fmt.Errorf("%w: %s", ErrNotYet, refusal.Message)
 	}
 	return err
 }

@@ -86,16 +86,8 @@ type LineComment struct {
 	Body string `json:"body"`
 }
 
-type trackerDriver interface {
-	DefaultBranch(ctx context.Context) (string, error)
-	Changed(ctx context.Context, since time.Time) (Changes, error)
-	Thread(ctx context.Context, number int) (Thread, error)
-	review(ctx context.Context, number int, review NewReview) error
-}
-
 type tracker struct {
 	repo
-	trackerDriver
 }
 
 // KindOf tells the forge behind an HTTP remote from its host and the user's logins, or is "".
@@ -118,13 +110,13 @@ func OpenTracker(ctx context.Context, remoteURL, kind, token, fix string) (Track
 	}
 	const retries = 2
 	t := &transport{origin: s.api, retries: retries, fixed: true, login: &LoginError{s.login.Host, "the token was refused; " + fix}}
-	var d driver
+	var d Driver
 	if s.kind == kindGitea {
 		d = newGitea(s, t)
 	} else if d, err = newGitHub(s, t); err != nil {
 		return nil, err
 	}
-	return tracker{repo{driver: d, retries: retries}, d.(trackerDriver)}, nil
+	return tracker{repo{Driver: d, retries: retries}}, nil
 }
 
 // TeaToken reads, from a config file of tea, the token for a remote's server: that of the named login, or of the only one.
@@ -148,7 +140,7 @@ func TeaToken(path, login, remoteURL string) (string, error) {
 }
 
 func (t tracker) Thread(ctx context.Context, number int) (Thread, error) {
-	thread, err := t.trackerDriver.Thread(ctx, number)
+	thread, err := t.Driver.Thread(ctx, number)
 	if errors.Is(err, ErrMoved) { // or only the issue has, to another repository
 		err = ErrNotFound
 	}
@@ -162,22 +154,22 @@ func (t tracker) Review(ctx context.Context, number int, review NewReview) error
 		return err
 	}
 	return t.once(ctx, func() (bool, error) {
-		reviews, err := t.reviews(ctx, number)
+		reviews, err := t.Driver.Reviews(ctx, number)
 		return slices.ContainsFunc(reviews, func(f Feedback) bool {
 			return f.Kind == KindReview && f.Author == me && strings.TrimSpace(f.Body) == strings.TrimSpace(review.Body)
 		}), err
-	}, func() error { return t.review(ctx, number, review) })
+	}, func() error { return t.Driver.Review(ctx, number, review) })
 }
 
 // Refused reports whether the forge understood a request and said no, so that asking again will not help.
 func Refused(err error) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && refusal.code < http.StatusInternalServerError && refusal.code != http.StatusTooManyRequests &&
+	refusal, ok := errors.AsType[*StatusError](err)
+	return ok && refusal.Code < http.StatusInternalServerError && refusal.Code != http.StatusTooManyRequests &&
 		!errors.As(err, new(*TemporaryError))
 }
 
-// setLabel records that a label was set, if the thread still has it.
-func (t *Thread) setLabel(id int64, name, by string, at time.Time) {
+// SetLabel records that a label was set, if the thread still has it.
+func (t *Thread) SetLabel(id int64, name, by string, at time.Time) {
 	for i, l := range t.Labels {
 		if l.Name == name {
 			t.Labels[i] = Label{fmt.Sprint("label-", id), name, by, at}
@@ -185,4 +177,5 @@ func (t *Thread) setLabel(id int64, name, by string, at time.Time) {
 	}
 }
 
-const openingID = "opened"
+// OpeningID is the ID of a thread's opening post.
+const OpeningID = "opened"

@@ -86,7 +86,7 @@ func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
 		}
 		return nil
 	}
-	t.Post = Post{ID: openingID, Author: giteaLogin(issue.Poster), Body: issue.Body, Time: issue.Created}
+	t.Post = Post{ID: OpeningID, Author: giteaLogin(issue.Poster), Body: issue.Body, Time: issue.Created}
 	for _, l := range issue.Labels {
 		t.Labels = append(t.Labels, Label{Name: l.Name})
 	}
@@ -95,13 +95,13 @@ func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
 		explained = slices.MaxFunc([]time.Time{explained, e.Created}, time.Time.Compare)
 		switch by := giteaLogin(e.User); {
 		case e.Type == "label" && e.Body == "1":
-			t.setLabel(e.ID, e.Label.Name, by, e.Created)
+			t.SetLabel(e.ID, e.Label.Name, by, e.Created)
 		case e.Type == "change_title":
 			t.Editors = append(t.Editors, by)
 		case e.Type == "review":
 			reviewEditors[e.Review] = editors(e.Created, e.Updated)
 		case e.Type == "comment":
-			t.Posts = append(t.Posts, Post{ID: feedbackID(KindComment, e.ID), Author: by, Body: e.Body, Time: e.Created, Editors: editors(e.Created, e.Updated)})
+			t.Posts = append(t.Posts, Post{ID: FeedbackID(KindComment, e.ID), Author: by, Body: e.Body, Time: e.Created, Editors: editors(e.Created, e.Updated)})
 		}
 	}
 	// An edit of the body is the change that leaves no entry.
@@ -130,7 +130,7 @@ func (g *gitea) addPull(ctx context.Context, t *Thread, reviewEditors map[int64]
 			continue
 		}
 		t.Posts = append(t.Posts, Post{
-			ID: feedbackID(KindReview, r.ID), Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
+			ID: FeedbackID(KindReview, r.ID), Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
 			Approves: r.State == sdk.ReviewStateApproved, Editors: reviewEditors[r.ID],
 		})
 		if r.CodeCommentsCount == 0 {
@@ -142,7 +142,7 @@ func (g *gitea) addPull(ctx context.Context, t *Thread, reviewEditors map[int64]
 		}
 		for _, l := range lines {
 			t.Posts = append(t.Posts, Post{
-				ID: feedbackID(KindLineComment, l.ID), Author: giteaLogin(l.Reviewer), Body: l.Body, Time: l.Created,
+				ID: FeedbackID(KindLineComment, l.ID), Author: giteaLogin(l.Reviewer), Body: l.Body, Time: l.Created,
 				Path: l.Path, Line: int(l.LineNum), Editors: editors(l.Created, l.Updated),
 			})
 		}
@@ -156,7 +156,7 @@ func (g *gitea) listReviews(ctx context.Context, number int64) ([]*sdk.PullRevie
 	}, nil)
 }
 
-func (g *gitea) review(ctx context.Context, number int, review NewReview) error {
+func (g *gitea) Review(ctx context.Context, number int, review NewReview) error {
 	me, err := g.Whoami(ctx)
 	if err != nil {
 		return err

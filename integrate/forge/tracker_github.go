@@ -74,14 +74,14 @@ func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
 		return items
 	}
 	t := Thread{Number: number, Title: issue.Title, Open: issue.State == "open"}
-	t.Post = Post{ID: openingID, Author: issue.User.Login, Body: issue.Body, Time: issue.Created}
+	t.Post = Post{ID: OpeningID, Author: issue.User.Login, Body: issue.Body, Time: issue.Created}
 	for _, l := range issue.Labels {
 		t.Labels = append(t.Labels, Label{Name: l.Name})
 	}
 	for _, e := range list("/issues/%d/events") {
 		switch e.Event {
 		case "labeled":
-			t.setLabel(e.ID, e.Label.Name, e.Actor.Login, e.Created)
+			t.SetLabel(e.ID, e.Label.Name, e.Actor.Login, e.Created)
 		case "renamed":
 			t.Editors = append(t.Editors, e.Actor.Login)
 		}
@@ -90,7 +90,7 @@ func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
 	add := func(kind Kind, n githubItem, at time.Time) {
 		nodes = append(nodes, n.Node)
 		t.Posts = append(t.Posts, Post{
-			ID: feedbackID(kind, n.ID), Author: n.User.Login, Body: n.Body, Time: at, Path: n.Path, Line: n.Line, Approves: n.State == "APPROVED",
+			ID: FeedbackID(kind, n.ID), Author: n.User.Login, Body: n.Body, Time: at, Path: n.Path, Line: n.Line, Approves: n.State == "APPROVED",
 		})
 	}
 	for _, n := range list("/issues/%d/comments") {
@@ -182,7 +182,7 @@ func (g *github) editors(ctx context.Context, nodes []string) (all [][]string, e
 	return all, nil
 }
 
-func (g *github) review(ctx context.Context, number int, review NewReview) error {
+func (g *github) Review(ctx context.Context, number int, review NewReview) error {
 	return g.call(ctx, http.MethodPost, g.url("/pulls/%d/reviews", number), map[string]any{
 		"event": "COMMENT", "commit_id": review.Commit, "body": review.Body, "comments": append([]LineComment{}, review.Lines...),
 	}, nil)

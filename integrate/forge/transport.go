@@ -57,21 +57,22 @@ func (r reply) response(req *http.Request) *http.Response {
 	}
 }
 
-// statusError is a reply that says no.
-type statusError struct {
-	code    int
-	message string
+// StatusError is a reply that says no.
+type StatusError struct {
+	Code    int
+	Message string
 }
 
-func (e *statusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.code, e.message) }
+func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Code, e.Message) }
 
-func (e *statusError) Is(target error) bool {
-	return target == ErrNotFound && (e.code == http.StatusNotFound || e.code == http.StatusGone)
+func (e *StatusError) Is(target error) bool {
+	return target == ErrNotFound && (e.Code == http.StatusNotFound || e.Code == http.StatusGone)
 }
 
-func hasStatus(err error, code int) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && refusal.code == code
+// HasStatus reports whether err is a refusal with this HTTP status.
+func HasStatus(err error, code int) bool {
+	refusal, ok := errors.AsType[*StatusError](err)
+	return ok && refusal.Code == code
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -184,7 +185,7 @@ func (t *transport) remember(key string, got reply) {
 // refusal reads an error reply; Gitea's have the shape of GitHub's.
 func refusal(resp *http.Response) error {
 	parsed, _ := errors.AsType[*api.HTTPError](api.HandleHTTPError(resp))
-	return &statusError{resp.StatusCode, text.Head(text.Line(parsed.Message), 500)}
+	return &StatusError{resp.StatusCode, text.Head(text.Line(parsed.Message), 500)}
 }
 
 // limitedUntil is when a reply allows the next request, or zero if it sets no limit.
