@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -90,53 +89,8 @@ type tracker struct {
 	repo
 }
 
-// KindOf tells the forge behind an HTTP remote from its host and the user's logins, or is "".
-func KindOf(remoteURL string) string {
-	r, _ := parseRemote(remoteURL)
-	kind, _ := account{os.Getenv}.kindOf(r)
-	return kind
-}
-
-// OpenTracker opens the repository at an HTTP remote with this token and no other login.
-// fix says what to do if the token is refused.
-func OpenTracker(ctx context.Context, remoteURL, kind, token, fix string) (Tracker, error) {
-	if token == "" {
-		return nil, errors.New("the token is empty")
-	}
-	env := map[string]string{"HOME": os.DevNull, "GH_TOKEN": token, "GH_ENTERPRISE_TOKEN": token, "GITEA_TOKEN": token}
-	s, err := locate(ctx, Options{RemoteURL: remoteURL, Kind: kind, Getenv: func(name string) string { return env[name] }})
-	if err != nil {
-		return nil, err
-	}
-	const retries = 2
-	t := &transport{origin: s.api, retries: retries, fixed: true, login: &LoginError{s.login.Host, "the token was refused; " + fix}}
-	var d Driver
-	if s.kind == kindGitea {
-		d = newGitea(s, t)
-	} else if d, err = newGitHub(s, t); err != nil {
-		return nil, err
-	}
-	return tracker{repo{Driver: d, retries: retries}}, nil
-}
-
-// TeaToken reads, from a config file of tea, the token for a remote's server: that of the named login, or of the only one.
-func TeaToken(path, login, remoteURL string) (string, error) {
-	logins, err := readTeaLogins(path)
-	if err != nil {
-		return "", err
-	}
-	want, _ := parseRemote(remoteURL)
-	var tokens []string
-	for _, l := range logins {
-		at, _ := parseRemote(strings.TrimRight(l.URL, "/") + "/" + want.owner + "/" + want.name)
-		if at == want && cmp.Or(login, l.Name) == l.Name {
-			tokens = append(tokens, l.Token)
-		}
-	}
-	if len(tokens) != 1 {
-		return "", fmt.Errorf("%s has %d such logins for %s; add one with `tea login add`, and name it in tea_login", path, len(tokens), want.host)
-	}
-	return tokens[0], nil
+func (t tracker) DefaultBranch(ctx context.Context) (string, error) {
+	return t.Driver.DefaultBranch(ctx)
 }
 
 func (t tracker) Thread(ctx context.Context, number int) (Thread, error) {

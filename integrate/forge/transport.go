@@ -33,15 +33,20 @@ const (
 // revalidates by ETag, obeys rate limits, retries what is safe to retry, and
 // turns every refusal into a typed error.
 type transport struct {
-	origin  *url.URL
-	retries int
-	login   *LoginError
-	fixed   bool // a read that is redirected is ErrMoved too
+	origin      *url.URL
+	retries     int
+	login       *LoginError
+	noRedirects bool // a read that is redirected is ErrMoved too
 
 	mu        sync.Mutex
 	notBefore time.Time
 	cache     map[string]reply
 	cached    int // bytes
+}
+
+func newTransport(site Site, retries int) *transport {
+	refused := &LoginError{Host: site.Login.Host, Fix: "the token was refused; " + site.Login.Fix}
+	return &transport{origin: site.API, retries: retries, login: refused}
 }
 
 type reply struct {
@@ -102,7 +107,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		limited := !until.IsZero() && (got.code == http.StatusForbidden || got.code == http.StatusTooManyRequests)
 		down := got.code == 0 || got.code >= http.StatusInternalServerError
 		switch {
-		case t.fixed && got.code/100 == 3:
+		case t.noRedirects && got.code/100 == 3:
 			return nil, ErrMoved
 		case err == nil && req.Method != http.MethodGet && got.code >= http.StatusMovedPermanently && got.code <= http.StatusSeeOther:
 			// net/http would follow with a GET, and its success would pass for the write's.

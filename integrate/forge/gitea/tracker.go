@@ -1,4 +1,4 @@
-package forge
+package gitea
 
 import (
 	"context"
@@ -9,20 +9,22 @@ import (
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
+
+	"autobuild/integrate/forge"
 )
 
 func (g *gitea) DefaultBranch(ctx context.Context) (string, error) {
-	r, _, err := g.client(ctx).GetRepo(g.owner, g.name)
+	r, _, err := g.client(ctx).GetRepo(g.Owner, g.Name)
 	if err != nil {
 		return "", err
 	}
 	return r.DefaultBranch, nil
 }
 
-func (g *gitea) Changed(ctx context.Context, since time.Time) (Changes, error) {
-	changes := Changes{Updated: map[int]time.Time{}}
+func (g *gitea) Changed(ctx context.Context, since time.Time) (forge.Changes, error) {
+	changes := forge.Changes{Updated: map[int]time.Time{}}
 	issues, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.Issue, *sdk.Response, error) {
-		issues, resp, err := g.client(ctx).ListRepoIssues(g.owner, g.name, sdk.ListIssueOption{ListOptions: page, State: sdk.StateAll, Since: since.UTC()})
+		issues, resp, err := g.client(ctx).ListRepoIssues(g.Owner, g.Name, sdk.ListIssueOption{ListOptions: page, State: sdk.StateAll, Since: since.UTC()})
 		if err == nil && page.Page == 1 {
 			changes.Now, err = http.ParseTime(resp.Header.Get("Date"))
 		}
@@ -47,11 +49,11 @@ type giteaEvent struct {
 
 // timeline asks for no page, and so gets it all. Its pages come short where entries are hidden, and do not say how many there are.
 func (g *gitea) timeline(ctx context.Context, number int) (events []giteaEvent, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, g.api.JoinPath("api/v1/repos", g.owner, g.name, fmt.Sprintf("issues/%d/timeline", number)).String(), nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, g.API.JoinPath("api/v1/repos", g.Owner, g.Name, fmt.Sprintf("issues/%d/timeline", number)).String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "token "+g.token)
+	req.Header.Set("Authorization", "token "+g.Token)
 	resp, err := g.http.Do(req)
 	if err != nil {
 		return nil, err
@@ -61,21 +63,21 @@ func (g *gitea) timeline(ctx context.Context, number int) (events []giteaEvent, 
 	return events, err
 }
 
-func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
+func (g *gitea) Thread(ctx context.Context, number int) (forge.Thread, error) {
 	c := g.client(ctx)
-	issue, _, err := c.GetIssue(g.owner, g.name, int64(number))
+	issue, _, err := c.GetIssue(g.Owner, g.Name, int64(number))
 	if err != nil {
-		return Thread{}, err
+		return forge.Thread{}, err
 	}
 	events, err := g.timeline(ctx, number)
 	if err != nil {
-		return Thread{}, err
+		return forge.Thread{}, err
 	}
-	users, _, err := c.GetAssignees(g.owner, g.name)
+	users, _, err := c.GetAssignees(g.Owner, g.Name)
 	if err != nil {
-		return Thread{}, err
+		return forge.Thread{}, err
 	}
-	t := Thread{Number: number, Title: issue.Title, Open: issue.State == sdk.StateOpen}
+	t := forge.Thread{Number: number, Title: issue.Title, Open: issue.State == sdk.StateOpen}
 	for _, u := range users {
 		t.Writers = append(t.Writers, giteaLogin(u))
 	}
@@ -86,9 +88,9 @@ func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
 		}
 		return nil
 	}
-	t.Post = Post{ID: OpeningID, Author: giteaLogin(issue.Poster), Body: issue.Body, Time: issue.Created}
+	t.Post = forge.Post{ID: forge.OpeningID, Author: giteaLogin(issue.Poster), Body: issue.Body, Time: issue.Created}
 	for _, l := range issue.Labels {
-		t.Labels = append(t.Labels, Label{Name: l.Name})
+		t.Labels = append(t.Labels, forge.Label{Name: l.Name})
 	}
 	explained, reviewEditors := issue.Created, map[int64][]string{}
 	for _, e := range events {
@@ -101,7 +103,7 @@ func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
 		case e.Type == "review":
 			reviewEditors[e.Review] = editors(e.Created, e.Updated)
 		case e.Type == "comment":
-			t.Posts = append(t.Posts, Post{ID: FeedbackID(KindComment, e.ID), Author: by, Body: e.Body, Time: e.Created, Editors: editors(e.Created, e.Updated)})
+			t.Posts = append(t.Posts, forge.Post{ID: forge.FeedbackID(forge.KindComment, e.ID), Author: by, Body: e.Body, Time: e.Created, Editors: editors(e.Created, e.Updated)})
 		}
 	}
 	// An edit of the body is the change that leaves no entry.
@@ -112,15 +114,15 @@ func (g *gitea) Thread(ctx context.Context, number int) (Thread, error) {
 	return t, err
 }
 
-func (g *gitea) addPull(ctx context.Context, t *Thread, reviewEditors map[int64][]string, editors func(written, updated time.Time) []string) error {
+func (g *gitea) addPull(ctx context.Context, t *forge.Thread, reviewEditors map[int64][]string, editors func(written, updated time.Time) []string) error {
 	c, number := g.client(ctx), int64(t.Number)
-	p, _, err := c.GetPullRequest(g.owner, g.name, number)
+	p, _, err := c.GetPullRequest(g.Owner, g.Name, number)
 	if err != nil {
 		return err
 	} else if p.Head == nil || p.Base == nil {
-		return fmt.Errorf("pull request %d has no branches: %w", number, ErrNotFound)
+		return fmt.Errorf("pull request %d has no branches: %w", number, forge.ErrNotFound)
 	}
-	t.Pull = &Pull{Draft: p.Draft, Fork: p.Head.RepoID != p.Base.RepoID}
+	t.Pull = &forge.Pull{Draft: p.Draft, Fork: p.Head.RepoID != p.Base.RepoID}
 	if t.Pull.Fork && p.Head.Repository != nil {
 		t.Pull.ForkOwner = giteaLogin(p.Head.Repository.Owner)
 	}
@@ -129,20 +131,20 @@ func (g *gitea) addPull(ctx context.Context, t *Thread, reviewEditors map[int64]
 		if r.State == sdk.ReviewStatePending || r.State == sdk.ReviewStateRequestReview {
 			continue
 		}
-		t.Posts = append(t.Posts, Post{
-			ID: FeedbackID(KindReview, r.ID), Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
+		t.Posts = append(t.Posts, forge.Post{
+			ID: forge.FeedbackID(forge.KindReview, r.ID), Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
 			Approves: r.State == sdk.ReviewStateApproved, Editors: reviewEditors[r.ID],
 		})
 		if r.CodeCommentsCount == 0 {
 			continue
 		}
-		lines, _, err := c.ListPullReviewComments(g.owner, g.name, number, r.ID)
+		lines, _, err := c.ListPullReviewComments(g.Owner, g.Name, number, r.ID)
 		if err != nil {
 			return err
 		}
 		for _, l := range lines {
-			t.Posts = append(t.Posts, Post{
-				ID: FeedbackID(KindLineComment, l.ID), Author: giteaLogin(l.Reviewer), Body: l.Body, Time: l.Created,
+			t.Posts = append(t.Posts, forge.Post{
+				ID: forge.FeedbackID(forge.KindLineComment, l.ID), Author: giteaLogin(l.Reviewer), Body: l.Body, Time: l.Created,
 				Path: l.Path, Line: int(l.LineNum), Editors: editors(l.Created, l.Updated),
 			})
 		}
@@ -152,11 +154,11 @@ func (g *gitea) addPull(ctx context.Context, t *Thread, reviewEditors map[int64]
 
 func (g *gitea) listReviews(ctx context.Context, number int64) ([]*sdk.PullReview, error) {
 	return giteaPages(func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
-		return g.client(ctx).ListPullReviews(g.owner, g.name, number, sdk.ListPullReviewsOptions{ListOptions: page})
+		return g.client(ctx).ListPullReviews(g.Owner, g.Name, number, sdk.ListPullReviewsOptions{ListOptions: page})
 	}, nil)
 }
 
-func (g *gitea) Review(ctx context.Context, number int, review NewReview) error {
+func (g *gitea) Review(ctx context.Context, number int, review forge.NewReview) error {
 	me, err := g.Whoami(ctx)
 	if err != nil {
 		return err
@@ -165,7 +167,7 @@ func (g *gitea) Review(ctx context.Context, number int, review NewReview) error 
 	reviews, err := g.listReviews(ctx, int64(number))
 	for _, r := range reviews {
 		if err == nil && r.State == sdk.ReviewStatePending && giteaLogin(r.Reviewer) == me {
-			_, err = g.client(ctx).DeletePullReview(g.owner, g.name, int64(number), r.ID)
+			_, err = g.client(ctx).DeletePullReview(g.Owner, g.Name, int64(number), r.ID)
 		}
 	}
 	if err != nil {
@@ -175,6 +177,6 @@ func (g *gitea) Review(ctx context.Context, number int, review NewReview) error 
 	for _, l := range review.Lines {
 		option.Comments = append(option.Comments, sdk.CreatePullReviewComment{Path: l.Path, NewLineNum: int64(l.Line), Body: l.Body})
 	}
-	_, _, err = g.client(ctx).CreatePullReview(g.owner, g.name, int64(number), option)
+	_, _, err = g.client(ctx).CreatePullReview(g.Owner, g.Name, int64(number), option)
 	return err
 }

@@ -1,4 +1,4 @@
-package forge
+package hosts
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"autobuild/integrate/forge"
 	"autobuild/internal/testkit/tools"
 )
 
@@ -33,7 +34,7 @@ func home(t *testing.T) string {
 	return dir
 }
 
-func options(dir, remote, kind, env string) Options {
+func options(dir, remote, kind, env string) forge.Options {
 	vars := map[string]string{
 		"HOME": dir, "GH_PATH": filepath.Join(dir, "gh"), "GIT_SSH_COMMAND": `ssh -F "` + dir + `/ssh_config"`,
 	}
@@ -41,7 +42,7 @@ func options(dir, remote, kind, env string) Options {
 		name, value, _ := strings.Cut(entry, "=")
 		vars[name] = strings.ReplaceAll(value, "~", dir)
 	}
-	return Options{RemoteURL: remote, Kind: kind, Getenv: func(name string) string { return vars[name] }}
+	return forge.Options{RemoteURL: remote, Kind: kind, Getenv: func(name string) string { return vars[name] }}
 }
 
 const everyToken = "GH_TOKEN=dotcom GH_ENTERPRISE_TOKEN=enterprise GITEA_TOKEN=gitea "
@@ -79,9 +80,9 @@ func TestEachHostGetsItsOwnToken(t *testing.T) {
 		{"git@new.example:o/r", "gitea", everyToken, "gitea https://new.example gitea"},
 		{"https://new.example/o/r", "gitea", everyToken + "GITEA_SERVER_URL=https://tea.example", "gitea https://new.example "},
 	} {
-		s, err := locate(t.Context(), options(dir, c.remote, c.kind, c.env))
-		if got := fmt.Sprint(s.kind, " ", s.api, " ", s.token); err != nil || got != c.want || s.owner != "o" || s.name != "r" {
-			t.Errorf("%s with %q: got %q for %s/%s, error %v; want %q", c.remote, c.env, got, s.owner, s.name, err, c.want)
+		host, s, err := locate(t.Context(), options(dir, c.remote, c.kind, c.env))
+		if got := fmt.Sprint(host.Kind(), " ", s.API, " ", s.Token); err != nil || got != c.want || s.Owner != "o" || s.Name != "r" {
+			t.Errorf("%s with %q: got %q for %s/%s, error %v; want %q", c.remote, c.env, got, s.Owner, s.Name, err, c.want)
 		}
 	}
 }
@@ -93,7 +94,7 @@ func TestOpenRefuses(t *testing.T) {
 		"https://me:secret@gitlab.example/o/r", "git@gitlab.example:o/r", "https://github.com.example/o/r",
 		"https://github.com@elsewhere.example/o/r", "https://tea.example:8443/o/r",
 	} {
-		if _, err := Open(t.Context(), options(dir, remote, "", everyToken)); !errors.Is(err, ErrUnknownHost) || strings.Contains(err.Error(), "secret") {
+		if _, err := Open(t.Context(), options(dir, remote, "", everyToken)); !errors.Is(err, forge.ErrUnknownHost) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want ErrUnknownHost", remote, err)
 		}
 	}
@@ -108,7 +109,7 @@ func TestOpenRefuses(t *testing.T) {
 		{"https://tea.example/o/r", "", "XDG_CONFIG_HOME=~/broken", "config.yml is not a valid tea config", false},
 	} {
 		_, err := Open(t.Context(), options(dir, c.remote, c.kind, c.env))
-		if _, login := errors.AsType[*LoginError](err); err == nil || login != c.login || !strings.Contains(err.Error(), c.want) {
+		if _, login := errors.AsType[*forge.LoginError](err); err == nil || login != c.login || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.remote, err, c.want)
 		}
 	}

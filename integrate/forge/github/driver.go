@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"bytes"
@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
+
+	"autobuild/integrate/forge"
 )
 
 const githubPageSize = 100
@@ -25,17 +27,18 @@ type github struct {
 	owner  string
 }
 
-func newGitHub(s site, t *transport) (Driver, error) {
+// NewDriver makes the driver for one repository.
+func (Host) NewDriver(s forge.Site, t http.RoundTripper) (forge.Driver, error) {
 	client, err := api.NewRESTClient(api.ClientOptions{
-		Host: s.api.Hostname(), AuthToken: s.token, Transport: t,
+		Host: s.API.Hostname(), AuthToken: s.Token, Transport: t,
 		LogIgnoreEnv: true, SkipDefaultHeaders: true,
 		Headers: map[string]string{
 			"Accept": "application/vnd.github+json", "Content-Type": "application/json",
 			"User-Agent": "autobuild", "X-GitHub-Api-Version": "2022-11-28",
 		},
 	})
-	root := s.api.String()
-	return &github{client, root, root + "/repos/" + url.PathEscape(s.owner) + "/" + url.PathEscape(s.name), s.owner}, err
+	root := s.API.String()
+	return &github{client, root, root + "/repos/" + url.PathEscape(s.Owner) + "/" + url.PathEscape(s.Name), s.Owner}, err
 }
 
 func (g *github) BodyLimit() int { return 65536 }
@@ -94,29 +97,29 @@ type githubPR struct {
 	Number         int
 	URL            string `json:"html_url"`
 	Body           string
-	State          State
+	State          forge.State
 	Merged, Draft  bool
 	Mergeable      *bool
 	MergeableState string `json:"mergeable_state"`
 	Head, Base     struct{ Ref, SHA string }
 }
 
-func (p githubPR) pr() PR {
-	pr := PR{
+func (p githubPR) pr() forge.PR {
+	pr := forge.PR{
 		Number: p.Number, URL: p.URL, Body: p.Body, State: p.State, Draft: p.Draft,
-		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, Conflict: ConflictUnknown,
+		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, Conflict: forge.ConflictUnknown,
 	}
 	if p.Merged {
-		pr.State = StateMerged
+		pr.State = forge.StateMerged
 	}
 	// GitHub lets an administrator's token merge past branch protection, so ask first.
 	switch {
 	case p.Mergeable == nil:
 		pr.Held = "GitHub is still looking for conflicts"
 	case !*p.Mergeable:
-		pr.Conflict, pr.Held = ConflictYes, "it conflicts with its base"
+		pr.Conflict, pr.Held = forge.ConflictYes, "it conflicts with its base"
 	default:
-		pr.Conflict = ConflictNo
+		pr.Conflict = forge.ConflictNo
 		pr.Held = map[string]string{
 			"blocked": "branch protection wants a check or a review",
 			"behind":  "branch protection wants it up to date with its base",
@@ -126,7 +129,7 @@ func (p githubPR) pr() PR {
 	return pr
 }
 
-func (g *github) PR(ctx context.Context, number int) (PR, error) {
+func (g *github) PR(ctx context.Context, number int) (forge.PR, error) {
 	var p githubPR
 	err := g.call(ctx, http.MethodGet, g.url("/pulls/%d", number), nil, &p)
 	return p.pr(), err
@@ -143,14 +146,14 @@ func (g *github) ListPRs(ctx context.Context, head string) ([]int, error) {
 	return numbers, err
 }
 
-func (g *github) CreatePR(ctx context.Context, pr NewPR) (PR, error) {
+func (g *github) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error) {
 	var p githubPR
 	err := g.call(ctx, http.MethodPost, g.url("/pulls"),
 		map[string]any{"head": pr.Head, "base": pr.Base, "title": pr.Title, "body": pr.Body, "draft": pr.Draft}, &p)
 	return p.pr(), err
 }
 
-func (g *github) EditPR(ctx context.Context, number int, edit Edit) error {
+func (g *github) EditPR(ctx context.Context, number int, edit forge.Edit) error {
 	fields := map[string]any{}
 	if edit.Base != "" {
 		fields["base"] = edit.Base
@@ -161,7 +164,7 @@ func (g *github) EditPR(ctx context.Context, number int, edit Edit) error {
 	return g.call(ctx, http.MethodPatch, g.url("/pulls/%d", number), fields, nil)
 }
 
-func (g *github) Checks(ctx context.Context, sha string) ([]Check, error) {
+func (g *github) Checks(ctx context.Context, sha string) ([]forge.Check, error) {
 	type status struct {
 		Context, State, Description string
 		URL                         string `json:"target_url"`
@@ -181,13 +184,13 @@ func (g *github) Checks(ctx context.Context, sha string) ([]Check, error) {
 		return nil, err
 	}
 	runs, err := githubPages(ctx, g, commit+"/check-runs", url.Values{"filter": {"latest"}}, func(p page) []run { return p.Runs })
-	var checks []Check
+	var checks []forge.Check
 	for _, s := range statuses {
-		checks = append(checks, Check{s.Context, s.Description, s.URL, CheckState(s.State)})
+		checks = append(checks, forge.Check{Name: s.Context, Description: s.Description, URL: s.URL, State: forge.CheckState(s.State)})
 	}
 	for _, r := range runs {
 		description := strings.TrimSpace(r.Output.Title + "\n" + r.Output.Summary)
-		checks = append(checks, Check{r.Name, cmp.Or(description, r.Conclusion), r.URL, CheckState(r.Conclusion)})
+		checks = append(checks, forge.Check{Name: r.Name, Description: cmp.Or(description, r.Conclusion), URL: r.URL, State: forge.CheckState(r.Conclusion)})
 	}
 	return checks, err
 }
@@ -203,34 +206,34 @@ type githubNote struct {
 	Submitted         time.Time `json:"submitted_at"`
 }
 
-func (n githubNote) feedback(kind Kind) Feedback {
-	return Feedback{
-		ID: FeedbackID(kind, n.ID), Kind: kind, Author: n.User.Login, Body: n.Body,
+func (n githubNote) feedback(kind forge.Kind) forge.Feedback {
+	return forge.Feedback{
+		ID: forge.FeedbackID(kind, n.ID), Kind: kind, Author: n.User.Login, Body: n.Body,
 		Time: n.Created, Path: n.Path, Line: n.Line, Review: n.Review,
 	}
 }
 
-func (g *github) Comments(ctx context.Context, number int) ([]Feedback, error) {
+func (g *github) Comments(ctx context.Context, number int) ([]forge.Feedback, error) {
 	notes, err := githubList[githubNote](ctx, g, g.url("/issues/%d/comments", number), url.Values{})
-	var all []Feedback
+	var all []forge.Feedback
 	for _, n := range notes {
-		all = append(all, n.feedback(KindComment))
+		all = append(all, n.feedback(forge.KindComment))
 	}
 	return all, err
 }
 
-func (g *github) Reviews(ctx context.Context, number int) ([]Feedback, error) {
+func (g *github) Reviews(ctx context.Context, number int) ([]forge.Feedback, error) {
 	reviews, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/reviews", number), url.Values{})
 	if err != nil {
 		return nil, err
 	}
-	var all []Feedback
+	var all []forge.Feedback
 	unsent := map[int64]bool{}
 	for _, n := range reviews {
 		if unsent[n.ID] = n.State == "PENDING"; unsent[n.ID] {
 			continue
 		}
-		f := n.feedback(KindReview)
+		f := n.feedback(forge.KindReview)
 		f.Time, f.Review = n.Submitted, n.ID
 		f.Verdict, f.AsksChanges = n.State != "COMMENTED", n.State == "CHANGES_REQUESTED"
 		all = append(all, f)
@@ -238,7 +241,7 @@ func (g *github) Reviews(ctx context.Context, number int) ([]Feedback, error) {
 	lines, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/comments", number), url.Values{})
 	for _, n := range lines {
 		if !unsent[n.Review] {
-			all = append(all, n.feedback(KindLineComment))
+			all = append(all, n.feedback(forge.KindLineComment))
 		}
 	}
 	return all, err
@@ -254,16 +257,16 @@ func (g *github) Comment(ctx context.Context, number int, body string) error {
 	return g.call(ctx, http.MethodPost, g.url("/issues/%d/comments", number), map[string]any{"body": body}, nil)
 }
 
-func (g *github) Styles(ctx context.Context) (map[Style]bool, error) {
+func (g *github) Styles(ctx context.Context) (map[forge.Style]bool, error) {
 	var allow struct {
 		Merge  bool `json:"allow_merge_commit"`
 		Squash bool `json:"allow_squash_merge"`
 		Rebase bool `json:"allow_rebase_merge"`
 	}
 	err := g.call(ctx, http.MethodGet, g.repo, nil, &allow)
-	return map[Style]bool{Merge: allow.Merge, Squash: allow.Squash, Rebase: allow.Rebase}, err
+	return map[forge.Style]bool{forge.Merge: allow.Merge, forge.Squash: allow.Squash, forge.Rebase: allow.Rebase}, err
 }
 
-func (g *github) Merge(ctx context.Context, number int, head string, style Style) error {
+func (g *github) Merge(ctx context.Context, number int, head string, style forge.Style) error {
 	return g.call(ctx, http.MethodPut, g.url("/pulls/%d/merge", number), map[string]any{"sha": head, "merge_method": style}, nil)
 }

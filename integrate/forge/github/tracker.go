@@ -1,4 +1,4 @@
-package forge
+package github
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"autobuild/integrate/forge"
 )
 
 type githubUser struct{ Login string }
@@ -39,8 +41,8 @@ func (g *github) DefaultBranch(ctx context.Context) (string, error) {
 	return r.Branch, err
 }
 
-func (g *github) Changed(ctx context.Context, since time.Time) (Changes, error) {
-	changes := Changes{Updated: map[int]time.Time{}}
+func (g *github) Changed(ctx context.Context, since time.Time) (forge.Changes, error) {
+	changes := forge.Changes{Updated: map[int]time.Time{}}
 	// By age, so that a change during the reading pushes no thread off a page.
 	query := url.Values{"state": {"all"}, "sort": {"created"}, "since": {since.UTC().Format(time.RFC3339)}, "per_page": {strconv.Itoa(githubPageSize)}}
 	for n := 1; ; n++ {
@@ -64,7 +66,7 @@ func (g *github) Changed(ctx context.Context, since time.Time) (Changes, error) 
 	}
 }
 
-func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
+func (g *github) Thread(ctx context.Context, number int) (forge.Thread, error) {
 	var issue githubItem
 	err := g.call(ctx, http.MethodGet, g.url("/issues/%d", number), nil, &issue)
 	list := func(path string) (items []githubItem) {
@@ -73,10 +75,10 @@ func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
 		}
 		return items
 	}
-	t := Thread{Number: number, Title: issue.Title, Open: issue.State == "open"}
-	t.Post = Post{ID: OpeningID, Author: issue.User.Login, Body: issue.Body, Time: issue.Created}
+	t := forge.Thread{Number: number, Title: issue.Title, Open: issue.State == "open"}
+	t.Post = forge.Post{ID: forge.OpeningID, Author: issue.User.Login, Body: issue.Body, Time: issue.Created}
 	for _, l := range issue.Labels {
-		t.Labels = append(t.Labels, Label{Name: l.Name})
+		t.Labels = append(t.Labels, forge.Label{Name: l.Name})
 	}
 	for _, e := range list("/issues/%d/events") {
 		switch e.Event {
@@ -87,26 +89,26 @@ func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
 		}
 	}
 	nodes := []string{issue.Node}
-	add := func(kind Kind, n githubItem, at time.Time) {
+	add := func(kind forge.Kind, n githubItem, at time.Time) {
 		nodes = append(nodes, n.Node)
-		t.Posts = append(t.Posts, Post{
-			ID: FeedbackID(kind, n.ID), Author: n.User.Login, Body: n.Body, Time: at, Path: n.Path, Line: n.Line, Approves: n.State == "APPROVED",
+		t.Posts = append(t.Posts, forge.Post{
+			ID: forge.FeedbackID(kind, n.ID), Author: n.User.Login, Body: n.Body, Time: at, Path: n.Path, Line: n.Line, Approves: n.State == "APPROVED",
 		})
 	}
 	for _, n := range list("/issues/%d/comments") {
-		add(KindComment, n, n.Created)
+		add(forge.KindComment, n, n.Created)
 	}
 	if issue.Pull != nil {
 		submitted := map[int64]time.Time{}
 		for _, n := range list("/pulls/%d/reviews") {
 			if n.State != "PENDING" {
 				submitted[n.ID] = n.Submitted
-				add(KindReview, n, n.Submitted)
+				add(forge.KindReview, n, n.Submitted)
 			}
 		}
 		for _, n := range list("/pulls/%d/comments") {
 			if at, sent := submitted[n.Review]; sent {
-				add(KindLineComment, n, at)
+				add(forge.KindLineComment, n, at)
 			}
 		}
 		if err == nil {
@@ -127,7 +129,7 @@ func (g *github) Thread(ctx context.Context, number int) (Thread, error) {
 	return t, nil
 }
 
-func (g *github) pull(ctx context.Context, number int) (*Pull, error) {
+func (g *github) pull(ctx context.Context, number int) (*forge.Pull, error) {
 	var p struct {
 		Draft      bool
 		Head, Base struct {
@@ -138,7 +140,7 @@ func (g *github) pull(ctx context.Context, number int) (*Pull, error) {
 		}
 	}
 	err := g.call(ctx, http.MethodGet, g.url("/pulls/%d", number), nil, &p)
-	pull := &Pull{Draft: p.Draft, Fork: p.Head.Repo.ID != p.Base.Repo.ID}
+	pull := &forge.Pull{Draft: p.Draft, Fork: p.Head.Repo.ID != p.Base.Repo.ID}
 	if pull.Fork {
 		pull.ForkOwner = p.Head.Repo.Owner.Login
 	}
@@ -182,8 +184,8 @@ func (g *github) editors(ctx context.Context, nodes []string) (all [][]string, e
 	return all, nil
 }
 
-func (g *github) Review(ctx context.Context, number int, review NewReview) error {
+func (g *github) Review(ctx context.Context, number int, review forge.NewReview) error {
 	return g.call(ctx, http.MethodPost, g.url("/pulls/%d/reviews", number), map[string]any{
-		"event": "COMMENT", "commit_id": review.Commit, "body": review.Body, "comments": append([]LineComment{}, review.Lines...),
+		"event": "COMMENT", "commit_id": review.Commit, "body": review.Body, "comments": append([]forge.LineComment{}, review.Lines...),
 	}, nil)
 }

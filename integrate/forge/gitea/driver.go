@@ -1,4 +1,4 @@
-package forge
+package gitea
 
 import (
 	"context"
@@ -8,12 +8,14 @@ import (
 	"sync"
 
 	sdk "code.gitea.io/sdk/gitea"
+
+	"autobuild/integrate/forge"
 )
 
 const giteaPageSize = 50
 
 type gitea struct {
-	site
+	forge.Site
 	http *http.Client
 
 	// Gitea cannot list pull requests by head, so they are read once and indexed.
@@ -22,8 +24,9 @@ type gitea struct {
 	newest int
 }
 
-func newGitea(s site, t *transport) Driver {
-	return &gitea{site: s, http: &http.Client{Transport: t}, heads: map[int]string{}}
+// NewDriver makes the driver for one repository.
+func (Host) NewDriver(s forge.Site, t http.RoundTripper) (forge.Driver, error) {
+	return &gitea{Site: s, http: &http.Client{Transport: t}, heads: map[int]string{}}, nil
 }
 
 func (g *gitea) BodyLimit() int { return 200_000 }
@@ -31,8 +34,8 @@ func (g *gitea) BodyLimit() int { return 200_000 }
 // client makes a client for one call, because the SDK keeps the context in it.
 func (g *gitea) client(ctx context.Context) *sdk.Client {
 	// With the version check off, nothing here can fail.
-	c, _ := sdk.NewClient(g.api.String(), sdk.SetGiteaVersion(""), sdk.SetContext(ctx),
-		sdk.SetHTTPClient(g.http), sdk.SetToken(g.token), sdk.SetUserAgent("autobuild"))
+	c, _ := sdk.NewClient(g.API.String(), sdk.SetGiteaVersion(""), sdk.SetContext(ctx),
+		sdk.SetHTTPClient(g.http), sdk.SetToken(g.Token), sdk.SetUserAgent("autobuild"))
 	return c
 }
 
@@ -65,33 +68,33 @@ func giteaLogin(user *sdk.User) string {
 	return user.UserName
 }
 
-func giteaPR(p *sdk.PullRequest, _ *sdk.Response, err error) (PR, error) {
+func giteaPR(p *sdk.PullRequest, _ *sdk.Response, err error) (forge.PR, error) {
 	if err != nil {
-		return PR{}, err
+		return forge.PR{}, err
 	}
-	pr := PR{Number: int(p.Index), URL: p.HTMLURL, Body: p.Body, State: State(p.State), Draft: p.Draft, Conflict: ConflictUnknown}
+	pr := forge.PR{Number: int(p.Index), URL: p.HTMLURL, Body: p.Body, State: forge.State(p.State), Draft: p.Draft, Conflict: forge.ConflictUnknown}
 	if p.Head != nil && p.Base != nil {
 		// Ref stops naming the branch once that is deleted.
 		pr.Head, pr.HeadSHA, pr.Base = p.Head.Name, p.Head.Sha, p.Base.Name
 	}
 	if p.HasMerged {
-		pr.State = StateMerged
+		pr.State = forge.StateMerged
 	}
 	if p.Mergeable {
-		pr.Conflict = ConflictNo
+		pr.Conflict = forge.ConflictNo
 	}
 	return pr, nil
 }
 
-func (g *gitea) PR(ctx context.Context, number int) (PR, error) {
-	return giteaPR(g.client(ctx).GetPullRequest(g.owner, g.name, int64(number)))
+func (g *gitea) PR(ctx context.Context, number int) (forge.PR, error) {
+	return giteaPR(g.client(ctx).GetPullRequest(g.Owner, g.Name, int64(number)))
 }
 
 func (g *gitea) ListPRs(ctx context.Context, head string) ([]int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	fresh, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
-		return g.client(ctx).ListRepoPullRequests(g.owner, g.name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
+		return g.client(ctx).ListRepoPullRequests(g.Owner, g.Name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateAll})
 	}, func(p *sdk.PullRequest) bool { return p != nil && int(p.Index) <= g.newest })
 	if err != nil {
 		return nil, err
@@ -115,26 +118,26 @@ func (g *gitea) ListPRs(ctx context.Context, head string) ([]int, error) {
 	return numbers, nil
 }
 
-func (g *gitea) CreatePR(ctx context.Context, pr NewPR) (PR, error) {
+func (g *gitea) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error) {
 	if pr.Draft {
 		pr.Title = "WIP: " + pr.Title
 	}
-	return giteaPR(g.client(ctx).CreatePullRequest(g.owner, g.name,
+	return giteaPR(g.client(ctx).CreatePullRequest(g.Owner, g.Name,
 		sdk.CreatePullRequestOption{Head: pr.Head, Base: pr.Base, Title: pr.Title, Body: pr.Body}))
 }
 
-func (g *gitea) EditPR(ctx context.Context, number int, edit Edit) error {
+func (g *gitea) EditPR(ctx context.Context, number int, edit forge.Edit) error {
 	option := sdk.EditPullRequestOption{Base: edit.Base}
 	if edit.Body != "" {
 		option.Body = &edit.Body
 	}
-	_, _, err := g.client(ctx).EditPullRequest(g.owner, g.name, int64(number), option)
+	_, _, err := g.client(ctx).EditPullRequest(g.Owner, g.Name, int64(number), option)
 	return err
 }
 
-func (g *gitea) Checks(ctx context.Context, sha string) ([]Check, error) {
+func (g *gitea) Checks(ctx context.Context, sha string) ([]forge.Check, error) {
 	history, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
-		return g.client(ctx).ListStatuses(g.owner, g.name, sha, sdk.ListStatusesOption{ListOptions: page})
+		return g.client(ctx).ListStatuses(g.Owner, g.Name, sha, sdk.ListStatusesOption{ListOptions: page})
 	}, nil)
 	latest := map[string]*sdk.Status{}
 	for _, s := range history {
@@ -142,55 +145,55 @@ func (g *gitea) Checks(ctx context.Context, sha string) ([]Check, error) {
 			latest[s.Context] = s
 		}
 	}
-	var checks []Check
+	var checks []forge.Check
 	for _, s := range latest {
 		// Gitea Actions gives links without a host.
-		if link, err := g.api.Parse(s.TargetURL); err == nil && s.TargetURL != "" {
+		if link, err := g.API.Parse(s.TargetURL); err == nil && s.TargetURL != "" {
 			s.TargetURL = link.String()
 		}
-		checks = append(checks, Check{s.Context, s.Description, s.TargetURL, CheckState(string(s.State))})
+		checks = append(checks, forge.Check{Name: s.Context, Description: s.Description, URL: s.TargetURL, State: forge.CheckState(string(s.State))})
 	}
 	return checks, err
 }
 
-func (g *gitea) Comments(ctx context.Context, number int) ([]Feedback, error) {
+func (g *gitea) Comments(ctx context.Context, number int) ([]forge.Feedback, error) {
 	comments, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.Comment, *sdk.Response, error) {
-		return g.client(ctx).ListIssueComments(g.owner, g.name, int64(number), sdk.ListIssueCommentOptions{ListOptions: page})
+		return g.client(ctx).ListIssueComments(g.Owner, g.Name, int64(number), sdk.ListIssueCommentOptions{ListOptions: page})
 	}, nil)
-	var all []Feedback
+	var all []forge.Feedback
 	for _, c := range comments {
-		all = append(all, Feedback{ID: FeedbackID(KindComment, c.ID), Kind: KindComment, Author: giteaLogin(c.Poster), Body: c.Body, Time: c.Created})
+		all = append(all, forge.Feedback{ID: forge.FeedbackID(forge.KindComment, c.ID), Kind: forge.KindComment, Author: giteaLogin(c.Poster), Body: c.Body, Time: c.Created})
 	}
 	return all, err
 }
 
-func (g *gitea) Reviews(ctx context.Context, number int) ([]Feedback, error) {
+func (g *gitea) Reviews(ctx context.Context, number int) ([]forge.Feedback, error) {
 	reviews, err := giteaPages(func(page sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
-		return g.client(ctx).ListPullReviews(g.owner, g.name, int64(number), sdk.ListPullReviewsOptions{ListOptions: page})
+		return g.client(ctx).ListPullReviews(g.Owner, g.Name, int64(number), sdk.ListPullReviewsOptions{ListOptions: page})
 	}, nil)
 	if err != nil {
 		return nil, err
 	}
-	var all []Feedback
+	var all []forge.Feedback
 	for _, r := range reviews {
 		if r.State == sdk.ReviewStatePending || r.State == sdk.ReviewStateRequestReview {
 			continue
 		}
-		all = append(all, Feedback{
-			ID: FeedbackID(KindReview, r.ID), Kind: KindReview, Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
+		all = append(all, forge.Feedback{
+			ID: forge.FeedbackID(forge.KindReview, r.ID), Kind: forge.KindReview, Author: giteaLogin(r.Reviewer), Body: r.Body, Time: r.Submitted,
 			AsksChanges: r.State == sdk.ReviewStateRequestChanges && !r.Dismissed,
 			Writer:      r.Official, Review: r.ID, Verdict: r.State != sdk.ReviewStateComment,
 		})
 		if r.CodeCommentsCount == 0 {
 			continue
 		}
-		lines, _, err := g.client(ctx).ListPullReviewComments(g.owner, g.name, int64(number), r.ID)
+		lines, _, err := g.client(ctx).ListPullReviewComments(g.Owner, g.Name, int64(number), r.ID)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range lines {
-			all = append(all, Feedback{
-				ID: FeedbackID(KindLineComment, c.ID), Kind: KindLineComment, Author: giteaLogin(c.Reviewer), Body: c.Body,
+			all = append(all, forge.Feedback{
+				ID: forge.FeedbackID(forge.KindLineComment, c.ID), Kind: forge.KindLineComment, Author: giteaLogin(c.Reviewer), Body: c.Body,
 				Time: c.Created, Path: c.Path, Line: int(c.LineNum), Review: r.ID,
 			})
 		}
@@ -200,41 +203,41 @@ func (g *gitea) Reviews(ctx context.Context, number int) ([]Feedback, error) {
 
 func (g *gitea) CanWrite(ctx context.Context, login string) (bool, error) {
 	c := g.client(ctx)
-	access, _, err := c.CollaboratorPermission(g.owner, g.name, login)
+	access, _, err := c.CollaboratorPermission(g.Owner, g.Name, login)
 	if err == nil {
 		return access != nil && slices.Contains([]sdk.AccessMode{sdk.AccessModeWrite, sdk.AccessModeAdmin, sdk.AccessModeOwner}, access.Permission), nil
 	}
-	if !HasStatus(err, http.StatusForbidden) {
+	if !forge.HasStatus(err, http.StatusForbidden) {
 		return false, err
 	}
 	// Only a repository's administrators may ask that. Its assignees are its
 	// writers, unless it has teams, whose readers are assignees too: then only
 	// a review that Gitea calls official shows a writer.
-	if _, _, err := c.GetRepoTeams(g.owner, g.name); err == nil || HasStatus(err, http.StatusForbidden) {
+	if _, _, err := c.GetRepoTeams(g.Owner, g.Name); err == nil || forge.HasStatus(err, http.StatusForbidden) {
 		return false, nil
-	} else if !HasStatus(err, http.StatusMethodNotAllowed) {
+	} else if !forge.HasStatus(err, http.StatusMethodNotAllowed) {
 		return false, err
 	}
-	assignees, _, err := c.GetAssignees(g.owner, g.name)
+	assignees, _, err := c.GetAssignees(g.Owner, g.Name)
 	return slices.ContainsFunc(assignees, func(u *sdk.User) bool { return giteaLogin(u) == login }), err
 }
 
 func (g *gitea) Comment(ctx context.Context, number int, body string) error {
-	_, _, err := g.client(ctx).CreateIssueComment(g.owner, g.name, int64(number), sdk.CreateIssueCommentOption{Body: body})
+	_, _, err := g.client(ctx).CreateIssueComment(g.Owner, g.Name, int64(number), sdk.CreateIssueCommentOption{Body: body})
 	return err
 }
 
-func (g *gitea) Styles(ctx context.Context) (map[Style]bool, error) {
-	r, _, err := g.client(ctx).GetRepo(g.owner, g.name)
+func (g *gitea) Styles(ctx context.Context) (map[forge.Style]bool, error) {
+	r, _, err := g.client(ctx).GetRepo(g.Owner, g.Name)
 	if err != nil {
 		return nil, err
 	}
-	return map[Style]bool{Merge: r.AllowMerge, Squash: r.AllowSquash, Rebase: r.AllowRebase}, nil
+	return map[forge.Style]bool{forge.Merge: r.AllowMerge, forge.Squash: r.AllowSquash, forge.Rebase: r.AllowRebase}, nil
 }
 
-func (g *gitea) Merge(ctx context.Context, number int, head string, style Style) error {
+func (g *gitea) Merge(ctx context.Context, number int, head string, style forge.Style) error {
 	// The SDK hides a refusal, but the transport has made it an error by then.
-	_, _, err := g.client(ctx).MergePullRequest(g.owner, g.name, int64(number),
+	_, _, err := g.client(ctx).MergePullRequest(g.Owner, g.Name, int64(number),
 		sdk.MergePullRequestOption{Style: sdk.MergeStyle(style), HeadCommitId: head, DeleteBranchAfterMerge: new(false)})
 	return err
 }
