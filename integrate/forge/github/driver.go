@@ -1,99 +1,45 @@
 package github
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/cli/go-gh/v2/pkg/api"
 
 	"autobuild/integrate/forge"
 )
 
-const githubPageSize = 100
+func (d *driver) BodyLimit() int { return 65536 }
 
-type github struct {
-	client *api.RESTClient
-	root   string // the API's URL
-	repo   string // the repository's, below it
-	owner  string
+type user struct{ Login string }
+
+func (d *driver) Whoami(ctx context.Context) (string, error) {
+	var me user
+	err := d.get(ctx, d.apiURL+"/user", &me)
+	return me.Login, err
 }
 
-// NewDriver makes the driver for one repository.
-func (Host) NewDriver(s forge.Site, t http.RoundTripper) (forge.Driver, error) {
-	client, err := api.NewRESTClient(api.ClientOptions{
-		Host: s.API.Hostname(), AuthToken: s.Token, Transport: t,
-		LogIgnoreEnv: true, SkipDefaultHeaders: true,
-		Headers: map[string]string{
-			"Accept": "application/vnd.github+json", "Content-Type": "application/json",
-			"User-Agent": "autobuild", "X-GitHub-Api-Version": "2022-11-28",
-		},
-	})
-	root := s.API.String()
-	return &github{client, root, root + "/repos/" + url.PathEscape(s.Owner) + "/" + url.PathEscape(s.Name), s.Owner}, err
+func (d *driver) CanWrite(ctx context.Context, login string) (bool, error) {
+	var access struct{ Permission string }
+	err := d.get(ctx, d.url("/collaborators/%s/permission", url.PathEscape(login)), &access)
+	return access.Permission == "write" || access.Permission == "admin", err
 }
 
-func (g *github) BodyLimit() int { return 65536 }
-
-func (g *github) url(format string, args ...any) string {
-	return g.repo + fmt.Sprintf(format, args...)
-}
-
-func (g *github) call(ctx context.Context, method, url string, in map[string]any, out any) error {
-	var body io.Reader
-	if in != nil {
-		data, err := json.Marshal(in)
-		if err != nil {
-			return err
-		}
-		body = bytes.NewReader(data)
+func (d *driver) Styles(ctx context.Context) (map[forge.Style]bool, error) {
+	var allow struct {
+		Merge  bool `json:"allow_merge_commit"`
+		Squash bool `json:"allow_squash_merge"`
+		Rebase bool `json:"allow_rebase_merge"`
 	}
-	return g.client.DoWithContext(ctx, method, url, body, out)
-}
-
-// githubPages reads every page of a list; items picks the list out of a page.
-func githubPages[Page, T any](ctx context.Context, g *github, address string, query url.Values, items func(Page) []T) ([]T, error) {
-	var all []T
-	query.Set("per_page", strconv.Itoa(githubPageSize))
-	for n := 1; ; n++ {
-		query.Set("page", strconv.Itoa(n))
-		resp, err := g.client.RequestWithContext(ctx, http.MethodGet, address+"?"+query.Encode(), nil)
-		if err != nil {
-			return nil, err
-		}
-		var page Page
-		err = json.NewDecoder(resp.Body).Decode(&page)
-		_ = resp.Body.Close()
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", address, err)
-		}
-		all = append(all, items(page)...)
-		// A full page keeps its ETag when another is added after it, so its Link may be out of date.
-		if len(items(page)) < githubPageSize && !strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
-			return all, nil
-		}
+	if err := d.get(ctx, d.repoURL, &allow); err != nil {
+		return nil, err
 	}
+	return map[forge.Style]bool{forge.Merge: allow.Merge, forge.Squash: allow.Squash, forge.Rebase: allow.Rebase}, nil
 }
 
-func githubList[T any](ctx context.Context, g *github, address string, query url.Values) ([]T, error) {
-	return githubPages(ctx, g, address, query, func(page []T) []T { return page })
-}
-
-func (g *github) Whoami(ctx context.Context) (string, error) {
-	var user struct{ Login string }
-	err := g.call(ctx, http.MethodGet, g.root+"/user", nil, &user)
-	return user.Login, err
-}
-
-type githubPR struct {
+type pullRequest struct {
 	Number         int
 	URL            string `json:"html_url"`
 	Body           string
@@ -104,101 +50,155 @@ type githubPR struct {
 	Head, Base     struct{ Ref, SHA string }
 }
 
-func (p githubPR) pr() forge.PR {
+func (p pullRequest) pr() forge.PR {
 	pr := forge.PR{
-		Number: p.Number, URL: p.URL, Body: p.Body, State: p.State, Draft: p.Draft,
-		Head: p.Head.Ref, HeadSHA: p.Head.SHA, Base: p.Base.Ref, Conflict: forge.ConflictUnknown,
+		Number:   p.Number,
+		URL:      p.URL,
+		Body:     p.Body,
+		State:    p.State,
+		Head:     p.Head.Ref,
+		HeadSHA:  p.Head.SHA,
+		Base:     p.Base.Ref,
+		Draft:    p.Draft,
+		Conflict: p.conflict(),
+		Held:     p.held(),
 	}
 	if p.Merged {
 		pr.State = forge.StateMerged
 	}
-	// GitHub lets an administrator's token merge past branch protection, so ask first.
-	switch {
-	case p.Mergeable == nil:
-		pr.Held = "GitHub is still looking for conflicts"
-	case !*p.Mergeable:
-		pr.Conflict, pr.Held = forge.ConflictYes, "it conflicts with its base"
-	default:
-		pr.Conflict = forge.ConflictNo
-		pr.Held = map[string]string{
-			"blocked": "branch protection wants a check or a review",
-			"behind":  "branch protection wants it up to date with its base",
-			"draft":   "it is a draft",
-		}[p.MergeableState]
-	}
 	return pr
 }
 
-func (g *github) PR(ctx context.Context, number int) (forge.PR, error) {
-	var p githubPR
-	err := g.call(ctx, http.MethodGet, g.url("/pulls/%d", number), nil, &p)
-	return p.pr(), err
+func (p pullRequest) conflict() forge.Conflict {
+	switch {
+	case p.Mergeable == nil:
+		return forge.ConflictUnknown
+	case *p.Mergeable:
+		return forge.ConflictNo
+	}
+	return forge.ConflictYes
 }
 
-func (g *github) ListPRs(ctx context.Context, head string) ([]int, error) {
-	found, err := githubList[githubPR](ctx, g, g.url("/pulls"), url.Values{"state": {"all"}, "head": {g.owner + ":" + head}})
+// held says what stands in the way of a merge. Trying would not tell:
+// GitHub lets an administrator's token merge past branch protection.
+func (p pullRequest) held() string {
+	switch {
+	case p.Mergeable == nil:
+		return "GitHub is still looking for conflicts"
+	case !*p.Mergeable:
+		return "it conflicts with its base"
+	case p.MergeableState == "blocked":
+		return "branch protection wants a check or a review"
+	case p.MergeableState == "behind":
+		return "branch protection wants it up to date with its base"
+	case p.MergeableState == "draft":
+		return "it is a draft"
+	}
+	return ""
+}
+
+func (d *driver) PR(ctx context.Context, number int) (forge.PR, error) {
+	var p pullRequest
+	if err := d.get(ctx, d.url("/pulls/%d", number), &p); err != nil {
+		return forge.PR{}, err
+	}
+	return p.pr(), nil
+}
+
+func (d *driver) ListPRs(ctx context.Context, head string) ([]int, error) {
+	query := url.Values{"state": {"all"}, "head": {d.owner + ":" + head}}
+	found, err := list[pullRequest](ctx, d, d.url("/pulls"), query)
+	if err != nil {
+		return nil, err
+	}
 	var numbers []int
 	for _, p := range found {
 		if p.Head.Ref == head {
 			numbers = append(numbers, p.Number)
 		}
 	}
-	return numbers, err
+	return numbers, nil
 }
 
-func (g *github) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error) {
-	var p githubPR
-	err := g.call(ctx, http.MethodPost, g.url("/pulls"),
-		map[string]any{"head": pr.Head, "base": pr.Base, "title": pr.Title, "body": pr.Body, "draft": pr.Draft}, &p)
-	return p.pr(), err
+func (d *driver) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error) {
+	fields := object{"head": pr.Head, "base": pr.Base, "title": pr.Title, "body": pr.Body, "draft": pr.Draft}
+	var created pullRequest
+	if err := d.send(ctx, http.MethodPost, d.url("/pulls"), fields, &created); err != nil {
+		return forge.PR{}, err
+	}
+	return created.pr(), nil
 }
 
-func (g *github) EditPR(ctx context.Context, number int, edit forge.Edit) error {
-	fields := map[string]any{}
+func (d *driver) EditPR(ctx context.Context, number int, edit forge.Edit) error {
+	fields := object{}
 	if edit.Base != "" {
 		fields["base"] = edit.Base
 	}
 	if edit.Body != "" {
 		fields["body"] = edit.Body
 	}
-	return g.call(ctx, http.MethodPatch, g.url("/pulls/%d", number), fields, nil)
+	return d.send(ctx, http.MethodPatch, d.url("/pulls/%d", number), fields, nil)
 }
 
-func (g *github) Checks(ctx context.Context, sha string) ([]forge.Check, error) {
-	type status struct {
-		Context, State, Description string
-		URL                         string `json:"target_url"`
-	}
-	type run struct {
-		Name, Conclusion string
-		URL              string `json:"html_url"`
-		Output           struct{ Title, Summary string }
-	}
+func (d *driver) Merge(ctx context.Context, number int, head string, style forge.Style) error {
+	fields := object{"sha": head, "merge_method": style}
+	return d.send(ctx, http.MethodPut, d.url("/pulls/%d/merge", number), fields, nil)
+}
+
+type commitStatus struct {
+	Context, State, Description string
+	URL                         string `json:"target_url"`
+}
+
+type checkRun struct {
+	Name, Conclusion string
+	URL              string `json:"html_url"`
+	Output           struct{ Title, Summary string }
+}
+
+// Checks joins GitHub's two kinds of check: commit statuses and check runs.
+func (d *driver) Checks(ctx context.Context, sha string) ([]forge.Check, error) {
 	type page struct {
-		Statuses []status
-		Runs     []run `json:"check_runs"`
+		Statuses []commitStatus
+		Runs     []checkRun `json:"check_runs"`
 	}
-	commit := g.url("/commits/%s", url.PathEscape(sha))
-	statuses, err := githubPages(ctx, g, commit+"/status", url.Values{}, func(p page) []status { return p.Statuses })
+	commit := d.url("/commits/%s", url.PathEscape(sha))
+	statuses, err := listIn(ctx, d, commit+"/status", nil, func(p page) []commitStatus { return p.Statuses })
 	if err != nil {
 		return nil, err
 	}
-	runs, err := githubPages(ctx, g, commit+"/check-runs", url.Values{"filter": {"latest"}}, func(p page) []run { return p.Runs })
+	latest := url.Values{"filter": {"latest"}}
+	runs, err := listIn(ctx, d, commit+"/check-runs", latest, func(p page) []checkRun { return p.Runs })
+	if err != nil {
+		return nil, err
+	}
+
 	var checks []forge.Check
-	for _, s := range statuses {
-		checks = append(checks, forge.Check{Name: s.Context, Description: s.Description, URL: s.URL, State: forge.CheckState(s.State)})
+	for _, status := range statuses {
+		checks = append(checks, forge.Check{
+			Name:        status.Context,
+			Description: status.Description,
+			URL:         status.URL,
+			State:       forge.CheckState(status.State),
+		})
 	}
-	for _, r := range runs {
-		description := strings.TrimSpace(r.Output.Title + "\n" + r.Output.Summary)
-		checks = append(checks, forge.Check{Name: r.Name, Description: cmp.Or(description, r.Conclusion), URL: r.URL, State: forge.CheckState(r.Conclusion)})
+	for _, run := range runs {
+		output := strings.TrimSpace(run.Output.Title + "\n" + run.Output.Summary)
+		checks = append(checks, forge.Check{
+			Name:        run.Name,
+			Description: cmp.Or(output, run.Conclusion),
+			URL:         run.URL,
+			State:       forge.CheckState(run.Conclusion),
+		})
 	}
-	return checks, err
+	return checks, nil
 }
 
-// githubNote holds a comment, a line comment or a review.
-type githubNote struct {
+// note is a comment, a line comment or a review.
+type note struct {
 	ID                int64
-	User              struct{ Login string }
+	Node              string `json:"node_id"`
+	User              user
 	Body, State, Path string
 	Line              int
 	Review            int64     `json:"pull_request_review_id"`
@@ -206,67 +206,82 @@ type githubNote struct {
 	Submitted         time.Time `json:"submitted_at"`
 }
 
-func (n githubNote) feedback(kind forge.Kind) forge.Feedback {
+func (n note) feedback(kind forge.Kind) forge.Feedback {
 	return forge.Feedback{
-		ID: forge.FeedbackID(kind, n.ID), Kind: kind, Author: n.User.Login, Body: n.Body,
-		Time: n.Created, Path: n.Path, Line: n.Line, Review: n.Review,
+		ID:     forge.FeedbackID(kind, n.ID),
+		Kind:   kind,
+		Author: n.User.Login,
+		Body:   n.Body,
+		Time:   n.Created,
+		Path:   n.Path,
+		Line:   n.Line,
+		Review: n.Review,
 	}
 }
 
-func (g *github) Comments(ctx context.Context, number int) ([]forge.Feedback, error) {
-	notes, err := githubList[githubNote](ctx, g, g.url("/issues/%d/comments", number), url.Values{})
+func (d *driver) listComments(ctx context.Context, number int) ([]note, error) {
+	return list[note](ctx, d, d.url("/issues/%d/comments", number), nil)
+}
+
+// listReviews returns a pull request's reviews, submitted or not, and its line comments.
+func (d *driver) listReviews(ctx context.Context, number int) (reviews, lines []note, err error) {
+	reviews, err = list[note](ctx, d, d.url("/pulls/%d/reviews", number), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	lines, err = list[note](ctx, d, d.url("/pulls/%d/comments", number), nil)
+	return reviews, lines, err
+}
+
+func (d *driver) Comments(ctx context.Context, number int) ([]forge.Feedback, error) {
+	comments, err := d.listComments(ctx, number)
+	if err != nil {
+		return nil, err
+	}
 	var all []forge.Feedback
-	for _, n := range notes {
-		all = append(all, n.feedback(forge.KindComment))
+	for _, comment := range comments {
+		all = append(all, comment.feedback(forge.KindComment))
 	}
-	return all, err
+	return all, nil
 }
 
-func (g *github) Reviews(ctx context.Context, number int) ([]forge.Feedback, error) {
-	reviews, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/reviews", number), url.Values{})
+func (d *driver) Reviews(ctx context.Context, number int) ([]forge.Feedback, error) {
+	reviews, lines, err := d.listReviews(ctx, number)
 	if err != nil {
 		return nil, err
 	}
 	var all []forge.Feedback
 	unsent := map[int64]bool{}
-	for _, n := range reviews {
-		if unsent[n.ID] = n.State == "PENDING"; unsent[n.ID] {
+	for _, review := range reviews {
+		if review.State == "PENDING" {
+			unsent[review.ID] = true
 			continue
 		}
-		f := n.feedback(forge.KindReview)
-		f.Time, f.Review = n.Submitted, n.ID
-		f.Verdict, f.AsksChanges = n.State != "COMMENTED", n.State == "CHANGES_REQUESTED"
+		f := review.feedback(forge.KindReview)
+		f.Time = review.Submitted
+		f.Review = review.ID
+		f.Verdict = review.State != "COMMENTED"
+		f.AsksChanges = review.State == "CHANGES_REQUESTED"
 		all = append(all, f)
 	}
-	lines, err := githubList[githubNote](ctx, g, g.url("/pulls/%d/comments", number), url.Values{})
-	for _, n := range lines {
-		if !unsent[n.Review] {
-			all = append(all, n.feedback(forge.KindLineComment))
+	for _, line := range lines {
+		if !unsent[line.Review] {
+			all = append(all, line.feedback(forge.KindLineComment))
 		}
 	}
-	return all, err
+	return all, nil
 }
 
-func (g *github) CanWrite(ctx context.Context, login string) (bool, error) {
-	var access struct{ Permission string }
-	err := g.call(ctx, http.MethodGet, g.url("/collaborators/%s/permission", url.PathEscape(login)), nil, &access)
-	return access.Permission == "write" || access.Permission == "admin", err
+func (d *driver) Comment(ctx context.Context, number int, body string) error {
+	return d.send(ctx, http.MethodPost, d.url("/issues/%d/comments", number), object{"body": body}, nil)
 }
 
-func (g *github) Comment(ctx context.Context, number int, body string) error {
-	return g.call(ctx, http.MethodPost, g.url("/issues/%d/comments", number), map[string]any{"body": body}, nil)
-}
-
-func (g *github) Styles(ctx context.Context) (map[forge.Style]bool, error) {
-	var allow struct {
-		Merge  bool `json:"allow_merge_commit"`
-		Squash bool `json:"allow_squash_merge"`
-		Rebase bool `json:"allow_rebase_merge"`
+func (d *driver) Review(ctx context.Context, number int, review forge.NewReview) error {
+	fields := object{
+		"event":     "COMMENT",
+		"commit_id": review.Commit,
+		"body":      review.Body,
+		"comments":  append([]forge.LineComment{}, review.Lines...), // a list, never null
 	}
-	err := g.call(ctx, http.MethodGet, g.repo, nil, &allow)
-	return map[forge.Style]bool{forge.Merge: allow.Merge, forge.Squash: allow.Squash, forge.Rebase: allow.Rebase}, err
-}
-
-func (g *github) Merge(ctx context.Context, number int, head string, style forge.Style) error {
-	return g.call(ctx, http.MethodPut, g.url("/pulls/%d/merge", number), map[string]any{"sha": head, "merge_method": style}, nil)
+	return d.send(ctx, http.MethodPost, d.url("/pulls/%d/reviews", number), fields, nil)
 }
