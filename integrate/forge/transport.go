@@ -33,6 +33,7 @@ const (
 // revalidates by ETag, obeys rate limits, retries what is safe to retry, and
 // turns every refusal into a typed error.
 type transport struct {
+	base        http.RoundTripper
 	origin      *url.URL
 	retries     int
 	login       *LoginError
@@ -46,7 +47,7 @@ type transport struct {
 
 func newTransport(site Site, retries int) *transport {
 	refused := &LoginError{Host: site.Login.Host, Fix: "the token was refused; " + site.Login.Fix}
-	return &transport{origin: site.API, retries: retries, login: refused}
+	return &transport{base: http.DefaultTransport, origin: site.API, retries: retries, login: refused}
 }
 
 type reply struct {
@@ -153,7 +154,7 @@ func (t *transport) send(req *http.Request) (reply, error) {
 	if known {
 		req.Header.Set("If-None-Match", old.header.Get("ETag"))
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := t.base.RoundTrip(req)
 	if err != nil {
 		return reply{}, err
 	}
