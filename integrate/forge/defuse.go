@@ -15,9 +15,9 @@ var triggers = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[#!]\d|gh\\?-\d|/(?:issues|pulls?)\\?/|&[#a-z]|!\[|\]:`)
 })
 
-// disarm breaks each trigger with an invisible space. It does so inside code
+// breakTriggers breaks each trigger with an invisible space. It does so inside code
 // too, since a body can become a commit message.
-func disarm(s string) string {
+func breakTriggers(s string) string {
 	const space = "\u200b"
 	s = strings.NewReplacer("@", "@"+space, "<", "<"+space).Replace(s)
 	for triggers().MatchString(s) { // they can overlap
@@ -30,8 +30,8 @@ func disarm(s string) string {
 // but cannot ping people, close issues, or reach past its own last line. Put a
 // blank line before and after it.
 func Defuse(s string) string {
-	return "> " + strings.ReplaceAll(disarm(strings.TrimSpace(text.Plain(s))), "\n", "\n> ")
+	return "> " + strings.ReplaceAll(breakTriggers(strings.TrimSpace(text.Plain(s))), "\n", "\n> ")
 }
 
 // DefuseLine is Defuse for a title or a list item: one line, and not quoted.
-func DefuseLine(s string) string { return disarm(text.Line(s)) }
+func DefuseLine(s string) string { return breakTriggers(text.Line(s)) }

@@ -1,12 +1,16 @@
 // Package forge opens, reads and merges pull requests on GitHub, Gitea and Forgejo.
 //
+// It holds what all forges share: the types, the retries and the transport. Each forge
+// is a Host, in a package below this one. Package hosts opens the right one for a remote.
+//
 // Every text that it returns is as people wrote it: pass it through
 // internal/text before showing it.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package forge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -161,32 +165,3 @@ const (
 	Squash Style = "squash"
 	Rebase Style = "rebase"
 )
-
-// Errors to test for with errors.Is.
-var (
-	ErrUnknownHost = errors.New("the remote is not on a known GitHub, Gitea or Forgejo host")
-	ErrNotFound    = errors.New("not found on the forge")
-	ErrMoved       = errors.New("the repository has moved: update the remote's URL")
-	ErrHeadMoved   = errors.New("the pull request's head is not the commit that was tested")
-	ErrNotYet      = errors.New("the forge does not allow the merge yet")
-	ErrMerged      = errors.New("the pull request is already merged")
-	ErrClosed      = errors.New("the pull request is closed")
-)
-
-// LoginError reports that there is no token for a host, or that the host refused it.
-type LoginError struct{ Host, Fix string }
-
-func (e *LoginError) Error() string { return fmt.Sprintf("not logged in to %s: %s", e.Host, e.Fix) }
-
-// TemporaryError reports a forge that is down, or that limits our requests.
-type TemporaryError struct {
-	RetryAt time.Time
-	Err     error
-
-	// unsure marks a write that was not retried because it may have happened.
-	unsure bool
-}
-
-func (e *TemporaryError) Error() string { return "the forge is unavailable for now: " + e.Err.Error() }
-
-func (e *TemporaryError) Unwrap() error { return e.Err }

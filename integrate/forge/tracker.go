@@ -1,13 +1,10 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -45,6 +42,18 @@ type Thread struct {
 	Writers []string
 }
 
+// OpeningID is the ID of a thread's opening post.
+const OpeningID = "opened"
+
+// SetLabel records that a label was set, if the thread still has it.
+func (t *Thread) SetLabel(id int64, name, by string, at time.Time) {
+	for i, label := range t.Labels {
+		if label.Name == name {
+			t.Labels[i] = Label{ID: fmt.Sprint("label-", id), Name: name, By: by, Time: at}
+		}
+	}
+}
+
 // Post is something that a person wrote.
 type Post struct {
 	ID           string // stable, and unique in its thread
@@ -54,7 +63,7 @@ type Post struct {
 	Line         int
 	Approves     bool
 	// Editors are those who have changed the text; "" is a person who cannot be named.
-	// Gitea does not say who edited, so there it is everyone who could have.
+	// Where the Host GuessesEditors, it is everyone who could have.
 	Editors []string
 }
 
@@ -85,51 +94,43 @@ type LineComment struct {
 	Body string `json:"body"`
 }
 
-type tracker struct {
-	repo
-}
+// tracker keeps the promises of Tracker, in the same way for every driver.
+type tracker struct{ repo }
 
 func (t tracker) DefaultBranch(ctx context.Context) (string, error) {
-	return t.Driver.DefaultBranch(ctx)
+	return t.driver.DefaultBranch(ctx)
+}
+
+func (t tracker) Changed(ctx context.Context, since time.Time) (Changes, error) {
+	return t.driver.Changed(ctx, since)
 }
 
 func (t tracker) Thread(ctx context.Context, number int) (Thread, error) {
-	thread, err := t.Driver.Thread(ctx, number)
-	if errors.Is(err, ErrMoved) { // or only the issue has, to another repository
-		err = ErrNotFound
+	thread, err := t.driver.Thread(ctx, number)
+	if errors.Is(err, ErrMoved) { // perhaps only the issue has, to another repository
+		return Thread{}, ErrNotFound
+	}
+	if err != nil {
+		return Thread{}, err
 	}
 	slices.SortStableFunc(thread.Posts, func(a, b Post) int { return a.Time.Compare(b.Time) })
-	return thread, err
+	return thread, nil
 }
 
 func (t tracker) Review(ctx context.Context, number int, review NewReview) error {
 	me, err := t.Whoami(ctx)
-	if err = cmp.Or(err, t.fits(review.Body)); err != nil {
+	if err != nil {
 		return err
 	}
-	return t.once(ctx, func() (bool, error) {
-		reviews, err := t.Driver.Reviews(ctx, number)
-		return slices.ContainsFunc(reviews, func(f Feedback) bool {
-			return f.Kind == KindReview && f.Author == me && strings.TrimSpace(f.Body) == strings.TrimSpace(review.Body)
-		}), err
-	}, func() error { return t.Driver.Review(ctx, number, review) })
-}
-
-// Refused reports whether the forge understood a request and said no, so that asking again will not help.
-func Refused(err error) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Code < http.StatusInternalServerError && refusal.Code != http.StatusTooManyRequests &&
-		!errors.As(err, new(*TemporaryError))
-}
-
-// SetLabel records that a label was set, if the thread still has it.
-func (t *Thread) SetLabel(id int64, name, by string, at time.Time) {
-	for i, l := range t.Labels {
-		if l.Name == name {
-			t.Labels[i] = Label{fmt.Sprint("label-", id), name, by, at}
-		}
+	if err := t.checkSize(review.Body); err != nil {
+		return err
 	}
+	isThisReview := func(f Feedback) bool {
+		return f.Kind == KindReview && f.Author == me && sameText(f.Body, review.Body)
+	}
+	isPosted := func() (bool, error) {
+		reviews, err := t.driver.Reviews(ctx, number)
+		return slices.ContainsFunc(reviews, isThisReview), err
+	}
+	return t.once(ctx, isPosted, func() error { return t.driver.Review(ctx, number, review) })
 }
-
-// OpeningID is the ID of a thread's opening post.
-const OpeningID = "opened"

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,12 +20,9 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// longestWait is the most that a request sleeps; a longer wait is the caller's to schedule.
-	longestWait = 5 * time.Second
-	downDelay   = 15 * time.Second
-	limitDelay  = time.Minute
-	replyLimit  = 32 << 20
-	cacheLimit  = 32 << 20
+	downDelay      = 15 * time.Second // how long callers are told to leave a forge that is down
+	replyLimit     = 32 << 20
+	cacheLimit     = 32 << 20
 )
 
 // transport carries every request to one forge. It talks to no other host,
@@ -36,49 +32,20 @@ type transport struct {
 	base        http.RoundTripper
 	origin      *url.URL
 	retries     int
-	login       *LoginError
-	noRedirects bool // a read that is redirected is ErrMoved too
+	login       *LoginError // the answer to a refused token
+	noRedirects bool        // a read that is redirected is ErrMoved too
 
-	mu        sync.Mutex
-	notBefore time.Time
-	cache     map[string]reply
-	cached    int // bytes
+	limit rateLimit
+	cache replyCache
 }
 
 func newTransport(site Site, retries int) *transport {
-	refused := &LoginError{Host: site.Login.Host, Fix: "the token was refused; " + site.Login.Fix}
-	return &transport{base: http.DefaultTransport, origin: site.API, retries: retries, login: refused}
-}
-
-type reply struct {
-	code   int
-	header http.Header
-	body   []byte
-}
-
-func (r reply) response(req *http.Request) *http.Response {
-	return &http.Response{
-		StatusCode: r.code, Status: http.StatusText(r.code), Header: r.header.Clone(),
-		Body: io.NopCloser(bytes.NewReader(r.body)), Request: req,
+	return &transport{
+		base:    http.DefaultTransport,
+		origin:  site.API,
+		retries: retries,
+		login:   &LoginError{Host: site.Login.Host, Fix: "the token was refused; " + site.Login.Fix},
 	}
-}
-
-// StatusError is a reply that says no.
-type StatusError struct {
-	Code    int
-	Message string
-}
-
-func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Code, e.Message) }
-
-func (e *StatusError) Is(target error) bool {
-	return target == ErrNotFound && (e.Code == http.StatusNotFound || e.Code == http.StatusGone)
-}
-
-// HasStatus reports whether err is a refusal with this HTTP status.
-func HasStatus(err error, code int) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Code == code
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -86,56 +53,81 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer req.Body.Close()
 	}
 	if req.URL.Scheme != t.origin.Scheme || !strings.EqualFold(req.URL.Host, t.origin.Host) {
-		return nil, fmt.Errorf("%s redirects to another address, which is not sent its token: update the remote's URL", t.origin.Host)
+		return nil, fmt.Errorf("%s redirects to another address, which is not sent its token: update the remote's URL",
+			t.origin.Host)
 	}
 	ctx := req.Context()
+	waits := newWaits()
 	for try := 0; ; try++ {
-		if err := t.awaitLimit(ctx); err != nil {
+		if err := t.limit.wait(ctx); err != nil {
 			return nil, err
 		}
-		got, err := t.send(req)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		resp, err := t.try(req)
+		temporary, ok := errors.AsType[*TemporaryError](err)
+		if !ok {
+			return resp, err
 		}
-		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-			return nil, err
-		}
-		if err == nil && got.code >= http.StatusBadRequest {
-			err = refusal(got.response(req))
-		}
-		until := limitedUntil(got, err, time.Now())
-		t.holdUntil(until)
-		limited := !until.IsZero() && (got.code == http.StatusForbidden || got.code == http.StatusTooManyRequests)
-		down := got.code == 0 || got.code >= http.StatusInternalServerError
-		switch {
-		case t.noRedirects && got.code/100 == 3:
-			return nil, ErrMoved
-		case err == nil && req.Method != http.MethodGet && got.code >= http.StatusMovedPermanently && got.code <= http.StatusSeeOther:
-			// net/http would follow with a GET, and its success would pass for the write's.
-			return nil, ErrMoved
-		case err == nil:
-			return got.response(req), nil
-		case got.code == http.StatusUnauthorized:
-			return nil, t.login
-		case !limited && !down:
-			return nil, err
-		}
-		unsure := down && req.Method != http.MethodGet && req.Method != http.MethodPatch
-		if unsure || try >= t.retries {
-			if until.IsZero() {
-				until = time.Now().Add(downDelay)
+		forgeSaidWhen := !temporary.RetryAt.IsZero()
+		if temporary.unsure || try >= t.retries {
+			if !forgeSaidWhen {
+				temporary.RetryAt = time.Now().Add(downDelay)
 			}
-			return nil, &TemporaryError{RetryAt: until, Err: err, unsure: unsure}
+			return nil, temporary
 		}
-		if until.IsZero() {
-			if err := sleep(ctx, backoff(try)); err != nil {
-				return nil, err
-			}
+		wait := waits.NextBackOff()
+		if forgeSaidWhen {
+			continue // t.limit does the waiting
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return nil, err
 		}
 	}
 }
 
-// send makes one request and reads all of its reply.
+// try makes a request once, and says what came of it. A failure that may pass is
+// a *TemporaryError, whose RetryAt is zero unless the forge gave a time.
+func (t *transport) try(req *http.Request) (*http.Response, error) {
+	got, err := t.send(req)
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return nil, err
+	}
+	if got.code >= http.StatusBadRequest {
+		err = readRefusal(got.response(req))
+	}
+	until := limitedUntil(got, err, time.Now())
+	t.limit.holdUntil(until)
+
+	switch {
+	case t.isMove(req.Method, got.code):
+		return nil, ErrMoved
+	case err == nil:
+		return got.response(req), nil
+	case got.code == http.StatusUnauthorized:
+		return nil, t.login
+	}
+	limited := !until.IsZero() && (got.code == http.StatusForbidden || got.code == http.StatusTooManyRequests)
+	down := got.code == 0 || got.code >= http.StatusInternalServerError
+	if !limited && !down {
+		return nil, err
+	}
+	repeatable := req.Method == http.MethodGet || req.Method == http.MethodPatch
+	return nil, &TemporaryError{RetryAt: until, Err: err, unsure: down && !repeatable}
+}
+
+// isMove reports whether a status is a redirect that must not be followed.
+func (t *transport) isMove(method string, code int) bool {
+	if t.noRedirects {
+		return code/100 == 3
+	}
+	// net/http would follow these with a GET, and its success would pass for the write's.
+	becomesGet := code >= http.StatusMovedPermanently && code <= http.StatusSeeOther
+	return becomesGet && method != http.MethodGet
+}
+
+// send makes one request and reads all of its reply. With an error, the reply is zero.
 func (t *transport) send(req *http.Request) (reply, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
 	defer cancel()
@@ -148,10 +140,8 @@ func (t *transport) send(req *http.Request) (reply, error) {
 		req.Body = body
 	}
 	key := req.Method + " " + req.URL.String()
-	t.mu.Lock()
-	old, known := t.cache[key]
-	t.mu.Unlock()
-	if known {
+	old, cached := t.cache.get(key)
+	if cached {
 		req.Header.Set("If-None-Match", old.header.Get("ETag"))
 	}
 	resp, err := t.base.RoundTrip(req)
@@ -159,89 +149,74 @@ func (t *transport) send(req *http.Request) (reply, error) {
 		return reply{}, err
 	}
 	defer resp.Body.Close()
-	if known && resp.StatusCode == http.StatusNotModified {
-		old.header = old.header.Clone()
-		old.header.Del("X-Ratelimit-Remaining")
-		if date := resp.Header.Get("Date"); date != "" {
-			old.header.Set("Date", date)
-		}
-		return old, nil
+	if cached && resp.StatusCode == http.StatusNotModified {
+		return old.renewed(resp.Header.Get("Date")), nil
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, replyLimit))
 	if err != nil {
 		return reply{}, err
 	}
-	got := reply{resp.StatusCode, resp.Header, body}
+	got := reply{code: resp.StatusCode, header: resp.Header, body: body}
 	if req.Method == http.MethodGet && got.code == http.StatusOK && got.header.Get("ETag") != "" {
-		t.remember(key, got)
+		t.cache.put(key, got)
 	}
 	return got, nil
 }
 
-func (t *transport) remember(key string, got reply) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.cache == nil || t.cached > cacheLimit {
-		t.cache, t.cached = map[string]reply{}, 0
-	}
-	t.cached += len(got.body) - len(t.cache[key].body)
-	t.cache[key] = got
+// readRefusal reads an error reply; Gitea's have the shape of GitHub's.
+func readRefusal(resp *http.Response) error {
+	parsed, _ := errors.AsType[*api.HTTPError](api.HandleHTTPError(resp)) // it returns no other type
+	return &StatusError{Code: resp.StatusCode, Message: text.Head(text.Line(parsed.Message), 500)}
 }
 
-// refusal reads an error reply; Gitea's have the shape of GitHub's.
-func refusal(resp *http.Response) error {
-	parsed, _ := errors.AsType[*api.HTTPError](api.HandleHTTPError(resp))
-	return &StatusError{resp.StatusCode, text.Head(text.Line(parsed.Message), 500)}
+// reply is a response that has been read to its end.
+type reply struct {
+	code   int
+	header http.Header
+	body   []byte
 }
 
-// limitedUntil is when a reply allows the next request, or zero if it sets no limit.
-func limitedUntil(got reply, err error, now time.Time) time.Time {
-	// The forge's times are by its own clock.
-	theirs, dateErr := http.ParseTime(got.header.Get("Date"))
-	if dateErr != nil {
-		theirs = now
-	}
-	after := got.header.Get("Retry-After")
-	if seconds, err := strconv.Atoi(after); err == nil {
-		return now.Add(time.Duration(seconds) * time.Second)
-	}
-	if at, err := http.ParseTime(after); err == nil {
-		return now.Add(at.Sub(theirs))
-	}
-	if reset, err := strconv.ParseInt(got.header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && got.header.Get("X-Ratelimit-Remaining") == "0" {
-		return now.Add(time.Unix(reset, 0).Sub(theirs))
-	}
-	if got.code == http.StatusTooManyRequests || (got.code == http.StatusForbidden && strings.Contains(err.Error(), "rate limit")) {
-		return now.Add(limitDelay)
-	}
-	return time.Time{}
-}
-
-func (t *transport) holdUntil(until time.Time) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if until.After(t.notBefore) {
-		t.notBefore = until
+func (r reply) response(req *http.Request) *http.Response {
+	return &http.Response{
+		StatusCode: r.code,
+		Status:     http.StatusText(r.code),
+		Header:     r.header.Clone(),
+		Body:       io.NopCloser(bytes.NewReader(r.body)),
+		Request:    req,
 	}
 }
 
-func (t *transport) awaitLimit(ctx context.Context) error {
-	t.mu.Lock()
-	until := t.notBefore
-	t.mu.Unlock()
-	if time.Until(until) > longestWait {
-		return &TemporaryError{RetryAt: until, Err: errors.New("it limits our requests")}
+// renewed is a cached reply as of date, without the rate limit that held back then.
+func (r reply) renewed(date string) reply {
+	r.header = r.header.Clone()
+	r.header.Del("X-Ratelimit-Remaining")
+	if date != "" {
+		r.header.Set("Date", date)
 	}
-	return sleep(ctx, time.Until(until))
+	return r
 }
 
-func backoff(try int) time.Duration { return 250 * time.Millisecond << min(try, 4) }
+// replyCache keeps replies that have an ETag. Once it is full it starts again.
+type replyCache struct {
+	mu      sync.Mutex
+	replies map[string]reply
+	size    int // bytes
+}
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
+func (c *replyCache) get(key string) (reply, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r, ok := c.replies[key]
+	return r, ok
+}
+
+func (c *replyCache) put(key string, r reply) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.replies == nil || c.size > cacheLimit {
+		c.replies = map[string]reply{}
+		c.size = 0
 	}
+	c.size += len(r.body) - len(c.replies[key].body)
+	c.replies[key] = r
 }
