@@ -22,14 +22,16 @@ func TestLifeOfAPullRequest(t *testing.T) {
 		f.is(err, forge.ErrNotFound)
 
 		sha := f.push("autobuild/a", "main", "a")
-		want := forge.NewPR{Head: "autobuild/a", Base: "main", Title: "Añadir a", Body: strings.Repeat("x", f.forge.BodyLimit()+1), Draft: true}
+		tooLong := strings.Repeat("x", f.forge.BodyLimit()+1)
+		want := forge.NewPR{Head: "autobuild/a", Base: "main", Title: "Añadir a", Body: tooLong, Draft: true}
 		if _, err := f.forge.CreatePR(ctx, want); err == nil || f.count("POST") > 0 {
 			f.Fatalf("a body over the limit was sent: %v", err)
 		}
 		want.Body = want.Body[1:]
 		pr, err := f.forge.CreatePR(ctx, want)
 		f.ok(err)
-		f.equal([]any{pr.State, pr.Head, pr.HeadSHA, pr.Base, pr.Draft, pr.Body == want.Body}, []any{forge.StateOpen, want.Head, sha, "main", true, true})
+		f.equal([]any{pr.State, pr.Draft, pr.Body == want.Body}, []any{forge.StateOpen, true, true})
+		f.equal([]string{pr.Head, pr.HeadSHA, pr.Base}, []string{want.Head, sha, "main"})
 		f.equal(strings.HasPrefix(pr.URL, strings.TrimSuffix(f.repo.RemoteURL(), ".git")+"/pull"), true)
 		f.is(f.forge.Merge(ctx, pr.Number, sha, ""), forge.ErrNotYet)
 
@@ -37,7 +39,8 @@ func TestLifeOfAPullRequest(t *testing.T) {
 		sha = f.push("autobuild/a", "autobuild/a", "b")
 		f.await(pr.Number, func(pr forge.PR) bool { return pr.HeadSHA == sha })
 		f.equal(f.repo.PRs(), []forgetest.PR{{
-			Number: pr.Number, Title: want.Title, Body: "Shorter", State: "open", Head: want.Head, HeadSHA: sha, Base: "main", Draft: true,
+			Number: pr.Number, Title: want.Title, Body: "Shorter", State: "open",
+			Head: want.Head, HeadSHA: sha, Base: "main", Draft: true,
 		}})
 
 		f.repo.Close(pr.Number)
@@ -81,7 +84,8 @@ func TestMergeObeysProtection(t *testing.T) {
 		f.repo.Protect("main", "ci")
 		f.repo.AllowOnly("squash")
 		pr := f.propose("a", "main", "a")
-		if _, err := f.tryGit("push", "origin", "a:main"); err == nil || !strings.Contains(err.Error(), "rotected branch") {
+		_, err := f.tryGit("push", "origin", "a:main")
+		if err == nil || !strings.Contains(err.Error(), "rotected branch") {
 			f.Fatalf("push to a protected branch: %v", err)
 		}
 		f.await(pr.Number, clean)
@@ -106,7 +110,8 @@ func TestMergeStyles(t *testing.T) {
 			style           forge.Style
 			commits, merges string
 		}{{forge.Merge, "3", "1"}, {forge.Squash, "1", "0"}, {forge.Rebase, "2", "0"}} {
-			branch, before := "by-"+string(c.style), f.git("rev-parse", "origin/main")
+			branch := "by-" + string(c.style)
+			before := f.git("rev-parse", "origin/main")
 			f.commit(branch, "main", branch+"-first")
 			f.push(branch, branch, branch+"-second")
 			pr, err := f.forge.CreatePR(f.Context(), forge.NewPR{Head: branch, Base: "main", Title: branch})
@@ -114,7 +119,8 @@ func TestMergeStyles(t *testing.T) {
 			f.ok(f.merge(pr, c.style))
 			f.git("fetch")
 			added := before + "..origin/main"
-			f.equal([]string{f.git("rev-list", "--count", added), f.git("rev-list", "--count", "--merges", added)}, []string{c.commits, c.merges})
+			f.equal(f.git("rev-list", "--count", added), c.commits)
+			f.equal(f.git("rev-list", "--count", "--merges", added), c.merges)
 		}
 	})
 }
@@ -133,7 +139,8 @@ func TestStackIsRetargeted(t *testing.T) {
 
 		found, err := f.open(f.repo.RemoteURL()).FindPR(f.Context(), "a")
 		f.ok(err)
-		f.equal([]any{found.Number, found.State, found.Head, found.HeadSHA}, []any{parent.Number, forge.StateMerged, "a", parent.HeadSHA})
+		f.equal([]any{found.Number, found.State}, []any{parent.Number, forge.StateMerged})
+		f.equal([]string{found.Head, found.HeadSHA}, []string{"a", parent.HeadSHA})
 	})
 }
 
@@ -142,8 +149,7 @@ func TestConflict(t *testing.T) {
 		pr := f.propose("a", "main", "same")
 		f.await(pr.Number, clean)
 		f.push("main", "main", "same")
-		want := map[string]forge.Conflict{"github": forge.ConflictYes, "gitea": forge.ConflictUnknown}[f.repo.Kind()]
-		f.await(pr.Number, func(pr forge.PR) bool { return pr.Conflict == want })
+		f.await(pr.Number, func(pr forge.PR) bool { return pr.Conflict == f.quirks.conflict })
 		f.is(f.forge.Merge(f.Context(), pr.Number, pr.HeadSHA, ""), forge.ErrNotYet)
 	})
 }
@@ -173,7 +179,7 @@ func TestCI(t *testing.T) {
 
 		// Whichever way the list is sorted, one of the failures is past its first page.
 		f.repo.SetStatus(sha, "a", "failure", "first")
-		for i := range map[string]int{"github": 100, "gitea": 50}[f.repo.Kind()] {
+		for i := range f.quirks.pageSize {
 			f.repo.SetStatus(sha, fmt.Sprint("shard", i), "pending", "")
 		}
 		f.repo.SetStatus(sha, "z", "failure", "last")
@@ -191,12 +197,16 @@ func TestFeedback(t *testing.T) {
 			f.ok(err)
 			var got []string
 			for i, item := range all {
-				if old, seen := ids[item.ID]; (seen && old != item.Body) || item.Time.IsZero() || (i > 0 && item.Time.Before(all[i-1].Time)) {
+				old, seen := ids[item.ID]
+				reused := seen && old != item.Body
+				outOfOrder := i > 0 && item.Time.Before(all[i-1].Time)
+				if reused || outOfOrder || item.Time.IsZero() {
 					f.Errorf("bad id or time in %+v", item)
 				}
 				ids[item.ID] = item.Body
 				who := item.Author[strings.LastIndex(item.Author, "-")+1:]
-				got = append(got, fmt.Sprintf("%s: %s by %s at %s:%d asks=%t writer=%t", item.Body, item.Kind, who, item.Path, item.Line, item.AsksChanges, item.Writer))
+				got = append(got, fmt.Sprintf("%s: %s by %s at %s:%d asks=%t writer=%t",
+					item.Body, item.Kind, who, item.Path, item.Line, item.AsksChanges, item.Writer))
 			}
 			slices.Sort(got)
 			f.equal(got, want)
@@ -214,7 +224,9 @@ func TestFeedback(t *testing.T) {
 		expect(before...)
 
 		f.repo.Review(forgetest.Writer, pr.Number, forgetest.Review{
-			Verdict: forgetest.RequestChanges, Body: "4", Lines: []forgetest.LineComment{{Path: "a", Line: 1, Body: "5"}},
+			Verdict: forgetest.RequestChanges,
+			Body:    "4",
+			Lines:   []forgetest.LineComment{{Path: "a", Line: 1, Body: "5"}},
 		})
 		f.repo.Review(forgetest.Writer, pr.Number, forgetest.Review{Verdict: forgetest.Remark, Body: "6"})
 		expect(append(before,
@@ -229,9 +241,10 @@ func TestFeedback(t *testing.T) {
 			"6: review by writer at :0 asks=false writer=true",
 			"7: review by writer at :0 asks=false writer=true")...)
 
-		many := map[string]int{"github": 100, "gitea": 50}[f.repo.Kind()]
+		many := f.quirks.pageSize
 		for i := range many {
-			f.repo.Review(forgetest.Stranger, pr.Number, forgetest.Review{Verdict: forgetest.Remark, Body: fmt.Sprint("review ", i)})
+			remark := forgetest.Review{Verdict: forgetest.Remark, Body: fmt.Sprint("review ", i)}
+			f.repo.Review(forgetest.Stranger, pr.Number, remark)
 			f.repo.Comment(forgetest.Stranger, pr.Number, fmt.Sprint("comment ", i))
 		}
 		all, err := f.forge.Feedback(f.Context(), pr.Number)
@@ -249,7 +262,8 @@ func (f *fixture) expectDelay(err error, least time.Duration, since time.Time) {
 
 func TestTrouble(t *testing.T) {
 	onBoth(t, func(f *fixture) {
-		ctx, start := f.Context(), time.Now()
+		ctx := f.Context()
+		start := time.Now()
 		f.repo.Inject(forgetest.RateLimit(1))
 		login, err := f.forge.Whoami(ctx)
 		f.ok(err)

@@ -26,10 +26,23 @@ func TestMain(m *testing.M) {
 // fixture is a repository with one commit on main, a clone of it, and the Forge under test.
 type fixture struct {
 	*testing.T
-	repo  forgetest.Repo
-	forge forge.Forge
-	dir   string
-	env   []string
+	repo   forgetest.Repo
+	forge  forge.Forge
+	dir    string
+	env    []string
+	quirks quirks
+}
+
+// quirks is where the contract lets forges differ.
+type quirks struct {
+	pageSize int
+	conflict forge.Conflict // of a pull request that conflicts
+	etags    bool
+}
+
+var quirksOf = map[string]quirks{
+	"github": {pageSize: 100, conflict: forge.ConflictYes, etags: true},
+	"gitea":  {pageSize: 50, conflict: forge.ConflictUnknown},
 }
 
 // onBoth runs one part of the contract on each forge.
@@ -40,7 +53,7 @@ func onBoth(t *testing.T, test func(f *fixture)) {
 }
 
 func newFixture(t *testing.T, repo forgetest.Repo) *fixture {
-	f := &fixture{T: t, repo: repo, dir: t.TempDir()}
+	f := &fixture{T: t, repo: repo, dir: t.TempDir(), quirks: quirksOf[repo.Kind()]}
 	f.env = append(repo.Env(forgetest.Bot), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "GIT_CONFIG_NOSYSTEM=1")
 	f.forge = f.open(repo.RemoteURL())
 	f.git("init", "--initial-branch=main")
@@ -63,15 +76,15 @@ func getenv(env ...string) func(string) string {
 
 func (f *fixture) open(remote string, env ...string) forge.Forge {
 	f.Helper()
-	opened, err := hosts.Open(f.Context(), forge.Options{RemoteURL: remote, Getenv: getenv(slices.Concat(f.env, env)...), MaxRetries: 2})
+	options := forge.Options{RemoteURL: remote, Getenv: getenv(slices.Concat(f.env, env)...), MaxRetries: 2}
+	opened, err := hosts.Open(f.Context(), options)
 	f.ok(err)
 	return opened
 }
 
 func (f *fixture) tryGit(args ...string) (string, error) {
-	out, err := proc.Output(f.Context(), proc.Cmd{
-		Argv: append([]string{"git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"}, args...), Dir: f.dir, Env: f.env,
-	})
+	argv := append([]string{"git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"}, args...)
+	out, err := proc.Output(f.Context(), proc.Cmd{Argv: argv, Dir: f.dir, Env: f.env})
 	return strings.TrimSpace(string(out)), err
 }
 

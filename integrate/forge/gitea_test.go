@@ -34,7 +34,8 @@ func TestGiteaTeamReaderIsNoWriter(t *testing.T) {
 func TestGiteaDoesNotActOnDefusedText(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, giteatest.New(t))
-	env, web := getenv(f.env...), strings.TrimSuffix(f.repo.RemoteURL(), ".git")
+	env := getenv(f.env...)
+	web := strings.TrimSuffix(f.repo.RemoteURL(), ".git")
 	owner, name := path.Base(path.Dir(web)), path.Base(web)
 	client, err := sdk.NewClient(env("GITEA_SERVER_URL"), sdk.SetToken(env("GITEA_TOKEN")), sdk.SetGiteaVersion(""))
 	f.ok(err)
@@ -51,7 +52,8 @@ func TestGiteaDoesNotActOnDefusedText(t *testing.T) {
 	f.equal(pr.HeadSHA, sha)
 	f.ok(f.merge(pr, forge.Squash))
 	// The one reference outside the agent's text still works.
-	for number, want := range map[int64]sdk.StateType{1: sdk.StateOpen, 2: sdk.StateOpen, 3: sdk.StateOpen, 4: sdk.StateClosed} {
+	states := map[int64]sdk.StateType{1: sdk.StateOpen, 2: sdk.StateOpen, 3: sdk.StateOpen, 4: sdk.StateClosed}
+	for number, want := range states {
 		issue, _, err := client.GetIssue(owner, name, number)
 		f.ok(err)
 		f.equal([]any{number, issue.State}, []any{number, want})

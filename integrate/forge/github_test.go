@@ -84,11 +84,15 @@ func TestGitHubLimits(t *testing.T) {
 	theirs := start.Add(-24 * time.Hour).UTC()
 	date := []string{theirs.Format(http.TimeFormat)}
 	f.expectDelay(ask("", http.Header{
-		"Date": date, "X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {fmt.Sprint(theirs.Add(time.Hour).Unix())},
+		"Date":                  date,
+		"X-Ratelimit-Remaining": {"0"},
+		"X-Ratelimit-Reset":     {fmt.Sprint(theirs.Add(time.Hour).Unix())},
 	}), time.Hour, start)
-	f.expectDelay(ask("", http.Header{"Date": date, "Retry-After": {theirs.Add(time.Hour).Format(http.TimeFormat)}}), time.Hour, start)
+	retryAfter := theirs.Add(time.Hour).Format(http.TimeFormat)
+	f.expectDelay(ask("", http.Header{"Date": date, "Retry-After": {retryAfter}}), time.Hour, start)
 	f.expectDelay(ask("You have exceeded a secondary rate limit", nil), time.Minute, start)
-	if err := ask("Resource not accessible", nil); err == nil || !strings.HasSuffix(err.Error(), "HTTP 403: Resource not accessible") {
+	err := ask("Resource not accessible", nil)
+	if err == nil || !strings.HasSuffix(err.Error(), "HTTP 403: Resource not accessible") {
 		t.Errorf("a plain refusal gave %v", err)
 	}
 }
@@ -96,10 +100,13 @@ func TestGitHubLimits(t *testing.T) {
 func TestRedirects(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, githubtest.New(t))
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request reached another server") }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a request reached another server")
+	}))
 	defer other.Close()
 	redirect := func(to string) {
-		f.repo.Inject(forgetest.Fault{Times: 1, Status: http.StatusMovedPermanently, Header: http.Header{"Location": {to}}})
+		header := http.Header{"Location": {to}}
+		f.repo.Inject(forgetest.Fault{Times: 1, Status: http.StatusMovedPermanently, Header: header})
 	}
 	expectAdvice := func(err error) {
 		t.Helper()

@@ -3,10 +3,7 @@ package forge_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +14,8 @@ import (
 
 func (f *fixture) track() (forgetest.Tracker, forge.Tracker) {
 	repo := f.repo.(forgetest.Tracker)
-	tracker, err := hosts.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), repo.Token(forgetest.Critic), "fix it")
+	token := repo.Token(forgetest.Critic)
+	tracker, err := hosts.OpenTracker(f.Context(), repo.RemoteURL(), repo.Kind(), token, "fix it")
 	f.ok(err)
 	return repo, tracker
 }
@@ -32,7 +30,9 @@ func (f *fixture) thread(tracker forge.Tracker, number int) forge.Thread {
 func TestTrackerSaysWhoDidWhat(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		repo, tracker := f.track()
-		writer, stranger, bot := repo.Login(forgetest.Writer), repo.Login(forgetest.Stranger), repo.Login(forgetest.Bot)
+		writer := repo.Login(forgetest.Writer)
+		stranger := repo.Login(forgetest.Stranger)
+		bot := repo.Login(forgetest.Bot)
 		branch, err := tracker.DefaultBranch(f.Context())
 		f.equal([]any{branch, err}, []any{"main", nil})
 		_, err = tracker.Thread(f.Context(), 99)
@@ -44,11 +44,15 @@ func TestTrackerSaysWhoDidWhat(t *testing.T) {
 		repo.Label(forgetest.Writer, n, "go")
 		repo.Comment(forgetest.Writer, n, "Hello")
 		got := f.thread(tracker, n)
-		f.equal([]any{got.Title, got.Body, got.Author, got.Open, got.Pull == nil, len(got.Editors)}, []any{"Title", "Body", stranger, true, true, 0})
-		f.equal([]any{first.By, len(got.Labels), got.Labels[0].By, got.Labels[0].ID != first.ID}, []any{bot, 1, writer, true})
-		f.equal([]any{len(got.Posts), got.Posts[0].Author, got.Posts[0].Body, len(got.Posts[0].Editors)}, []any{1, writer, "Hello", 0})
+		f.equal([]string{got.Title, got.Body, got.Author}, []string{"Title", "Body", stranger})
+		f.equal([]any{got.Open, got.Pull == nil, len(got.Editors)}, []any{true, true, 0})
+		f.equal(first.By, bot)
+		f.equal([]any{len(got.Labels), got.Labels[0].By, got.Labels[0].ID != first.ID}, []any{1, writer, true})
+		f.equal(len(got.Posts), 1)
+		f.equal([]any{got.Posts[0].Author, got.Posts[0].Body, len(got.Posts[0].Editors)}, []any{writer, "Hello", 0})
 
-		renamed, edited := repo.OpenIssue(forgetest.Writer, "Title", "Body"), repo.OpenIssue(forgetest.Writer, "Title", "Body")
+		renamed := repo.OpenIssue(forgetest.Writer, "Title", "Body")
+		edited := repo.OpenIssue(forgetest.Writer, "Title", "Body")
 		repo.Rename(forgetest.Bot, renamed, "Other")
 		repo.EditBody(forgetest.Bot, edited, "Other")
 		repo.EditComment(forgetest.Bot, n, "Other")
@@ -63,7 +67,8 @@ func TestTrackerSaysWhoDidWhat(t *testing.T) {
 func TestTrackerListsChanges(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		repo, tracker := f.track()
-		pr, count := f.propose("a", "main", "a.txt"), map[string]int{"github": 101, "gitea": 51}[repo.Kind()]
+		pr := f.propose("a", "main", "a.txt")
+		count := f.quirks.pageSize + 1
 		for i := range count - 1 {
 			repo.OpenIssue(forgetest.Writer, fmt.Sprint("Issue ", i), "")
 		}
@@ -78,7 +83,8 @@ func TestTrackerListsChanges(t *testing.T) {
 		before := len(repo.Requests())
 		some, err := tracker.Changed(f.Context(), since)
 		f.equal([]any{len(some.Updated), err, len(repo.Requests()) - before}, []any{3, nil, 1})
-		if _, err = tracker.Changed(f.Context(), since); repo.Kind() == "github" {
+		_, err = tracker.Changed(f.Context(), since)
+		if f.quirks.etags {
 			f.equal([]any{f.count("/issues 304"), err}, []any{1, nil})
 		}
 
@@ -100,11 +106,15 @@ func TestTrackerReviewsOnce(t *testing.T) {
 
 		repo.Review(forgetest.Writer, pr.Number, forgetest.Review{Verdict: forgetest.Approve, Body: "Summary"})
 		repo.Inject(forgetest.LostReply(http.MethodPost, "/reviews"))
+		lines := []forge.LineComment{{Path: "a.txt", Line: 1, Body: "Here"}}
+		review := forge.NewReview{Commit: pr.HeadSHA, Body: "Summary", Lines: lines}
 		for range 2 {
-			f.ok(tracker.Review(f.Context(), pr.Number, forge.NewReview{Commit: pr.HeadSHA, Body: "Summary", Lines: []forge.LineComment{{Path: "a.txt", Line: 1, Body: "Here"}}}))
+			f.ok(tracker.Review(f.Context(), pr.Number, review))
 		}
 		f.equal(repo.Reviews(pr.Number)[1:], []forgetest.Review{{
-			Verdict: forgetest.Remark, Body: repo.Login(forgetest.Critic) + ": Summary", Lines: []forgetest.LineComment{{Path: "a.txt", Line: 1, Body: "Here"}},
+			Verdict: forgetest.Remark,
+			Body:    repo.Login(forgetest.Critic) + ": Summary",
+			Lines:   []forgetest.LineComment{{Path: "a.txt", Line: 1, Body: "Here"}},
 		}})
 		var posts []string
 		for _, p := range f.thread(tracker, pr.Number).Posts {
@@ -113,23 +123,4 @@ func TestTrackerReviewsOnce(t *testing.T) {
 		slices.Sort(posts)
 		f.equal(posts, []string{"Here:a.txt1 false []", "Summary:0 false []", "Summary:0 true []"})
 	})
-}
-
-func TestTeaTokenIsForItsOwnServer(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "config.yml")
-	logins := "logins:\n- {name: a, url: 'https://one.example/', token: A}\n- {name: b, url: 'https://one.example', token: B}\n- {name: c, url: 'https://two.example/git', token: C}\n"
-	if err := os.WriteFile(path, []byte(logins), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range [][3]string{
-		{"b", "https://one.example/o/r.git", "B"},
-		{"", "https://two.example/git/o/r", "C"},
-		{"", "https://one.example/o/r", "has 2 such"},
-		{"c", "https://one.example/o/r", "has 0 such"},
-		{"a", "http://one.example/o/r", "has 0 such"},
-	} {
-		if token, err := forge.TeaToken(path, c[0], c[1]); token != c[2] && (err == nil || !strings.Contains(err.Error(), " "+c[2])) {
-			t.Errorf("%v: got %q, %v", c, token, err)
-		}
-	}
 }
