@@ -81,7 +81,10 @@ func onlyToken(token string) forge.Env {
 
 // KindOf tells the forge behind an HTTP remote from its host and the user's logins, or is "".
 func KindOf(remoteURL string) string {
-	remote, _ := forge.ParseRemote(remoteURL)
+	remote, ok := forge.ParseRemote(remoteURL)
+	if !ok {
+		return ""
+	}
 	host, _ := recognize(os.Getenv, remote) // a login that cannot be read tells nothing
 	if host == nil {
 		return ""

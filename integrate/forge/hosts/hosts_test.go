@@ -168,3 +168,23 @@ func TestATrackersTokenIsUsedOnEveryKindOfHost(t *testing.T) {
 		}
 	}
 }
+
+func TestKindOf(t *testing.T) {
+	t.Setenv("HOME", home(t))
+	unset := []string{"XDG_CONFIG_HOME", "GH_CONFIG_DIR", "GH_HOST", "GITEA_SERVER_URL", "GITEA_INSTANCE_URL"}
+	for _, name := range unset {
+		t.Setenv(name, "")
+	}
+	for remote, want := range map[string]string{
+		"https://github.com/o/r":   "github",
+		"https://ghe.example/o/r":  "github",
+		"https://codeberg.org/o/r": "gitea",
+		"https://tea.example/o/r":  "gitea",
+		"https://new.example/o/r":  "",
+		"https://-bad.example/o/r": "",
+	} {
+		if got := KindOf(remote); got != want {
+			t.Errorf("%s: got %q, want %q", remote, got, want)
+		}
+	}
+}
