@@ -1,6 +1,10 @@
 // Package agent adapts coding-agent programs: how each is started, whether it
 // is logged in, and what its output says about progress, cost and failure.
 // It starts no session itself.
+//
+// Each agent is a file with a function that returns its Agent, and an entry in All.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package agent
 
 import (
@@ -79,19 +83,31 @@ func All() []*Agent {
 	return []*Agent{claude(), codex(), gemini(), opencode(), aider(), openhands(), command()}
 }
 
+// Names returns the names of All.
+func Names() []string { return namesOf(func(*Agent) bool { return true }) }
+
+// namesOf returns the names of those of All that fit.
+func namesOf(fits func(*Agent) bool) []string {
+	var names []string
+	for _, a := range All() {
+		if fits(a) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}
+
 // Get returns an agent by name.
 func Get(name string) (*Agent, error) {
 	if name == replayName {
 		return replay(), nil
 	}
-	var names []string
 	for _, a := range All() {
 		if a.Name == name {
 			return a, nil
 		}
-		names = append(names, a.Name)
 	}
-	return nil, fmt.Errorf("unknown agent %q: choose one of %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("unknown agent %q: choose one of %s", name, strings.Join(Names(), ", "))
 }
 
 // Command returns the command for a request, or says why the request cannot
@@ -133,7 +149,8 @@ func (a *Agent) Argv(configured string, env []string) ([]string, error) {
 	}
 	words, err := shlex.Split(program)
 	if err != nil || len(words) == 0 {
-		return nil, fmt.Errorf("cannot read the %s command %q: give a program and its arguments, with every quote closed", a.Name, program)
+		return nil, fmt.Errorf("cannot read the %s command %q: "+
+			"give a program and its arguments, with every quote closed", a.Name, program)
 	}
 	for i, word := range words {
 		words[i] = expand(word)
@@ -148,7 +165,8 @@ func allowedCommands(checks []string) []string {
 	allowed := []string{"git"}
 	for _, check := range checks {
 		for part := range strings.Lines(separators.Replace(check)) {
-			if part = strings.TrimSpace(part); part != "" && !slices.Contains(allowed, part) {
+			part = strings.TrimSpace(part)
+			if part != "" && !slices.Contains(allowed, part) {
 				allowed = append(allowed, part)
 			}
 		}

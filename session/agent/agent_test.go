@@ -28,11 +28,13 @@ func writeProgram(t *testing.T, path, script string) {
 
 func TestGet(t *testing.T) {
 	_, err := Get("clod")
-	if want := `unknown agent "clod": choose one of claude, codex, gemini, opencode, aider, openhands, command`; err == nil || err.Error() != want {
+	const want = `unknown agent "clod": choose one of claude, codex, gemini, opencode, aider, openhands, command`
+	if err == nil || err.Error() != want {
 		t.Errorf("got %v", err)
 	}
 	self, _ := os.Executable()
-	if got := mustCommand(t, "replay", Request{Program: "ignored"}).Argv; !slices.Equal(got, []string{self, "internal-replay"}) {
+	got := mustCommand(t, "replay", Request{Program: "ignored"}).Argv
+	if !slices.Equal(got, []string{self, "internal-replay"}) {
 		t.Errorf("replay runs %q", got)
 	}
 }
@@ -52,7 +54,8 @@ func TestClaudeCommand(t *testing.T) {
 		if got := strings.Join(c.Argv, " "); got != common+want {
 			t.Errorf("got  %s\nwant %s", got, common+want)
 		}
-		if slices.Contains(c.Env, "IS_SANDBOX=1") != r.Sandboxed || !slices.Contains(c.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1") {
+		sandboxed := slices.Contains(c.Env, "IS_SANDBOX=1")
+		if sandboxed != r.Sandboxed || !slices.Contains(c.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1") {
 			t.Errorf("%+v: environment %q", r, c.Env)
 		}
 	}
@@ -69,13 +72,15 @@ func TestProgram(t *testing.T) {
 		`npx claude --name "a b" `: {"npx", "claude", "--name", "a b"},
 	} {
 		got := mustCommand(t, "claude", Request{Program: program, Env: []string{"HOME=" + home}}).Argv
-		if got = got[:slices.Index(got, "-p")]; !slices.Equal(got, want) {
+		got = got[:slices.Index(got, "-p")]
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", program, got, want)
 		}
 	}
 }
 
 func TestRefusedRequests(t *testing.T) {
+	blanked := []string{"GROQ_API_KEY=k", "GROQ_API_KEY="}
 	for _, tt := range []struct {
 		agent string
 		r     Request
@@ -88,7 +93,7 @@ func TestRefusedRequests(t *testing.T) {
 		{"claude", Request{Provider: "groq"}, "choose one of codex, opencode, aider, openhands"},
 		{"gemini", Request{Provider: "openrouter"}, "cannot use provider openrouter"},
 		{"opencode", Request{Provider: "groq"}, "needs a model"},
-		{"opencode", Request{Provider: "groq", Model: "m", Env: []string{"GROQ_API_KEY=k", "GROQ_API_KEY="}}, "set GROQ_API_KEY"},
+		{"opencode", Request{Provider: "groq", Model: "m", Env: blanked}, "set GROQ_API_KEY"},
 	} {
 		if _, err := mustGet(t, tt.agent).Command(tt.r); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%s %+v: got %v, want %q", tt.agent, tt.r, err, tt.want)
@@ -99,10 +104,11 @@ func TestRefusedRequests(t *testing.T) {
 func TestProviderKeysStayOutOfArguments(t *testing.T) {
 	for _, a := range All() {
 		for _, p := range providers {
-			if a.serves == nil || !a.serves(&p) {
+			if !a.canUse(&p) {
 				continue
 			}
-			c := mustCommand(t, a.Name, Request{Provider: p.name, Model: "maker/model", Bypass: true, Env: []string{p.keyVar + "=s3cret"}})
+			r := Request{Provider: p.name, Model: "maker/model", Bypass: true, Env: []string{p.keyVar + "=s3cret"}}
+			c := mustCommand(t, a.Name, r)
 			argv := strings.Join(c.Argv, " ")
 			if strings.Contains(argv, "s3cret") || !strings.Contains(argv+strings.Join(c.Env, " "), "maker/model") {
 				t.Errorf("%s with %s: %+v", a.Name, p.name, c)
@@ -119,11 +125,13 @@ func TestProbe(t *testing.T) {
 	}
 	writeProgram(t, program, "echo codex-cli 1.2.3")
 	env := []string{"HOME=" + t.TempDir()}
-	if got, want := a.Probe(t.Context(), program, env), (Status{Path: program, Version: "1.2.3", Found: true}); got != want {
+	want := Status{Path: program, Version: "1.2.3", Found: true}
+	if got := a.Probe(t.Context(), program, env); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	// A wrapper that does not know `auth status` is not taken for logged out.
-	if got := mustGet(t, "claude").ProbeLogin(t.Context(), program, env); !got.Found || got.LoginKnown || got.Version != "" {
+	got := mustGet(t, "claude").ProbeLogin(t.Context(), program, env)
+	if !got.Found || got.LoginKnown || got.Version != "" {
 		t.Errorf("wrapper: %+v", got)
 	}
 }
@@ -136,8 +144,11 @@ func TestCommandReadsThePromptOnStdin(t *testing.T) {
 	c := mustCommand(t, "command", Request{Program: "tr a-z A-Z | sort"})
 	err := proc.Run(t.Context(), proc.Cmd{Argv: c.Argv, Stdin: strings.NewReader("two\none\n"), Stdout: stream})
 	got := stream.Outcome(proc.ExitCode(err), "")
-	if got.Failure != None || got.FinalText != "ONE\nTWO" || got.Activity != "TWO" || !slices.Equal(lines, []string{"ONE", "TWO"}) {
-		t.Errorf("got %+v and lines %q", got, lines)
+	if got.Failure != None || got.FinalText != "ONE\nTWO" || got.Activity != "TWO" {
+		t.Errorf("got %+v", got)
+	}
+	if !slices.Equal(lines, []string{"ONE", "TWO"}) {
+		t.Errorf("got lines %q", lines)
 	}
 }
 

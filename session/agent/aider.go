@@ -8,16 +8,18 @@ import (
 
 func aider() *Agent {
 	return &Agent{
-		Name: "aider", ResultOptional: true, Untested: true,
-		install: "install Aider: uv tool install aider-chat",
-		command: aiderCommand,
-		serves:  anyProvider,
-		decoder: func() decoder { return decoder{end: aiderEnd} },
+		Name:           "aider",
+		ResultOptional: true,
+		Untested:       true,
+		install:        "install Aider: uv tool install aider-chat",
+		command:        aiderCommand,
+		serves:         anyProvider,
+		decoder:        func() decoder { return decoder{end: aiderEnd} },
 	}
 }
 
-// aiderTidy runs Aider, then removes the cache that it leaves in the work tree, which would land with the work.
-const aiderTidy = `"$@"; code=$?; rm -rf .aider.tags.cache.v*; exit $code`
+// aiderWrapper runs Aider, then removes the cache that it leaves in the work tree, which would land with the work.
+const aiderWrapper = `"$@"; code=$?; rm -rf .aider.tags.cache.v*; exit $code`
 
 func aiderCommand(argv []string, r Request, p *provider) (Command, error) {
 	if p != nil {
@@ -28,9 +30,10 @@ func aiderCommand(argv []string, r Request, p *provider) (Command, error) {
 		"--chat-history-file", os.DevNull, "--input-history-file", os.DevNull)
 	argv = option(argv, "--model", r.Model)
 	// Aider cannot open files or run commands by itself, so it is handed both.
-	staged, _ := os.ReadDir(r.SessionDir)
+	staged, _ := os.ReadDir(r.SessionDir) // a preflight has no such folder yet
 	for _, file := range staged {
-		if path := filepath.Join(r.SessionDir, file.Name()); filepath.Ext(path) == ".md" && path != r.PromptFile {
+		path := filepath.Join(r.SessionDir, file.Name())
+		if filepath.Ext(path) == ".md" && path != r.PromptFile {
 			argv = append(argv, "--read", path)
 		}
 	}
@@ -39,7 +42,7 @@ func aiderCommand(argv []string, r Request, p *provider) (Command, error) {
 	} else if len(r.Checks) > 0 {
 		argv = append(argv, "--auto-test", "--test-cmd", "( "+strings.Join(r.Checks, "\n) && ( ")+"\n)")
 	}
-	return Command{Argv: append([]string{"sh", "-c", aiderTidy, "sh"}, argv...)}, nil
+	return Command{Argv: append([]string{"sh", "-c", aiderWrapper, "sh"}, argv...)}, nil
 }
 
 // aiderEnd looks for an API error that no reply followed, since Aider exits 0 after one.

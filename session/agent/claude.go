@@ -10,18 +10,22 @@ import (
 
 func claude() *Agent {
 	return &Agent{
-		Name: "claude", ReportsCost: true, KeepsLimits: true, TakesSchema: true,
-		install: "install Claude Code: npm install -g @anthropic-ai/claude-code",
-		command: claudeCommand,
-		serves:  func(p *provider) bool { return p.messagesURL != "" },
-		login:   claudeLogin,
-		decoder: claudeDecoder,
+		Name:        "claude",
+		ReportsCost: true,
+		KeepsLimits: true,
+		TakesSchema: true,
+		install:     "install Claude Code: npm install -g @anthropic-ai/claude-code",
+		command:     claudeCommand,
+		serves:      func(p *provider) bool { return p.messagesURL != "" },
+		login:       claudeLogin,
+		decoder:     claudeDecoder,
 	}
 }
 
 func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
+	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config")
 	// Only partial messages carry true output counts, which a killed session's cost is estimated from.
-	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config", "--include-partial-messages")
+	argv = append(argv, "--include-partial-messages")
 	if r.MaxTurns > 0 {
 		argv = append(argv, "--max-turns", strconv.Itoa(r.MaxTurns))
 	}
@@ -37,7 +41,8 @@ func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
 	switch {
 	case r.ReadOnly: // the repository's own settings are left out, since their hooks run commands
 		argv = append(argv, "--permission-mode", "dontAsk", "--setting-sources", "user", "--tools", "Read,Grep,Glob")
-		env = append(env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1") // every worktree shares it, so any session could have written it
+		// Every worktree shares the memory, so any session could have written it.
+		env = append(env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
 	case r.Bypass:
 		argv = append(argv, "--dangerously-skip-permissions")
 		if r.Sandboxed {
@@ -51,18 +56,27 @@ func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
 		}
 	}
 	if p != nil {
-		// The user's Anthropic logins are blanked so that they never reach the provider.
-		env = append(env, "ANTHROPIC_BASE_URL="+p.messagesURL, "ANTHROPIC_AUTH_TOKEN="+getenv(r.Env, p.keyVar),
-			"ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=")
-		for _, family := range []string{"HAIKU", "SONNET", "OPUS"} {
-			env = append(env, "ANTHROPIC_DEFAULT_"+family+"_MODEL="+r.Model)
-		}
+		env = append(env, claudeProviderEnv(r, p)...)
 	}
 	return Command{Argv: argv, Env: env}, nil
 }
 
+func claudeProviderEnv(r Request, p *provider) []string {
+	env := []string{
+		"ANTHROPIC_BASE_URL=" + p.messagesURL,
+		"ANTHROPIC_AUTH_TOKEN=" + getenv(r.Env, p.keyVar),
+		// The user's Anthropic logins are blanked so that they never reach the provider.
+		"ANTHROPIC_API_KEY=",
+		"CLAUDE_CODE_OAUTH_TOKEN=",
+	}
+	for _, family := range []string{"HAIKU", "SONNET", "OPUS"} {
+		env = append(env, "ANTHROPIC_DEFAULT_"+family+"_MODEL="+r.Model)
+	}
+	return env
+}
+
 func claudeLogin(ctx context.Context, argv, env []string) login {
-	inCloud := cmp.Or(getenv(env, "CLAUDE_CODE_USE_BEDROCK"), getenv(env, "CLAUDE_CODE_USE_VERTEX"), getenv(env, "CLAUDE_CODE_USE_FOUNDRY")) != ""
+	_, inCloud := firstSet(env, "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 	if l, ok := keyLogin(env, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"); ok && !inCloud {
 		l.payer += ", which overrides any subscription"
 		return l
@@ -71,7 +85,7 @@ func claudeLogin(ctx context.Context, argv, env []string) login {
 		LoggedIn                                  *bool
 		AuthMethod, APIProvider, SubscriptionType string
 	}
-	out, _ := ask(ctx, argv, env, "auth", "status") // exits 1 when logged out
+	out, _ := output(ctx, argv, env, "auth", "status") // exits 1 when logged out
 	switch {
 	case !decode(out, &status) || status.LoggedIn == nil:
 		return login{}

@@ -27,6 +27,7 @@ type claudeMessage struct {
 	}
 }
 
+// claudeLine has the fields of every type of line.
 type claudeLine struct {
 	Type, Subtype, Model string
 	Version              string `json:"claude_code_version"`
@@ -44,6 +45,7 @@ type claudeLine struct {
 		IsUsingOverage bool
 	} `json:"rate_limit_info"`
 
+	// The rest are those of a result.
 	IsError        bool    `json:"is_error"`
 	TerminalReason string  `json:"terminal_reason"`
 	APIErrorStatus int     `json:"api_error_status"`
@@ -96,9 +98,11 @@ func (c *claudeStream) line(s *state, line []byte) {
 		switch l.Subtype {
 		case "init":
 			s.resume()
-			s.model, s.version = l.Model, l.Version
+			s.model = l.Model
+			s.version = l.Version
 		case "api_retry":
-			c.trouble(s, cmp.Or(claudeFailure(l.Error), byStatus(l.ErrorStatus), Limit), fmt.Sprintf("retrying after an API error (%s)", l.Error))
+			failure := cmp.Or(claudeFailure(l.Error), byStatus(l.ErrorStatus), Limit)
+			c.emitLimit(s, failure, fmt.Sprintf("retrying after an API error (%s)", l.Error))
 		}
 	case "rate_limit_event":
 		c.rateLimit(s, &l)
@@ -117,7 +121,7 @@ func (c *claudeStream) line(s *state, line []byte) {
 	}
 }
 
-func (c *claudeStream) trouble(s *state, failure Failure, message string) {
+func (c *claudeStream) emitLimit(s *state, failure Failure, message string) {
 	s.emit(Event{Kind: KindLimit, Failure: failure, Text: message, ResetAt: c.resetAt})
 }
 
@@ -130,7 +134,7 @@ func (c *claudeStream) rateLimit(s *state, l *claudeLine) {
 	switch {
 	case l.RateLimit.Status == "rejected" && !l.RateLimit.IsUsingOverage:
 		c.resetAt = resetAt
-		c.trouble(s, Limit, "the usage limit is reached")
+		c.emitLimit(s, Limit, "the usage limit is reached")
 	case l.RateLimit.Status == "allowed_warning":
 		s.emit(Event{Kind: KindLimit, Text: "the usage limit is near", ResetAt: resetAt})
 	}
@@ -141,13 +145,21 @@ func (c *claudeStream) message(s *state, l *claudeLine) {
 	for _, block := range m.Content {
 		switch {
 		case l.Error != "": // Claude's own words on an API error, not the model's
-			s.trouble = Event{Failure: cmp.Or(claudeFailure(l.Error), byStatus(l.APIErrorStatus)), Text: block.Text, ResetAt: c.resetAt}
+			failure := cmp.Or(claudeFailure(l.Error), byStatus(l.APIErrorStatus))
+			s.trouble = Event{Failure: failure, Text: block.Text, ResetAt: c.resetAt}
 		case block.Type == "text" && l.Type == "assistant":
 			s.emit(Event{Kind: KindText, MessageID: m.ID, Model: m.Model, Text: block.Text})
 		case block.Type == "tool_use":
-			s.emit(Event{Kind: KindToolCall, MessageID: m.ID, Model: m.Model, ToolID: block.ID, ToolName: block.Name, Arguments: block.Input})
+			s.emit(Event{
+				Kind:      KindToolCall,
+				MessageID: m.ID,
+				Model:     m.Model,
+				ToolID:    block.ID,
+				ToolName:  block.Name,
+				Arguments: block.Input,
+			})
 		case block.Type == "tool_result":
-			s.emit(Event{Kind: KindToolResult, ToolID: block.ToolUseID, Text: string(block.Content), IsError: block.IsError})
+			s.emitResult(block.ToolUseID, string(block.Content), block.IsError)
 		}
 	}
 	c.count(s, m, m.Usage)
@@ -164,29 +176,41 @@ func (c *claudeStream) count(s *state, m claudeMessage, usage claudeUsage) {
 	}
 	c.counted[m.ID] = c.counted[m.ID].Add(added)
 	s.Estimated = true
-	s.emit(Event{Kind: KindUsage, MessageID: m.ID, Model: m.Model, Tokens: added, CostUSD: estimate(cmp.Or(m.Model, s.model), added)})
+	cost := estimate(cmp.Or(m.Model, s.model), added)
+	s.emit(Event{Kind: KindUsage, MessageID: m.ID, Model: m.Model, Tokens: added, CostUSD: cost})
 }
 
 func (c *claudeStream) result(s *state, l *claudeLine) {
 	var total Tokens
 	for _, u := range l.ModelUsage {
-		total = total.Add(Tokens{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens})
+		total = total.Add(Tokens{
+			Input:      u.InputTokens,
+			Output:     u.OutputTokens,
+			CacheRead:  u.CacheReadInputTokens,
+			CacheWrite: u.CacheCreationInputTokens,
+		})
 	}
 	s.emit(Event{Kind: KindUsage, Tokens: total.beyond(s.Tokens), CostUSD: max(0, l.CostUSD-s.CostUSD)})
 	if l.CostUSD > 0 { // a result of 0 after tokens were used leaves the estimate standing
-		s.CostUSD, s.Estimated = l.CostUSD, false
+		s.CostUSD = l.CostUSD
+		s.Estimated = false
 	}
 	s.finish()
 	// An API failure has the subtype "success" too.
 	if !l.IsError && !strings.HasPrefix(l.Subtype, "error") {
-		s.finalText, s.failure = cmp.Or(l.Result, s.finalText), Event{}
+		s.finalText = cmp.Or(l.Result, s.finalText)
+		s.failure = Event{}
 		if string(l.Structured) != "null" {
 			s.structured = l.Structured
 		}
 		return
 	}
-	s.fail(
-		cmp.Or(claudeFailure(l.Subtype), claudeFailure(l.TerminalReason), s.trouble.Failure, byStatus(l.APIErrorStatus)),
-		cmp.Or(l.Result, s.trouble.Text, strings.Join(l.Errors, "; "), l.TerminalReason, "the session ended with an error"),
+	failure := cmp.Or(
+		claudeFailure(l.Subtype),
+		claudeFailure(l.TerminalReason),
+		s.trouble.Failure,
+		byStatus(l.APIErrorStatus),
 	)
+	message := cmp.Or(l.Result, s.trouble.Text, strings.Join(l.Errors, "; "), l.TerminalReason)
+	s.fail(failure, cmp.Or(message, "the session ended with an error"))
 }

@@ -31,7 +31,8 @@ func codexCommand(argv []string, r Request, p *provider) (Command, error) {
 	case r.ReadOnly:
 		argv = append(argv, "--sandbox", "read-only", "-c", "approval_policy=never")
 	case r.Bypass:
-		argv, probe = append(argv, "--dangerously-bypass-approvals-and-sandbox"), nil
+		argv = append(argv, "--dangerously-bypass-approvals-and-sandbox")
+		probe = nil
 	default:
 		argv = append(argv, "--sandbox", "workspace-write", "-c", "approval_policy=never")
 		for _, dir := range append(gitDirs(r.Dir), r.SessionDir) {
@@ -39,8 +40,8 @@ func codexCommand(argv []string, r Request, p *provider) (Command, error) {
 		}
 	}
 	if p != nil {
-		argv = append(argv, "-c", "model_provider="+p.name, "-c",
-			fmt.Sprintf(`model_providers.%s={name=%[1]q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.keyVar))
+		table := fmt.Sprintf(`{name=%q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.keyVar)
+		argv = append(argv, "-c", "model_provider="+p.name, "-c", "model_providers."+p.name+"="+table)
 	}
 	return Command{Argv: append(argv, "-"), Probe: probe}, nil
 }
@@ -48,17 +49,8 @@ func codexCommand(argv []string, r Request, p *provider) (Command, error) {
 // gitDirs returns a work tree's git directory and, if it is another, the common one.
 // Codex's sandbox allows a commit only when both are named.
 func gitDirs(workTree string) []string {
-	// follow reads a file that holds a path, which may be relative to the file.
-	follow := func(file, prefix string) (string, bool) {
-		data, err := os.ReadFile(file)
-		path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(file), path)
-		}
-		return path, err == nil
-	}
 	dir := filepath.Join(workTree, ".git")
-	if linked, ok := follow(dir, "gitdir:"); ok {
+	if linked, ok := readPath(dir, "gitdir:"); ok {
 		dir = linked
 	} else if target, err := os.Readlink(dir); err == nil && filepath.IsAbs(target) {
 		dir = target
@@ -66,10 +58,23 @@ func gitDirs(workTree string) []string {
 	if !exists(filepath.Join(dir, "HEAD")) {
 		return nil
 	}
-	if common, ok := follow(filepath.Join(dir, "commondir"), ""); ok {
+	if common, ok := readPath(filepath.Join(dir, "commondir"), ""); ok {
 		return []string{dir, common}
 	}
 	return []string{dir}
+}
+
+// readPath reads a file that holds a prefix and a path, which may be relative to the file.
+func readPath(file, prefix string) (string, bool) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", false
+	}
+	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return path, true
 }
 
 // codexLogin never says "logged out": a provider in Codex's own config works without a login.
@@ -77,7 +82,8 @@ func codexLogin(_ context.Context, _, env []string) login {
 	if l, ok := keyLogin(env, "CODEX_API_KEY"); ok {
 		return l
 	}
-	if exists(filepath.Join(cmp.Or(getenv(env, "CODEX_HOME"), filepath.Join(getenv(env, "HOME"), ".codex")), "auth.json")) {
+	home := cmp.Or(getenv(env, "CODEX_HOME"), filepath.Join(getenv(env, "HOME"), ".codex"))
+	if exists(filepath.Join(home, "auth.json")) {
 		return login{payer: "Codex's own login"}
 	}
 	return login{}
@@ -132,13 +138,14 @@ func (item *codexItem) emit(s *state, completed bool) {
 		return
 	case "command_execution":
 		call.ToolName = "shell"
-		call.Arguments, _ = json.Marshal(map[string]string{"command": item.Command})
+		call.Arguments = oneArgument("command", item.Command)
 	case "file_change":
-		call.Arguments, _ = json.Marshal(map[string]any{"changes": item.Changes})
+		call.Arguments = oneArgument("changes", item.Changes)
 	case "web_search":
-		call.Arguments, _ = json.Marshal(map[string]string{"query": item.Query})
+		call.Arguments = oneArgument("query", item.Query)
 	case "mcp_tool_call":
-		call.ToolName, call.Arguments = item.Tool, item.Arguments
+		call.ToolName = item.Tool
+		call.Arguments = item.Arguments
 	default:
 		return
 	}
@@ -146,8 +153,14 @@ func (item *codexItem) emit(s *state, completed bool) {
 		s.emit(call)
 	}
 	if completed {
-		s.emit(Event{Kind: KindToolResult, ToolID: item.ID, Text: cmp.Or(item.Output, string(item.Result.Content)), IsError: item.Status == "failed"})
+		s.emitResult(item.ID, cmp.Or(item.Output, string(item.Result.Content)), item.Status == "failed")
 	}
+}
+
+func oneArgument(name string, value any) json.RawMessage {
+	// The value was read from JSON, so it can be written as JSON.
+	arguments, _ := json.Marshal(map[string]any{name: value})
+	return arguments
 }
 
 // codexReset reads "try again at 4:37 PM." or, for another day, "try again at

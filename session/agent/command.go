@@ -8,10 +8,12 @@ import (
 // command is any program: a shell command that reads the prompt on stdin.
 func command() *Agent {
 	return &Agent{
-		Name: "command", ResultOptional: true,
+		Name:           "command",
+		ResultOptional: true,
 		program: func(configured string) ([]string, error) {
 			if strings.TrimSpace(configured) == "" {
-				return nil, errors.New("agent command needs agent_cmd: set it to a shell command that reads the prompt on stdin")
+				return nil, errors.New("agent command needs agent_cmd: " +
+					"set it to a shell command that reads the prompt on stdin")
 			}
 			return []string{"sh", "-c", configured}, nil
 		},

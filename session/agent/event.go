@@ -50,7 +50,12 @@ type Tokens struct {
 
 // Add returns the sum of two counts.
 func (t Tokens) Add(u Tokens) Tokens {
-	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite}
+	return Tokens{
+		Input:      t.Input + u.Input,
+		Output:     t.Output + u.Output,
+		CacheRead:  t.CacheRead + u.CacheRead,
+		CacheWrite: t.CacheWrite + u.CacheWrite,
+	}
 }
 
 // Total is the number of tokens of every kind.
@@ -59,8 +64,10 @@ func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.Cach
 // beyond returns how far each count in t is past the one in u.
 func (t Tokens) beyond(u Tokens) Tokens {
 	return Tokens{
-		max(0, t.Input-u.Input), max(0, t.Output-u.Output),
-		max(0, t.CacheRead-u.CacheRead), max(0, t.CacheWrite-u.CacheWrite),
+		Input:      max(0, t.Input-u.Input),
+		Output:     max(0, t.Output-u.Output),
+		CacheRead:  max(0, t.CacheRead-u.CacheRead),
+		CacheWrite: max(0, t.CacheWrite-u.CacheWrite),
 	}
 }
 

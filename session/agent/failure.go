@@ -22,14 +22,17 @@ const (
 
 // byStatus classifies a model API's HTTP status; None if it does not tell.
 func byStatus(status int) Failure {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
 		return Auth
-	case status == http.StatusPaymentRequired:
+	case http.StatusPaymentRequired:
 		return Credit
-	case status == http.StatusRequestEntityTooLarge:
+	case http.StatusRequestEntityTooLarge:
 		return Context
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= 500 && status < 600:
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return Limit
+	}
+	if status >= 500 && status < 600 {
 		return Limit
 	}
 	return None
@@ -41,12 +44,15 @@ var wording = []struct {
 	phrases []string
 }{
 	{Limit, []string{"usage limit", "daily quota"}},
-	{Credit, []string{"quota exceeded. check your plan", "insufficient_quota", "credit balance", "insufficient credits", "status 402"}},
+	{Credit, []string{
+		"quota exceeded. check your plan", "insufficient_quota", "credit balance", "insufficient credits", "status 402",
+	}},
 	{Auth, []string{"status 401", "status 403", "api key not valid", "authenticationerror", "sign in again"}},
 	{Context, []string{"context window", "contextwindowexceeded", "exceeds the maximum number of tokens"}},
 	{Limit, []string{
-		"status: 429", "status: 5", "status 5", "rate limit", "ratelimiterror", "has been exhausted", "at capacity", "overloaded",
-		"high demand", "stream disconnected", "serviceunavailableerror", "internalservererror", "apiconnectionerror",
+		"status: 429", "status: 5", "status 5", "rate limit", "ratelimiterror",
+		"has been exhausted", "at capacity", "overloaded", "high demand", "stream disconnected",
+		"serviceunavailableerror", "internalservererror", "apiconnectionerror",
 	}},
 }
 

@@ -82,9 +82,10 @@ func (g *geminiStream) line(s *state, line []byte) {
 	case "tool_use":
 		s.emit(Event{Kind: KindToolCall, ToolID: l.ToolID, ToolName: l.ToolName, Arguments: l.Parameters})
 	case "tool_result":
-		s.emit(Event{Kind: KindToolResult, ToolID: l.ToolID, Text: cmp.Or(l.Output, l.Error.Message), IsError: l.Status != "success"})
+		s.emitResult(l.ToolID, cmp.Or(l.Output, l.Error.Message), l.Status != "success")
 	case "result":
-		s.emit(Event{Kind: KindUsage, Tokens: Tokens{Input: l.Stats.Input, Output: l.Stats.Output, CacheRead: l.Stats.Cached}})
+		used := Tokens{Input: l.Stats.Input, Output: l.Stats.Output, CacheRead: l.Stats.Cached}
+		s.emit(Event{Kind: KindUsage, Tokens: used})
 		s.finish()
 		switch {
 		case l.Error.Type == "FatalTurnLimitedError":

@@ -9,12 +9,13 @@ import (
 
 func opencode() *Agent {
 	return &Agent{
-		Name: "opencode", ReportsCost: true,
-		install: "install OpenCode: npm install -g opencode-ai",
-		command: opencodeCommand,
-		serves:  anyProvider,
-		login:   opencodeLogin,
-		decoder: func() decoder { return decoder{line: opencodeLine} },
+		Name:        "opencode",
+		ReportsCost: true,
+		install:     "install OpenCode: npm install -g opencode-ai",
+		command:     opencodeCommand,
+		serves:      anyProvider,
+		login:       opencodeLogin,
+		decoder:     func() decoder { return decoder{line: opencodeLine} },
 	}
 }
 
@@ -30,21 +31,28 @@ func opencodeCommand(argv []string, r Request, p *provider) (Command, error) {
 	if r.Bypass && !r.ReadOnly {
 		return Command{Argv: append(argv, "--auto"), Env: env}, nil
 	}
-	// The last rule that matches wins, and "*" sorts first. What is not denied
-	// is asked for, and a question that nobody answers ends the session.
-	shell, outside := map[string]string{"*": "deny"}, map[string]string{"*": "deny"}
-	for _, allowed := range allowedCommands(r.Checks) {
-		shell[allowed+" *"] = "allow"
+	rules, err := json.Marshal(opencodePermissions(r))
+	if err != nil {
+		return Command{}, err
 	}
+	return Command{Argv: argv, Env: append(env, "OPENCODE_PERMISSION="+string(rules))}, nil
+}
+
+// opencodePermissions denies all that it does not allow. OpenCode would ask about the rest, and
+// a question that nobody answers ends the session. The last rule that matches wins, and "*" sorts first.
+func opencodePermissions(r Request) map[string]any {
+	outside := map[string]string{"*": "deny"}
 	if r.SessionDir != "" {
 		outside[filepath.Join(r.SessionDir, "*")] = "allow"
 	}
-	permissions := map[string]any{"bash": shell, "external_directory": outside}
 	if r.ReadOnly {
-		permissions["bash"], permissions["edit"] = "deny", "deny"
+		return map[string]any{"bash": "deny", "edit": "deny", "external_directory": outside}
 	}
-	rules, err := json.Marshal(permissions)
-	return Command{Argv: argv, Env: append(env, "OPENCODE_PERMISSION="+string(rules))}, err
+	shell := map[string]string{"*": "deny"}
+	for _, allowed := range allowedCommands(r.Checks) {
+		shell[allowed+" *"] = "allow"
+	}
+	return map[string]any{"bash": shell, "external_directory": outside}
 }
 
 // opencodeLogin never says "logged out": keys can be in its config or in many variables.
@@ -57,30 +65,34 @@ func opencodeLogin(_ context.Context, _, env []string) login {
 	return l
 }
 
+type opencodePart struct {
+	MessageID, Text, Tool, CallID, Reason string
+	Synthetic                             bool
+	State                                 struct {
+		Status, Output, Error string
+		Input                 json.RawMessage
+	}
+	Cost   float64
+	Tokens struct {
+		Input, Output, Reasoning int64
+		Cache                    struct{ Read, Write int64 }
+	}
+}
+
+type opencodeError struct {
+	Name string
+	Data struct {
+		Message, ResponseBody string
+		StatusCode            int
+		IsRetryable           bool
+	}
+}
+
 func opencodeLine(s *state, line []byte) {
 	var l struct {
-		Type string
-		Part struct {
-			MessageID, Text, Tool, CallID, Reason string
-			Synthetic                             bool
-			State                                 struct {
-				Status, Output, Error string
-				Input                 json.RawMessage
-			}
-			Cost   float64
-			Tokens struct {
-				Input, Output, Reasoning int64
-				Cache                    struct{ Read, Write int64 }
-			}
-		}
-		Error struct {
-			Name string
-			Data struct {
-				Message, ResponseBody string
-				StatusCode            int
-				IsRetryable           bool
-			}
-		}
+		Type  string
+		Part  opencodePart
+		Error opencodeError
 	}
 	if !decode(line, &l) {
 		return
@@ -94,27 +106,42 @@ func opencodeLine(s *state, line []byte) {
 			s.emit(Event{Kind: KindText, MessageID: part.MessageID, Text: part.Text})
 		}
 	case "tool_use": // reported only once it has finished
-		s.emit(Event{Kind: KindToolCall, MessageID: part.MessageID, ToolID: part.CallID, ToolName: part.Tool, Arguments: part.State.Input})
-		s.emit(Event{Kind: KindToolResult, ToolID: part.CallID, Text: cmp.Or(part.State.Output, part.State.Error), IsError: part.State.Status == "error"})
+		s.emit(Event{
+			Kind:      KindToolCall,
+			MessageID: part.MessageID,
+			ToolID:    part.CallID,
+			ToolName:  part.Tool,
+			Arguments: part.State.Input,
+		})
+		s.emitResult(part.CallID, cmp.Or(part.State.Output, part.State.Error), part.State.Status == "error")
 	case "step_finish":
-		t := part.Tokens
-		s.emit(Event{Kind: KindUsage, MessageID: part.MessageID, CostUSD: part.Cost, Tokens: Tokens{t.Input, t.Output + t.Reasoning, t.Cache.Read, t.Cache.Write}})
+		used := Tokens{
+			Input:      part.Tokens.Input,
+			Output:     part.Tokens.Output + part.Tokens.Reasoning,
+			CacheRead:  part.Tokens.Cache.Read,
+			CacheWrite: part.Tokens.Cache.Write,
+		}
+		s.emit(Event{Kind: KindUsage, MessageID: part.MessageID, CostUSD: part.Cost, Tokens: used})
 		if part.Reason == "stop" {
 			s.finish()
 		}
 	case "error":
-		data := l.Error.Data
-		failure := byStatus(data.StatusCode)
-		switch {
-		case l.Error.Name == "ContextOverflowError":
-			failure = Context
-		case l.Error.Name == "ProviderAuthError":
-			failure = Auth
-		case byWords(data.ResponseBody) == Credit: // sent as a 400 or a 429
-			failure = Credit
-		case failure == None && data.IsRetryable:
-			failure = Limit
-		}
-		s.fail(failure, cmp.Or(data.Message, l.Error.Name))
+		s.fail(l.Error.failure(), cmp.Or(l.Error.Data.Message, l.Error.Name))
 	}
+}
+
+func (e opencodeError) failure() Failure {
+	switch {
+	case e.Name == "ContextOverflowError":
+		return Context
+	case e.Name == "ProviderAuthError":
+		return Auth
+	case byWords(e.Data.ResponseBody) == Credit: // sent as a 400 or a 429
+		return Credit
+	}
+	failure := byStatus(e.Data.StatusCode)
+	if failure == None && e.Data.IsRetryable {
+		return Limit
+	}
+	return failure
 }

@@ -8,11 +8,12 @@ import (
 
 func openhands() *Agent {
 	return &Agent{
-		Name: "openhands", Untested: true,
-		install: "install OpenHands: uv tool install openhands",
-		command: openhandsCommand,
-		serves:  anyProvider,
-		decoder: func() decoder { return decoder{line: openhandsLine} },
+		Name:     "openhands",
+		Untested: true,
+		install:  "install OpenHands: uv tool install openhands",
+		command:  openhandsCommand,
+		serves:   anyProvider,
+		decoder:  func() decoder { return decoder{line: openhandsLine} },
 	}
 }
 
@@ -21,7 +22,8 @@ func openhandsCommand(argv []string, r Request, p *provider) (Command, error) {
 		return Command{}, errReadOnly("openhands")
 	}
 	if !r.Bypass {
-		return Command{}, errors.New("agent openhands approves every action when unattended: set dangerously_bypass_permissions to true, or choose another agent")
+		return Command{}, errors.New("agent openhands approves every action when unattended: " +
+			"set dangerously_bypass_permissions to true, or choose another agent")
 	}
 	argv = append(argv, "--headless", "--json", "--override-with-envs", "-f", r.PromptFile)
 	var env []string
@@ -67,7 +69,8 @@ func openhandsLine(s *state, line []byte) {
 		s.finish()
 	case "ObservationEvent", "AgentErrorEvent":
 		if s.open[l.ToolCallID] {
-			s.emit(Event{Kind: KindToolResult, ToolID: l.ToolCallID, Text: cmp.Or(string(l.Observation.Content), l.Error), IsError: l.Observation.IsError || l.Error != ""})
+			failed := l.Observation.IsError || l.Error != ""
+			s.emitResult(l.ToolCallID, cmp.Or(string(l.Observation.Content), l.Error), failed)
 		}
 	case "ConversationErrorEvent":
 		message := l.Code + ": " + l.Detail

@@ -31,16 +31,27 @@ type login struct{ payer, fix string }
 // Probe finds the agent's program, its version and its login. It spends no tokens.
 func (a *Agent) Probe(ctx context.Context, program string, env []string) Status {
 	status := a.ProbeLogin(ctx, program, env)
-	if argv, err := a.Argv(program, env); err == nil && status.Found && a.program == nil {
-		out, _ := ask(ctx, argv, env, "--version")
-		for word := range strings.FieldsSeq(string(out)) {
-			if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && word[0] >= '0' && word[0] <= '9' {
-				status.Version = text.Line(word)
-				break
-			}
+	if !status.Found || a.program != nil {
+		return status
+	}
+	argv, err := a.Argv(program, env)
+	if err != nil {
+		return status
+	}
+	out, _ := output(ctx, argv, env, "--version") // a program that fails has no known version
+	status.Version = findVersion(string(out))
+	return status
+}
+
+// findVersion returns the first word that looks like 1.2 or v1.2, without the v.
+func findVersion(out string) string {
+	for word := range strings.FieldsSeq(out) {
+		word = strings.TrimPrefix(word, "v")
+		if strings.Contains(word, ".") && word[0] >= '0' && word[0] <= '9' {
+			return text.Line(word)
 		}
 	}
-	return status
+	return ""
 }
 
 // ProbeLogin is Probe without the version, which some agents take seconds to give.
@@ -60,24 +71,35 @@ func (a *Agent) ProbeLogin(ctx context.Context, program string, env []string) St
 	status := Status{Path: path, Found: true}
 	if a.login != nil {
 		l := a.login(ctx, argv, env)
-		status.Login, status.Fix = l.payer, l.fix
-		status.LoggedIn, status.LoginKnown = l.payer != "", l != login{}
+		status.Login = l.payer
+		status.Fix = l.fix
+		status.LoggedIn = l.payer != ""
+		status.LoginKnown = l != login{}
 	}
 	return status
 }
 
-func ask(ctx context.Context, argv, env []string, args ...string) ([]byte, error) {
+// output runs an agent's program with more arguments, and returns what it prints.
+func output(ctx context.Context, argv, env []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	return proc.Output(ctx, proc.Cmd{Argv: slices.Concat(argv, args), Env: env})
 }
 
-// keyLogin names the first of the variables that is set.
+// keyLogin is the login of the first of the variables that is set.
 func keyLogin(env []string, names ...string) (login, bool) {
+	name, ok := firstSet(env, names...)
+	if !ok {
+		return login{}, false
+	}
+	return login{payer: name + " in the environment"}, true
+}
+
+func firstSet(env []string, names ...string) (string, bool) {
 	for _, name := range names {
 		if getenv(env, name) != "" {
-			return login{payer: name + " in the environment"}, true
+			return name, true
 		}
 	}
-	return login{}, false
+	return "", false
 }

@@ -16,13 +16,40 @@ type provider struct {
 }
 
 var providers = []provider{
-	{"openrouter", "OPENROUTER_API_KEY", "https://openrouter.ai/api", "https://openrouter.ai/api/v1", "openrouter", "openrouter"},
-	{"fireworks", "FIREWORKS_API_KEY", "https://api.fireworks.ai/inference", "https://api.fireworks.ai/inference/v1", "fireworks-ai", "fireworks_ai"},
-	{"together", "TOGETHER_API_KEY", "", "", "togetherai", "together_ai"},
-	{"groq", "GROQ_API_KEY", "", "https://api.groq.com/openai/v1", "groq", "groq"},
+	{
+		name:         "openrouter",
+		keyVar:       "OPENROUTER_API_KEY",
+		messagesURL:  "https://openrouter.ai/api",
+		responsesURL: "https://openrouter.ai/api/v1",
+		opencode:     "openrouter",
+		litellm:      "openrouter",
+	},
+	{
+		name:         "fireworks",
+		keyVar:       "FIREWORKS_API_KEY",
+		messagesURL:  "https://api.fireworks.ai/inference",
+		responsesURL: "https://api.fireworks.ai/inference/v1",
+		opencode:     "fireworks-ai",
+		litellm:      "fireworks_ai",
+	},
+	{
+		name:     "together",
+		keyVar:   "TOGETHER_API_KEY",
+		opencode: "togetherai",
+		litellm:  "together_ai",
+	},
+	{
+		name:         "groq",
+		keyVar:       "GROQ_API_KEY",
+		responsesURL: "https://api.groq.com/openai/v1",
+		opencode:     "groq",
+		litellm:      "groq",
+	},
 }
 
 func anyProvider(*provider) bool { return true }
+
+func (a *Agent) canUse(p *provider) bool { return a.serves != nil && a.serves(p) }
 
 // provider returns the request's preset, or nil when it names none.
 func (a *Agent) provider(r Request) (*provider, error) {
@@ -39,14 +66,10 @@ func (a *Agent) provider(r Request) (*provider, error) {
 	}
 	p := &providers[i]
 	switch {
-	case a.serves == nil || !a.serves(p):
-		var able []string
-		for _, other := range All() {
-			if other.serves != nil && other.serves(p) {
-				able = append(able, other.Name)
-			}
-		}
-		return nil, fmt.Errorf("agent %s cannot use provider %s: drop the provider, or choose one of %s", a.Name, p.name, strings.Join(able, ", "))
+	case !a.canUse(p):
+		able := namesOf(func(other *Agent) bool { return other.canUse(p) })
+		return nil, fmt.Errorf("agent %s cannot use provider %s: drop the provider, or choose one of %s",
+			a.Name, p.name, strings.Join(able, ", "))
 	case r.Model == "":
 		return nil, fmt.Errorf("provider %s needs a model: set model to one that %s serves", p.name, p.name)
 	case getenv(r.Env, p.keyVar) == "":

@@ -48,7 +48,15 @@ func newSession(t *testing.T, name string, steps ...modelapi.Step) *session {
 	}
 	// Codex makes no helper programs if its home is in its temporary folder, which is /tmp unless it is told.
 	env = append(env, "TMPDIR="+t.TempDir())
-	s.Request = Request{Program: tools.Path(t, name), Dir: root, SessionDir: filepath.Join(root, "session"), MaxTurns: 10, Bypass: true, Sandboxed: true, Env: env}
+	s.Request = Request{
+		Program:    tools.Path(t, name),
+		Dir:        root,
+		SessionDir: filepath.Join(root, "session"),
+		MaxTurns:   10,
+		Bypass:     true,
+		Sandboxed:  true,
+		Env:        env,
+	}
 	s.sh(`git config --global user.name Test && git config --global user.email test@example.com && mkdir session &&
 		git init -q repo && cd repo && git commit -q --allow-empty -m first && git worktree add -q ../work`)
 	s.Dir = filepath.Join(root, "work")
@@ -71,7 +79,8 @@ func (s *session) run(want Failure) Outcome {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	stream, out, stderr := s.agent.NewStream(), &proc.Tail{Limit: 4000}, &proc.Tail{Limit: 4000}
+	stream := s.agent.NewStream()
+	out, stderr := &proc.Tail{Limit: 4000}, &proc.Tail{Limit: 4000}
 	var p *proc.Process
 	started := make(chan struct{})
 	if s.watch != nil {
@@ -95,13 +104,19 @@ func (s *session) run(want Failure) Outcome {
 
 // Without bypass an agent can still edit, check, commit and report, but not run just anything.
 func TestRealAgentsWithPermissions(t *testing.T) {
-	writers := map[string][2]string{"claude": {"Write", "file_path"}, "gemini": {"write_file", "file_path"}, "opencode": {"write", "filePath"}}
+	writers := map[string][2]string{
+		"claude":   {"Write", "file_path"},
+		"gemini":   {"write_file", "file_path"},
+		"opencode": {"write", "filePath"},
+	}
 	for _, name := range []string{"opencode", "gemini", "codex", "claude"} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, name)
 			s.Bypass, s.Sandboxed = false, false
-			s.AllowedTools, s.Checks = []string{"Edit", "Write", "Read"}, []string{"sh lint.sh && sh test.sh"}
-			s.sh("echo 'touch linted' > lint.sh && echo 'touch tested' > test.sh && echo 'touch ../home/other' > other.sh")
+			s.AllowedTools = []string{"Edit", "Write", "Read"}
+			s.Checks = []string{"sh lint.sh && sh test.sh"}
+			s.sh("echo 'touch linted' > lint.sh && echo 'touch tested' > test.sh")
+			s.sh("echo 'touch ../home/other' > other.sh")
 			write := func(path string) modelapi.Step {
 				if tool, ok := writers[name]; ok {
 					return modelapi.Step{Tool: tool[0], Input: map[string]any{tool[1]: path, "content": "hello"}}
@@ -140,9 +155,16 @@ func TestRealCodexHasItsHelpers(t *testing.T) {
 }
 
 func TestRealAgentsFail(t *testing.T) {
-	every := []modelapi.Error{modelapi.Auth, modelapi.Rate, modelapi.Quota, modelapi.Credit, modelapi.Overloaded, modelapi.Context}
+	every := []modelapi.Error{
+		modelapi.Auth, modelapi.Rate, modelapi.Quota, modelapi.Credit, modelapi.Overloaded, modelapi.Context,
+	}
 	// Gemini and OpenCode take seconds to start, so their other failures are left to the samples.
-	tried := map[string][]modelapi.Error{"claude": every, "codex": every, "gemini": {modelapi.Quota}, "opencode": {modelapi.Credit}}
+	tried := map[string][]modelapi.Error{
+		"claude":   every,
+		"codex":    every,
+		"gemini":   {modelapi.Quota},
+		"opencode": {modelapi.Credit},
+	}
 	want := map[modelapi.Error]Failure{modelapi.Auth: Auth, modelapi.Credit: Credit, modelapi.Context: Context}
 	for name, kinds := range tried {
 		for _, kind := range kinds {
@@ -184,7 +206,8 @@ func TestRealClaudeCostWhenStopped(t *testing.T) {
 			var returned bool
 			s.watch = func(e Event, p *proc.Process) {
 				stopped := returned && output == 50
-				output, returned = output+e.Tokens.Output, returned || e.Kind == KindToolResult
+				output += e.Tokens.Output
+				returned = returned || e.Kind == KindToolResult
 				if !stopped && returned && output == 50 {
 					p.Signal(signal)
 				}
@@ -208,7 +231,8 @@ func TestRealAgentsUseTheProvidersKey(t *testing.T) {
 	for _, name := range []string{"claude", "codex"} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, name, modelapi.Step{Text: "Done."})
-			s.Provider, s.Model, s.Env = "openrouter", "maker/model", append(s.Env, "OPENROUTER_API_KEY=router-key")
+			s.Provider, s.Model = "openrouter", "maker/model"
+			s.Env = append(s.Env, "OPENROUTER_API_KEY=router-key")
 			command := s.agent.command
 			s.agent.command = func(argv []string, r Request, p *provider) (Command, error) {
 				local := *p
@@ -217,7 +241,8 @@ func TestRealAgentsUseTheProvidersKey(t *testing.T) {
 			}
 			s.run(None)
 			r := s.api.Requests()[0]
-			if r.Model != s.Model || r.Header.Get("Authorization") != "Bearer router-key" || strings.Contains(fmt.Sprint(r.Header), modelapi.Key) {
+			leaked := strings.Contains(fmt.Sprint(r.Header), modelapi.Key)
+			if r.Model != s.Model || r.Header.Get("Authorization") != "Bearer router-key" || leaked {
 				t.Errorf("model %q, headers %v", r.Model, r.Header)
 			}
 		})
@@ -227,14 +252,17 @@ func TestRealAgentsUseTheProvidersKey(t *testing.T) {
 func TestRealClaudeProbe(t *testing.T) {
 	s := newSession(t, "claude")
 	probe := func(env []string) Status { return s.agent.ProbeLogin(t.Context(), s.Program, env) }
-	if got := s.agent.Probe(t.Context(), s.Program, s.Env); !got.LoggedIn || !strings.HasPrefix(got.Version, "2.") ||
-		!strings.Contains(got.Login, "ANTHROPIC_API_KEY") || strings.Contains(got.Login, modelapi.Key) {
+	got := s.agent.Probe(t.Context(), s.Program, s.Env)
+	onlyNamesKey := strings.Contains(got.Login, "ANTHROPIC_API_KEY") && !strings.Contains(got.Login, modelapi.Key)
+	if !got.LoggedIn || !strings.HasPrefix(got.Version, "2.") || !onlyNamesKey {
 		t.Errorf("with a key: %+v", got)
 	}
 	if got := probe(modelapi.Subscription(s.Env)); !got.LoggedIn || !strings.Contains(got.Login, "subscription") {
 		t.Errorf("with a subscription: %+v", got)
 	}
-	if got := probe(append(s.Env, "ANTHROPIC_API_KEY=")); !got.Found || !got.LoginKnown || got.LoggedIn || got.Fix == "" {
+	got = probe(append(s.Env, "ANTHROPIC_API_KEY="))
+	loggedOut := got.LoginKnown && !got.LoggedIn
+	if !got.Found || !loggedOut || got.Fix == "" {
 		t.Errorf("logged out: %+v", got)
 	}
 }

@@ -7,7 +7,8 @@ const replayName = "replay"
 // replay is this program applying prepared patches, with no model. It writes Claude's stream format.
 func replay() *Agent {
 	return &Agent{
-		Name: replayName, ReportsCost: true,
+		Name:        replayName,
+		ReportsCost: true,
 		program: func(string) ([]string, error) {
 			self, err := os.Executable()
 			return []string{self, "internal-replay"}, err

@@ -29,13 +29,16 @@ func (s *state) emit(e Event) {
 		if strings.TrimSpace(e.Text) == "" {
 			return
 		}
-		s.finalText, s.Activity, s.trouble = e.Text, strings.TrimSpace(e.Text), Event{}
+		s.finalText = e.Text
+		s.Activity = strings.TrimSpace(e.Text)
+		s.trouble = Event{}
 	case KindToolCall:
 		if len(e.Arguments) == 0 || e.Arguments[0] != '{' {
 			e.Arguments = json.RawMessage("{}")
 		}
 		s.ToolCalls++
-		s.Activity, s.trouble = e.Describe(), Event{}
+		s.Activity = e.Describe()
+		s.trouble = Event{}
 		if len(s.open) < idLimit {
 			s.open[e.ToolID] = true
 		}
@@ -53,9 +56,15 @@ func (s *state) emit(e Event) {
 			s.trouble = e
 		}
 	case KindFailure:
-		s.failure, s.Activity = e, e.Text
+		s.failure = e
+		s.Activity = e.Text
 	}
 	s.events = append(s.events, e)
+}
+
+// emitResult records what a tool call returned.
+func (s *state) emitResult(toolID, output string, failed bool) {
+	s.emit(Event{Kind: KindToolResult, ToolID: toolID, Text: output, IsError: failed})
 }
 
 // fail records that the agent gave up. An unknown cause is a Crash.
@@ -74,7 +83,10 @@ func (s *state) finish() {
 }
 
 // resume records that the agent carries on after what looked like its end.
-func (s *state) resume() { s.Final, s.failure = false, Event{} }
+func (s *state) resume() {
+	s.Final = false
+	s.failure = Event{}
+}
 
 // Describe names a tool call by its most telling argument.
 func (e Event) Describe() string {
@@ -83,7 +95,8 @@ func (e Event) Describe() string {
 		File                                                      string `json:"file_path"`
 	}
 	decode(e.Arguments, &args)
-	subject := cmp.Or(args.Command, args.File, args.FilePath, args.Pattern, args.Path, args.URL, args.Query, args.Description)
+	file := cmp.Or(args.File, args.FilePath)
+	subject := cmp.Or(args.Command, file, args.Pattern, args.Path, args.URL, args.Query, args.Description)
 	if subject == "" {
 		return e.ToolName
 	}

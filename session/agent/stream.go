@@ -60,7 +60,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.isPlain() {
-		_, _ = s.plain.Write(p)
+		_, _ = s.plain.Write(p) // a Tail never fails
 		if s.OnEvent == nil {
 			return len(p), nil
 		}
@@ -72,18 +72,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 			piece = rest[:end+1]
 		}
 		rest = rest[len(piece):]
-
-		switch {
-		case s.skipping:
-		case len(s.partial) == 0 && piece[0] != '{' && !s.isPlain():
-			s.skipping = true
-		case len(s.partial)+len(piece) > lineLimit:
-			s.partial, s.skipping = s.partial[:0], true
-			// Such a line is most likely a tool's result, whose call must not stay open for ever.
-			s.update(func(st *state) { clear(st.open) })
-		default:
-			s.partial = append(s.partial, piece...)
-		}
+		s.addToLine(piece)
 		if end >= 0 {
 			s.endLine()
 		}
@@ -93,16 +82,38 @@ func (s *Stream) Write(p []byte) (int, error) {
 
 func (s *Stream) isPlain() bool { return s.decoder.line == nil }
 
+// addToLine keeps a piece of the current line, unless the line is of no use.
+func (s *Stream) addToLine(piece []byte) {
+	if s.skipping {
+		return
+	}
+	notJSON := len(s.partial) == 0 && piece[0] != '{'
+	if notJSON && !s.isPlain() {
+		s.skipping = true
+		return
+	}
+	if len(s.partial)+len(piece) > lineLimit {
+		s.partial = s.partial[:0]
+		s.skipping = true
+		// Such a line is most likely a tool's result, whose call must not stay open for ever.
+		s.update(func(st *state) { clear(st.open) })
+		return
+	}
+	s.partial = append(s.partial, piece...)
+}
+
 func (s *Stream) endLine() {
 	line := s.partial
-	s.partial, s.skipping = s.partial[:0], false
-	switch {
-	case len(line) == 0:
-	case s.isPlain():
-		s.OnEvent(Event{Kind: KindText, Text: strings.TrimRight(string(line), "\r\n")})
-	default:
-		s.update(func(st *state) { s.decoder.line(st, line) })
+	s.partial = s.partial[:0]
+	s.skipping = false
+	if len(line) == 0 {
+		return
 	}
+	if s.isPlain() {
+		s.OnEvent(Event{Kind: KindText, Text: strings.TrimRight(string(line), "\r\n")})
+		return
+	}
+	s.update(func(st *state) { s.decoder.line(st, line) })
 }
 
 // update changes the state, and then reports the events that the change made.
@@ -148,8 +159,7 @@ func (s *Stream) Outcome(exitCode int, stderr string) Outcome {
 			s.decoder.end(st, exitCode)
 		}
 		if st.failure.Failure == None && !st.Final && exitCode != 0 {
-			lastWords := text.Tail(cmp.Or(strings.TrimSpace(stderr), st.finalText), messageLimit/2)
-			st.fail(st.trouble.Failure, cmp.Or(st.trouble.Text, strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", exitCode, lastWords), ": ")))
+			st.fail(st.trouble.Failure, cmp.Or(st.trouble.Text, describeExit(exitCode, stderr, st.finalText)))
 		}
 		end = *st
 	})
@@ -163,6 +173,12 @@ func (s *Stream) Outcome(exitCode int, stderr string) Outcome {
 		Model:      end.model,
 		Version:    end.version,
 	}
+}
+
+// describeExit is the message for an agent that exited without saying why.
+func describeExit(exitCode int, stderr, finalText string) string {
+	lastWords := text.Tail(cmp.Or(strings.TrimSpace(stderr), finalText), messageLimit/2)
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", exitCode, lastWords), ": ")
 }
 
 // decode reads a line into v, and reports whether it was JSON. A field of an

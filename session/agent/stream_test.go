@@ -153,7 +153,8 @@ func TestEventsAreTheSameForEveryAgent(t *testing.T) {
 		for _, e := range events {
 			switch e.Kind {
 			case KindUsage:
-				tokens, cost = tokens.Add(e.Tokens), cost+e.CostUSD
+				tokens = tokens.Add(e.Tokens)
+				cost += e.CostUSD
 			case KindToolCall:
 				callID = e.ToolID
 				story = append(story, fmt.Sprint("call ", bytes.Contains(e.Arguments, []byte("add-hello"))))
@@ -188,24 +189,49 @@ func TestEndings(t *testing.T) {
 		{"replay", "replay", reply + success, 0, None, "rate limit"},
 		{"stopped after its result", "claude", success, 143, None, ""},
 		{"stopped while retrying", "claude", retry, 137, Limit, "retrying"},
-		{"interrupted while retrying", "claude", retry + `{"type":"result","subtype":"error_during_execution","is_error":true}`, 0, Limit, "retrying"},
+		{
+			"interrupted while retrying", "claude",
+			retry + `{"type":"result","subtype":"error_during_execution","is_error":true}`,
+			0, Limit, "retrying",
+		},
 		{"crash after a retry that worked", "claude", retry + reply, 1, Crash, "exit status 1"},
 		{"unknown error", "claude", `{"type":"result","subtype":"error_novel"}`, 0, Crash, "error"},
-		{"fields of another type", "claude", `{"type":"result","errors":7,"is_error":true,"api_error_status":401}`, 1, Auth, ""},
-		{"result after a line too long", "claude", `{"a":"` + strings.Repeat("x", lineLimit) + "\"}\n" + success, 1, None, ""},
+		{
+			"fields of another type", "claude",
+			`{"type":"result","errors":7,"is_error":true,"api_error_status":401}`,
+			1, Auth, "",
+		},
+		{
+			"result after a line too long", "claude",
+			`{"a":"` + strings.Repeat("x", lineLimit) + "\"}\n" + success,
+			1, None, "",
+		},
 		{"no login", "gemini", "", 41, Auth, "41"},
-		{"unknown words", "gemini", `{"type":"result","status":"error","error":{"message":"novel"}}`, 173, Limit, "novel"},
+		{
+			"unknown words", "gemini",
+			`{"type":"result","status":"error","error":{"message":"novel"}}`,
+			173, Limit, "novel",
+		},
 		{"plain success", "command", "rate limit\nfixed\n", 0, None, "fixed"},
 		{"plain failure", "command", "\x1b[31mrate limit\x1b[0m", 3, Crash, "exit status 3: rate limit"},
 		{"fatal error", "aider", "litellm.AuthenticationError: bad key\n", 0, Auth, "bad key"},
 		{"retry that worked", "aider", "litellm.RateLimitError: wait\nTokens: 2k sent, 10 received.\n", 0, None, ""},
-		{"finish", "openhands", `{"kind":"ActionEvent","tool_name":"finish","action":{"message":"All done"}}`, 0, None, "All done"},
-		{"error", "openhands", `{"kind":"ConversationErrorEvent","code":"LLMRateLimitError","detail":"wait"}`, 0, Limit, "wait"},
+		{
+			"finish", "openhands",
+			`{"kind":"ActionEvent","tool_name":"finish","action":{"message":"All done"}}`,
+			0, None, "All done",
+		},
+		{
+			"error", "openhands",
+			`{"kind":"ConversationErrorEvent","code":"LLMRateLimitError","detail":"wait"}`,
+			0, Limit, "wait",
+		},
 	}
 	for _, tt := range tests {
 		got, _ := read(t, tt.agent, tt.output, 4096, tt.exit)
 		if got.Failure != tt.failure || !strings.Contains(got.Message, tt.message) {
-			t.Errorf("%s, %s: got %q (%s), want %q (%s)", tt.agent, tt.name, got.Failure, got.Message, tt.failure, tt.message)
+			t.Errorf("%s, %s: got %q (%s), want %q (%s)",
+				tt.agent, tt.name, got.Failure, got.Message, tt.failure, tt.message)
 		}
 	}
 }
@@ -214,12 +240,15 @@ func TestProgressWhileAToolRuns(t *testing.T) {
 	s := mustGet(t, "claude").NewStream()
 	var wg sync.WaitGroup
 	wg.Go(func() { s.Progress() })
-	fmt.Fprintln(s, `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Bash","input":{"command":"make\n\u001b[2Jtest"}}]}}`)
+	const call = `{"type":"tool_use","id":"1","name":"Bash","input":{"command":"make\n\u001b[2Jtest"}}`
+	fmt.Fprintln(s, `{"type":"assistant","message":{"content":[`+call+`]}}`)
 	wg.Wait()
-	if got, want := s.Progress(), (Progress{Activity: "Bash: make ␛[2Jtest", ToolCalls: 1, OpenTools: 1}); got != want {
+	want := Progress{Activity: "Bash: make ␛[2Jtest", ToolCalls: 1, OpenTools: 1}
+	if got := s.Progress(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	fmt.Fprintf(s, `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"%s"}]}}`+"\n", strings.Repeat("x", lineLimit))
+	result := `{"type":"tool_result","tool_use_id":"1","content":"` + strings.Repeat("x", lineLimit) + `"}`
+	fmt.Fprintln(s, `{"type":"user","message":{"content":[`+result+`]}}`)
 	if got := s.Progress(); got.OpenTools != 0 {
 		t.Errorf("after a result too long to read: %+v", got)
 	}

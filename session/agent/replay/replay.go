@@ -4,6 +4,8 @@
 //
 // The patches are in the worktree, as .replay/ID.patch and, optionally,
 // .replay/ID.repair.patch. The first line of each is its commit subject.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package replay
 
 import (
@@ -22,6 +24,15 @@ import (
 
 const patchDir = ".replay"
 
+const planFormat = `# Plan
+
+No model is involved.
+
+1. Apply %s, unless it is already applied.
+2. Commit it: %s
+3. Leave the checks to autobuild.
+`
+
 type result struct {
 	Task    string `json:"task"`
 	Status  string `json:"status"`
@@ -35,9 +46,11 @@ type patch struct{ path, subject string }
 // Claude Code's stream-json form. A patch that is missing or does not apply is
 // a BLOCKED result, not an error.
 func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) error {
-	id, dir := getenv("AUTOBUILD_TASK_ID"), getenv("AUTOBUILD_SESSION_DIR")
+	id := getenv("AUTOBUILD_TASK_ID")
+	dir := getenv("AUTOBUILD_SESSION_DIR")
 	if id == "" || dir == "" {
-		return errors.New("the replay agent runs only inside a session: AUTOBUILD_TASK_ID and AUTOBUILD_SESSION_DIR must be set")
+		return errors.New("the replay agent runs only inside a session: " +
+			"AUTOBUILD_TASK_ID and AUTOBUILD_SESSION_DIR must be set")
 	}
 	out := newStream(stdout)
 	out.say("This is the replay agent. No model is involved: it applies a patch that was prepared for this task.")
@@ -56,12 +69,13 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) erro
 func work(ctx context.Context, out *stream, id, dir string) (result, error) {
 	p, applied, err := choose(ctx, id)
 	if errors.Is(err, fs.ErrNotExist) {
-		return blocked("There is no %s. The replay agent has no model and only applies prepared patches, so this task needs a real agent.", p.path), nil
+		return blocked("There is no %s. The replay agent has no model and only applies prepared patches, "+
+			"so this task needs a real agent.", p.path), nil
 	}
 	if err != nil {
 		return result{}, err
 	}
-	plan := fmt.Sprintf("# Plan\n\nNo model is involved.\n\n1. Apply %s, unless it is already applied.\n2. Commit it: %s\n3. Leave the checks to autobuild.\n", p.path, p.subject)
+	plan := fmt.Sprintf(planFormat, p.path, p.subject)
 	if err := os.WriteFile(filepath.Join(dir, "plan.md"), []byte(plan), 0o666); err != nil {
 		return result{}, err
 	}
@@ -72,19 +86,32 @@ func work(ctx context.Context, out *stream, id, dir string) (result, error) {
 	}
 	if !applied {
 		if err := run("apply", "--whitespace=nowarn", p.path); err != nil {
-			return blocked("%s does not apply, so the files differ from those it was prepared for: %v", p.path, err), ctx.Err()
+			if ctx.Err() != nil { // git was stopped, so the patch may be good
+				return result{}, ctx.Err()
+			}
+			return blocked("%s does not apply, so the files differ from those it was prepared for: %v",
+				p.path, err), nil
 		}
 	}
 	if err := run("add", "--all"); err != nil {
 		return result{}, err
 	}
-	if _, err := git(ctx, "diff", "--cached", "--quiet"); err != nil {
+	if hasStagedChanges(ctx) {
 		if err := run("commit", "--quiet", "--message", p.subject); err != nil {
 			return result{}, err
 		}
 	}
 	head, err := git(ctx, "rev-parse", "HEAD")
-	return result{Status: "COMPLETE", Summary: fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.subject, p.path), Commit: head}, err
+	if err != nil {
+		return result{}, err
+	}
+	summary := fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.subject, p.path)
+	return result{Status: "COMPLETE", Summary: summary, Commit: head}, nil
+}
+
+func hasStagedChanges(ctx context.Context) bool {
+	_, err := git(ctx, "diff", "--cached", "--quiet")
+	return err != nil
 }
 
 func blocked(format string, args ...any) result {

@@ -52,11 +52,13 @@ func enterExample(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir()) // where git looks for the user's ignore file
 	t.Setenv("GOWORK", "off")
 	if err := os.CopyFS(".", examples.QuotesAPI()); err != nil {
 		t.Fatal(err)
 	}
-	sh(t, "git init -q; git config user.name Test; git config user.email test@example.com; git add -A; git commit -qm start")
+	sh(t, "git init -q; git config user.name Test; git config user.email test@example.com")
+	sh(t, "git add -A; git commit -qm start")
 }
 
 // session runs the agent, and returns its result and its stream.
@@ -69,7 +71,8 @@ func session(t *testing.T, id, wantStatus string) (result, string) {
 		t.Fatal(err)
 	}
 	var res result
-	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "result.json"))), &res); err != nil || res.Status != wantStatus {
+	data := must(os.ReadFile(filepath.Join(dir, "result.json")))
+	if err := json.Unmarshal(data, &res); err != nil || res.Status != wantStatus {
 		t.Fatalf("%s: got %+v, %v; want %s", id, res, err, wantStatus)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "plan.md")); err != nil && wantStatus == "COMPLETE" {
@@ -106,8 +109,12 @@ func orders(tasks []task, done []string) (all [][]string) {
 }
 
 func TestEveryOrderBuildsTheSameWorkingService(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds and tests the example")
+	}
 	enterExample(t)
-	tasks, start := exampleTasks(t), sh(t, "git rev-parse HEAD")
+	tasks := exampleTasks(t)
+	start := sh(t, "git rev-parse HEAD")
 	all := orders(tasks, nil)
 	if len(all) < 2 {
 		t.Fatalf("no tasks can run side by side: %v", all)
@@ -121,7 +128,8 @@ func TestEveryOrderBuildsTheSameWorkingService(t *testing.T) {
 				continue
 			}
 			if i == 0 {
-				if out, err := shell(t, "go test ./internal/api"); err == nil || !strings.Contains(out, "FAIL: TestListPages") {
+				out, err := shell(t, "go test ./internal/api")
+				if err == nil || !strings.Contains(out, "FAIL: TestListPages") {
 					t.Errorf("the tests miss the bug in %s:\n%s", id, out)
 				}
 			}

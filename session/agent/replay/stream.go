@@ -41,6 +41,13 @@ func (s *stream) tool(command string, do func() (string, error)) error {
 
 func (s *stream) finish(summary string) error {
 	s.say(summary)
-	s.emit(object{"type": "result", "subtype": "success", "is_error": false, "result": summary, "num_turns": s.calls + 1, "total_cost_usd": 0})
+	s.emit(object{
+		"type":           "result",
+		"subtype":        "success",
+		"is_error":       false,
+		"result":         summary,
+		"num_turns":      s.calls + 1,
+		"total_cost_usd": 0,
+	})
 	return s.err
 }
