@@ -64,6 +64,8 @@ type Agent struct {
 	TakesSchema bool
 	// ResultOptional says that exit 0 with no result file counts as complete.
 	ResultOptional bool
+	// AlwaysWrites says that it cannot be kept from writing, and so refuses Request.ReadOnly.
+	AlwaysWrites bool
 	// Untested says that the adapter was written from the program's documentation alone.
 	Untested bool
 
@@ -121,6 +123,9 @@ func (a *Agent) Command(r Request) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
+	if r.ReadOnly && a.AlwaysWrites {
+		return Command{}, errReadOnly(a.Name)
+	}
 	return a.command(argv, r, p)
 }
 
@@ -129,7 +134,10 @@ func (a *Agent) Plain() bool { return a.decoder == nil || a.decoder().line == ni
 
 // errReadOnly is the answer of an agent that cannot be kept from writing.
 func errReadOnly(name string) error {
-	return fmt.Errorf("agent %s has no read-only mode: choose claude, codex, gemini, opencode or aider", name)
+	able := namesOf(func(a *Agent) bool { return !a.AlwaysWrites })
+	last := len(able) - 1
+	return fmt.Errorf("agent %s has no read-only mode: choose %s or %s",
+		name, strings.Join(able[:last], ", "), able[last])
 }
 
 // Argv reads the configured program as words. A path may hold spaces unquoted.

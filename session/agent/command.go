@@ -10,6 +10,7 @@ func command() *Agent {
 	return &Agent{
 		Name:           "command",
 		ResultOptional: true,
+		AlwaysWrites:   true,
 		program: func(configured string) ([]string, error) {
 			if strings.TrimSpace(configured) == "" {
 				return nil, errors.New("agent command needs agent_cmd: " +
@@ -17,10 +18,7 @@ func command() *Agent {
 			}
 			return []string{"sh", "-c", configured}, nil
 		},
-		command: func(argv []string, r Request, _ *provider) (Command, error) {
-			if r.ReadOnly {
-				return Command{}, errReadOnly("command")
-			}
+		command: func(argv []string, _ Request, _ *provider) (Command, error) {
 			return Command{Argv: argv}, nil
 		},
 	}

@@ -8,19 +8,17 @@ import (
 
 func openhands() *Agent {
 	return &Agent{
-		Name:     "openhands",
-		Untested: true,
-		install:  "install OpenHands: uv tool install openhands",
-		command:  openhandsCommand,
-		serves:   anyProvider,
-		decoder:  func() decoder { return decoder{line: openhandsLine} },
+		Name:         "openhands",
+		Untested:     true,
+		AlwaysWrites: true,
+		install:      "install OpenHands: uv tool install openhands",
+		command:      openhandsCommand,
+		serves:       anyProvider,
+		decoder:      func() decoder { return decoder{line: openhandsLine} },
 	}
 }
 
 func openhandsCommand(argv []string, r Request, p *provider) (Command, error) {
-	if r.ReadOnly {
-		return Command{}, errReadOnly("openhands")
-	}
 	if !r.Bypass {
 		return Command{}, errors.New("agent openhands approves every action when unattended: " +
 			"set dangerously_bypass_permissions to true, or choose another agent")
