@@ -152,6 +152,9 @@ func TestEveryOrderBuildsTheSameWorkingService(t *testing.T) {
 }
 
 func TestRunningAgainIsSafe(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs eight sessions")
+	}
 	enterExample(t)
 	sh(t, "git apply .replay/task-001.patch") // as if killed before the commit
 	for _, id := range []string{"task-001", "task-001", "task-002", "task-003", "task-004", buggy, buggy, buggy} {
@@ -206,5 +209,21 @@ func TestRefusesOutsideASession(t *testing.T) {
 	err := Run(t.Context(), func(string) string { return "" }, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "AUTOBUILD_TASK_ID") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWriteResult(t *testing.T) {
+	dir := t.TempDir()
+	for _, summary := range []string{"Replaced.", "Why."} {
+		if err := writeResult(dir, result{Task: "a", Status: "BLOCKED", Summary: summary}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const want = "{\n  \"task\": \"a\",\n  \"status\": \"BLOCKED\",\n  \"summary\": \"Why.\"\n}\n"
+	if got := must(os.ReadFile(filepath.Join(dir, "result.json"))); string(got) != want {
+		t.Errorf("got %q", got)
+	}
+	if files := must(os.ReadDir(dir)); len(files) != 1 {
+		t.Errorf("left behind: %v", files)
 	}
 }
