@@ -19,6 +19,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"autobuild/internal/proc"
 )
 
@@ -163,8 +165,5 @@ func writeResult(dir string, res result) error {
 		return err
 	}
 	name := filepath.Join(dir, "result.json")
-	if err := os.WriteFile(name+".tmp", append(text, '\n'), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(name+".tmp", name)
+	return renameio.WriteFile(name, append(text, '\n'), 0o666, renameio.WithTempDir(dir))
 }
