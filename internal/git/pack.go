@@ -69,8 +69,6 @@ func (r *Repo) Pack(ctx context.Context) error {
 	return nil
 }
 
-func (r *Repo) objectPath(id string) string { return r.Path("objects", id[:2], id[2:]) }
-
 // allowsHousekeeping reports whether the user lets git pack by itself.
 func (r *Repo) allowsHousekeeping(ctx context.Context) (bool, error) {
 	gc, err1 := r.Config(ctx, "--type=int", "--default=1", "gc.auto")

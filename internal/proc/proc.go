@@ -195,29 +195,6 @@ func StartPiped(c Cmd) (p *Process, stdin io.WriteCloser, stdout io.ReadCloser, 
 	return p, inWrite, outRead, nil
 }
 
-// Tail is a writer that keeps the last Limit bytes.
-type Tail struct {
-	Limit int
-	mu    sync.Mutex
-	data  []byte
-}
-
-func (t *Tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p[max(0, len(p)-t.Limit):]...)
-	if extra := len(t.data) - t.Limit; extra > 0 {
-		t.data = t.data[:copy(t.data, t.data[extra:])] // in place, so that a flood makes no garbage
-	}
-	return len(p), nil
-}
-
-func (t *Tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.ToValidUTF8(string(t.data), "")
-}
-
 // Without returns env less the variables for which drop reports true.
 func Without(env []string, drop func(name string) bool) []string {
 	kept := make([]string, 0, len(env)+8)
@@ -227,4 +204,13 @@ func Without(env []string, drop func(name string) bool) []string {
 		}
 	}
 	return kept
+}
+
+// SignalBelow signals the process groups that the process's children lead, and spares the process itself.
+func (p *Process) SignalBelow(sig syscall.Signal) {
+	for _, e := range table() {
+		if e.parent == p.PID() && p.cmd.Process.Signal(syscall.Signal(0)) == nil {
+			_ = syscall.Kill(-e.PID, sig)
+		}
+	}
 }

@@ -2,7 +2,6 @@
 package text
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -58,28 +57,6 @@ func Tail(s string, limit int) string {
 	return "…" + strings.ToValidUTF8(s[len(s)-limit:], "")
 }
 
-// Count is "1 task" or "3 tasks".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// List names a few of the items in a sentence.
-func List(items []string) string { return ListOf(items, 0) }
-
-// ListOf is List for the first items of total.
-func ListOf(items []string, total int) string {
-	const most = 5
-	named := items[:min(len(items), most)]
-	list := Line(strings.Join(named, ", "))
-	if others := max(total, len(items)) - len(named); others > 0 {
-		list += " and " + Count(others, "other")
-	}
-	return list
-}
-
 // Quote makes s one word of a shell command.
 func Quote(s string) string {
 	special := func(r rune) bool {
@@ -91,29 +68,16 @@ func Quote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// Dollars is "$1.25", or "about $1.25" for an estimate.
-func Dollars(usd float64, estimate bool) string {
-	if estimate {
-		return fmt.Sprintf("about $%.2f", usd)
+// LastLines keeps at most the last n lines of s, each cut to a width that a page can hold, made Plain.
+func LastLines(s string, n int) []string {
+	const widest = 400
+	if s = strings.TrimRight(Plain(s), " \t\n"); s == "" {
+		return nil
 	}
-	return fmt.Sprintf("$%.2f", usd)
-}
-
-// Spend is Dollars, and the tokens of the sessions that reported no cost. It never calls an unknown cost "$0.00".
-func Spend(usd float64, estimate bool, unpriced int64) string {
-	tokens := Count(int(unpriced), "token")
-	if unpriced >= 1e6 {
-		tokens = fmt.Sprintf("%.1fM tokens", float64(unpriced)/1e6)
-	} else if unpriced >= 1e3 {
-		tokens = fmt.Sprintf("%.1fk tokens", float64(unpriced)/1e3)
+	lines := strings.Split(s, "\n")
+	lines = lines[max(0, len(lines)-n):]
+	for i, line := range lines {
+		lines[i] = Head(line, widest)
 	}
-	switch {
-	case usd > 0 && unpriced > 0:
-		return Dollars(usd, estimate) + " and " + tokens
-	case usd > 0:
-		return Dollars(usd, estimate)
-	case unpriced > 0:
-		return tokens
-	}
-	return "no cost reported"
+	return lines
 }

@@ -2,6 +2,8 @@ package ui
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"autobuild/internal/doctor"
@@ -42,5 +44,23 @@ func (u *UI) Agents(agents []doctor.Agent) {
 func (u *UI) Reply(reply string) {
 	if reply = strings.TrimSpace(text.Plain(reply)); reply != "" {
 		u.progress(reply)
+	}
+}
+
+// Findings prints the doctor's findings.
+func (u *UI) Findings(findings []doctor.Finding) {
+	width := len(slices.MaxFunc(findings, func(a, b doctor.Finding) int { return len(a.Check) - len(b.Check) }).Check)
+	for _, f := range findings {
+		colour := map[doctor.Level]string{doctor.Pass: green, doctor.Warn: yellow, doctor.Fail: red}[f.Level]
+		_, _ = fmt.Fprintf(u.Out, "%s  %s  %s\n", u.outColour.paint(colour, string(f.Level)), pad(f.Check, width), text.Line(f.Message))
+		if f.Fix != "" {
+			u.Say("      %s  fix: %s", pad("", width), f.Fix)
+		}
+		if f.Log != "" {
+			u.Say("      %s  log: %s", pad("", width), f.Log)
+		}
+		for line := range strings.Lines(f.Output) {
+			u.Say("      | %s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 }

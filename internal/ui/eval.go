@@ -5,23 +5,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"autobuild/internal/eval"
 	"autobuild/internal/text"
 )
-
-// table prints rows in columns.
-func (u *UI) table(rows [][]string) {
-	w := tabwriter.NewWriter(u.Out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = text.Head(text.Line(row[i]), 200)
-		}
-		_, _ = fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
-	}
-	_ = w.Flush()
-}
 
 // Judgement prints sessions' scores, and their failures by group. run is the one that was asked about, if any.
 func (u *UI) Judgement(j *eval.Judgement, run string) {

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -12,30 +11,6 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
-
-// Ask puts a question to the person at the terminal, and returns one line. It is "" if ctx ends first.
-func (u *UI) Ask(ctx context.Context, from, question string) string {
-	if from != "" {
-		question = from + " asks: " + question
-	}
-	_, _ = fmt.Fprint(u.Err, "\n"+u.errColour.paint(bold, text.Plain(question))+"\nYour answer, or nothing to answer later: ")
-	answer := make(chan string, 1)
-	go func() {
-		var line []byte
-		for b := make([]byte, 1); ; line = append(line, b[0]) { // unbuffered, to leave the next answer unread
-			if n, _ := u.In.Read(b); n == 0 || b[0] == '\n' {
-				answer <- string(line)
-				return
-			}
-		}
-	}()
-	select {
-	case line := <-answer:
-		return line
-	case <-ctx.Done():
-		return ""
-	}
-}
 
 // Request prints how a plan or a do ended, and what to type next.
 func (u *UI) Request(s *request.Summary, tasksDir string) {

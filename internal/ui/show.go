@@ -160,20 +160,3 @@ func (u *UI) files(changes []status.FileChange) {
 		u.Say("  and %d more", len(changes)-most)
 	}
 }
-
-// print prints a line that is already safe, and may be coloured.
-func (u *UI) print(line string) { _, _ = fmt.Fprintln(u.Out, line) }
-
-// quote prints the output of a program.
-func (u *UI) quote(indent string, lines []string) {
-	for _, line := range lines {
-		u.print(indent + u.outColour.paint(faint, "│ ") + text.Plain(line))
-	}
-}
-
-// command prints something to type, if there is something.
-func (u *UI) command(label, command string) {
-	if command != "" {
-		u.print(u.outColour.paint(faint, label) + u.outColour.paint(cyan, text.Line(command)))
-	}
-}

@@ -1,12 +1,9 @@
 package ui
 
 import (
-	"bufio"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/backlog"
 	"autobuild/internal/status"
@@ -27,30 +24,6 @@ func counts(of map[backlog.State]int) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-func pad(s string, width int) string {
-	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
-}
-
-// rows prints tasks as a table: id, state, title, and what there is to know.
-func (u *UI) rows(indent string, rows []status.Row, note func(status.Row) string) {
-	const widestID, widestTitle = 32, 48
-	idWidth, stateWidth, titleWidth := 0, 0, 0
-	for _, row := range rows {
-		idWidth, stateWidth = max(idWidth, min(len(row.ID), widestID)), max(stateWidth, len(row.State))
-		titleWidth = max(titleWidth, min(ansi.StringWidth(row.Title), widestTitle))
-	}
-	w := bufio.NewWriterSize(u.Out, 64<<10)
-	defer func() { _ = w.Flush() }()
-	for _, row := range rows {
-		title := text.Line(text.Head(row.Title, 200))
-		if note := note(row); note != "" {
-			title = pad(title, titleWidth) + "  " + u.outColour.paint(faint, text.Line(text.Head(note, 300)))
-		}
-		_, _ = w.WriteString(indent + pad(text.Line(row.ID), idWidth) + "  " +
-			u.outColour.paint(stateColour(row.State), pad(string(row.State), stateWidth)) + "  " + title + "\n")
-	}
 }
 
 // why is the one thing most worth knowing about a task's state.
@@ -110,5 +83,3 @@ func describeRun(run *status.Run, carryOn string) string {
 	}
 	return line
 }
-
-func (u *UI) heading(title string) { _, _ = fmt.Fprintln(u.Out, "\n"+u.outColour.paint(bold, title)) }

@@ -2,30 +2,17 @@ package ui
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/term"
 
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/runner"
-	"autobuild/session/worktree"
 )
-
-// IsTerminal reports whether a stream is a terminal.
-func IsTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // Transcript writes what a session directory holds so far, for people: the setup,
 // what the agent said and did, and the checks. It has no colour and no escape codes.
@@ -64,68 +51,6 @@ func (u *UI) Stream(dir string, live func() bool) error {
 		log.to, log.end = w, w.flush
 	}
 	return follow(dir, live, out, log)
-}
-
-// sessionLog is one file of a session directory, which may not be there yet.
-type sessionLog struct {
-	name string
-	to   io.Writer
-	end  func()
-	file *os.File
-}
-
-// follow copies what is new in each log, in turn, until the session is no longer live.
-func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog) error {
-	const pause = 200 * time.Millisecond
-	defer func() {
-		for _, log := range logs {
-			_ = log.file.Close()
-		}
-	}()
-	for ; ; time.Sleep(pause) {
-		more := live() // asked first, so that the last pass sees all
-		for _, log := range logs {
-			if log.file == nil {
-				log.file, _ = worktree.ReadLog(filepath.Join(dir, log.name))
-			}
-			if log.file != nil {
-				if _, err := io.Copy(log.to, log.file); err != nil {
-					return err
-				}
-			}
-			if !more {
-				log.end()
-			}
-		}
-		if err := out.Flush(); err != nil || !more {
-			return err
-		}
-	}
-}
-
-// lineWriter passes on whole lines, without the last line break. It splits a line that has no end in sight.
-type lineWriter struct {
-	put  func(lines string)
-	held []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	const longest = 1 << 20
-	w.held = append(w.held, p...)
-	if end := bytes.LastIndexByte(w.held, '\n'); end >= 0 {
-		w.put(string(w.held[:end]))
-		w.held = append(w.held[:0], w.held[end+1:]...)
-	} else if len(w.held) > longest {
-		w.flush()
-	}
-	return len(p), nil
-}
-
-func (w *lineWriter) flush() {
-	if len(w.held) > 0 {
-		w.put(string(w.held))
-		w.held = w.held[:0]
-	}
 }
 
 type transcript struct {

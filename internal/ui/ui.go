@@ -3,7 +3,6 @@
 package ui
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,10 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"autobuild/backlog"
-	"autobuild/internal/event"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 // UI is a command's streams.
@@ -33,9 +29,6 @@ func New() *UI {
 	return &UI{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, outColour: paletteFor(os.Stdout), errColour: paletteFor(os.Stderr)}
 }
 
-// palette says whether a stream takes colour.
-type palette bool
-
 // These are the terminal's own colours, which suit both light and dark backgrounds.
 const (
 	bold   = "1"
@@ -45,33 +38,6 @@ const (
 	yellow = "33"
 	cyan   = "36"
 )
-
-func paletteFor(f *os.File) palette {
-	return palette(os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())))
-}
-
-func (p palette) paint(colour, s string) string {
-	if !p || colour == "" || s == "" {
-		return s
-	}
-	return "\x1b[" + colour + "m" + s + "\x1b[0m"
-}
-
-func stateColour(s backlog.State) string {
-	switch {
-	case s == backlog.StateDone:
-		return green
-	case s == backlog.StateNeedsHuman:
-		return yellow
-	case s.Failed():
-		return red
-	case s == backlog.StateInProgress || s == backlog.StateQueued || s == backlog.StateReview:
-		return cyan
-	case s == backlog.StateTodo:
-		return ""
-	}
-	return faint
-}
 
 // Say prints one line of results.
 func (u *UI) Say(format string, args ...any) {
@@ -106,37 +72,6 @@ func (u *UI) Error(err error) {
 	}
 }
 
-// Confirm asks a question, and reports whether the answer was yes.
-func (u *UI) Confirm(question string) bool {
-	_, _ = fmt.Fprint(u.Err, text.Plain(question)+" [y/N] ")
-	answer, err := bufio.NewReader(u.In).ReadString('\n')
-	if err != nil {
-		u.progress("")
-	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
-}
-
-// Log prints an event as one line of progress.
-func (u *UI) Log(e event.Event) {
-	message := text.Line(e.Message)
-	if e.Kind == event.Warning {
-		u.Warn(strings.TrimPrefix(e.Task+": "+message, ": "))
-		return
-	}
-	if e.Kind == event.Halted {
-		message = "halting: " + message
-	}
-	colour := map[event.Kind]string{
-		event.Landed: green, event.InReview: cyan, event.Retrying: yellow, event.Waiting: yellow, event.Paused: yellow, event.Stuck: red, event.Halted: red,
-	}[e.Kind]
-	line := u.errColour.paint(faint, e.Time.Format("15:04:05")) + "  "
-	if e.Task != "" {
-		line += u.errColour.paint(bold, text.Line(e.Task)) + "  "
-	}
-	u.progress(line + u.errColour.paint(colour, message))
-}
-
 // Line prints a value as one line of JSON.
 func (u *UI) Line(v any) {
 	u.mu.Lock()
@@ -144,10 +79,11 @@ func (u *UI) Line(v any) {
 	_ = json.NewEncoder(u.Out).Encode(v)
 }
 
-// LogJSON prints an event as one line of JSON.
-func (u *UI) LogJSON(e event.Event) {
-	u.Line(struct {
-		Version int `json:"version"`
-		event.Event
-	}{workspace.JSONVersion, e})
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
+
+// To is a UI that prints its results to w, in u's colours.
+func (u *UI) To(w io.Writer) *UI { return &UI{Out: w, Err: w, outColour: u.outColour} }

@@ -1,15 +1,11 @@
 package ui
 
 import (
-	"io"
 	"time"
 
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
-
-// To is a UI that prints its results to w, in u's colours.
-func (u *UI) To(w io.Writer) *UI { return &UI{Out: w, Err: w, outColour: u.outColour} }
 
 // Watch prints the status, then each change of a task's state, until nothing is running.
 // As JSON, each change is a whole status on one line.

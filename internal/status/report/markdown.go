@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"autobuild/internal/git"
 	"autobuild/internal/text"
 )
 
@@ -72,15 +71,4 @@ func (r *Report) Markdown() string {
 	}
 	say("\n%s", RiskRule)
 	return out.String()
-}
-
-// Where is the pull request, branch or commit in which to read a change.
-func (c Change) Where() string {
-	switch {
-	case c.PRURL != "":
-		return c.PRURL
-	case c.Work != "":
-		return c.Branch
-	}
-	return git.Short(c.Landed)
 }

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"autobuild/backlog"
-	"autobuild/internal/event"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
@@ -22,106 +18,11 @@ var looks = [sectionCount]struct{ title, mark, colour string }{
 	upNext: {"Up next", "○", faint}, held: {"Held", "-", faint}, done: {"Done", "✓", green},
 }
 
-func paint(colour, s string) string {
-	if colour == "" || s == "" {
-		return s
-	}
-	return "\x1b[" + colour + "m" + s + reset
-}
-
-func cut(s string, width int) string { return ansi.Truncate(s, width, "…") }
-
-func fit(s string, width int) string {
-	s = cut(s, width)
-	return s + strings.Repeat(" ", max(0, width-ansi.StringWidth(s)))
-}
-
-func safe(s string) string { return text.Line(text.Head(s, 600)) }
-
-func (m *model) rule() string { return paint(faint, strings.Repeat("─", m.width)) }
-
-// spread puts two texts at the two ends of a line.
-func (m *model) spread(left, right string) string {
-	return " " + fit(left, max(0, m.width-3-ansi.StringWidth(right))) + " " + right
-}
-
-// keys lists pairs of a key and what it does.
-func keys(pairs ...string) (line string) {
-	for pair := range slices.Chunk(pairs, 2) {
-		line += " " + paint(bold, pair[0]) + " " + paint(faint, pair[1]) + " "
-	}
-	return line
-}
-
-type part struct {
-	share  float64
-	colour string
-}
-
-// bar draws shares of a whole. Only the first is thick, so it reads without colour.
-func bar(width int, parts ...part) (s string) {
-	drawn, sum := 0, 0.0
-	for i, p := range parts {
-		sum += p.share
-		stroke := map[bool]string{true: "━", false: "─"}[i == 0]
-		n := min(width, int(sum*float64(width)+0.5)) - drawn
-		s, drawn = s+paint(p.colour, strings.Repeat(stroke, max(0, n))), drawn+max(0, n)
-	}
-	return s + paint(faint, strings.Repeat("─", width-drawn))
-}
-
 func (m *model) drawList(now time.Time) []string {
 	head, foot := m.drawHead(now), m.drawFoot(now)
 	room := max(0, m.height-len(head)-len(foot))
 	body := m.drawSections(room, now)
 	return slices.Concat(head, body, make([]string, room-len(body)), foot)
-}
-
-func (m *model) drawHead(now time.Time) []string {
-	s, run := m.status, cmp.Or(m.status.Run, &status.Run{})
-	state := paint(faint, "no run is going")
-	switch {
-	case m.interrupts > 1:
-		state = paint(yellow, "stopping, and saving the work")
-	case m.interrupts == 1:
-		state = paint(yellow, "finishing what is running")
-	case run.Active:
-		state = paint(green, "running") + " " + text.Duration(now.Sub(run.Started))
-	case run.ID != "" && run.Ended.IsZero():
-		state = paint(yellow, "cut short; carry on with: "+s.CarryOn)
-	}
-	count := paint(bold, fmt.Sprintf("%d of %d", m.finished, m.total)) + " finished"
-	if run.Active && m.left >= time.Minute {
-		count += " · about " + strings.TrimSuffix(text.Duration(m.left.Round(time.Minute)), "00s") + " left"
-	} else if run.Active && m.left > 0 {
-		count += " · under a minute left"
-	}
-	width, total := max(0, m.width/2-4), float64(max(1, m.total))
-	lines := []string{
-		m.spread(paint(bold, "autobuild")+"  "+safe(s.Base)+paint(faint, " · "+s.Mode), state),
-		" " + bar(width, part{float64(m.finished) / total, green}, part{float64(m.underway) / total, cyan}, part{float64(m.stuck) / total, red}) + "  " + count,
-	}
-	cost := run.CostUSD
-	for _, live := range s.Sessions {
-		cost += live.CostUSD
-	}
-	spend := paint(bold, text.Spend(cost, run.Estimate, run.Unpriced))
-	if budget := run.BudgetUSD; budget > 0 {
-		spend = bar(width, part{cost / budget, map[bool]string{true: red, false: yellow}[cost > 0.9*budget]}) + "  " +
-			paint(bold, text.Dollars(cost, run.Estimate)) + " of " + text.Dollars(budget, false)
-	}
-	if spend += " · " + text.Count(run.Sessions, "session"); run.Active && !run.Until.IsZero() {
-		spend += " · until " + run.Until.Local().Format("15:04")
-	}
-	if run.ID != "" {
-		lines = append(lines, " "+spend)
-	}
-	if until := run.PausedUntil; until.After(now) {
-		lines = append(lines, " "+paint(bold+";"+yellow, "Paused")+" until "+until.Local().Format("Mon 15:04")+" ("+text.Duration(until.Sub(now))+"): "+safe(run.PauseReason))
-	} else if !run.Active && run.Ending != "" {
-		lines = append(lines, " "+paint(bold+";"+yellow, "Ended early")+": "+safe(run.Ending))
-	}
-	return append(lines, m.rule())
 }
 
 // share gives each section its number of rows: one each, then all that is happening now, then the rest in turn.
@@ -200,38 +101,4 @@ func (m *model) news(row *status.Row, kind int, now time.Time) string {
 		return paint(faint, cmp.Or(safe(row.Reason), "ready"))
 	}
 	return paint(faint, safe(row.Reason))
-}
-
-// drawFoot has the selected task, the latest news, and the keys that would do something.
-func (m *model) drawFoot(now time.Time) []string {
-	const noticeFor = 10 * time.Second
-	var about, note string
-	hints := []string{"↑↓", "select", "enter", "details", "l", "log"}
-	if len(m.rows) > 0 {
-		row := m.rows[m.cursor()]
-		if about = paint(bold, safe(row.Title)); row.Next != "" && (row.State != backlog.StateQueued || !m.active()) {
-			about = paint(faint, "Next: ") + paint(cyan, safe(row.Next))
-		} else if activity := m.sessions[row.ID].Doing(); activity != "" {
-			about += "  " + safe(activity)
-		}
-		if canStop(row) {
-			hints = append(hints, "s", "stop")
-		} else if canRetry(row) {
-			hints = append(hints, "r", "retry")
-		}
-	}
-	if m.interrupt == nil {
-		hints = append(hints, "q", "quit")
-	} else {
-		hints = append(hints, "q", "plain lines", "^C", map[bool]string{true: "wind down", false: "stop now"}[m.interrupts == 0])
-		e := m.latest()
-		colour := cmp.Or(map[event.Kind]string{event.Warning: yellow, event.Halted: red}[e.Kind], faint)
-		note = paint(colour, e.Time.Format("15:04:05 ")+safe(e.Task+" "+e.Message))
-	}
-	if m.asking != "" {
-		note, hints = paint(bold+";"+yellow, "Stop "+safe(m.asking)+"?")+" Its work is kept.", []string{"y", "stop it", "n", "leave it"}
-	} else if m.notice != "" && now.Sub(m.noticeAt) < noticeFor {
-		note = m.notice
-	}
-	return []string{m.rule(), " " + about, " " + note, keys(hints...)}
 }

@@ -1,0 +1,74 @@
+package ui
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"autobuild/session/worktree"
+)
+
+// sessionLog is one file of a session directory, which may not be there yet.
+type sessionLog struct {
+	name string
+	to   io.Writer
+	end  func()
+	file *os.File
+}
+
+// follow copies what is new in each log, in turn, until the session is no longer live.
+func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog) error {
+	const pause = 200 * time.Millisecond
+	defer func() {
+		for _, log := range logs {
+			_ = log.file.Close()
+		}
+	}()
+	for ; ; time.Sleep(pause) {
+		more := live() // asked first, so that the last pass sees all
+		for _, log := range logs {
+			if log.file == nil {
+				log.file, _ = worktree.ReadLog(filepath.Join(dir, log.name))
+			}
+			if log.file != nil {
+				if _, err := io.Copy(log.to, log.file); err != nil {
+					return err
+				}
+			}
+			if !more {
+				log.end()
+			}
+		}
+		if err := out.Flush(); err != nil || !more {
+			return err
+		}
+	}
+}
+
+// lineWriter passes on whole lines, without the last line break. It splits a line that has no end in sight.
+type lineWriter struct {
+	put  func(lines string)
+	held []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	const longest = 1 << 20
+	w.held = append(w.held, p...)
+	if end := bytes.LastIndexByte(w.held, '\n'); end >= 0 {
+		w.put(string(w.held[:end]))
+		w.held = append(w.held[:0], w.held[end+1:]...)
+	} else if len(w.held) > longest {
+		w.flush()
+	}
+	return len(p), nil
+}
+
+func (w *lineWriter) flush() {
+	if len(w.held) > 0 {
+		w.put(string(w.held))
+		w.held = w.held[:0]
+	}
+}
