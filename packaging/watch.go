@@ -1,4 +1,6 @@
-// Package packaging holds what is shipped beside the binary. It is not a library.
+// Package packaging holds what is shipped beside the binary.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package packaging
 
 import _ "embed"

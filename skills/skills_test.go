@@ -21,7 +21,8 @@ func TestEverySkillHasFrontMatterAndAGuard(t *testing.T) {
 		}
 		front, body, _ := strings.Cut(string(text), "\n---\n")
 		var meta struct{ Name, Description string }
-		if err := yaml.Unmarshal([]byte(front), &meta); err != nil || meta.Name != path.Dir(name) || meta.Description == "" {
+		err = yaml.Unmarshal([]byte(front), &meta)
+		if err != nil || meta.Name != path.Dir(name) || meta.Description == "" {
 			t.Errorf("%s: front matter %+v, %v", name, meta, err)
 		}
 		if opening, _, _ := strings.Cut(body, "\n## "); !strings.Contains(opening, "AUTOBUILD_IN_SESSION") {

@@ -19,8 +19,11 @@ func Point(name string) {
 	}
 	path := filepath.Join(dir, name)
 	mode, err := os.ReadFile(path)
-	if err != nil || os.Rename(path, path+".hit") != nil {
+	if err != nil {
 		return
+	}
+	if err := os.Rename(path, path+".hit"); err != nil {
+		return // another process has taken it
 	}
 	if string(mode) != "wait" {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)

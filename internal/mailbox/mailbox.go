@@ -5,9 +5,9 @@ import "sync"
 
 // Mailbox is a queue of functions. Posting never blocks, so two owners can post to each other.
 type Mailbox struct {
-	mu      sync.Mutex
-	letters []func() error
-	bell    chan struct{}
+	mu     sync.Mutex
+	posted []func() error
+	bell   chan struct{}
 }
 
 // New makes an empty Mailbox.
@@ -16,11 +16,11 @@ func New() *Mailbox { return &Mailbox{bell: make(chan struct{}, 1)} }
 // Post queues f for the owner to call.
 func (m *Mailbox) Post(f func() error) {
 	m.mu.Lock()
-	m.letters = append(m.letters, f)
+	m.posted = append(m.posted, f)
 	m.mu.Unlock()
 	select {
 	case m.bell <- struct{}{}:
-	default:
+	default: // it has rung already
 	}
 }
 
@@ -30,11 +30,12 @@ func (m *Mailbox) Bell() <-chan struct{} { return m.bell }
 // Deliver calls all that was posted, in order, and returns the first error.
 func (m *Mailbox) Deliver() (first error) {
 	m.mu.Lock()
-	letters := m.letters
-	m.letters = nil
+	posted := m.posted
+	m.posted = nil
 	m.mu.Unlock()
-	for _, f := range letters {
-		if err := f(); first == nil {
+	for _, f := range posted {
+		err := f()
+		if first == nil {
 			first = err
 		}
 	}

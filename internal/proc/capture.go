@@ -17,6 +17,7 @@ type Capture struct {
 	drained  chan struct{}
 }
 
+// fanOut writes to each writer, whatever becomes of the others.
 type fanOut []io.Writer
 
 func (f fanOut) Write(p []byte) (int, error) {
@@ -32,11 +33,11 @@ func NewCapture(to ...io.Writer) (*Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Capture{writer, reader, make(chan struct{})}
+	c := &Capture{File: writer, reader: reader, drained: make(chan struct{})}
 	go func() {
 		defer close(c.drained)
 		out := &text.Redactor{To: fanOut(to)}
-		_, _ = io.Copy(out, reader)
+		_, _ = io.Copy(out, reader) // only the deadline that Finish sets can fail it
 		_ = out.Close()
 	}()
 	return c, nil

@@ -51,15 +51,16 @@ func (o Owner) processes() []entry {
 	var found []entry
 	below := map[int][]entry{}
 	for _, e := range table() {
-		switch {
-		case e.PID == os.Getpid():
-		case slices.Contains(orphans, e.PID) || bytes.Contains(environ(e.PID), mark):
+		if e.PID == os.Getpid() {
+			continue
+		}
+		if slices.Contains(orphans, e.PID) || bytes.Contains(environ(e.PID), mark) {
 			found = append(found, e)
-		default:
+		} else {
 			below[e.parent] = append(below[e.parent], e)
 		}
 	}
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { // found grows, to take in each further generation
 		found = append(found, below[found[i].PID]...)
 	}
 	return found
@@ -69,9 +70,10 @@ func (o Owner) processes() []entry {
 // grace, and returns once they are gone.
 func (o Owner) End(grace time.Duration) {
 	const giveUp = 10 * time.Second // a process stuck in the kernel cannot be killed
+	const firstPause, longestPause = time.Millisecond, 50 * time.Millisecond
 	start := time.Now()
 	warned := map[Identity]bool{}
-	for pause := time.Millisecond; time.Since(start) < grace+giveUp; pause = min(2*pause, 50*time.Millisecond) {
+	for pause := firstPause; time.Since(start) < grace+giveUp; pause = min(2*pause, longestPause) {
 		for _, e := range o.processes() {
 			if !warned[e.Identity] {
 				warned[e.Identity] = true
@@ -86,10 +88,8 @@ func (o Owner) End(grace time.Duration) {
 				id.Signal(syscall.SIGKILL)
 			}
 		}
-		if len(warned) == 0 && pause == time.Millisecond {
-			return
-		}
-		if len(warned) == 0 && len(o.processes()) == 0 {
+		// After the first round, search once more: a process may have started another as it ended.
+		if len(warned) == 0 && (pause == firstPause || len(o.processes()) == 0) {
 			return
 		}
 		time.Sleep(pause)

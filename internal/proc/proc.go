@@ -74,6 +74,7 @@ type Process struct {
 }
 
 // started holds the children that a Process waits for; any other child is an adopted orphan.
+// Its read lock spans a start, so that whoever has the write lock sees no child that is not yet listed.
 var started = struct {
 	sync.RWMutex
 	pids sync.Map
@@ -82,7 +83,9 @@ var started = struct {
 // Start starts c and returns at once.
 func Start(c Cmd) (*Process, error) {
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.Env, pipeDelay
+	cmd.Dir = c.Dir
+	cmd.Env = c.Env
+	cmd.WaitDelay = pipeDelay
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !c.Interactive}
 	stderr := &Tail{Limit: stderrLimit}
@@ -99,19 +102,26 @@ func Start(c Cmd) (*Process, error) {
 	go func() {
 		defer close(p.done)
 		defer started.pids.Delete(p.PID())
-		p.err = cmd.Wait()
-		if errors.Is(p.err, exec.ErrWaitDelay) {
-			p.err = nil
-		}
-		if exit, ok := errors.AsType[*exec.ExitError](p.err); ok {
-			e := &Error{Name: filepath.Base(c.Argv[0]), Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
-			if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				e.Code, e.Signaled = 128+int(status.Signal()), true
-			}
-			p.err = e
-		}
+		p.err = exitError(cmd.Wait(), c.Argv[0], stderr)
 	}()
 	return p, nil
+}
+
+// exitError turns what exec says of a program's end into an *Error, or nil if the program itself did well.
+func exitError(err error, program string, stderr *Tail) error {
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return err
+	}
+	e := &Error{Name: filepath.Base(program), Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		e.Code = 128 + int(status.Signal())
+		e.Signaled = true
+	}
+	return e
 }
 
 // PID is the process id.
@@ -140,13 +150,26 @@ func (p *Process) Stop(sig syscall.Signal, grace time.Duration) {
 	}
 }
 
+// running reports whether the process has not been waited for yet.
+func (p *Process) running() bool { return p.cmd.Process.Signal(syscall.Signal(0)) == nil }
+
+// signalGroup signals the process alone if it leads no group.
 func (p *Process) signalGroup(sig syscall.Signal) {
 	// While the leader is ours to wait for, its group id cannot be anyone else's.
-	if p.cmd.Process.Signal(syscall.Signal(0)) != nil {
+	if !p.running() {
 		return
 	}
 	if !p.cmd.SysProcAttr.Setsid || syscall.Kill(-p.PID(), sig) != nil {
 		p.Signal(sig)
+	}
+}
+
+// SignalBelow signals the process groups that the process's children lead, and spares the process itself.
+func (p *Process) SignalBelow(sig syscall.Signal) {
+	for _, e := range table() {
+		if e.parent == p.PID() && p.running() {
+			_ = syscall.Kill(-e.PID, sig) // the child may lead no group, or have just ended
+		}
 	}
 }
 
@@ -189,7 +212,8 @@ func StartPiped(c Cmd) (p *Process, stdin io.WriteCloser, stdout io.ReadCloser, 
 	}
 	defer outWrite.Close()
 	c.Stdin, c.Stdout = inRead, outWrite
-	if p, err = Start(c); err != nil {
+	p, err = Start(c)
+	if err != nil {
 		return nil, nil, nil, errors.Join(err, inWrite.Close(), outRead.Close())
 	}
 	return p, inWrite, outRead, nil
@@ -204,13 +228,4 @@ func Without(env []string, drop func(name string) bool) []string {
 		}
 	}
 	return kept
-}
-
-// SignalBelow signals the process groups that the process's children lead, and spares the process itself.
-func (p *Process) SignalBelow(sig syscall.Signal) {
-	for _, e := range table() {
-		if e.parent == p.PID() && p.cmd.Process.Signal(syscall.Signal(0)) == nil {
-			_ = syscall.Kill(-e.PID, sig)
-		}
-	}
 }

@@ -22,6 +22,7 @@ func (s *Stopwatch) Elapsed() time.Duration {
 	if gap > 2*Beat {
 		gap = Beat
 	}
-	s.last, s.total = now, s.total+gap
+	s.last = now
+	s.total += gap
 	return s.total
 }

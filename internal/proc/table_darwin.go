@@ -9,12 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// A process may end, or belong to another user, while it is asked about. So in this file an error counts as no data.
+
 const zombie = 5
 
 // The start time is wall-clock time here, so it needs no boot id beside it.
 func entryOf(k *unix.KinfoProc) (entry, bool) {
 	id := Identity{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())}
-	return entry{id, int(k.Eproc.Ppid)}, k.Proc.P_stat != zombie
+	return entry{Identity: id, parent: int(k.Eproc.Ppid)}, k.Proc.P_stat != zombie
 }
 
 func lookup(pid int) (entry, bool) {
@@ -43,7 +45,8 @@ func environ(pid int) []byte {
 
 func cpuTime(pid int) time.Duration {
 	out, _ := Output(context.Background(), Cmd{Argv: []string{"ps", "-S", "-o", "time=", "-p", strconv.Itoa(pid)}})
-	used, _ := time.ParseDuration(strings.Replace(strings.TrimSpace(string(out)), ":", "m", 1) + "s")
+	clock := strings.TrimSpace(string(out)) // such as 1:02.50
+	used, _ := time.ParseDuration(strings.Replace(clock, ":", "m", 1) + "s")
 	return used
 }
 

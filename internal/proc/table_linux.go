@@ -20,16 +20,23 @@ const (
 	statFlags  = 6
 	statCPU    = 11 // utime, stime, cutime, cstime
 	statStart  = 19
-
-	kernelThread = 0x00200000
-	tick         = 10 * time.Millisecond
 )
+
+const (
+	kernelThread = 0x00200000            // among the flags
+	tick         = 10 * time.Millisecond // the unit of the times
+)
+
+// A process may end, or belong to another user, while /proc is read. So in this file an error
+// counts as no data, and the numbers that the kernel writes are taken to be well formed.
 
 var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id))
 })
 
+// stat gives the fields after the program's name, which may hold spaces. It is nil if there is no such process.
+// It is called for every process there is, so it makes no os.File.
 func stat(pid int) []string {
 	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
@@ -46,6 +53,7 @@ func stat(pid int) []string {
 	return fields
 }
 
+// lookup finds a live process: no zombie, and no thread of the kernel.
 func lookup(pid int) (entry, bool) {
 	fields := stat(pid)
 	if fields == nil || fields[0] == "Z" {
@@ -54,10 +62,11 @@ func lookup(pid int) (entry, bool) {
 	parent, _ := strconv.Atoi(fields[statParent])
 	flags, _ := strconv.ParseUint(fields[statFlags], 10, 64)
 	start, _ := strconv.ParseUint(fields[statStart], 10, 64)
-	return entry{Identity{pid, start, bootID()}, parent}, flags&kernelThread == 0
+	id := Identity{PID: pid, Start: start, Boot: bootID()}
+	return entry{Identity: id, parent: parent}, flags&kernelThread == 0
 }
 
-func list(path string) []string {
+func dirNames(path string) []string {
 	dir, err := os.Open(path)
 	if err != nil {
 		return nil
@@ -67,13 +76,16 @@ func list(path string) []string {
 	return names
 }
 
+// table lists the live processes.
 func table() []entry {
 	var all []entry
-	for _, name := range list("/proc") {
-		if pid, err := strconv.Atoi(name); err == nil {
-			if e, ok := lookup(pid); ok {
-				all = append(all, e)
-			}
+	for _, name := range dirNames("/proc") {
+		pid, err := strconv.Atoi(name)
+		if err != nil {
+			continue
+		}
+		if e, ok := lookup(pid); ok {
+			all = append(all, e)
 		}
 	}
 	return all
@@ -85,11 +97,13 @@ func environ(pid int) []byte {
 }
 
 func cpuTime(pid int) (total time.Duration) {
-	if fields := stat(pid); fields != nil {
-		for _, field := range fields[statCPU : statCPU+4] {
-			ticks, _ := strconv.Atoi(field)
-			total += time.Duration(ticks) * tick
-		}
+	fields := stat(pid)
+	if fields == nil {
+		return 0
+	}
+	for _, field := range fields[statCPU : statCPU+4] {
+		ticks, _ := strconv.Atoi(field)
+		total += time.Duration(ticks) * tick
 	}
 	return total
 }
@@ -100,7 +114,10 @@ var adopting atomic.Bool
 // parent dies, so that MayHaveOrphans can answer without searching every process.
 func WatchOrphans() {
 	const rest = 200 * time.Millisecond // most exits are of our own commands
-	if unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil || adopting.Swap(true) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return // then only their marks find orphans
+	}
+	if already := adopting.Swap(true); already {
 		return
 	}
 	exits := make(chan os.Signal, 1)
@@ -136,13 +153,14 @@ func MayHaveOrphans() bool {
 	return true
 }
 
+// adopted lists the children that this process did not start.
 func adopted() (pids []int) {
 	if !adopting.Load() {
 		return nil
 	}
 	started.Lock()
 	defer started.Unlock()
-	for _, thread := range list("/proc/self/task") {
+	for _, thread := range dirNames("/proc/self/task") {
 		data, _ := os.ReadFile("/proc/self/task/" + thread + "/children")
 		for field := range strings.FieldsSeq(string(data)) {
 			pid, _ := strconv.Atoi(field)

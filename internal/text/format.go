@@ -8,7 +8,8 @@ import (
 
 // Duration is a length of time in its two largest units: "42s", "3m07s", "2h05m".
 func Duration(d time.Duration) string {
-	switch s := int(max(0, d.Round(time.Second)/time.Second)); {
+	s := int(max(0, d.Round(time.Second)/time.Second))
+	switch {
 	case s < 60:
 		return fmt.Sprintf("%ds", s)
 	case s < 3600:
@@ -50,19 +51,23 @@ func Dollars(usd float64, estimate bool) string {
 
 // Spend is Dollars, and the tokens of the sessions that reported no cost. It never calls an unknown cost "$0.00".
 func Spend(usd float64, estimate bool, unpriced int64) string {
-	tokens := Count(int(unpriced), "token")
-	if unpriced >= 1e6 {
-		tokens = fmt.Sprintf("%.1fM tokens", float64(unpriced)/1e6)
-	} else if unpriced >= 1e3 {
-		tokens = fmt.Sprintf("%.1fk tokens", float64(unpriced)/1e3)
-	}
 	switch {
 	case usd > 0 && unpriced > 0:
-		return Dollars(usd, estimate) + " and " + tokens
+		return Dollars(usd, estimate) + " and " + tokens(unpriced)
 	case usd > 0:
 		return Dollars(usd, estimate)
 	case unpriced > 0:
-		return tokens
+		return tokens(unpriced)
 	}
 	return "no cost reported"
+}
+
+func tokens(n int64) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
+	case n >= 1e3:
+		return fmt.Sprintf("%.1fk tokens", float64(n)/1e3)
+	}
+	return Count(int(n), "token")
 }

@@ -13,8 +13,9 @@ import (
 func Nearest(word string, choices []string) (nearest string, edits int) {
 	word = strings.ToLower(word[:min(len(word), 256)])
 	for _, choice := range choices {
-		if d := levenshtein.ComputeDistance(word, strings.ToLower(choice)); nearest == "" || d < edits {
-			nearest, edits = choice, d
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if nearest == "" || distance < edits {
+			nearest, edits = choice, distance
 		}
 	}
 	return nearest, edits
@@ -23,9 +24,12 @@ func Nearest(word string, choices []string) (nearest string, edits int) {
 // ValidRef reports whether git accepts name as a branch or a remote, and no
 // command would take it for an option.
 func ValidRef(name string) bool {
-	if name == "@" || strings.HasPrefix(name, "-") || strings.HasSuffix(name, ".") ||
-		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
-		strings.ContainsAny(name, ` ~^:?*[\`) || !utf8.ValidString(name) {
+	switch {
+	case name == "@", strings.HasPrefix(name, "-"), strings.HasSuffix(name, "."):
+		return false
+	case strings.Contains(name, ".."), strings.Contains(name, "@{"), strings.ContainsAny(name, ` ~^:?*[\`):
+		return false
+	case !utf8.ValidString(name):
 		return false
 	}
 	for part := range strings.SplitSeq(name, "/") {
@@ -39,8 +43,10 @@ func ValidRef(name string) bool {
 // Slug joins the words of s with dashes, in at most limit bytes. What it
 // returns is empty or a ValidRef.
 func Slug(s string, limit int) string {
-	slug := strings.Join(strings.FieldsFunc(s, func(r rune) bool {
+	words := strings.FieldsFunc(s, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_'
-	}), "-")
-	return strings.TrimRight(strings.ToValidUTF8(slug[:min(len(slug), limit)], ""), "-")
+	})
+	slug := strings.Join(words, "-")
+	slug = strings.ToValidUTF8(slug[:min(len(slug), limit)], "")
+	return strings.TrimRight(slug, "-")
 }

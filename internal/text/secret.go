@@ -29,7 +29,8 @@ func secrets() []string {
 func Hide(env []string) {
 	for {
 		old := hidden.Load()
-		if all := secretsOf(slices.Clone(secrets()), env); hidden.CompareAndSwap(old, &all) {
+		all := secretsOf(slices.Clone(secrets()), env)
+		if hidden.CompareAndSwap(old, &all) {
 			return
 		}
 	}
@@ -40,7 +41,9 @@ func secretsOf(values, env []string) []string {
 	const shortest = 12 // a shorter value is too likely to be an ordinary word
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if IsSecretName(name) && len(value) >= shortest && !strings.HasPrefix(value, "/") && !slices.Contains(values, value) {
+		isPath := strings.HasPrefix(value, "/")
+		isSecret := IsSecretName(name) && len(value) >= shortest && !isPath
+		if isSecret && !slices.Contains(values, value) {
 			values = append(values, value)
 		}
 	}
@@ -79,22 +82,28 @@ func (r *Redactor) Write(p []byte) (int, error) {
 	}
 	r.held = append(r.held, p...)
 	data := r.held
-	hold := 0
 	for _, secret := range secrets() {
 		if bytes.Contains(data, []byte(secret)) {
 			data = bytes.ReplaceAll(data, []byte(secret), []byte(mask))
 		}
 	}
+	ready := len(data) - partialSecret(data)
+	_, err := r.To.Write(data[:ready])
+	r.held = append(r.held[:0], data[ready:]...)
+	return len(p), err
+}
+
+// partialSecret is the length of the longest end of data that a secret starts with.
+func partialSecret(data []byte) int {
+	longest := 0
 	for _, secret := range secrets() {
-		for n := min(len(secret)-1, len(data)); n > hold; n-- {
+		for n := min(len(secret)-1, len(data)); n > longest; n-- {
 			if string(data[len(data)-n:]) == secret[:n] {
-				hold = n
+				longest = n
 			}
 		}
 	}
-	_, err := r.To.Write(data[:len(data)-hold])
-	r.held = append(r.held[:0], data[len(data)-hold:]...)
-	return len(p), err
+	return longest
 }
 
 // Close writes what was held back as the possible start of a secret.

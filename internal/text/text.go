@@ -18,8 +18,9 @@ func Plain(s string) string {
 		s = colourCode().ReplaceAllString(s, "")
 	}
 	return strings.Map(func(r rune) rune {
+		printableASCII := r >= ' ' && r < 0x7f
 		switch {
-		case r == '\n' || r == '\t' || (r >= ' ' && r < 0x7f):
+		case printableASCII || r == '\n' || r == '\t':
 			return r
 		case r == '\r':
 			return -1
@@ -57,6 +58,21 @@ func Tail(s string, limit int) string {
 	return "…" + strings.ToValidUTF8(s[len(s)-limit:], "")
 }
 
+// LastLines keeps at most the last n lines of s, each cut to a width that a page can hold, made Plain.
+func LastLines(s string, n int) []string {
+	const widest = 400
+	s = strings.TrimRight(Plain(s), " \t\n")
+	if s == "" {
+		return nil
+	}
+	lines := strings.Split(s, "\n")
+	lines = lines[max(0, len(lines)-n):]
+	for i, line := range lines {
+		lines[i] = Head(line, widest)
+	}
+	return lines
+}
+
 // Quote makes s one word of a shell command.
 func Quote(s string) string {
 	special := func(r rune) bool {
@@ -66,18 +82,4 @@ func Quote(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
-
-// LastLines keeps at most the last n lines of s, each cut to a width that a page can hold, made Plain.
-func LastLines(s string, n int) []string {
-	const widest = 400
-	if s = strings.TrimRight(Plain(s), " \t\n"); s == "" {
-		return nil
-	}
-	lines := strings.Split(s, "\n")
-	lines = lines[max(0, len(lines)-n):]
-	for i, line := range lines {
-		lines[i] = Head(line, widest)
-	}
-	return lines
 }
