@@ -18,18 +18,31 @@ type Author struct {
 // Author reads how the user commits. If git fails to say, Commit returns that error.
 func (r *Repo) Author(ctx context.Context) Author {
 	sign, err := r.Config(ctx, "--type=bool", "commit.gpgSign")
-	a := Author{repo: r, sign: sign == "true", err: err}
-	a.who = sync.OnceValues(func() (who people, err error) {
-		for i, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-			ident, err := r.Run(context.WithoutCancel(ctx), "var", role)
-			if err != nil {
-				return who, err
-			}
-			who[i] = ident[:strings.LastIndexByte(ident, '>')+1]
-		}
-		return who, nil
-	})
-	return a
+	ctx = context.WithoutCancel(ctx)
+	return Author{
+		repo: r,
+		sign: sign == "true",
+		err:  err,
+		who:  sync.OnceValues(func() (people, error) { return r.userIdentity(ctx) }),
+	}
+}
+
+func (r *Repo) userIdentity(ctx context.Context) (people, error) {
+	author, err := r.ident(ctx, "GIT_AUTHOR_IDENT")
+	if err != nil {
+		return people{}, err
+	}
+	committer, err := r.ident(ctx, "GIT_COMMITTER_IDENT")
+	return people{author: author, committer: committer}, err
+}
+
+// ident reads one of git's identities, without the time that ends it.
+func (r *Repo) ident(ctx context.Context, variable string) (string, error) {
+	ident, err := r.Run(ctx, "var", variable)
+	if err != nil {
+		return "", err
+	}
+	return ident[:strings.LastIndexByte(ident, '>')+1], nil
 }
 
 // Signs reports whether commits are signed.

@@ -3,7 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -39,6 +38,7 @@ func (r *Repo) garbled(ref string) bool {
 func (r *Repo) garbledRefs(prefix string, listed map[string]string) []string {
 	var refs []string
 	folder := strings.TrimSuffix(prefix, "/")
+	// The walk never fails: a folder that cannot be read is passed over, as git does.
 	_ = fs.WalkDir(os.DirFS(r.Path()), folder, func(ref string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || listed[ref] != "" {
 			return nil
@@ -104,22 +104,16 @@ func (r *Repo) ReplaceBrokenRef(ref, commit string) error {
 		return r.SetRef(ref, commit)
 	}
 	if commit == "" {
-		_ = os.Remove(r.Path(ref))
-		return r.SetRef(ref, "") // an older value may be in packed-refs
+		_ = os.Remove(r.Path(ref)) // if the file stays, git reports it next
+		return r.SetRef(ref, "")   // an older value may be in packed-refs
 	}
+	// Git will not move a garbled ref, so replace its file as git would: through its lock.
 	file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	_, err = file.WriteString(commit + "\n")
-	err = errors.Join(err, file.Sync(), file.Close())
-	if err == nil {
-		err = os.Rename(lock, r.Path(ref))
-	}
-	if err != nil {
-		_ = os.Remove(lock)
-	}
-	return err
+	return moveIntoPlace(file, r.Path(ref), err)
 }
 
 // removeBlankObject removes the file of a ref's object if it holds nothing. Git would never write that object again.
@@ -176,7 +170,8 @@ func (r *Repo) isWhole(ctx context.Context, commit string) (bool, error) {
 // EachCommit visits every small commit that is stored, reachable or not. visit must not use r.
 func (r *Repo) EachCommit(ctx context.Context, visit func(Commit)) error {
 	const small = 1 << 20
-	out, err := r.Run(ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname) %(objecttype)")
+	const format = "%(objectname) %(objecttype)"
+	out, err := r.Run(ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check="+format)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,8 @@ func ParseCommit(o Object) Commit {
 	headers, message, _ := strings.Cut(string(o.Data), "\n\n")
 	c := Commit{ID: o.ID, Message: message}
 	for line := range strings.SplitSeq(headers, "\n") {
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "tree":
 			c.Tree = value
 		case "parent":
@@ -44,21 +45,24 @@ func ParseCommit(o Object) Commit {
 // person's name. Such a commit never becomes part of base.
 func (r *Repo) WriteCommit(c Commit) (string, error) {
 	const self = "autobuild <autobuild@invalid>"
-	return r.writeCommit(c, people{self, self})
+	return r.writeCommit(c, people{author: self, committer: self})
 }
 
 // people are a commit's author and committer, each as "Name <address>".
-type people [2]string
+type people struct{ author, committer string }
 
 func (r *Repo) writeCommit(c Commit, who people) (string, error) {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "tree %s\n", c.Tree)
 	for i, parent := range c.Parents {
-		if slices.Index(c.Parents, parent) == i {
+		if slices.Index(c.Parents, parent) == i { // as git does, name each parent once
 			fmt.Fprintf(&b, "parent %s\n", parent)
 		}
 	}
 	now := time.Now()
-	fmt.Fprintf(&b, "author %s %[3]d %[4]s\ncommitter %[2]s %[3]d %[4]s\n\n%[5]s", who[0], who[1], now.Unix(), now.Format("-0700"), c.Message)
+	date := fmt.Sprintf("%d %s", now.Unix(), now.Format("-0700"))
+	fmt.Fprintf(&b, "author %s %s\n", who.author, date)
+	fmt.Fprintf(&b, "committer %s %s\n", who.committer, date)
+	fmt.Fprintf(&b, "\n%s", c.Message)
 	return r.Write("commit", b.Bytes())
 }

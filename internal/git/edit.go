@@ -3,7 +3,6 @@ package git
 import (
 	"bytes"
 	"encoding/hex"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,41 +19,60 @@ func (r *Repo) edit(tree string, edits map[string]Entry) (id string, empty bool,
 	if err != nil {
 		return "", false, err
 	}
-	here, below := map[string]Entry{}, map[string]map[string]Entry{}
-	for name, entry := range edits {
-		if dir, rest, nested := strings.Cut(path.Clean(name), "/"); !nested {
-			here[dir] = entry
-		} else if below[dir] == nil {
-			below[dir] = map[string]Entry{rest: entry}
-		} else {
-			below[dir][rest] = entry
-		}
-	}
+	here, below := splitEdits(edits)
 	for dir, inner := range below {
 		var subtree string
 		if i, ok := find(entries, dir); ok && entries[i].Mode == ModeFolder {
 			subtree = entries[i].ID
 		}
-		if id, empty, err = r.edit(subtree, inner); err != nil {
+		edited, emptied, err := r.edit(subtree, inner)
+		if err != nil {
 			return "", false, err
-		} else if !empty {
-			here[dir] = Entry{ModeFolder, id}
-		} else if _, replaced := here[dir]; !replaced {
-			here[dir] = Entry{}
+		}
+		_, replaced := here[dir]
+		switch {
+		case !emptied:
+			here[dir] = Entry{ModeFolder, edited}
+		case !replaced:
+			here[dir] = Entry{} // git keeps no empty folder
 		}
 	}
 	entries = slices.Clone(entries)
-	for name := range maps.Keys(here) {
-		if i, ok := find(entries, name); ok {
-			entries = slices.Delete(entries, i, i+1)
-		}
-		if entry := (Named{name, here[name]}); entry.ID != "" {
-			i, _ := slices.BinarySearchFunc(entries, entry, compare)
-			entries = slices.Insert(entries, i, entry)
-		}
+	for name, entry := range here {
+		entries = setEntry(entries, Named{name, entry})
 	}
 	id, err = r.writeTree(entries)
 	return id, len(entries) == 0, err
+}
+
+// splitEdits parts the edits of a tree's own entries from those in each of its folders.
+func splitEdits(edits map[string]Entry) (here map[string]Entry, below map[string]map[string]Entry) {
+	here = map[string]Entry{}
+	below = map[string]map[string]Entry{}
+	for name, entry := range edits {
+		first, rest, nested := strings.Cut(path.Clean(name), "/")
+		if !nested {
+			here[first] = entry
+			continue
+		}
+		if below[first] == nil {
+			below[first] = map[string]Entry{}
+		}
+		below[first][rest] = entry
+	}
+	return here, below
+}
+
+// setEntry replaces, adds or deletes one of the sorted entries.
+func setEntry(entries []Named, entry Named) []Named {
+	if i, ok := find(entries, entry.Name); ok {
+		entries = slices.Delete(entries, i, i+1)
+	}
+	if entry.ID == "" {
+		return entries
+	}
+	i, _ := slices.BinarySearchFunc(entries, entry, compare)
+	return slices.Insert(entries, i, entry)
 }
 
 func (r *Repo) writeTree(entries []Named) (string, error) {
@@ -84,7 +102,7 @@ func (r *Repo) EmptyTree() (string, error) {
 	if r.Location.SHA256 {
 		id = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
 	}
-	if Exists(r.Path("objects", id[:2], id[2:])) {
+	if Exists(r.objectPath(id)) {
 		return id, nil
 	}
 	return r.writeTree(nil)

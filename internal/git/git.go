@@ -1,4 +1,5 @@
-// Package git is a typed face on the git program.
+// Package git runs the git program, and returns its answers as typed values. Where starting a process
+// would cost too much, it reads and writes objects itself.
 package git
 
 import (
@@ -105,6 +106,7 @@ func (c Checkout) Feed(ctx context.Context, stdin io.Reader, args ...string) (st
 	return strings.TrimSuffix(string(out), "\n"), explainUsage(ctx, err)
 }
 
+// verb is the name of the git command in args.
 func verb(args []string) string {
 	for _, arg := range args {
 		if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
@@ -152,7 +154,8 @@ func Locate(ctx context.Context, dir string) (Location, error) {
 	}
 	if proc.ExitCode(err) > 0 {
 		return Location{}, fmt.Errorf("%w (%w)", ErrNoRepository, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return Location{}, err
 	}
 	return Location{Root: lines[0], GitDir: lines[1], Common: lines[2], SHA256: lines[3] == "sha256"}, nil
@@ -160,7 +163,8 @@ func Locate(ctx context.Context, dir string) (Location, error) {
 
 // Open opens a repository. Its git processes get env on top of our own environment.
 func Open(at Location, env ...string) *Repo {
-	r := &Repo{Checkout: Checkout{Dir: at.Root, GitDir: at.GitDir, env: append(baseEnv(), env...)}, Location: at}
+	checkout := Checkout{Dir: at.Root, GitDir: at.GitDir, env: append(baseEnv(), env...)}
+	r := &Repo{Checkout: checkout, Location: at}
 	r.reader.cmd = r.Command("cat-file", "--batch-command")
 	r.updater.cmd = r.Command("update-ref", "--stdin")
 	return r

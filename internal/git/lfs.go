@@ -10,7 +10,8 @@ import (
 func (r *Repo) UsesLFS(commit string) (bool, error) {
 	attributes, err := r.ReadFile(commit, ".gitattributes")
 	for line := range strings.Lines(string(attributes)) {
-		if words := strings.Fields(line); slices.Contains(words, "filter=lfs") && words[0][0] != '#' {
+		words := strings.Fields(line)
+		if slices.Contains(words, "filter=lfs") && !strings.HasPrefix(words[0], "#") {
 			return true, nil
 		}
 	}

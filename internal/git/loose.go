@@ -24,11 +24,12 @@ func deflate(data []byte) []byte {
 	deflater.Lock()
 	defer deflater.Unlock()
 	if deflater.Writer == nil {
-		deflater.Writer, _ = zlib.NewWriterLevel(nil, zlib.HuffmanOnly) // our objects are small, or mostly ids
+		// Our objects are small, or mostly ids. Only an unknown level is an error.
+		deflater.Writer, _ = zlib.NewWriterLevel(nil, zlib.HuffmanOnly)
 	}
 	var packed bytes.Buffer
 	deflater.Reset(&packed)
-	_, _ = deflater.Write(data)
+	_, _ = deflater.Write(data) // writing to memory cannot fail
 	_ = deflater.Close()
 	return packed.Bytes()
 }
@@ -51,23 +52,36 @@ func (r *Repo) Write(kind string, data []byte) (string, error) {
 		return "", err
 	}
 	_, err = file.Write(deflate(append(header, data...)))
-	if err = errors.Join(err, file.Chmod(0o444), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(dir, id[2:]))
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
+	err = errors.Join(err, file.Chmod(0o444))
+	if err := moveIntoPlace(file, filepath.Join(dir, id[2:]), err); err != nil {
 		return "", err
 	}
 	return id, nil
 }
 
+// moveIntoPlace syncs and closes a temporary file, and renames it to path.
+// If that fails, or writing the file did, it removes the file.
+func moveIntoPlace(file *os.File, path string, writeErr error) error {
+	err := errors.Join(writeErr, file.Sync(), file.Close())
+	if err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name()) // the first error says more
+	}
+	return err
+}
+
+func (r *Repo) objectPath(id string) string { return r.Path("objects", id[:2], id[2:]) }
+
 // folderFor makes the folder of a loose object.
 func (r *Repo) folderFor(id string) string {
 	dir := r.Path("objects", id[:2])
-	if os.Mkdir(dir, 0o777) == nil {
-		if parent, err := os.Stat(filepath.Dir(dir)); err == nil {
-			_ = os.Chmod(dir, parent.Mode()) // a repository shared by a group stays writable for it
-		}
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		return dir // it is there already, or else writing into it will fail
+	}
+	if parent, err := os.Stat(filepath.Dir(dir)); err == nil {
+		_ = os.Chmod(dir, parent.Mode()) // a repository shared by a group stays writable for it
 	}
 	return dir
 }
@@ -89,5 +103,3 @@ func (r *Repo) LinkObject(path, id string) error {
 	}
 	return os.Link(path, filepath.Join(r.folderFor(id), id[2:]))
 }
-
-func (r *Repo) objectPath(id string) string { return r.Path("objects", id[:2], id[2:]) }

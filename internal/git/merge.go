@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -29,23 +28,39 @@ func (r *Repo) Merge(ctx context.Context, onto, work, fork string) (Merge, error
 		return Merge{Tree: tree}, err
 	}
 	if fork != "" && !r.follows(onto, fork) {
-		// git 2.39 cannot be told the merge base, so give onto a stand-in that descends from it.
-		c, err := r.ReadCommit(onto)
+		standIn, err := r.descendFrom(onto, fork)
 		if err != nil {
 			return Merge{}, err
 		}
-		if onto, err = r.WriteCommit(Commit{Tree: c.Tree, Parents: []string{onto, fork}, Message: "Merge base\n"}); err != nil {
-			return Merge{}, err
-		}
+		onto = standIn
 	}
+	return r.mergeTree(ctx, onto, work)
+}
+
+// descendFrom makes a commit with the tree of onto that descends from fork: git 2.39 cannot be told the merge base.
+func (r *Repo) descendFrom(onto, fork string) (string, error) {
+	c, err := r.ReadCommit(onto)
+	if err != nil {
+		return "", err
+	}
+	return r.WriteCommit(Commit{Tree: c.Tree, Parents: []string{onto, fork}, Message: "Merge base\n"})
+}
+
+// mergeTree has git merge two commits.
+func (r *Repo) mergeTree(ctx context.Context, onto, work string) (Merge, error) {
+	const exitConflict = 1
 	out, err := r.Run(ctx, "merge-tree", "--write-tree", "--name-only", "-z", "--allow-unrelated-histories", onto, work)
+	conflicted := proc.ExitCode(err) == exitConflict
+	if err != nil && !conflicted {
+		return Merge{}, err
+	}
 	head, notes, _ := strings.Cut(out, "\x00\x00")
 	fields := Fields(head)
-	if len(fields) == 0 || err != nil && proc.ExitCode(err) != 1 {
+	if len(fields) == 0 { // git has the same exit code for a commit that it cannot find
 		return Merge{}, err
 	}
 	m := Merge{Tree: fields[0], Conflicts: slices.Compact(fields[1:])}
-	if err != nil && len(m.Conflicts) == 0 {
+	if conflicted && len(m.Conflicts) == 0 {
 		m.Conflicts = []string{"."} // some conflicts, such as a folder split in two, name no file
 	}
 	for _, note := range Fields(notes) {
@@ -85,9 +100,12 @@ func (r *Repo) leavesAlone(onto, fork string, c Change) (bool, error) {
 		return false, err
 	}
 	for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
-		before, err1 := r.Lookup(fork, dir)
-		now, err2 := r.Lookup(onto, dir)
-		if err := errors.Join(err1, err2); before.Mode != now.Mode || err != nil {
+		before, err := r.Lookup(fork, dir)
+		if err != nil {
+			return false, err
+		}
+		now, err := r.Lookup(onto, dir)
+		if err != nil || now.Mode != before.Mode {
 			return false, err
 		}
 	}
@@ -119,7 +137,7 @@ func (r *Repo) Contains(ctx context.Context, commit, ancestor string) (bool, err
 		return true, nil
 	}
 	_, err := r.Run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
-	if proc.ExitCode(err) == 1 {
+	if proc.ExitCode(err) == exitNone {
 		return false, nil
 	}
 	return err == nil, err

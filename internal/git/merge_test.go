@@ -3,26 +3,10 @@ package git
 import (
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 )
-
-func newRepo(t *testing.T) *Repo {
-	t.Helper()
-	dir := t.TempDir()
-	if _, err := (Checkout{Dir: dir, env: baseEnv()}).Run(t.Context(), "init", "--quiet", "--template="); err != nil {
-		t.Fatal(err)
-	}
-	at, err := Locate(t.Context(), dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	repo := Open(at, "GIT_CONFIG_GLOBAL="+os.DevNull)
-	t.Cleanup(repo.Close)
-	return repo
-}
 
 func TestMergingApartAgreesWithGit(t *testing.T) {
 	t.Parallel()
@@ -62,9 +46,13 @@ func TestMergingApartAgreesWithGit(t *testing.T) {
 		for name, id := range files {
 			edits[name] = Entry{ModeFile, id}
 		}
-		return files, must(repo.WriteCommit(Commit{Tree: must(repo.Edit("", edits)), Parents: parents, Message: "Change\n"}))
+		tree := must(repo.Edit("", edits))
+		return files, must(repo.WriteCommit(Commit{Tree: tree, Parents: parents, Message: "Change\n"}))
 	}
-	const rounds = 200
+	rounds := 200
+	if testing.Short() {
+		rounds = 12
+	}
 	quick := 0
 	for range rounds {
 		files, fork := change(map[string]string{}, 5)

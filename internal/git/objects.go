@@ -6,8 +6,10 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -21,15 +23,17 @@ type Object struct {
 	Head []byte // the start of an object that is too large
 }
 
+// readHeader reads git's line "ID TYPE SIZE".
 func readHeader(replies *bufio.Reader) (Object, error) {
 	line, err := replies.ReadString('\n')
-	if err != nil || strings.HasSuffix(line, " missing\n") {
+	line = strings.TrimSuffix(line, "\n")
+	if err != nil || strings.HasSuffix(line, " missing") {
 		return Object{}, err
 	}
 	id, _, _ := strings.Cut(line, " ")
-	size, err := strconv.Atoi(line[strings.LastIndexByte(line, ' ')+1 : len(line)-1])
+	size, err := strconv.Atoi(line[strings.LastIndexByte(line, ' ')+1:])
 	if err != nil {
-		return Object{}, fmt.Errorf("git cat-file: %s", line[:len(line)-1])
+		return Object{}, fmt.Errorf("git cat-file: %s", line)
 	}
 	return Object{ID: id, Size: size}, nil
 }
@@ -55,7 +59,7 @@ func (r *Repo) Resolve(name string) (string, error) {
 // Read reads one object of any size.
 func (r *Repo) Read(name string) (Object, error) {
 	var object Object
-	err := r.ReadAll([]string{name}, 1<<31-1, func(_ int, o Object) { object = o })
+	err := r.ReadAll([]string{name}, math.MaxInt32, func(_ int, o Object) { object = o })
 	if err == nil && object.ID == "" {
 		err = r.whyMissing(name)
 	}
@@ -68,25 +72,14 @@ func (r *Repo) ReadAll(names []string, limit int, each func(i int, o Object)) er
 	if len(names) == 0 {
 		return nil
 	}
-	const headSize, huge = 16 << 10, 16 << 20
-	resume := 0
-	err := r.reader.ask("contents "+strings.Join(names, "\ncontents ")+"\n", func(replies *bufio.Reader) error {
+	resume := 0 // where to go on with a new git, if this one was abandoned
+	request := "contents " + strings.Join(names, "\ncontents ") + "\n"
+	err := r.reader.ask(request, func(replies *bufio.Reader) error {
 		for i := range names {
-			o, err := readHeader(replies)
-			switch {
-			case err != nil || o.ID == "":
-			case o.Size > limit:
-				head, _ := replies.Peek(min(o.Size, headSize))
-				if o.Head = bytes.Clone(head); o.Size > huge { // a new git is quicker than letting this one finish
-					each(i, o)
-					resume = i + 1
-					return io.ErrShortBuffer
-				}
-				_, err = replies.Discard(o.Size + 1)
-			default:
-				o.Data = make([]byte, o.Size+1)
-				_, err = io.ReadFull(replies, o.Data)
-				o.Data = o.Data[:o.Size]
+			o, err := readObject(replies, limit)
+			if errors.Is(err, errHuge) {
+				each(i, o)
+				resume = i + 1
 			}
 			if err != nil {
 				return err
@@ -99,6 +92,32 @@ func (r *Repo) ReadAll(names []string, limit int, each func(i int, o Object)) er
 		return r.ReadAll(names[resume:], limit, func(i int, o Object) { each(resume+i, o) })
 	}
 	return err
+}
+
+// errHuge ends an exchange in the middle of an object: a new git is quicker than letting this one finish.
+var errHuge = errors.New("the object is too large to skip")
+
+// readObject reads one reply to a request for contents. With errHuge, the object is good but the reader is spent.
+func readObject(replies *bufio.Reader, limit int) (Object, error) {
+	const headSize, huge = 16 << 10, 16 << 20
+	o, err := readHeader(replies)
+	if err != nil || o.ID == "" {
+		return o, err
+	}
+	withNewline := o.Size + 1
+	if o.Size <= limit {
+		data := make([]byte, withNewline)
+		_, err = io.ReadFull(replies, data)
+		o.Data = data[:o.Size]
+		return o, err
+	}
+	head, _ := replies.Peek(min(o.Size, headSize)) // a failure only makes the head shorter
+	o.Head = bytes.Clone(head)
+	if o.Size > huge {
+		return o, errHuge
+	}
+	_, err = replies.Discard(withNewline)
+	return o, err
 }
 
 // Short abbreviates an id for people.

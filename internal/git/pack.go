@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,17 +63,23 @@ func (r *Repo) Pack(ctx context.Context) error {
 	}
 	// git prune-packed would also remove the emptied folders, just as someone writes into one.
 	for _, id := range ids {
-		_ = os.Remove(r.objectPath(id))
+		_ = os.Remove(r.objectPath(id)) // one that stays is only a second copy
 	}
 	return nil
 }
 
 // allowsHousekeeping reports whether the user lets git pack by itself.
 func (r *Repo) allowsHousekeeping(ctx context.Context) (bool, error) {
-	gc, err1 := r.Config(ctx, "--type=int", "--default=1", "gc.auto")
-	maintenance, err2 := r.Config(ctx, "--type=bool", "maintenance.auto")
-	threshold, err3 := strconv.Atoi(gc)
-	return threshold > 0 && maintenance != "false", cmp.Or(err1, err2, err3)
+	gc, err := r.Config(ctx, "--type=int", "--default=1", "gc.auto")
+	if err != nil {
+		return false, err
+	}
+	maintenance, err := r.Config(ctx, "--type=bool", "maintenance.auto")
+	if err != nil {
+		return false, err
+	}
+	threshold, err := strconv.Atoi(gc)
+	return threshold > 0 && maintenance != "false", err
 }
 
 // looseObjects lists the objects in the first so many folders. It leaves out the empty files of a power cut.
@@ -87,7 +92,7 @@ func (r *Repo) looseObjects(folders int) []looseObject {
 			id := folder + entry.Name()
 			info, err := entry.Info()
 			if err == nil && info.Size() > 0 && r.IsID(id) {
-				objects = append(objects, looseObject{id, info.Size(), info.ModTime()})
+				objects = append(objects, looseObject{id: id, size: info.Size(), written: info.ModTime()})
 			}
 		}
 	}

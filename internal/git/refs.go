@@ -45,7 +45,8 @@ func (r *Repo) Detach(worktree, commit string) error {
 func (r *Repo) transact(commands string) error {
 	return r.updater.ask("start\n"+commands+"commit\n", func(replies *bufio.Reader) error {
 		for {
-			if line, err := replies.ReadString('\n'); err != nil || line == "commit: ok\n" {
+			line, err := replies.ReadString('\n')
+			if err != nil || line == "commit: ok\n" {
 				return err
 			}
 		}
@@ -92,7 +93,8 @@ func Exists(path string) bool {
 // holds a lock for a moment only, so a young one is given time to go.
 func BreakLock(path string) bool {
 	const stale = 2 * time.Second
-	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+	start := time.Now()
+	for {
 		info, err := os.Lstat(path)
 		if err != nil {
 			return false
@@ -100,5 +102,6 @@ func BreakLock(path string) bool {
 		if time.Since(info.ModTime()) > stale || time.Since(start) > 2*stale {
 			return os.Remove(path) == nil
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }

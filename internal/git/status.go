@@ -27,21 +27,41 @@ func (c Checkout) Status(ctx context.Context, args ...string) (Status, error) {
 		"--literal-pathspecs", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
 		"--no-renames", "--untracked-files=all", "--ignore-submodules=none",
 	}, args...)...)
+	return parseStatus(out), err
+}
+
+func parseStatus(out string) Status {
+	// How many fields follow the kind of a line. The path is the last.
+	const changedFields, unmergedFields = 8, 10
 	var s Status
 	for _, line := range Fields(out) {
-		switch kind, rest, _ := strings.Cut(line, " "); kind {
+		kind, rest, _ := strings.Cut(line, " ")
+		switch kind {
 		case "#":
-			if id, ok := strings.CutPrefix(rest, "branch.oid "); ok && id != "(initial)" {
-				s.Head = id
-			} else if name, ok := strings.CutPrefix(rest, "branch.head "); ok && name != "(detached)" {
-				s.Branch = name
-			}
+			s.readHeader(rest)
 		case "?", "!":
 			s.Dirty = append(s.Dirty, Dirty{Path: rest, Untracked: true, Ignored: kind == "!"})
-		case "1", "u":
-			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
-			s.Dirty = append(s.Dirty, Dirty{Path: fields[len(fields)-1], Submodule: fields[1][0] == 'S', Edited: fields[1][2] == 'M'})
+		case "1":
+			s.Dirty = append(s.Dirty, parseTracked(rest, changedFields))
+		case "u":
+			s.Dirty = append(s.Dirty, parseTracked(rest, unmergedFields))
 		}
 	}
-	return s, err
+	return s
+}
+
+func (s *Status) readHeader(header string) {
+	key, value, _ := strings.Cut(header, " ")
+	switch {
+	case key == "branch.oid" && value != "(initial)":
+		s.Head = value
+	case key == "branch.head" && value != "(detached)":
+		s.Branch = value
+	}
+}
+
+func parseTracked(line string, fieldCount int) Dirty {
+	fields := strings.SplitN(line, " ", fieldCount)
+	submodule := fields[1] // "N..." for a file; else S, then C, M and U or a dot for each
+	return Dirty{Path: fields[len(fields)-1], Submodule: submodule[0] == 'S', Edited: submodule[2] == 'M'}
 }

@@ -59,8 +59,10 @@ func (c *treeCache) put(id string, entries []Named) {
 	const maxEntries = 30_000
 	c.Lock()
 	defer c.Unlock()
-	if c.size += len(entries) + 1; c.trees == nil || c.size > maxEntries {
-		c.trees, c.size = map[string][]Named{}, len(entries)
+	c.size += len(entries) + 1
+	if c.trees == nil || c.size > maxEntries {
+		c.trees = map[string][]Named{}
+		c.size = len(entries)
 	}
 	c.trees[id] = entries
 }
@@ -73,24 +75,38 @@ func (r *Repo) ReadTree(id string) ([]Named, error) {
 	object, err := r.Read(id + "^{tree}")
 	if err != nil {
 		return nil, err
-	} else if object.ID == "" {
+	}
+	if object.ID == "" {
 		return nil, fmt.Errorf("tree %s is missing", id)
 	}
-	width, data := len(object.ID)/2, string(object.Data)
-	entries := make([]Named, 0, len(data)/(width+16))
-	for at := 0; at < len(data); {
-		space, end := at+strings.IndexByte(data[at:], ' '), at+strings.IndexByte(data[at:], 0)
-		if space < at || end < space || end+1+width > len(data) {
-			return nil, fmt.Errorf("tree %s is damaged", id)
-		}
-		entry := Entry{strings.TrimPrefix(data[at:space], "0"), hex.EncodeToString(object.Data[end+1 : end+1+width])}
-		entries = append(entries, Named{data[space+1 : end], entry})
-		at = end + 1 + width
+	entries, ok := parseTree(object)
+	if !ok {
+		return nil, fmt.Errorf("tree %s is damaged", id)
 	}
 	r.trees.put(id, entries)
 	return entries, nil
 }
 
+// parseTree reads entries of the form "MODE NAME", a NUL, and an id in binary.
+func parseTree(tree Object) ([]Named, bool) {
+	const usualModeAndName = 16
+	idSize := len(tree.ID) / 2
+	rest := string(tree.Data)
+	entries := make([]Named, 0, len(rest)/(idSize+usualModeAndName))
+	for rest != "" {
+		label, after, ended := strings.Cut(rest, "\x00")
+		mode, name, named := strings.Cut(label, " ")
+		if !ended || !named || len(after) < idSize {
+			return nil, false
+		}
+		entry := Entry{Mode: strings.TrimPrefix(mode, "0"), ID: hex.EncodeToString([]byte(after[:idSize]))}
+		entries = append(entries, Named{name, entry})
+		rest = after[idSize:]
+	}
+	return entries, true
+}
+
+// find searches twice, since a folder sorts as if its name ended in a slash.
 func find(entries []Named, name string) (int, bool) {
 	if i, ok := slices.BinarySearchFunc(entries, Named{Name: name}, compare); ok {
 		return i, true

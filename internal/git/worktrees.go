@@ -38,7 +38,8 @@ func (r *Repo) CheckedOut(ctx context.Context) (map[string]Checkout, error) {
 	found := map[string]Checkout{}
 	var dir string
 	for _, line := range Fields(out) {
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "worktree":
 			dir = value
 		case "branch":
@@ -50,7 +51,8 @@ func (r *Repo) CheckedOut(ctx context.Context) (map[string]Checkout, error) {
 
 // CheckoutOf is the work tree that is on a branch, given by full ref name. Its Dir is empty if none is.
 func (r *Repo) CheckoutOf(ctx context.Context, branch string) (Checkout, error) {
-	if head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")); string(head) == "ref: "+branch+"\n" {
+	head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")) // if it cannot be read, git is asked
+	if string(head) == "ref: "+branch+"\n" {
 		return r.Checkout, nil // the usual answer, for no process start
 	}
 	all, err := r.CheckedOut(ctx)
@@ -61,11 +63,14 @@ func (r *Repo) checkoutAt(dir string) Checkout {
 	if dir == r.Dir || dir == r.GitDir { // git lists a submodule's checkout by its git directory
 		return r.Checkout
 	}
-	gitDir := filepath.Join(dir, ".git")
-	if link, err := os.ReadFile(gitDir); err == nil {
-		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(gitDir) {
-			gitDir = filepath.Join(dir, gitDir)
-		}
+	dotGit := filepath.Join(dir, ".git")
+	link, err := os.ReadFile(dotGit)
+	if err != nil { // in the main work tree it is a folder
+		return r.At(dir, dotGit)
+	}
+	gitDir := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+	if !filepath.IsAbs(gitDir) {
+		gitDir = filepath.Join(dir, gitDir)
 	}
 	return r.At(dir, gitDir)
 }
