@@ -8,12 +8,12 @@ import (
 
 // Freeze stores what a prompt was filled in from, under the names that templates use. Methods are not kept.
 func Freeze(data any) json.RawMessage {
-	frozen, _ := json.Marshal(plain(reflect.ValueOf(data)))
+	frozen, _ := json.Marshal(plain(reflect.ValueOf(data))) // data that JSON cannot hold is not kept
 	return frozen
 }
 
+// plain copies v into maps and slices, so that JSON tags and marshalling methods do not rename its parts.
 func plain(v reflect.Value) any {
-	fields := map[string]any{}
 	switch v.Kind() {
 	case reflect.Invalid:
 		return nil
@@ -26,17 +26,24 @@ func plain(v reflect.Value) any {
 		}
 		return items
 	case reflect.Map:
+		entries := map[string]any{}
 		for key, value := range v.Seq2() {
-			fields[key.String()] = plain(value)
+			entries[key.String()] = plain(value)
 		}
+		return entries
 	case reflect.Struct:
-		for _, f := range reflect.VisibleFields(v.Type()) {
-			if value, err := v.FieldByIndexErr(f.Index); f.IsExported() && err == nil {
-				fields[f.Name] = plain(value)
-			}
+		return plainFields(v)
+	}
+	return v.Interface()
+}
+
+func plainFields(v reflect.Value) map[string]any {
+	fields := map[string]any{}
+	for _, f := range reflect.VisibleFields(v.Type()) {
+		value, err := v.FieldByIndexErr(f.Index) // fails behind an embedded nil pointer
+		if err == nil && f.IsExported() {
+			fields[f.Name] = plain(value)
 		}
-	default:
-		return v.Interface()
 	}
 	return fields
 }

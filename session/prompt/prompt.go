@@ -4,9 +4,12 @@
 //
 // Templates may call line (one short line), fence (a code block that its text
 // cannot close) and join.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package prompt
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -38,7 +41,7 @@ type Prompt struct {
 
 // Kinds lists the kinds of session, in order.
 func Kinds() (kinds []string) {
-	entries, _ := builtIn.ReadDir("kinds")
+	entries, _ := builtIn.ReadDir("kinds") // it is embedded
 	for _, e := range entries {
 		kinds = append(kinds, strings.TrimSuffix(e.Name(), ".md"))
 	}
@@ -49,7 +52,8 @@ func Kinds() (kinds []string) {
 func BuiltIn(kind string) (Prompt, error) {
 	data, err := builtIn.ReadFile("kinds/" + kind + ".md")
 	if err != nil {
-		return Prompt{}, fmt.Errorf("no kind of session is called %q; the kinds are %s", kind, strings.Join(Kinds(), ", "))
+		kinds := strings.Join(Kinds(), ", ")
+		return Prompt{}, fmt.Errorf("no kind of session is called %q; the kinds are %s", kind, kinds)
 	}
 	return Prompt{Kind: kind, Text: string(data)}, nil
 }
@@ -69,8 +73,10 @@ func Load(root, kind string) (Prompt, error) {
 
 // Read is the prompt in a file, whose path starts at root.
 func Read(kind, root, path string) (Prompt, error) {
-	p, file := Prompt{Kind: kind, Path: path}, filepath.Join(root, path)
-	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > SizeLimit) {
+	p := Prompt{Kind: kind, Path: path}
+	file := filepath.Join(root, path)
+	info, err := os.Stat(file) // if this fails, so does reading, with the better message
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > SizeLimit) {
 		return p, fmt.Errorf("%s: a prompt must be a file of at most %d KiB", path, SizeLimit>>10)
 	}
 	data, err := os.ReadFile(file)
@@ -78,9 +84,11 @@ func Read(kind, root, path string) (Prompt, error) {
 		return p, err
 	}
 	decoded, bad := keyval.Decode(data)
-	if p.Text = keyval.Unix(decoded); bad != nil {
+	p.Text = keyval.Unix(decoded)
+	if bad != nil {
 		return p, fmt.Errorf("%s:%d: %s; %s", path, bad.Line, bad.Message, bad.Fix)
-	} else if strings.TrimSpace(p.Text) == "" {
+	}
+	if strings.TrimSpace(p.Text) == "" {
 		return p, fmt.Errorf("%s is empty; write the prompt, or delete the file to use the built-in one", path)
 	}
 	return p, nil
@@ -97,10 +105,7 @@ func Render(root, kind string, data any, funcs ...template.FuncMap) (string, err
 
 // Render fills in the prompt. funcs add to what it may call.
 func (p Prompt) Render(data any, funcs ...template.FuncMap) (string, error) {
-	name := p.Path
-	if name == "" {
-		name = p.Kind + ".md"
-	}
+	name := cmp.Or(p.Path, p.Kind+".md")
 	t := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{
 		"line":  func(s string) string { return text.Head(text.Line(s), 600) },
 		"fence": Fence,
@@ -114,8 +119,9 @@ func (p Prompt) Render(data any, funcs ...template.FuncMap) (string, error) {
 	if err == nil {
 		err = t.Execute(&b, data)
 	}
-	if err != nil && p.Path != "" { // its message starts with the file and the line
-		return "", fmt.Errorf("%s; fix the file, or delete it to use the built-in prompt", strings.TrimPrefix(err.Error(), "template: "))
+	if err != nil && p.Path != "" {
+		problem := strings.TrimPrefix(err.Error(), "template: ") // it then starts with the file and the line
+		return "", fmt.Errorf("%s; fix the file, or delete it to use the built-in prompt", problem)
 	}
 	return b.String(), err
 }
