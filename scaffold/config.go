@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -18,26 +17,56 @@ const configFooter = `
 # copy: [.env] # ignored files that every worktree needs
 `
 
+// setting is one key of the config, under its comment.
+type setting struct {
+	key     string
+	value   any
+	comment string
+}
+
+// settings lists the keys for which there is a fact. The checks are always among them.
+func settings(f Facts) []setting {
+	var all []setting
+	add := func(key string, value any, comment string) { all = append(all, setting{key, value, comment}) }
+	if f.BaseBranch != "" {
+		add("base_branch", f.BaseBranch, "The branch that holds the tasks and receives the work.")
+	}
+	if f.Integration != "" {
+		const modes = "auto-merge lands checked work, pr opens a pull request, branch leaves it for you to merge."
+		add("integration", f.Integration, modes)
+	}
+	if f.TasksDir != defaultTasksDir {
+		add("tasks_dir", f.TasksDir, "The folder of task files.")
+	}
+	if len(f.Checks) > 0 {
+		add("checks", f.Checks, "Work lands only if all of these pass on the merged result.")
+	} else {
+		const warning = `No checks were detected, so untested work can land. Add yours, such as ["make test"].`
+		add("checks", []string{}, warning)
+	}
+	if len(f.Setup) > 0 {
+		add("setup", f.Setup, "Run in every fresh worktree, before the agent or the checks.")
+	}
+	if f.Sandbox != "" {
+		add("sandbox", f.Sandbox, "What fences the agent in: none, bubblewrap, docker or podman.")
+	}
+	return all
+}
+
 func renderConfig(f Facts) (string, error) {
 	var b strings.Builder
 	b.WriteString(configHeader)
-	var errs []error
-	set := func(wanted bool, key string, value any, comment string) {
-		if !wanted {
-			return
+	for _, s := range settings(f) {
+		fmt.Fprintf(&b, "\n# %s\n", s.comment)
+		encoder := yaml.NewEncoder(&b)
+		encoder.SetIndent(2)
+		if err := encoder.Encode(map[string]any{s.key: s.value}); err != nil {
+			return "", err
 		}
-		fmt.Fprintf(&b, "\n# %s\n", comment)
-		enc := yaml.NewEncoder(&b)
-		enc.SetIndent(2)
-		errs = append(errs, enc.Encode(map[string]any{key: value}), enc.Close())
+		if err := encoder.Close(); err != nil {
+			return "", err
+		}
 	}
-	set(f.BaseBranch != "", "base_branch", f.BaseBranch, "The branch that holds the tasks and receives the work.")
-	set(f.Integration != "", "integration", f.Integration, "auto-merge lands checked work, pr opens a pull request, branch leaves it for you to merge.")
-	set(f.TasksDir != defaultTasksDir, "tasks_dir", f.TasksDir, "The folder of task files.")
-	set(len(f.Checks) > 0, "checks", f.Checks, "Work lands only if all of these pass on the merged result.")
-	set(len(f.Checks) == 0, "checks", []string{}, `No checks were detected, so untested work can land. Add yours, such as ["make test"].`)
-	set(len(f.Setup) > 0, "setup", f.Setup, "Run in every fresh worktree, before the agent or the checks.")
-	set(f.Sandbox != "", "sandbox", f.Sandbox, "What fences the agent in: none, bubblewrap, docker or podman.")
 	b.WriteString(configFooter)
-	return b.String(), errors.Join(errs...)
+	return b.String(), nil
 }

@@ -50,7 +50,7 @@ func DetectIntegration(ctx context.Context, repo *git.Repo) (string, error) {
 	}
 	_, err = hosts.Open(ctx, forge.Options{RemoteURL: url})
 	if err != nil {
-		return config.ModeAutoMerge, nil
+		return config.ModeAutoMerge, nil // the forge is unknown, or there is no login for it
 	}
 	return config.ModePR, nil
 }

@@ -1,5 +1,5 @@
-// Package scaffold detects a project's checks and writes the files that
-// `autobuild init` leaves in a repository.
+// Package scaffold guesses a repository's base branch and integration mode, and
+// writes the files that `autobuild init` leaves in it.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package scaffold
@@ -97,21 +97,28 @@ func templates(root string, f Facts) ([]template, error) {
 		wanted = append(wanted, template{path.Join(f.TasksDir, "task-001.md"), taskTemplate})
 	}
 
+	skillFiles, err := skillTemplates()
+	return append(wanted, skillFiles...), err
+}
+
+func skillTemplates() ([]template, error) {
+	var found []template
 	all := skills.FS()
-	err = fs.WalkDir(all, ".", func(name string, d fs.DirEntry, err error) error {
+	err := fs.WalkDir(all, ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
 		text, err := fs.ReadFile(all, name)
-		wanted = append(wanted, template{path.Join(".claude/skills", name), string(text)})
+		found = append(found, template{path.Join(".claude/skills", name), string(text)})
 		return err
 	})
-	return wanted, err
+	return found, err
 }
 
 func isTask(e fs.DirEntry) bool {
 	name := strings.ToLower(e.Name())
-	return !e.IsDir() && path.Ext(name) == ".md" && name != "readme.md" && name[0] != '_' && name[0] != '.'
+	passedOver := name == "readme.md" || name[0] == '_' || name[0] == '.'
+	return !e.IsDir() && path.Ext(name) == ".md" && !passedOver
 }
 
 // create writes a file unless something, even a dangling link, has its name.
@@ -127,7 +134,8 @@ func create(name, text string) (bool, error) {
 		return false, err
 	}
 	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		// The next init would take half a file for one that a person edited.
 		return false, errors.Join(err, os.Remove(name))
 	}

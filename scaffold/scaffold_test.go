@@ -94,7 +94,8 @@ func TestWriteDoesNotFollowADanglingLink(t *testing.T) {
 }
 
 func TestExampleTaskOnlyInAnEmptyBacklog(t *testing.T) {
-	for name, want := range map[string]bool{"README.md": true, "_notes.md": true, "data.csv": true, "a.md": false, "B.MD": false} {
+	beside := map[string]bool{"README.md": true, "_notes.md": true, "data.csv": true, "a.md": false, "B.MD": false}
+	for name, want := range beside {
 		created := write(t, tree{"my work/" + name: ""}.create(t), Facts{TasksDir: "my work/"})
 		if got := slices.Contains(created, "my work/task-001.md"); got != want {
 			t.Errorf("beside %s: example written = %v, want %v", name, got, want)
@@ -115,7 +116,10 @@ func TestConfigValuesStayText(t *testing.T) {
 	}{
 		{Facts{}, map[string]any{"version": 1, "checks": []any{}}},
 		{
-			Facts{BaseBranch: "1.10", Integration: "pr", TasksDir: "null", Sandbox: "none", Checks: []string{"true", `[ -f "a: b" ] # c`}, Setup: []string{"a\nb"}},
+			Facts{
+				BaseBranch: "1.10", Integration: "pr", TasksDir: "null", Sandbox: "none",
+				Checks: []string{"true", `[ -f "a: b" ] # c`}, Setup: []string{"a\nb"},
+			},
 			map[string]any{
 				"version": 1, "base_branch": "1.10", "integration": "pr", "tasks_dir": "null", "sandbox": "none",
 				"checks": []any{"true", `[ -f "a: b" ] # c`}, "setup": []any{"a\nb"},
@@ -125,21 +129,27 @@ func TestConfigValuesStayText(t *testing.T) {
 		root := t.TempDir()
 		write(t, root, tc.facts)
 		var got map[string]any
-		if err := yaml.Unmarshal([]byte(read(t, root, ".autobuild/config.yml")), &got); err != nil || !reflect.DeepEqual(got, tc.want) {
+		err := yaml.Unmarshal([]byte(read(t, root, ".autobuild/config.yml")), &got)
+		if err != nil || !reflect.DeepEqual(got, tc.want) {
 			t.Errorf("got %v, %v; want %v", got, err, tc.want)
 		}
 	}
 }
 
 func TestGitSeesSettingsButNotLogs(t *testing.T) {
-	root := tree{".autobuild/sessions/a/config.yml": "", ".autobuild/run-summary.json": "", ".autobuild/prompts/plan/a.md": ""}.create(t)
+	root := tree{
+		".autobuild/sessions/a/config.yml": "",
+		".autobuild/run-summary.json":      "",
+		".autobuild/prompts/plan/a.md":     "",
+	}.create(t)
 	write(t, root, Facts{})
 	got, err := proc.Output(t.Context(), proc.Cmd{
 		Argv: []string{"sh", "-c", "git init -q && git ls-files --others --exclude-standard .autobuild"},
 		Dir:  root,
 		Env:  []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"},
 	})
-	if want := ".autobuild/.gitignore\n.autobuild/config.yml\n.autobuild/prompts/plan/a.md\n"; err != nil || string(got) != want {
+	want := ".autobuild/.gitignore\n.autobuild/config.yml\n.autobuild/prompts/plan/a.md\n"
+	if err != nil || string(got) != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }

@@ -1,9 +1,10 @@
 // Package demo makes the scratch repository that `autobuild demo` drains.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package demo
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -16,34 +17,64 @@ import (
 )
 
 // Create makes a repository of the example backlog in dir, or in a temporary folder, and returns its full path.
-func Create(ctx context.Context, dir, agentName string) (_ string, err error) {
+func Create(ctx context.Context, dir, agentName string) (string, error) {
 	if _, err := agent.Get(agentName); err != nil {
 		return "", workspace.Refuse("%w", err)
 	}
 	if _, err := proc.LookPath("go"); err != nil {
-		return "", workspace.Refuse("the demo builds and tests a small Go program, and go is not on PATH; install Go 1.22 or later from https://go.dev/dl. Only the demo needs it")
+		return "", workspace.Refuse("the demo builds and tests a small Go program, and go is not on PATH; " +
+			"install Go 1.22 or later from https://go.dev/dl. Only the demo needs it")
 	}
-	if dir == "" {
-		dir, err = os.MkdirTemp("", "autobuild-demo-")
-	} else if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return "", workspace.Refuse("%s is not empty; name a new folder, or none", dir)
-	}
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
-	if err == nil {
-		err = os.CopyFS(dir, examples.QuotesAPI())
-	}
+	dir, err := emptyFolder(dir)
 	if err != nil {
 		return "", err
 	}
-	if agentName != "replay" { // a model must not read the answers
-		err = os.RemoveAll(filepath.Join(dir, ".replay"))
-	}
-	settings, readErr := os.ReadFile(filepath.Join(dir, config.Path))
-	if err := errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, config.Path), append(settings, "\nagent: "+agentName+"\n"...), 0o666)); err != nil {
+	if err := writeFiles(dir, agentName); err != nil {
 		return "", err
 	}
+	if err := commitAll(ctx, dir); err != nil {
+		return "", err
+	}
+	return dir, nil
+}
+
+// emptyFolder is the full path of dir, which must be empty or missing, or of a new temporary folder for "".
+func emptyFolder(dir string) (string, error) {
+	if dir == "" {
+		made, err := os.MkdirTemp("", "autobuild-demo-")
+		if err != nil {
+			return "", err
+		}
+		return filepath.Abs(made)
+	}
+	entries, _ := os.ReadDir(dir) // a missing one is made later
+	if len(entries) > 0 {
+		return "", workspace.Refuse("%s is not empty; name a new folder, or none", dir)
+	}
+	return filepath.Abs(dir)
+}
+
+// writeFiles copies the example, and sets its agent.
+func writeFiles(dir, agentName string) error {
+	if err := os.CopyFS(dir, examples.QuotesAPI()); err != nil {
+		return err
+	}
+	if agentName != "replay" { // a model must not read the answers
+		if err := os.RemoveAll(filepath.Join(dir, ".replay")); err != nil {
+			return err
+		}
+	}
+	path := filepath.Join(dir, config.Path)
+	settings, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	settings = append(settings, "\nagent: "+agentName+"\n"...)
+	return os.WriteFile(path, settings, 0o666)
+}
+
+// commitAll makes dir a repository with one commit.
+func commitAll(ctx context.Context, dir string) error {
 	// The scratch repository has settings of its own, so that it needs no identity, key or hook of the user's.
 	for _, args := range [][]string{
 		{"init", "--quiet", "--initial-branch=main"},
@@ -54,9 +85,10 @@ func Create(ctx context.Context, dir, agentName string) (_ string, err error) {
 		{"add", "--all", "--force"},
 		{"commit", "--quiet", "--message=Add the goal and the backlog"},
 	} {
-		if err := proc.Run(ctx, proc.Cmd{Argv: append([]string{"git"}, args...), Dir: dir, Env: git.CleanEnv(os.Environ())}); err != nil {
-			return "", err
+		cmd := proc.Cmd{Argv: append([]string{"git"}, args...), Dir: dir, Env: git.CleanEnv(os.Environ())}
+		if err := proc.Run(ctx, cmd); err != nil {
+			return err
 		}
 	}
-	return dir, nil
+	return nil
 }

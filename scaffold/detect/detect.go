@@ -49,7 +49,7 @@ func Setup(root string) (setup []string) {
 	return setup
 }
 
-// read follows no link out of root.
+// read gives the recipe of each ecosystem, and the Makefile's target for tests. It follows no link out of root.
 func read(root string) (recipes []recipe, makeTarget string) {
 	dir, err := os.OpenRoot(root)
 	if err != nil {

@@ -18,7 +18,7 @@ func (p project) has(names ...string) bool {
 }
 
 func (p project) read(name string) string {
-	text, _ := fs.ReadFile(p, name)
+	text, _ := fs.ReadFile(p, name) // what cannot be read is absent
 	return strings.TrimPrefix(string(text), "\ufeff")
 }
 

@@ -3,7 +3,6 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"autobuild/backlog"
@@ -15,22 +14,52 @@ import (
 type branch struct {
 	task          *backlog.Task
 	tip, fork     string
-	local, pushed string // the tips of the two branches, where they exist
-	theirs        string // pushed, if a person has added to it there
-	supersedes    *store.Record
+	local, pushed string        // the tips of the two branches, where they exist
+	theirs        string        // pushed, if a person has added to it there
+	record        *store.Record // the task's, if it has one
 }
 
-// unmerged lists the branches to take over, dependencies first. Where the
-// program's own files are gone, only a task that is wrongly done gives it away.
-func unmerged(ctx context.Context, p *workspace.Project) (found []*branch, err error) {
-	local, err := p.Repo.Refs(ctx, store.BranchRef(""))
-	var pushed map[string]string
-	isMarked := marked(p)
-	if err == nil && isMarked {
-		pushed, err = p.Repo.Refs(ctx, "refs/remotes/"+p.Config.Remote+"/"+store.Branch(""))
-	}
-	if err != nil || len(local)+len(pushed) == 0 {
+// unmergedBranches lists the branches to take over, dependencies first.
+func unmergedBranches(ctx context.Context, p *workspace.Project) ([]*branch, error) {
+	pythonFiles := hasPythonFiles(p)
+	branches, err := taskBranches(ctx, p, pythonFiles)
+	if err != nil {
 		return nil, err
+	}
+	var found []*branch
+	for _, b := range branches {
+		if err := b.chooseTip(ctx, p); err != nil {
+			return nil, err
+		}
+		if !b.mayBePythons(pythonFiles) {
+			continue
+		}
+		unmerged, err := b.findFork(ctx, p, pythonFiles)
+		if err != nil {
+			return nil, err
+		}
+		if unmerged {
+			found = append(found, b)
+		}
+	}
+	return found, nil
+}
+
+// taskBranches lists the tasks that have a branch, dependencies first. A branch on the remote counts only withPushed.
+func taskBranches(ctx context.Context, p *workspace.Project, withPushed bool) ([]*branch, error) {
+	local, err := p.Repo.Refs(ctx, store.BranchRef(""))
+	if err != nil {
+		return nil, err
+	}
+	var pushed map[string]string
+	if withPushed {
+		pushed, err = p.Repo.Refs(ctx, remoteRef(p, store.Branch("")))
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(local)+len(pushed) == 0 {
+		return nil, nil
 	}
 	records, err := p.Records(ctx, nil)
 	if err != nil {
@@ -44,60 +73,83 @@ func unmerged(ctx context.Context, p *workspace.Project) (found []*branch, err e
 	for i := range all {
 		all[i] = i
 	}
+	var branches []*branch
 	for _, i := range tasks.Needs(all...) {
 		t := tasks.Tasks[i]
-		b := &branch{task: t, tip: local[t.ID], local: local[t.ID], pushed: pushed[t.ID], supersedes: records[t.ID]}
-		if err := b.compare(ctx, p); err != nil {
-			return nil, err
-		}
-		// A takeover that was cut short has written the record, but not yet the file.
-		r := b.supersedes
-		ours := r != nil && (!isMarked || r.Seq > 1 || r.Summary != summary || t.Status == backlog.Todo)
-		if b.tip == "" || ours || !isMarked && t.Status != backlog.Done {
-			continue
-		}
-		if wanted, err := b.locate(ctx, p); err != nil {
-			return nil, err
-		} else if wanted {
-			found = append(found, b)
+		b := &branch{task: t, local: local[t.ID], pushed: pushed[t.ID], record: records[t.ID]}
+		if b.local != "" || b.pushed != "" {
+			branches = append(branches, b)
 		}
 	}
-	return found, nil
+	return branches, nil
 }
 
-// compare takes the pushed branch into account. Only a tip that is part of the work may be replaced by a push.
-func (b *branch) compare(ctx context.Context, p *workspace.Project) error {
-	if b.local == "" || b.pushed == "" || b.local == b.pushed {
-		b.tip = cmp.Or(b.local, b.pushed)
+func remoteRef(p *workspace.Project, branch string) string {
+	return "refs/remotes/" + p.Config.Remote + "/" + branch
+}
+
+// chooseTip takes the pushed branch into account. Only a tip that is part of the work may be replaced by a push.
+func (b *branch) chooseTip(ctx context.Context, p *workspace.Project) error {
+	b.tip = cmp.Or(b.local, b.pushed)
+	if b.pushed == "" || b.pushed == b.tip {
 		return nil
 	}
-	ahead, err1 := p.Repo.Contains(ctx, b.pushed, b.local)
-	behind, err2 := p.Repo.Contains(ctx, b.local, b.pushed)
-	if ahead {
-		b.tip, b.theirs = b.pushed, b.pushed
-	} else if !behind {
+	pushedIsAhead, err := p.Repo.Contains(ctx, b.pushed, b.local)
+	if err != nil {
+		return err
+	}
+	if pushedIsAhead {
+		b.tip = b.pushed
+		b.theirs = b.pushed
+		return nil
+	}
+	localIsAhead, err := p.Repo.Contains(ctx, b.local, b.pushed)
+	if err != nil {
+		return err
+	}
+	if !localIsAhead {
 		b.pushed = ""
 	}
-	return errors.Join(err1, err2)
+	return nil
 }
 
-// locate finds where the branch forked, and reports whether it holds the Python program's unmerged work.
-func (b *branch) locate(ctx context.Context, p *workspace.Project) (bool, error) {
-	if file, err := p.Repo.ReadFile(b.tip, b.task.Path); err != nil || !marked(p) && backlog.Parse(b.task.Path, file).Status == backlog.Done {
-		return false, err // a stamped branch is ours, from another clone
+// mayBePythons reports whether the task's file and record allow that the Python program made the branch.
+// Where that program's own files are gone, only a task that is wrongly done gives it away.
+func (b *branch) mayBePythons(pythonFiles bool) bool {
+	if !pythonFiles {
+		return b.record == nil && b.task.Status == backlog.Done
 	}
-	for _, ref := range []string{"refs/remotes/" + p.Config.Remote + "/" + p.Config.BaseBranch, p.LocalRef()} {
+	if b.record == nil {
+		return true
+	}
+	// A takeover that was cut short has written the record, but not yet the file.
+	fromTakeover := b.record.Seq <= 1 && b.record.Summary == takeoverSummary
+	return fromTakeover && b.task.Status != backlog.Todo
+}
+
+// findFork finds where the branch forked, and reports whether it holds the Python program's unmerged work.
+func (b *branch) findFork(ctx context.Context, p *workspace.Project, pythonFiles bool) (bool, error) {
+	file, err := p.Repo.ReadFile(b.tip, b.task.Path)
+	if err != nil {
+		return false, err
+	}
+	if !pythonFiles && backlog.Parse(b.task.Path, file).Status == backlog.Done {
+		return false, nil // a stamped branch is ours, from another clone
+	}
+	for _, ref := range []string{remoteRef(p, p.Config.BaseBranch), p.LocalRef()} {
 		base, err := p.Repo.Resolve(ref)
 		if err != nil {
 			return false, err
-		} else if base == "" {
+		}
+		if base == "" {
 			continue
 		}
 		b.fork, err = p.Repo.MergeBase(ctx, base, b.tip)
 		if err != nil || b.fork == b.tip {
 			return false, err
 		}
-		if squashed, err := b.squashedInto(ctx, p, base); squashed || err != nil {
+		squashed, err := b.squashedInto(ctx, p, base)
+		if err != nil || squashed {
 			return false, err
 		}
 	}
@@ -110,22 +162,35 @@ func (b *branch) squashedInto(ctx context.Context, p *workspace.Project, base st
 	if b.fork == "" {
 		return false, nil
 	}
-	for commits, i := []string{base}, 0; i < len(commits); i++ {
-		c, err := p.Repo.ReadCommit(commits[i])
-		if err != nil {
-			return false, err
-		}
-		m, err := p.Repo.Merge(ctx, c.ID, b.tip, b.fork)
-		if err != nil || m.Tree == c.Tree && len(m.Conflicts) == 0 {
-			return err == nil, err
-		}
-		if i == 0 && len(m.Conflicts) > 0 {
-			out, err := p.Repo.Run(ctx, append([]string{"--literal-pathspecs", "rev-list", "--reverse", b.fork + ".." + base, "--"}, m.Conflicts...)...)
-			if err != nil {
-				return false, err
-			}
-			commits = append(commits, strings.Fields(out)...)
+	addsNothing, conflicts, err := b.tryMerge(ctx, p, base)
+	if err != nil || len(conflicts) == 0 {
+		return addsNothing, err
+	}
+	args := []string{"--literal-pathspecs", "rev-list", "--reverse", b.fork + ".." + base, "--"}
+	earlier, err := p.Repo.Run(ctx, append(args, conflicts...)...)
+	if err != nil {
+		return false, err
+	}
+	for commit := range strings.FieldsSeq(earlier) {
+		addsNothing, _, err := b.tryMerge(ctx, p, commit)
+		if err != nil || addsNothing {
+			return addsNothing, err
 		}
 	}
 	return false, nil
+}
+
+// tryMerge merges the branch onto a commit, and moves no ref.
+func (b *branch) tryMerge(
+	ctx context.Context, p *workspace.Project, onto string,
+) (addsNothing bool, conflicts []string, err error) {
+	c, err := p.Repo.ReadCommit(onto)
+	if err != nil {
+		return false, nil, err
+	}
+	m, err := p.Repo.Merge(ctx, c.ID, b.tip, b.fork)
+	if err != nil {
+		return false, nil, err
+	}
+	return m.Tree == c.Tree && len(m.Conflicts) == 0, m.Conflicts, nil
 }

@@ -1,5 +1,7 @@
 // Package upgrade takes over a repository from the Python program of the same
 // name, which keeps its state as uncommitted statuses and unrecorded branches.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package upgrade
 
 import (
@@ -25,18 +27,20 @@ const (
 )
 
 // ErrRunning means that the Python program holds its run lock.
-var ErrRunning = errors.New("the Python autobuild is running here (it holds " + runLock + "); let it end or stop it, then type: autobuild init")
+var ErrRunning = errors.New("the Python autobuild is running here (it holds " + runLock + "); " +
+	"let it end or stop it, then type: autobuild init")
 
 // Running reports whether the Python program is at work in the checkout.
 func Running(p *workspace.Project) bool { return store.LockAt(p.Path(runLock)).Held() }
 
-func marked(p *workspace.Project) bool {
+// hasPythonFiles reports whether any of what only the Python program makes is there.
+func hasPythonFiles(p *workspace.Project) bool {
 	return git.Exists(p.Path(runLock)) || git.Exists(p.Path(backlogLock)) || git.Exists(p.Path(worktreesDir))
 }
 
 // Leftovers describes what would mislead a run. It is empty if there is nothing.
 func Leftovers(ctx context.Context, p *workspace.Project) (found []string, err error) {
-	branches, err := unmerged(ctx, p)
+	branches, err := unmergedBranches(ctx, p)
 	var names []string
 	for _, b := range branches {
 		names = append(names, store.Branch(b.task.ID))
@@ -44,7 +48,7 @@ func Leftovers(ctx context.Context, p *workspace.Project) (found []string, err e
 	if len(names) > 0 {
 		found = append(found, "unmerged work on "+text.List(names))
 	}
-	if err != nil || !marked(p) {
+	if err != nil || !hasPythonFiles(p) {
 		return found, err
 	}
 	if trees := worktrees(p); len(trees) > 0 {
@@ -57,6 +61,7 @@ func Leftovers(ctx context.Context, p *workspace.Project) (found []string, err e
 	return found, err
 }
 
+// uncommitted lists the task files that differ from their last commit.
 func uncommitted(ctx context.Context, p *workspace.Project) ([]string, error) {
 	pending, err := p.Pending(ctx)
 	maps.DeleteFunc(pending, func(_, why string) bool { return why != workspace.NotCommitted })
@@ -69,7 +74,12 @@ func worktrees(p *workspace.Project) (trees []git.Checkout) {
 	for _, e := range entries {
 		dir := filepath.Join(p.Path(worktreesDir), e.Name())
 		link, err := os.ReadFile(filepath.Join(dir, ".git"))
-		if gitDir := p.Repo.Path("worktrees", filepath.Base(strings.TrimSpace(string(link)))); err == nil && git.Exists(filepath.Join(gitDir, "HEAD")) {
+		if err != nil {
+			continue
+		}
+		// Only the name in the link counts: the repository may have been moved.
+		gitDir := p.Repo.Path("worktrees", filepath.Base(strings.TrimSpace(string(link))))
+		if git.Exists(filepath.Join(gitDir, "HEAD")) {
 			trees = append(trees, p.Repo.At(dir, gitDir))
 		}
 	}
