@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -20,47 +19,38 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{
-		Version: workspace.JSONVersion, Base: s.Base, Made: time.Now().UTC(), Notice: notice(s.Run, s.CarryOn), Counts: s.Counts, status: s,
-		NeedsYou: []*status.Detail{}, InReview: []Change{}, Landed: []Change{}, Flaky: []Flaky{}, Followups: []status.Row{},
-	}
+	r := newReport(s, time.Now().UTC())
 	if !all {
-		var latest time.Time
-		for _, row := range s.Tasks {
-			if row.Record != nil && row.Record.Session.Start.After(latest) {
-				latest = row.Record.Session.Start
-			}
-		}
-		run, err := p.RunAt(s.Base, latest)
+		run, err := p.RunAt(s.Base, latestSessionStart(s.Tasks))
 		if err != nil {
 			return nil, err
 		}
 		r.Since = run.Start
 	}
-	details, err := status.ReadDetails(ctx, p, slices.DeleteFunc(slices.Clone(s.Tasks), func(row status.Row) bool {
-		return row.State == backlog.StateDone && !r.Since.IsZero() && (row.Record == nil || row.Record.Time.Before(r.Since))
-	}))
+	covered := slices.DeleteFunc(slices.Clone(s.Tasks), r.doneEarlier)
+	details, err := status.ReadDetails(ctx, p, covered)
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range details {
-		r.add(d)
-	}
-	for _, changes := range [][]Change{r.Landed, r.InReview} {
-		slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Or(b.Risk.Points-a.Risk.Points, lines(b.Detail)-lines(a.Detail)) })
-	}
-	landed := map[string]bool{}
-	for _, c := range r.Landed {
-		landed[c.ID] = true
-	}
-	for _, row := range s.Tasks {
-		if len(row.DependsOn) > 0 && landed[row.DependsOn[0]] {
-			if n, ok := strings.CutPrefix(row.ID, row.DependsOn[0]+"-f"); ok && n != "" && strings.Trim(n, "0123456789") == "" {
-				r.Followups = append(r.Followups, row)
-			}
-		}
-	}
+	r.fill(details)
 	return r, nil
+}
+
+// newReport is empty. Its lists are not nil, so that its JSON has no null.
+func newReport(s *status.Overview, now time.Time) *Report {
+	return &Report{
+		Version:   workspace.JSONVersion,
+		Base:      s.Base,
+		Made:      now,
+		Notice:    notice(s.Run, s.CarryOn),
+		NeedsYou:  []*status.Detail{},
+		InReview:  []Change{},
+		Landed:    []Change{},
+		Flaky:     []Flaky{},
+		Followups: []status.Row{},
+		Counts:    s.Counts,
+		status:    s,
+	}
 }
 
 func notice(run *status.Run, carryOn string) string {
@@ -77,43 +67,117 @@ func notice(run *status.Run, carryOn string) string {
 	return ""
 }
 
-func (r *Report) add(d *status.Detail) {
-	t := &r.Totals
+func latestSessionStart(tasks []status.Row) time.Time {
+	var latest time.Time
+	for _, row := range tasks {
+		if row.Record != nil && row.Record.Session.Start.After(latest) {
+			latest = row.Record.Session.Start
+		}
+	}
+	return latest
+}
+
+// doneEarlier reports whether a task was done before the time that the report covers.
+func (r *Report) doneEarlier(row status.Row) bool {
+	if row.State != backlog.StateDone || r.Since.IsZero() {
+		return false
+	}
+	return row.Record == nil || row.Record.Time.Before(r.Since)
+}
+
+// fill works out the lists and the totals.
+func (r *Report) fill(details []*status.Detail) {
+	for _, d := range details {
+		r.list(d)
+		r.noteFlaky(d)
+		r.count(d)
+	}
+	slices.SortStableFunc(r.Landed, riskiestFirst)
+	slices.SortStableFunc(r.InReview, riskiestFirst)
+	landed := map[string]bool{}
+	for _, c := range r.Landed {
+		landed[c.ID] = true
+	}
+	for _, row := range r.status.Tasks {
+		if isFollowup(row) && landed[row.DependsOn[0]] {
+			r.Followups = append(r.Followups, row)
+		}
+	}
+}
+
+func riskiestFirst(a, b Change) int {
+	return cmp.Or(b.Risk.Points-a.Risk.Points, changedLines(b.Detail)-changedLines(a.Detail))
+}
+
+// isFollowup reports whether a task is named as a follow-up of its first dependency is: ID-f1, ID-f2 and so on.
+func isFollowup(row status.Row) bool {
+	if len(row.DependsOn) == 0 {
+		return false
+	}
+	number, ok := strings.CutPrefix(row.ID, row.DependsOn[0]+"-f")
+	return ok && number != "" && strings.Trim(number, "0123456789") == ""
+}
+
+// list puts a task in the list that it belongs in, if any.
+func (r *Report) list(d *status.Detail) {
+	stopped := d.State == backlog.StateHeld && d.Next != ""
 	switch {
-	case d.NeedsPerson() || d.State == backlog.StateHeld && d.Next != "":
+	case d.NeedsPerson() || stopped:
 		r.NeedsYou = append(r.NeedsYou, d)
 	case d.State == backlog.StateReview:
 		r.InReview = append(r.InReview, Change{d, assess(d)})
 	case d.State == backlog.StateDone && d.Diff != nil && !d.LandedAt.Before(r.Since):
 		r.Landed = append(r.Landed, Change{d, assess(d)})
-		t.Added, t.Deleted = t.Added+d.Diff.Added, t.Deleted+d.Diff.Deleted
+		r.Totals.Added += d.Diff.Added
+		r.Totals.Deleted += d.Diff.Deleted
 	}
-	if d.Flaky != "" {
-		at := slices.IndexFunc(r.Flaky, func(f Flaky) bool { return f.Check == d.Flaky })
-		if at < 0 {
-			at, r.Flaky = len(r.Flaky), append(r.Flaky, Flaky{Check: d.Flaky})
+}
+
+func (r *Report) noteFlaky(d *status.Detail) {
+	if d.Flaky == "" {
+		return
+	}
+	at := slices.IndexFunc(r.Flaky, func(f Flaky) bool { return f.Check == d.Flaky })
+	if at < 0 {
+		at = len(r.Flaky)
+		r.Flaky = append(r.Flaky, Flaky{Check: d.Flaky})
+	}
+	r.Flaky[at].Tasks = append(r.Flaky[at].Tasks, d.ID)
+}
+
+// count adds to the totals those of a task's sessions, verifications and checks that the report covers.
+func (r *Report) count(d *status.Detail) {
+	t := &r.Totals
+	worked := *d
+	worked.Sessions = nil
+	worked.CheckRuns = nil
+	worked.CostUSD = 0
+	for _, a := range d.Sessions {
+		if a.Started.Before(r.Since) {
+			continue
 		}
-		r.Flaky[at].Tasks = append(r.Flaky[at].Tasks, d.ID)
-	}
-	w := *d
-	w.Sessions = slices.DeleteFunc(slices.Clone(d.Sessions), func(a status.Attempt) bool { return a.Started.Before(r.Since) })
-	w.CheckRuns = slices.DeleteFunc(slices.Clone(d.CheckRuns), func(c store.CheckRun) bool {
-		return c.Shared || c.Start.Before(r.Since)
-	})
-	w.CostUSD = 0
-	for _, a := range w.Sessions {
-		w.CostUSD, t.AgentSeconds = w.CostUSD+a.CostUSD, t.AgentSeconds+a.End(r.Made).Sub(a.Started).Seconds()
-		t.Estimate, t.Unpriced = t.Estimate || a.Estimate, t.Unpriced+status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
+		worked.Sessions = append(worked.Sessions, a)
+		worked.CostUSD += a.CostUSD
+		t.AgentSeconds += a.End(r.Made).Sub(a.Started).Seconds()
+		t.noteUncertainty(a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut))
 	}
 	for _, v := range d.Verifications {
-		if !v.End.Before(r.Since) {
-			w.CostUSD, t.VerifierUSD = w.CostUSD+v.CostUSD, t.VerifierUSD+v.CostUSD
-			t.Estimate, t.Unpriced = t.Estimate || v.Estimate, t.Unpriced+v.Unpriced
+		if v.End.Before(r.Since) {
+			continue
 		}
+		worked.CostUSD += v.CostUSD
+		t.VerifierUSD += v.CostUSD
+		t.noteUncertainty(v.Estimate, v.Unpriced)
 	}
-	for _, c := range w.CheckRuns {
+	for _, c := range d.CheckRuns {
+		if c.Shared || c.Start.Before(r.Since) {
+			continue
+		}
+		worked.CheckRuns = append(worked.CheckRuns, c)
 		t.CheckSeconds += c.End.Sub(c.Start).Seconds()
 	}
-	t.Sessions, t.CheckRuns, t.CostUSD = t.Sessions+len(w.Sessions), t.CheckRuns+len(w.CheckRuns), t.CostUSD+w.CostUSD
-	r.worked = append(r.worked, &w)
+	t.Sessions += len(worked.Sessions)
+	t.CheckRuns += len(worked.CheckRuns)
+	t.CostUSD += worked.CostUSD
+	r.worked = append(r.worked, &worked)
 }

@@ -30,51 +30,106 @@ type timeline struct {
 }
 
 // timeline packs the sessions, then the checks, into as few lanes as they fit.
-func (r *Report) timeline() (t timeline) {
-	var sessions, checks []span
+func (r *Report) timeline() timeline {
+	const spanPixels, tickPixels = 30, 250
+	sessions, checks := r.spans()
+	all := slices.Concat(sessions, checks)
+	if len(all) == 0 {
+		return timeline{}
+	}
+	from := slices.MinFunc(all, byStart).start
+	to := slices.MaxFunc(all, func(a, b span) int { return a.end.Compare(b.end) }).end
+	axis := timeAxis{from: from, length: max(time.Millisecond, to.Sub(from))}
+	t := timeline{Lanes: slices.Concat(axis.pack("Sessions", sessions), axis.pack("Checks", checks))}
+	for _, l := range t.Lanes {
+		t.MinWidth = max(t.MinWidth, spanPixels*len(l.Spans))
+	}
+	t.Ticks = axis.ticks(max(4, t.MinWidth/tickPixels))
+	return t
+}
+
+func byStart(a, b span) int { return a.start.Compare(b.start) }
+
+func (r *Report) spans() (sessions, checks []span) {
 	for _, d := range r.worked {
 		for _, a := range d.Sessions {
-			outcome := cmp.Or(map[store.Cause]string{
-				"": "in-progress", store.Complete: "done", store.Question: "needs-human", store.Protected: "needs-human", store.Stopped: "held",
-			}[a.Cause], "blocked")
-			tip := fmt.Sprintf("session %d, %s", a.Number, cmp.Or(a.Cause, "running"))
-			sessions = append(sessions, span{Task: d.ID, Outcome: outcome, Tip: tip, start: a.Started, end: a.End(r.Made)})
+			sessions = append(sessions, span{
+				Task:    d.ID,
+				Outcome: outcomeClass(a.Cause),
+				Tip:     fmt.Sprintf("session %d, %s", a.Number, cmp.Or(a.Cause, "running")),
+				start:   a.Started,
+				end:     a.End(r.Made),
+			})
 		}
 		for _, c := range d.CheckRuns {
 			s := span{Task: d.ID, Outcome: "blocked", Tip: "checks failed", start: c.Start, end: c.End}
 			if c.Passed {
-				s.Outcome, s.Tip = "done", "checks passed"
+				s.Outcome = "done"
+				s.Tip = "checks passed"
 			}
 			checks = append(checks, s)
 		}
 	}
-	all := slices.Concat(sessions, checks)
-	if len(all) == 0 {
-		return t
+	return sessions, checks
+}
+
+// outcomeClass is the CSS class that colours a session.
+func outcomeClass(cause store.Cause) string {
+	switch cause {
+	case "":
+		return "in-progress"
+	case store.Complete:
+		return "done"
+	case store.Question, store.Protected:
+		return "needs-human"
+	case store.Stopped:
+		return "held"
 	}
-	byStart := func(a, b span) int { return a.start.Compare(b.start) }
-	from := slices.MinFunc(all, byStart).start
-	whole := max(time.Millisecond, slices.MaxFunc(all, func(a, b span) int { return a.end.Compare(b.end) }).end.Sub(from))
-	for kind, spans := range [][]span{sessions, checks} {
-		slices.SortFunc(spans, byStart)
-		var lanes []lane
-		for _, s := range spans {
-			s.Left, s.Width = 100*float64(s.start.Sub(from))/float64(whole), 100*float64(s.end.Sub(s.start))/float64(whole)
-			s.Tip += ", " + s.start.Local().Format("Mon 15:04:05") + " for " + text.Duration(s.end.Sub(s.start))
-			free := slices.IndexFunc(lanes, func(l lane) bool { return !l.Spans[len(l.Spans)-1].end.After(s.start) })
-			if free < 0 {
-				free, lanes = len(lanes), append(lanes, lane{})
-			}
-			lanes[free].Spans = append(lanes[free].Spans, s)
-			lanes[0].Name, t.MinWidth = []string{"Sessions", "Checks"}[kind], max(t.MinWidth, 30*len(lanes[free].Spans))
+	return "blocked"
+}
+
+// timeAxis is the stretch of time that a timeline shows.
+type timeAxis struct {
+	from   time.Time
+	length time.Duration
+}
+
+func (a timeAxis) percent(d time.Duration) float64 { return 100 * float64(d) / float64(a.length) }
+
+// pack puts each span in the first lane that is free at its start. Only the first lane has the name.
+func (a timeAxis) pack(name string, spans []span) []lane {
+	slices.SortFunc(spans, byStart)
+	var lanes []lane
+	for _, s := range spans {
+		took := s.end.Sub(s.start)
+		s.Left = a.percent(s.start.Sub(a.from))
+		s.Width = a.percent(took)
+		s.Tip += ", " + s.start.Local().Format("Mon 15:04:05") + " for " + text.Duration(took)
+		free := slices.IndexFunc(lanes, func(l lane) bool { return !l.Spans[len(l.Spans)-1].end.After(s.start) })
+		if free < 0 {
+			free = len(lanes)
+			lanes = append(lanes, lane{})
 		}
-		t.Lanes = append(t.Lanes, lanes...)
+		lanes[free].Spans = append(lanes[free].Spans, s)
 	}
-	layout := map[bool]string{true: time.TimeOnly, false: "Mon 15:04"}[whole < time.Hour]
-	for i, n := 0, max(4, t.MinWidth/250); i <= n; i++ {
-		t.Ticks = append(t.Ticks, from.Add(whole/time.Duration(n)*time.Duration(i)).Local().Format(layout))
+	if len(lanes) > 0 {
+		lanes[0].Name = name
 	}
-	return t
+	return lanes
+}
+
+// ticks labels the ends of so many equal steps.
+func (a timeAxis) ticks(steps int) []string {
+	layout := "Mon 15:04"
+	if a.length < time.Hour {
+		layout = time.TimeOnly
+	}
+	step := a.length / time.Duration(steps)
+	var labels []string
+	for i := range steps + 1 {
+		labels = append(labels, a.from.Add(step*time.Duration(i)).Local().Format(layout))
+	}
+	return labels
 }
 
 type cost struct {
@@ -82,6 +137,7 @@ type cost struct {
 	Share float64 // a percentage of the dearest
 }
 
+// costs lists the tasks that cost anything, the dearest first.
 func (r *Report) costs() (all []cost) {
 	for _, d := range r.worked {
 		if d.CostUSD > 0 {

@@ -12,6 +12,15 @@ import (
 //go:embed page.html
 var page string
 
+// pageData is what page.html is filled in from.
+type pageData struct {
+	*Report
+	Graph    graph
+	Timeline timeline
+	Costs    []cost
+	RiskRule string
+}
+
 // HTML writes the report as one page, which runs no script and loads nothing.
 func (r *Report) HTML(w io.Writer) error {
 	t, err := template.New("").Funcs(template.FuncMap{
@@ -23,11 +32,11 @@ func (r *Report) HTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, struct {
-		*Report
-		Graph    graph
-		Timeline timeline
-		Costs    []cost
-		RiskRule string
-	}{r, r.graph(), r.timeline(), r.costs(), RiskRule})
+	return t.Execute(w, pageData{
+		Report:   r,
+		Graph:    r.graph(),
+		Timeline: r.timeline(),
+		Costs:    r.costs(),
+		RiskRule: RiskRule,
+	})
 }

@@ -4,21 +4,28 @@ import (
 	"fmt"
 	"strings"
 
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
 // EvidenceLines is how much of a failure a report quotes.
 const EvidenceLines = 12
 
+// wordJoiner cannot be seen, and keeps a forge from making a link of the text around it.
+const wordJoiner = "\u2060"
+
 // prose makes s plain words in Markdown: no markup, link, mention or table cell comes of it.
 func prose(s string) string {
+	s = text.Head(text.Line(s), 400)
+	s = strings.ReplaceAll(s, "www.", "www"+wordJoiner+".")
 	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text.Head(text.Line(s), 400), "www.", "www\u2060.") {
+	for _, r := range s {
 		if strings.ContainsRune("\\`*_[]<>|&~$!:", r) {
 			out.WriteByte('\\')
 		}
-		if out.WriteRune(r); r == '@' || r == '#' {
-			out.WriteRune('\u2060')
+		out.WriteRune(r)
+		if r == '@' || r == '#' {
+			out.WriteString(wordJoiner)
 		}
 	}
 	return out.String()
@@ -26,49 +33,65 @@ func prose(s string) string {
 
 // Markdown is the report as a CI job summary. It leaves out rows to stay under GitHub's limit of 1 MiB.
 func (r *Report) Markdown() string {
-	const sectionBytes = 180 << 10
+	const (
+		changesHead   = "| Risk | Task | Summary | Size, attempts, cost | Where |\n|---|---|---|---|---|"
+		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
+		followupsHead = "| Task | State | Title |\n|---|---|---|"
+	)
 	var out strings.Builder
-	say := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
-	section := func(title, head string, n int, row func(int)) {
-		if n > 0 {
-			say("\n## %s\n\n%s", title, head)
-		}
-		for i, start := 0, out.Len(); i < n; i++ {
-			if out.Len()-start > sectionBytes {
-				say("\nAnd %d more; see `autobuild report`.", n-i)
-				return
-			}
-			row(i)
-		}
-	}
-	say("# %s\n\n%s", prose(r.Headline()), strings.TrimSpace("autobuild report · "+r.Period()+". "+prose(r.Notice)))
-	section("Needs you", "Each has its cause, and the command to type.", len(r.NeedsYou), func(i int) {
-		d := r.NeedsYou[i]
-		say("\n### %s: %s\n\n**%s**: %s\n", prose(d.ID), prose(d.Title), d.State, prose(d.Reason))
-		for _, line := range text.LastLines(d.Evidence, EvidenceLines) {
-			say("    | %s", line) // nothing can close an indented block, or start a line of a CI log
-		}
-		say("\nNext:\n\n    %s", text.Line(d.Next))
-	})
-	changes := func(title string, all []Change) {
-		section(title+", riskiest first", "| Risk | Task | Summary | Size, attempts, cost | Where |\n|---|---|---|---|---|", len(all), func(i int) {
-			c := all[i]
-			say("| **%s** %s | **%s** %s | %s | %s | %s |", c.Risk.Level, strings.Join(c.Risk.Reasons, ", "),
-				prose(c.ID), prose(c.Title), prose(c.Summary), prose(c.Facts()), prose(c.Where()))
-		})
-	}
-	changes("In review", r.InReview)
-	changes("Landed", r.Landed)
-	section("Flaky checks", "| Check | Failed, then passed, for |\n|---|---|", len(r.Flaky), func(i int) {
-		say("| %s | %s |", prose(r.Flaky[i].Check), prose(strings.Join(r.Flaky[i].Tasks, ", ")))
-	})
-	section("Follow-ups", "| Task | State | Title |\n|---|---|---|", len(r.Followups), func(i int) {
-		say("| %s | %s | %s |", prose(r.Followups[i].ID), r.Followups[i].State, prose(r.Followups[i].Title))
-	})
-	say("\n## Totals\n")
+	subtitle := strings.TrimSpace("autobuild report · " + r.Period() + ". " + prose(r.Notice))
+	fmt.Fprintf(&out, "# %s\n\n%s\n", prose(r.Headline()), subtitle)
+	writeSection(&out, "Needs you", "Each has its cause, and the command to type.", r.NeedsYou, needsYouEntry)
+	writeSection(&out, "In review, riskiest first", changesHead, r.InReview, changeRow)
+	writeSection(&out, "Landed, riskiest first", changesHead, r.Landed, changeRow)
+	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
+	writeSection(&out, "Follow-ups", followupsHead, r.Followups, followupRow)
+	out.WriteString("\n## Totals\n\n")
 	for _, f := range r.Figures() {
-		say("- %s: %s", f.Name, prose(f.Value))
+		fmt.Fprintf(&out, "- %s: %s\n", f.Name, prose(f.Value))
 	}
-	say("\n%s", RiskRule)
+	fmt.Fprintf(&out, "\n%s\n", RiskRule)
 	return out.String()
+}
+
+// writeSection writes as many of the items as fit in a section's share of the limit. With none it writes nothing.
+func writeSection[T any](out *strings.Builder, title, head string, items []T, format func(T) string) {
+	const sectionBytes = 180 << 10
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n## %s\n\n%s\n", title, head)
+	start := out.Len()
+	for i, item := range items {
+		if out.Len()-start > sectionBytes {
+			fmt.Fprintf(out, "\nAnd %d more; see `autobuild report`.\n", len(items)-i)
+			return
+		}
+		out.WriteString(format(item))
+	}
+}
+
+func needsYouEntry(d *status.Detail) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n### %s: %s\n\n", prose(d.ID), prose(d.Title))
+	fmt.Fprintf(&out, "**%s**: %s\n\n", d.State, prose(d.Reason))
+	for _, line := range text.LastLines(d.Evidence, EvidenceLines) {
+		fmt.Fprintf(&out, "    | %s\n", line) // nothing can close an indented block, or start a line of a CI log
+	}
+	fmt.Fprintf(&out, "\nNext:\n\n    %s\n", text.Line(d.Next))
+	return out.String()
+}
+
+func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+func changeRow(c Change) string {
+	risk := "**" + c.Risk.Level + "** " + strings.Join(c.Risk.Reasons, ", ")
+	task := "**" + prose(c.ID) + "** " + prose(c.Title)
+	return tableRow(risk, task, prose(c.Summary), prose(c.Facts()), prose(c.Where()))
+}
+
+func flakyRow(f Flaky) string { return tableRow(prose(f.Check), prose(strings.Join(f.Tasks, ", "))) }
+
+func followupRow(row status.Row) string {
+	return tableRow(prose(row.ID), string(row.State), prose(row.Title))
 }

@@ -64,8 +64,16 @@ type Totals struct {
 // Include adds what it cost to plan the tasks, and to validate their result.
 func (t *Totals) Include(planning, validation budget.Cost) {
 	both := planning.Add(validation)
-	t.PlanningUSD, t.ValidationUSD = planning.CostUSD, validation.CostUSD
-	t.CostUSD, t.Estimate, t.Unpriced = t.CostUSD+both.CostUSD, t.Estimate || both.Estimate, t.Unpriced+both.Unpriced
+	t.PlanningUSD = planning.CostUSD
+	t.ValidationUSD = validation.CostUSD
+	t.CostUSD += both.CostUSD
+	t.noteUncertainty(both.Estimate, both.Unpriced)
+}
+
+// noteUncertainty records that a cost was estimated, or that tokens had no price.
+func (t *Totals) noteUncertainty(estimate bool, unpriced int64) {
+	t.Estimate = t.Estimate || estimate
+	t.Unpriced += unpriced
 }
 
 // Period says what the report covers.
@@ -99,11 +107,14 @@ func (r *Report) Figures() []Total {
 	}
 	cost := text.Spend(t.CostUSD, t.Estimate, t.Unpriced)
 	var parts []string
-	for i, usd := range []float64{t.PlanningUSD, t.VerifierUSD, t.ValidationUSD} {
+	addPart := func(name string, usd float64) {
 		if usd > 0 {
-			parts = append(parts, []string{"planning ", "verifier ", "validation "}[i]+text.Dollars(usd, false))
+			parts = append(parts, name+" "+text.Dollars(usd, false))
 		}
 	}
+	addPart("planning", t.PlanningUSD)
+	addPart("verifier", t.VerifierUSD)
+	addPart("validation", t.ValidationUSD)
 	if len(parts) > 0 {
 		cost += " (" + strings.Join(parts, ", ") + ")"
 	}

@@ -11,8 +11,16 @@ import (
 )
 
 // RiskRule states the ranking.
-const RiskRule = "Risk points: no checks ran 5; a protected path was approved or the verifier overruled 4 each; tests shrank 3; a flaky check, a resolved conflict " +
-	"or changed dependencies 2 each; no test changed 1; each further attempt 1 (up to 3); each 100 lines 1 (up to 5). Medium is 3, and high is 6."
+const RiskRule = "Risk points: no checks ran 5; a protected path was approved or the verifier overruled 4 each; " +
+	"tests shrank 3; a flaky check, a resolved conflict or changed dependencies 2 each; no test changed 1; " +
+	"each further attempt 1 (up to 3); each 100 lines 1 (up to 5). Medium is 3, and high is 6."
+
+// The levels of risk.
+const (
+	LowRisk    = "low"
+	MediumRisk = "medium"
+	HighRisk   = "high"
+)
 
 // Risk is how closely a change should be read, and why.
 type Risk struct {
@@ -21,52 +29,110 @@ type Risk struct {
 	Reasons []string `json:"reasons"`
 }
 
-var manifests = []string{"go.mod", "package.json", "Cargo.toml", "pyproject.toml", "requirements.txt", "Gemfile", "pom.xml", "build.gradle", "composer.json"}
+func (r *Risk) add(points int, reason string) {
+	if points > 0 {
+		r.Points += points
+		r.Reasons = append(r.Reasons, reason)
+	}
+}
+
+// assess applies RiskRule.
+func assess(d *status.Detail) Risk {
+	risk := Risk{Reasons: []string{}}
+	if r := d.Record; r != nil {
+		if r.Landed != "" && len(r.Checks) == 0 {
+			risk.add(5, "no checks ran")
+		}
+		if len(r.Approved) > 0 {
+			risk.add(4, "a protected path changed")
+		}
+		if r.Verification.Approved && r.Verification.Name != "" {
+			risk.add(4, "you overruled the verifier")
+		}
+	}
+	files := summarise(d.Diff)
+	if files.testGrowth < 0 {
+		risk.add(3, "tests shrank")
+	}
+	if d.Flaky != "" {
+		risk.add(2, "a check was flaky")
+	}
+	if slices.ContainsFunc(d.Sessions, func(a status.Attempt) bool { return a.Cause == store.Conflict }) {
+		risk.add(2, "a conflict was resolved")
+	}
+	if files.hasManifest {
+		risk.add(2, "dependencies changed")
+	}
+	if !files.hasTest {
+		risk.add(1, "no test changed")
+	}
+	risk.add(min(d.Attempts-1, 3), text.Count(d.Attempts, "attempt"))
+	lines := changedLines(d)
+	risk.add(min(lines/100, 5), text.Count(lines, "line"))
+	risk.Level = riskLevel(risk.Points)
+	return risk
+}
+
+func riskLevel(points int) string {
+	switch {
+	case points >= 6:
+		return HighRisk
+	case points >= 3:
+		return MediumRisk
+	}
+	return LowRisk
+}
+
+// changedFiles is what kinds of file a diff touches.
+type changedFiles struct {
+	hasManifest bool
+	hasTest     bool
+	testGrowth  int // in lines
+}
+
+func summarise(diff *status.DiffSize) changedFiles {
+	var files changedFiles
+	if diff == nil {
+		return files
+	}
+	for _, f := range diff.ByFile {
+		if isManifest(f.Path) {
+			files.hasManifest = true
+		}
+		if isTest(f.Path) {
+			files.hasTest = true
+			files.testGrowth += f.Added - f.Deleted
+		}
+	}
+	return files
+}
+
+// isManifest reports whether a file lists a project's dependencies.
+func isManifest(name string) bool {
+	switch path.Base(name) {
+	case "go.mod", "package.json", "Cargo.toml", "pyproject.toml", "requirements.txt",
+		"Gemfile", "pom.xml", "build.gradle", "composer.json":
+		return true
+	}
+	return false
+}
 
 func isTest(name string) bool {
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) })
-	return slices.ContainsFunc(words, func(w string) bool {
-		return slices.Contains([]string{"test", "tests", "testdata", "spec"}, w) || strings.HasSuffix(w, "Test") || strings.HasSuffix(w, "Tests")
-	})
+	return slices.ContainsFunc(words, isTestWord)
 }
 
-func lines(d *status.Detail) int {
+func isTestWord(word string) bool {
+	switch word {
+	case "test", "tests", "testdata", "spec":
+		return true
+	}
+	return strings.HasSuffix(word, "Test") || strings.HasSuffix(word, "Tests")
+}
+
+func changedLines(d *status.Detail) int {
 	if d.Diff == nil {
 		return 0
 	}
 	return d.Diff.Added + d.Diff.Deleted
-}
-
-func assess(d *status.Detail) Risk {
-	risk := Risk{Level: "low", Reasons: []string{}}
-	add := func(holds bool, points int, reason string) {
-		if holds && points > 0 {
-			risk.Points, risk.Reasons = risk.Points+points, append(risk.Reasons, reason)
-		}
-	}
-	tested, growth, dependencies := false, 0, false
-	if d.Diff != nil {
-		for _, f := range d.Diff.ByFile {
-			if dependencies = dependencies || slices.Contains(manifests, path.Base(f.Path)); isTest(f.Path) {
-				tested, growth = true, growth+f.Added-f.Deleted
-			}
-		}
-	}
-	r := d.Record
-	add(r != nil && r.Landed != "" && len(r.Checks) == 0, 5, "no checks ran")
-	add(r != nil && len(r.Approved) > 0, 4, "a protected path changed")
-	add(r != nil && r.Verification.Approved && r.Verification.Name != "", 4, "you overruled the verifier")
-	add(growth < 0, 3, "tests shrank")
-	add(d.Flaky != "", 2, "a check was flaky")
-	add(slices.ContainsFunc(d.Sessions, func(a status.Attempt) bool { return a.Cause == store.Conflict }), 2, "a conflict was resolved")
-	add(dependencies, 2, "dependencies changed")
-	add(!tested, 1, "no test changed")
-	add(true, min(d.Attempts-1, 3), text.Count(d.Attempts, "attempt"))
-	add(true, min(lines(d)/100, 5), text.Count(lines(d), "line"))
-	if risk.Points >= 6 {
-		risk.Level = "high"
-	} else if risk.Points >= 3 {
-		risk.Level = "medium"
-	}
-	return risk
 }

@@ -1,0 +1,199 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/status"
+	"autobuild/internal/workspace"
+)
+
+var noon = time.Date(2026, 1, 2, 12, 0, 0, 0, time.Local)
+
+func minute(n int) time.Time { return noon.Add(time.Duration(n) * time.Minute) }
+
+// change is the work of one attempt.
+func change(id string, files ...status.FileChange) *status.Detail {
+	diff := &status.DiffSize{Files: len(files), ByFile: files}
+	for _, f := range files {
+		diff.Added += f.Added
+		diff.Deleted += f.Deleted
+	}
+	row := status.Row{ID: id, Title: "Task " + id, State: backlog.StateDone, Attempts: 1}
+	return &status.Detail{Row: row, Diff: diff, LandedAt: noon}
+}
+
+func TestAssess(t *testing.T) {
+	test := status.FileChange{Path: "a_test.go", Added: 5}
+	shrunk := change("a", status.FileChange{Path: "src/LoginTest.java", Deleted: 1})
+	retried := change("a", test)
+	retried.Attempts = 9
+	unchecked := change("a", test)
+	unchecked.Record = &store.Record{}
+	unchecked.Record.Landed = "abc"
+	unchecked.Flaky = "make test"
+	for want, d := range map[string]*status.Detail{
+		"{0 low []}":                                 change("a", test),
+		"{1 low [no test changed]}":                  change("a", status.FileChange{Path: "contest.go"}),
+		"{3 medium [tests shrank]}":                  shrunk,
+		"{3 medium [9 attempts]}":                    retried,
+		"{2 low [dependencies changed]}":             change("a", test, status.FileChange{Path: "web/package.json"}),
+		"{6 high [no test changed 900 lines]}":       change("a", status.FileChange{Path: "a.go", Added: 900}),
+		"{7 high [no checks ran a check was flaky]}": unchecked,
+	} {
+		if got := fmt.Sprint(assess(d)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// sample covers the time since noon, in which a and b landed and c failed.
+func sample() *Report {
+	a := change("a", status.FileChange{Path: "a_test.go", Added: 5})
+	a.Landed = "aaaaaaaa0000"
+	a.Sessions = []status.Attempt{
+		{Number: 1, Started: minute(-60), Ended: minute(-50), Cause: store.Stopped, CostUSD: 8},
+		{Number: 2, Started: minute(0), Ended: minute(4), Cause: store.Complete, CostUSD: 1},
+	}
+	a.CheckRuns = []store.CheckRun{{Start: minute(4), End: minute(5), Passed: true}}
+	b := change("b", status.FileChange{Path: "b.go", Added: 2, Deleted: 1})
+	b.Landed = "bbbbbbbb0000"
+	b.Sessions = []status.Attempt{{Number: 1, Started: minute(2), Ended: minute(4), Cause: store.Complete, CostUSD: 2}}
+	b.CheckRuns = []store.CheckRun{{Start: minute(4), End: minute(5), Passed: true, Shared: true}}
+	c := &status.Detail{
+		Row:      status.Row{ID: "c", Title: "Task c", State: backlog.StateBlocked, Reason: "red"},
+		Evidence: "```\n",
+		Sessions: []status.Attempt{{Number: 1, Started: minute(6), Ended: minute(8), Cause: store.ChecksFailed}},
+	}
+	c.Next = "autobuild retry c"
+	rows := []status.Row{
+		a.Row,
+		{ID: "a-f1", Title: "More", State: backlog.StateTodo, DependsOn: []string{"a"}},
+		{ID: "a-fix", State: backlog.StateTodo, DependsOn: []string{"a"}},
+		b.Row,
+		c.Row,
+	}
+	var tasks []*backlog.Task
+	for _, row := range rows {
+		tasks = append(tasks, &backlog.Task{ID: row.ID, Path: row.ID + ".md", DependsOn: row.DependsOn})
+	}
+	r := newReport(&status.Overview{
+		Base:     "main",
+		Tasks:    rows,
+		Counts:   map[backlog.State]int{backlog.StateDone: 2},
+		Snapshot: workspace.Snapshot{Backlog: backlog.New(tasks)},
+	}, minute(10))
+	r.Since = noon
+	r.fill([]*status.Detail{a, b, c})
+	return r
+}
+
+func TestMarkdown(t *testing.T) {
+	r := sample()
+	want := "# 2 tasks landed on main, 1 in need of you\n\nautobuild report · " + r.Period() + `.
+
+## Needs you
+
+Each has its cause, and the command to type.
+
+### c: Task c
+
+**blocked**: red
+
+    | ` + "```" + `
+
+Next:
+
+    autobuild retry c
+
+## Landed, riskiest first
+
+| Risk | Task | Summary | Size, attempts, cost | Where |
+|---|---|---|---|---|
+| **low** no test changed | **b** Task b |  | 1 file, +2 -1 | bbbbbbbb |
+| **low**  | **a** Task a |  | 1 file, +5 -0 | aaaaaaaa |
+
+## Follow-ups
+
+| Task | State | Title |
+|---|---|---|
+| a-f1 | todo | More |
+
+## Totals
+
+- Cost: \$3.00
+- Lines landed: +7 -1
+- Sessions: 3 in 8m00s
+- Check runs: 1 in 1m00s
+- Backlog done: 2 of 5
+
+` + RiskRule + "\n"
+	if got := r.Markdown(); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestProse(t *testing.T) {
+	for s, want := range map[string]string{
+		"a | *b*\n<c>":     `a \| \*b\* \<c\>`,
+		"[a](https://b)":   `\[a\](https\://b)`,
+		"@you #1 www.a.io": "@\u2060you #\u20601 www\u2060.a.io",
+	} {
+		if got := prose(s); got != want {
+			t.Errorf("prose(%q) = %q, want %q", s, got, want)
+		}
+	}
+}
+
+func TestTimelineReusesAFreeLane(t *testing.T) {
+	timeline := sample().timeline()
+	var got []string
+	for _, l := range timeline.Lanes {
+		line := l.Name + ":"
+		for _, s := range l.Spans {
+			line += fmt.Sprintf(" %s %s %g+%g", s.Task, s.Outcome, s.Left, s.Width)
+		}
+		got = append(got, line)
+	}
+	want := []string{"Sessions: a done 0+50 c blocked 75+25", ": b done 25+25", "Checks: a done 50+12.5"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	wantTicks := []string{"12:00:00", "12:02:00", "12:04:00", "12:06:00", "12:08:00"}
+	if !slices.Equal(timeline.Ticks, wantTicks) {
+		t.Errorf("got the ticks %q, want %q", timeline.Ticks, wantTicks)
+	}
+}
+
+func TestGraphPutsLooseTasksBelow(t *testing.T) {
+	g := sample().graph()
+	var got []string
+	for _, n := range g.Nodes {
+		got = append(got, fmt.Sprintf("%s %d,%d", n.ID, n.X, n.Y))
+	}
+	want := []string{"a 0,0", "a-f1 194,0", "a-fix 194,50", "b 0,100", "c 194,100"}
+	if !slices.Equal(got, want) || g.Width != 352 || g.Height != 140 {
+		t.Errorf("got %q in %d by %d, want %q in 352 by 140", got, g.Width, g.Height, want)
+	}
+	wantEdges := []string{"M158 20H158C182 20 170 20 194 20", "M158 20H158C182 20 170 70 194 70"}
+	if !slices.Equal(g.Edges, wantEdges) {
+		t.Errorf("got the edges %q, want %q", g.Edges, wantEdges)
+	}
+}
+
+func TestHTMLEscapesATasksText(t *testing.T) {
+	r := sample()
+	r.NeedsYou[0].Reason = "<script>"
+	var page strings.Builder
+	if err := r.HTML(&page); err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(page.String(), "<script") || !strings.Contains(page.String(), "<p>&lt;script&gt;</p>") {
+		t.Errorf("the reason is not escaped:\n%s", page.String())
+	}
+}
