@@ -8,9 +8,12 @@ import (
 	"autobuild/internal/status"
 )
 
+// sectionKind says which tasks a section of the list holds.
+type sectionKind int
+
 // The sections of the list, from the top.
 const (
-	running = iota
+	running sectionKind = iota
 	queued
 	needsYou
 	inReview
@@ -20,7 +23,11 @@ const (
 	sectionCount
 )
 
-type section struct{ kind, first, size int }
+// section is a stretch of a board's rows.
+type section struct {
+	kind        sectionKind
+	first, size int
+}
 
 // board is a status, arranged for drawing.
 type board struct {
@@ -35,14 +42,35 @@ type board struct {
 func (b *board) active() bool { return b.status.Run != nil && b.status.Run.Active }
 
 func newBoard(s *status.Overview, now time.Time) *board {
-	b := &board{status: s, sessions: map[string]status.LiveSession{}, queue: map[string]status.Queued{}}
-	var groups [sectionCount][]int
+	b := &board{
+		status:   s,
+		sessions: map[string]status.LiveSession{},
+		queue:    map[string]status.Queued{},
+		progress: measure(s, now),
+	}
 	for _, live := range s.Sessions {
 		b.sessions[live.Task] = live
 	}
 	for _, q := range s.Queue {
-		if i, _ := s.Snapshot.Index(q.Task); !s.Tasks[i].NeedsPerson() {
-			b.queue[q.Task], groups[queued] = q, append(groups[queued], i)
+		b.queue[q.Task] = q
+	}
+	for kind, group := range groupTasks(s) {
+		if len(group) > 0 {
+			b.sections = append(b.sections, section{kind: sectionKind(kind), first: len(b.rows), size: len(group)})
+		}
+		for _, i := range group {
+			b.rows = append(b.rows, &s.Tasks[i])
+		}
+	}
+	return b
+}
+
+// groupTasks gives the tasks of each section, as positions, in the order in which they are listed.
+func groupTasks(s *status.Overview) (groups [sectionCount][]int) {
+	for _, q := range s.Queue {
+		i, _ := s.Snapshot.Index(q.Task) // the queue holds only tasks of the snapshot
+		if !s.Tasks[i].NeedsPerson() {
+			groups[queued] = append(groups[queued], i)
 		}
 	}
 	var waiting []int
@@ -66,20 +94,12 @@ func newBoard(s *status.Overview, now time.Time) *board {
 	}
 	s.Snapshot.Order(groups[upNext])
 	groups[upNext] = append(groups[upNext], waiting...)
-	slices.SortStableFunc(groups[done], func(i, j int) int { return changed(&s.Tasks[j]).Compare(changed(&s.Tasks[i])) })
-	for kind, group := range groups {
-		if len(group) > 0 {
-			b.sections = append(b.sections, section{kind, len(b.rows), len(group)})
-		}
-		for _, i := range group {
-			b.rows = append(b.rows, &s.Tasks[i])
-		}
-	}
-	b.progress = measure(s, now)
-	return b
+	newestFirst := func(i, j int) int { return lastChange(&s.Tasks[j]).Compare(lastChange(&s.Tasks[i])) }
+	slices.SortStableFunc(groups[done], newestFirst)
+	return groups
 }
 
-func changed(row *status.Row) time.Time {
+func lastChange(row *status.Row) time.Time {
 	if row.Record == nil {
 		return time.Time{}
 	}

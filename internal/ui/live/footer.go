@@ -1,43 +1,79 @@
 package live
 
 import (
-	"cmp"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/backlog"
 	"autobuild/internal/event"
 )
 
-// drawFoot has the selected task, the latest news, and the keys that would do something.
-func (m *model) drawFoot(now time.Time) []string {
+// drawFooter has the selected task, the latest news, and the keys that would do something.
+func (m *model) drawFooter(now time.Time) []string {
+	return []string{m.rule(), " " + m.aboutSelected(), " " + m.newsLine(now), drawHints(m.hints())}
+}
+
+func (m *model) aboutSelected() string {
+	if len(m.rows) == 0 {
+		return ""
+	}
+	row := m.rows[m.cursor()]
+	runWillMoveIt := row.State == backlog.StateQueued && m.active()
+	if row.Next != "" && !runWillMoveIt {
+		return paint(faint, "Next: ") + paint(cyan, safe(row.Next))
+	}
+	about := paint(bold, safe(row.Title))
+	if activity := m.sessions[row.ID].Doing(); activity != "" {
+		about += "  " + safe(activity)
+	}
+	return about
+}
+
+// newsLine is a question, else a recent notice, else the run's latest event.
+func (m *model) newsLine(now time.Time) string {
 	const noticeFor = 10 * time.Second
-	var about, note string
-	hints := []string{"↑↓", "select", "enter", "details", "l", "log"}
+	switch {
+	case m.confirmStop != "":
+		return alert("Stop "+safe(m.confirmStop)+"?") + " Its work is kept."
+	case m.notice != "" && now.Sub(m.noticeAt) < noticeFor:
+		return m.notice
+	case !m.ownsRun():
+		return ""
+	}
+	e := m.latest()
+	return paint(eventColour(e.Kind), e.Time.Format(time.TimeOnly)+" "+safe(e.Task+" "+e.Message))
+}
+
+func eventColour(kind event.Kind) ansi.Attr {
+	switch kind {
+	case event.Warning:
+		return yellow
+	case event.Halted:
+		return red
+	}
+	return faint
+}
+
+func (m *model) hints() []hint {
+	if m.confirmStop != "" {
+		return []hint{{"y", "stop it"}, {"n", "leave it"}}
+	}
+	hints := []hint{{"↑↓", "select"}, {"enter", "details"}, {"l", "log"}}
 	if len(m.rows) > 0 {
 		row := m.rows[m.cursor()]
-		if about = paint(bold, safe(row.Title)); row.Next != "" && (row.State != backlog.StateQueued || !m.active()) {
-			about = paint(faint, "Next: ") + paint(cyan, safe(row.Next))
-		} else if activity := m.sessions[row.ID].Doing(); activity != "" {
-			about += "  " + safe(activity)
-		}
 		if canStop(row) {
-			hints = append(hints, "s", "stop")
+			hints = append(hints, hint{"s", "stop"})
 		} else if canRetry(row) {
-			hints = append(hints, "r", "retry")
+			hints = append(hints, hint{"r", "retry"})
 		}
 	}
-	if m.interrupt == nil {
-		hints = append(hints, "q", "quit")
-	} else {
-		hints = append(hints, "q", "plain lines", "^C", map[bool]string{true: "wind down", false: "stop now"}[m.interrupts == 0])
-		e := m.latest()
-		colour := cmp.Or(map[event.Kind]string{event.Warning: yellow, event.Halted: red}[e.Kind], faint)
-		note = paint(colour, e.Time.Format("15:04:05 ")+safe(e.Task+" "+e.Message))
+	if !m.ownsRun() {
+		return append(hints, hint{"q", "quit"})
 	}
-	if m.asking != "" {
-		note, hints = paint(bold+";"+yellow, "Stop "+safe(m.asking)+"?")+" Its work is kept.", []string{"y", "stop it", "n", "leave it"}
-	} else if m.notice != "" && now.Sub(m.noticeAt) < noticeFor {
-		note = m.notice
+	interrupt := "wind down"
+	if m.interrupts > 0 {
+		interrupt = "stop now"
 	}
-	return []string{m.rule(), " " + about, " " + note, keys(hints...)}
+	return append(hints, hint{"q", "plain lines"}, hint{"^C", interrupt})
 }

@@ -11,31 +11,85 @@ import (
 	"autobuild/internal/text"
 )
 
+// press acts on a key. Any key dismisses a notice, and answers a question.
 func (m *model) press(key string) tea.Cmd {
-	asked := m.asking
-	m.asking, m.notice = "", ""
+	toStop := m.confirmStop
+	m.confirmStop = ""
+	m.notice = ""
 	switch {
-	case key == "ctrl+c" && m.interrupt != nil:
-		m.interrupts, m.page = m.interrupts+1, nil
-		m.interrupt()
-	case key == "ctrl+z" && m.interrupt == nil:
-		return tea.Suspend
-	case key == "ctrl+c", key == "ctrl+z", key == "q" && m.page == nil && asked == "":
-		m.suspend = key == "ctrl+z"
-		return tea.Quit
-	case asked != "":
+	case key == "ctrl+c":
+		return m.pressInterrupt()
+	case key == "ctrl+z":
+		return m.pressSuspend()
+	case toStop != "":
 		if key == "y" {
-			m.say("Stopping " + text.Line(asked) + "…")
-			return m.steer(asked, "is stopped, and its work is kept", func(row status.Row) error { return control.StopTask(m.ctx, m.p, row) })
+			return m.stop(toStop)
 		}
 	case m.page != nil:
-		if key == "q" || key == "esc" {
-			m.page = nil
-		} else {
-			m.page.scroll(m.distance(key), m.height-pageChrome)
-		}
+		m.pressOnPage(key)
+	case key == "q":
+		return tea.Quit
 	case m.board != nil && len(m.rows) > 0:
 		return m.pressOnList(key)
+	}
+	return nil
+}
+
+func (m *model) pressInterrupt() tea.Cmd {
+	if !m.ownsRun() {
+		return tea.Quit
+	}
+	m.interrupts++
+	m.page = nil
+	m.interrupt()
+	return nil
+}
+
+func (m *model) pressSuspend() tea.Cmd {
+	if !m.ownsRun() {
+		return tea.Suspend
+	}
+	m.suspend = true // Run does it, once the screen is given back
+	return tea.Quit
+}
+
+func (m *model) pressOnPage(key string) {
+	if key == "q" || key == "esc" {
+		m.page = nil
+		return
+	}
+	m.page.scroll(m.distance(key), m.height-pageChrome)
+}
+
+func (m *model) pressOnList(key string) tea.Cmd {
+	at := m.cursor()
+	row := m.rows[at]
+	m.selected = row.ID
+	switch key {
+	case "enter":
+		m.page = &page{task: row.ID}
+		return m.loadPage()
+	case "l":
+		m.page = &page{task: row.ID, log: true, follow: true}
+		return m.loadPage()
+	case "s":
+		if canStop(row) {
+			m.confirmStop = row.ID
+			return nil
+		}
+		m.sayNothingTo("stop", row)
+	case "r":
+		if canRetry(row) {
+			return m.retry(row.ID)
+		}
+		m.sayNothingTo("retry", row)
+	case "tab":
+		next := slices.IndexFunc(m.sections, func(s section) bool { return s.first > at })
+		next = max(0, next) // after the last section comes the first
+		m.selected = m.rows[m.sections[next].first].ID
+	default:
+		to := min(max(0, at+m.distance(key)), len(m.rows)-1)
+		m.selected = m.rows[to].ID
 	}
 	return nil
 }
@@ -44,53 +98,70 @@ func (m *model) press(key string) tea.Cmd {
 func (m *model) distance(key string) int {
 	const all = 1 << 30
 	screen := max(1, m.height-pageChrome)
-	return map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -screen, "pgdown": screen, "space": screen, "home": -all, "g": -all, "end": all, "G": all}[key]
+	switch key {
+	case "up", "k":
+		return -1
+	case "down", "j":
+		return 1
+	case "pgup":
+		return -screen
+	case "pgdown", "space":
+		return screen
+	case "home", "g":
+		return -all
+	case "end", "G":
+		return all
+	}
+	return 0
 }
 
 func canStop(r *status.Row) bool {
-	return slices.Contains([]backlog.State{backlog.StateInProgress, backlog.StateQueued, backlog.StateTodo, backlog.StateWaiting}, r.State)
+	switch r.State {
+	case backlog.StateInProgress, backlog.StateQueued, backlog.StateTodo, backlog.StateWaiting:
+		return true
+	}
+	return false
 }
 
 func canRetry(r *status.Row) bool {
-	return r.State != backlog.StateInvalid && r.State.Failed() || r.State == backlog.StateHeld && r.Next != ""
-}
-
-func (m *model) pressOnList(key string) tea.Cmd {
-	at := m.cursor()
-	row := m.rows[at]
-	switch m.selected = row.ID; {
-	case key == "enter" || key == "l":
-		m.page = &page{task: row.ID, log: key == "l", follow: key == "l"}
-		return m.load()
-	case key == "s" && canStop(row):
-		m.asking = row.ID
-	case key == "r" && canRetry(row):
-		done := "will run again"
-		if !m.active() {
-			done = "is ready for: " + m.p.CarryOn()
-		}
-		return m.steer(row.ID, done, func(row status.Row) error { return control.Retry(m.p, row, "", false) })
-	case key == "s" || key == "r":
-		m.say(text.Line(row.ID) + " is " + string(row.State) + ", so there is nothing to " + map[string]string{"s": "stop", "r": "retry"}[key])
-	case key == "tab":
-		next := slices.IndexFunc(m.sections, func(s section) bool { return s.first > at })
-		m.selected = m.rows[m.sections[max(0, next)].first].ID
-	default:
-		m.selected = m.rows[min(max(0, at+m.distance(key)), len(m.rows)-1)].ID
+	switch r.State {
+	case backlog.StateInvalid:
+		return false
+	case backlog.StateHeld:
+		return r.Next != "" // a person stopped it, as opposed to its file holding it
 	}
-	return nil
+	return r.State.Failed()
 }
 
-// steer acts on a task as it was last drawn.
-func (m *model) steer(task, done string, act func(status.Row) error) tea.Cmd {
+func (m *model) sayNothingTo(verb string, row *status.Row) {
+	m.say(text.Line(row.ID) + " is " + string(row.State) + ", so there is nothing to " + verb)
+}
+
+func (m *model) stop(task string) tea.Cmd {
+	m.say("Stopping " + text.Line(task) + "…")
+	return m.actOn(task, "is stopped, and its work is kept", func(row status.Row) error {
+		return control.StopTask(m.ctx, m.project, row)
+	})
+}
+
+func (m *model) retry(task string) tea.Cmd {
+	outcome := "will run again"
+	if !m.active() {
+		outcome = "is ready for: " + m.project.CarryOn()
+	}
+	return m.actOn(task, outcome, func(row status.Row) error { return control.Retry(m.project, row, "", false) })
+}
+
+// actOn acts on a task as it was last drawn, and then shows the outcome or the error.
+func (m *model) actOn(task, outcome string, act func(status.Row) error) tea.Cmd {
 	row, err := m.status.Row(task)
 	return func() tea.Msg {
 		if err == nil {
 			err = act(row)
 		}
 		if err != nil {
-			return notice(paint(red, text.Line(err.Error())))
+			return noticeMsg(errorNotice(err))
 		}
-		return notice(text.Line(task) + " " + done)
+		return noticeMsg(text.Line(task) + " " + outcome)
 	}
 }

@@ -6,99 +6,166 @@ import (
 	"slices"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"autobuild/backlog"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
-const bold, faint, red, green, yellow, cyan, reset = "1", "2", "31", "32", "33", "36", "\x1b[m"
+// sectionStyle is a section's title, and the mark before each of its rows.
+type sectionStyle struct {
+	title, mark string
+	colour      ansi.Attr
+}
 
-var looks = [sectionCount]struct{ title, mark, colour string }{
-	running: {"Running", "●", cyan}, queued: {"Merge queue", "◆", cyan}, needsYou: {"Needs you", "!", red}, inReview: {"In review", "◇", green},
-	upNext: {"Up next", "○", faint}, held: {"Held", "-", faint}, done: {"Done", "✓", green},
+var sectionStyles = [sectionCount]sectionStyle{
+	running:  {"Running", "●", cyan},
+	queued:   {"Merge queue", "◆", cyan},
+	needsYou: {"Needs you", "!", red},
+	inReview: {"In review", "◇", green},
+	upNext:   {"Up next", "○", faint},
+	held:     {"Held", "-", faint},
+	done:     {"Done", "✓", green},
 }
 
 func (m *model) drawList(now time.Time) []string {
-	head, foot := m.drawHead(now), m.drawFoot(now)
-	room := max(0, m.height-len(head)-len(foot))
+	header := m.drawHeader(now)
+	footer := m.drawFooter(now)
+	room := max(0, m.height-len(header)-len(footer))
 	body := m.drawSections(room, now)
-	return slices.Concat(head, body, make([]string, room-len(body)), foot)
+	blank := make([]string, room-len(body))
+	return slices.Concat(header, body, blank, footer)
 }
 
-// share gives each section its number of rows: one each, then all that is happening now, then the rest in turn.
-func share(sections []section, room int) (rows []int, spare int) {
-	rows, room = slices.Repeat([]int{1}, len(sections)), room-2*len(sections)
-	for _, last := range []int{needsYou, done} {
-		for before := 0; room != before; {
-			before = room
-			for i, s := range sections {
-				if room > 0 && s.kind <= last && rows[i] < s.size {
-					rows[i], room = rows[i]+1, room-1
-				}
+// shareRows gives each section its number of rows: one each, then all that is happening now, then the rest in turn.
+// spare is the lines left over, and is negative if not even that one row fits.
+func shareRows(sections []section, room int) (rows []int, spare int) {
+	rows = slices.Repeat([]int{1}, len(sections))
+	spare = room - 2*len(sections) // a title and a row
+	// deal gives one more row to each section down to last, and reports whether any took one.
+	deal := func(last sectionKind) bool {
+		before := spare
+		for i, s := range sections {
+			if spare > 0 && s.kind <= last && rows[i] < s.size {
+				rows[i]++
+				spare--
 			}
 		}
+		return spare < before
 	}
-	return rows, room
+	for _, last := range []sectionKind{needsYou, done} {
+		for more := true; more; {
+			more = deal(last)
+		}
+	}
+	return rows, spare
 }
 
-func (m *model) drawSections(room int, now time.Time) (lines []string) {
+// drawSections draws at most room lines, among them the selected row.
+func (m *model) drawSections(room int, now time.Time) []string {
+	if room == 0 {
+		return nil
+	}
 	if len(m.rows) == 0 {
-		return []string{` No tasks yet. Add one with: autobuild add "Title"`}[:min(1, room)]
+		return []string{` No tasks yet. Add one with: autobuild add "Title"`}
 	}
-	idWidth, cursor, cursorLine := 0, m.cursor(), 0
-	for _, row := range m.rows {
-		idWidth = max(idWidth, min(len(row.ID), m.width/5))
-	}
-	shown, spare := share(m.sections, room)
+	idWidth := m.idWidth()
+	cursor := m.cursor()
+	shown, spare := shareRows(m.sections, room)
+	roomForGaps := spare >= len(m.sections)-1
+	var lines []string
+	cursorLine := 0
 	for i, s := range m.sections {
-		top, look, count := 0, looks[s.kind], fmt.Sprint(s.size)
-		if at := cursor - s.first; at >= 0 && at < s.size {
-			top = min(max(0, at-shown[i]/2), s.size-shown[i])
-		}
-		if shown[i] < s.size {
-			count = fmt.Sprintf("%d-%d of %d", top+1, top+shown[i], s.size)
-		}
-		if i > 0 && spare >= len(m.sections)-1 {
+		if i > 0 && roomForGaps {
 			lines = append(lines, "")
 		}
-		lines = append(lines, " "+paint(bold, look.title)+" "+paint(faint, count))
-		for at := s.first + top; at < s.first+top+shown[i]; at++ {
-			row, lead, weight := m.rows[at], " ", ""
+		skipped := s.scrolledPast(cursor, shown[i])
+		lines = append(lines, s.title(skipped, shown[i]))
+		for n := range shown[i] {
+			at := s.first + skipped + n
 			if at == cursor {
-				lead, weight, cursorLine = paint(cyan, "▌"), bold, len(lines)
+				cursorLine = len(lines)
 			}
-			name := fit(safe(row.ID), idWidth) + "  " + fit(safe(row.Title), max(0, (m.width-idWidth)*3/10))
-			lines = append(lines, lead+" "+paint(look.colour, look.mark)+" "+paint(weight, name)+"  "+m.news(row, s.kind, now))
+			row := m.rows[at]
+			lines = append(lines, m.rowName(row, s.kind, idWidth, at == cursor)+"  "+m.rowNote(row, s.kind, now))
 		}
 	}
 	top := max(0, cursorLine+1-room)
 	return lines[top:min(len(lines), top+room)]
 }
 
-// news is what there is to know of a task at a glance.
-func (m *model) news(row *status.Row, kind int, now time.Time) string {
-	figures := func(attempt int, took time.Duration, usd float64) string {
-		cost := ""
-		if usd > 0 {
-			cost = text.Dollars(usd, false)
-		}
-		return fmt.Sprintf("#%d %6s %6s  ", attempt, text.Duration(took), cost)
+// scrolledPast is how many of its rows a section leaves out at the top, to keep the cursor in its middle.
+func (s section) scrolledPast(cursor, shown int) int {
+	at := cursor - s.first
+	if at < 0 || at >= s.size {
+		return 0
 	}
-	switch live, q, r := m.sessions[row.ID], m.queue[row.ID], row.Record; {
-	case kind == running && live.Task != "":
-		return figures(live.Attempt, now.Sub(live.Started), live.CostUSD) + paint(cyan, cmp.Or(safe(live.Doing()), "starting"))
-	case kind == queued && !q.Since.IsZero():
-		return paint(cyan, string(q.Stage)) + " " + text.Duration(now.Sub(q.Since))
+	return min(max(0, at-shown/2), s.size-shown)
+}
+
+func (s section) title(skipped, shown int) string {
+	count := fmt.Sprint(s.size)
+	if shown < s.size {
+		count = fmt.Sprintf("%d-%d of %d", skipped+1, skipped+shown, s.size)
+	}
+	return " " + paint(bold, sectionStyles[s.kind].title) + " " + paint(faint, count)
+}
+
+func (m *model) idWidth() int {
+	widest := 0
+	for _, row := range m.rows {
+		widest = max(widest, len(row.ID))
+	}
+	return min(widest, m.width/5)
+}
+
+// rowName is the left part of a row: the cursor, the section's mark, the id and the title.
+func (m *model) rowName(row *status.Row, kind sectionKind, idWidth int, selected bool) string {
+	titleWidth := max(0, (m.width-idWidth)*3/10)
+	name := fit(safe(row.ID), idWidth) + "  " + fit(safe(row.Title), titleWidth)
+	style := sectionStyles[kind]
+	mark := paint(style.colour, style.mark)
+	if selected {
+		return paint(cyan, "▌") + " " + mark + " " + paint(bold, name)
+	}
+	return "  " + mark + " " + name
+}
+
+// rowNote is what there is to know of a task at a glance.
+func (m *model) rowNote(row *status.Row, kind sectionKind, now time.Time) string {
+	live, isLive := m.sessions[row.ID]
+	switch {
+	case kind == running && isLive:
+		doing := cmp.Or(safe(live.Doing()), "starting")
+		return figures(live.Attempt, now.Sub(live.Started), live.CostUSD) + paint(cyan, doing)
 	case kind == queued:
-		return paint(faint, string(q.Stage))
+		return queueNote(m.queue[row.ID], now)
 	case kind == needsYou:
 		return safe(row.Reason)
 	case kind == inReview:
 		return paint(faint, safe(cmp.Or(row.PRURL, row.Branch)))
-	case kind == done && r != nil:
-		return paint(faint, figures(r.Attempts, r.Session.End.Sub(r.Session.Start), r.CostUSD)+safe(r.Summary))
+	case kind == done && row.Record != nil:
+		r := row.Record
+		took := r.Session.End.Sub(r.Session.Start)
+		return paint(faint, figures(r.Attempts, took, r.CostUSD)+safe(r.Summary))
 	case row.State == backlog.StateTodo:
 		return paint(faint, cmp.Or(safe(row.Reason), "ready"))
 	}
 	return paint(faint, safe(row.Reason))
+}
+
+func queueNote(q status.Queued, now time.Time) string {
+	if q.Since.IsZero() {
+		return paint(faint, string(q.Stage))
+	}
+	return paint(cyan, string(q.Stage)) + " " + text.Duration(now.Sub(q.Since))
+}
+
+func figures(attempt int, took time.Duration, usd float64) string {
+	cost := ""
+	if usd > 0 {
+		cost = text.Dollars(usd, false)
+	}
+	return fmt.Sprintf("#%d %6s %6s  ", attempt, text.Duration(took), cost)
 }

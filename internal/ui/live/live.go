@@ -1,4 +1,4 @@
-// Package live is the full-screen view of a run. It draws from project.Status
+// Package live is the full-screen view of a run. It draws from status.Overview
 // alone, so it is the same in the run's own terminal and in any other.
 package live
 
@@ -19,8 +19,12 @@ import (
 
 // Possible reports whether a person is at this terminal, and this process may take it over.
 func Possible(u *ui.UI) bool {
+	terminal := os.Getenv("TERM")
+	if terminal == "" || terminal == "dumb" || os.Getenv("CI") != "" {
+		return false
+	}
 	in, isFile := u.In.(*os.File)
-	if name := os.Getenv("TERM"); !isFile || name == "" || name == "dumb" || os.Getenv("CI") != "" || !ui.IsTerminal(u.Out) || !ui.IsTerminal(u.Err) {
+	if !isFile || !ui.IsTerminal(u.Out) || !ui.IsTerminal(u.Err) {
 		return false
 	}
 	foreground, err := unix.IoctlGetInt(int(in.Fd()), unix.TIOCGPGRP)
@@ -32,13 +36,20 @@ func newProgram(m *model) *tea.Program {
 	if os.Getenv("NO_COLOR") != "" {
 		profile = colorprofile.ASCII
 	}
-	return tea.NewProgram(m, tea.WithInput(m.ui.In), tea.WithOutput(m.ui.Out), tea.WithoutSignalHandler(), tea.WithFPS(30), tea.WithColorProfile(profile))
+	return tea.NewProgram(m,
+		tea.WithInput(m.ui.In),
+		tea.WithOutput(m.ui.Out),
+		tea.WithoutSignalHandler(),
+		tea.WithFPS(30),
+		tea.WithColorProfile(profile),
+	)
 }
 
 // Watch shows the view until a person leaves it or ctx ends.
 func Watch(ctx context.Context, u *ui.UI, p *workspace.Project) error {
 	program := newProgram(newModel(context.WithoutCancel(ctx), u, p))
-	defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
+	stopWaiting := context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })
+	defer stopWaiting()
 	_, err := program.Run()
 	return err
 }
@@ -59,27 +70,34 @@ type Run struct {
 // ForRun makes a view that opens when the run has started. Ctrl-C calls interrupt.
 func ForRun(ctx context.Context, u *ui.UI, p *workspace.Project, interrupt func()) *Run {
 	r := &Run{ui: u, model: newModel(ctx, u, p)}
-	r.model.interrupt, r.model.latest = interrupt, func() event.Event {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.latest
-	}
+	r.model.interrupt = interrupt
+	r.model.latest = r.latestEvent
 	r.program = newProgram(r.model)
 	return r
+}
+
+func (r *Run) latestEvent() event.Event {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latest
 }
 
 // Event is an event.Sink. It never waits for the view.
 func (r *Run) Event(e event.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch r.latest = e; {
-	case !r.open:
-		if r.ui.Log(e); e.Kind == event.RunStarted && r.closed == nil {
-			r.open, r.closed = true, make(chan struct{})
-			go r.show()
+	r.latest = e
+	if r.open {
+		if e.Kind == event.Warning || e.Kind == event.Halted {
+			r.kept = append(r.kept, e)
 		}
-	case e.Kind == event.Warning || e.Kind == event.Halted:
-		r.kept = append(r.kept, e)
+		return
+	}
+	r.ui.Log(e)
+	if e.Kind == event.RunStarted && r.closed == nil {
+		r.open = true
+		r.closed = make(chan struct{})
+		go r.show()
 	}
 }
 

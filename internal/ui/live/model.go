@@ -17,10 +17,10 @@ import (
 
 // model is the view's state. Whatever reads files or git is a tea.Cmd, so keys never wait for it.
 type model struct {
-	ctx  context.Context
-	ui   *ui.UI
-	p    *workspace.Project
-	read func() (*status.Overview, error)
+	ctx     context.Context
+	ui      *ui.UI
+	project *workspace.Project
+	read    func() (*status.Overview, error)
 
 	// These are set in a run's own terminal.
 	interrupt  func()
@@ -29,56 +29,63 @@ type model struct {
 	suspend    bool
 
 	width, height int
-	*board
-	selected string // a task's id; "" stands for the first row
-	asking   string // the task whose stop waits for a yes
-	notice   string
-	noticeAt time.Time
-	page     *page
+	*board               // nil until the first reading
+	selected      string // a task's id; "" stands for the first row
+	confirmStop   string // the task whose stop waits for a yes
+	notice        string
+	noticeAt      time.Time
+	page          *page // nil while the list is shown
 }
 
-type (
-	// facts is a new reading. The next is due after rest.
-	facts struct {
-		board *board
-		err   error
-		rest  time.Duration
-	}
-	notice string
-)
+// statusMsg is a new reading of the status. The next is due after wait.
+type statusMsg struct {
+	board *board
+	err   error
+	wait  time.Duration
+}
+
+// noticeMsg is a line to show for a while.
+type noticeMsg string
 
 func newModel(ctx context.Context, u *ui.UI, p *workspace.Project) *model {
-	return &model{ctx: ctx, ui: u, p: p, read: status.Follow(ctx, p)}
+	return &model{ctx: ctx, ui: u, project: p, read: status.Follow(ctx, p)}
 }
 
-func (m *model) Init() tea.Cmd { return func() tea.Msg { return m.look(time.Now()) } }
+// ownsRun reports whether this is the run's own terminal.
+func (m *model) ownsRun() bool { return m.interrupt != nil }
 
-// look reads the facts. However large the backlog, that takes a twentieth of the time at most.
-func (m *model) look(time.Time) tea.Msg {
-	const often, longest = 500 * time.Millisecond, 5 * time.Second
+func (m *model) Init() tea.Cmd { return func() tea.Msg { return m.readStatus(time.Now()) } }
+
+// readStatus paces itself: however large the backlog, reading takes a twentieth of the time at most.
+func (m *model) readStatus(time.Time) tea.Msg {
+	const shortestWait, longestWait = 500 * time.Millisecond, 5 * time.Second
 	start := time.Now()
 	overview, err := m.read()
 	if err != nil {
-		return facts{err: err, rest: longest}
+		return statusMsg{err: err, wait: longestWait}
 	}
-	return facts{board: newBoard(overview, start), rest: min(max(often, 20*time.Since(start)), longest)}
+	board := newBoard(overview, start)
+	wait := min(max(shortestWait, 20*time.Since(start)), longestWait)
+	return statusMsg{board: board, wait: wait}
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
-		m.page.wrap(m.width)
-	case facts:
+		if m.page != nil {
+			m.page.wrap(m.width)
+		}
+	case statusMsg:
 		if msg.err != nil {
-			m.say(paint(red, text.Line(msg.err.Error())))
+			m.say(errorNotice(msg.err))
 		} else {
 			m.board = msg.board
 		}
-		return m, tea.Batch(tea.Tick(msg.rest, m.look), m.load())
-	case loaded:
-		msg.into.fill(msg, m.width)
-	case notice:
+		return m, tea.Batch(tea.Tick(msg.wait, m.readStatus), m.loadPage())
+	case pageMsg:
+		msg.page.fill(msg, m.width)
+	case noticeMsg:
 		m.say(string(msg))
 	case tea.KeyPressMsg:
 		return m, m.press(msg.String())
@@ -86,8 +93,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-func (m *model) say(notice string) { m.notice, m.noticeAt = notice, time.Now() }
+func (m *model) say(notice string) {
+	m.notice = notice
+	m.noticeAt = time.Now()
+}
 
+func errorNotice(err error) string { return paint(red, text.Line(err.Error())) }
+
+// cursor is the position of the selected row.
 func (m *model) cursor() int {
 	return max(0, slices.IndexFunc(m.rows, func(r *status.Row) bool { return r.ID == m.selected }))
 }

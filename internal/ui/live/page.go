@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
-
-	"autobuild/internal/status"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/internal/proc"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/internal/ui"
 )
 
 const (
@@ -22,117 +23,161 @@ const (
 
 // page is a task's details or its log, in place of the list.
 type page struct {
-	task         string
-	log, follow  bool
-	loading      bool
-	stamp, text  string // stamp differs when the text may
-	lines        []string
-	top, lastTop int
+	task    string
+	log     bool // it shows the log, not the details
+	follow  bool // it stays at the end as the log grows
+	loading bool
+	stamp   string // differs when the text may
+	text    string
+	lines   []string // text, wrapped
+	top     int      // the first line on the screen
 }
 
-type loaded struct {
-	into        *page
+// pageMsg is a new reading of a page. It has no text if the stamp has not changed.
+type pageMsg struct {
+	page        *page
 	stamp, text string
 }
 
-// load reads the open page again, if what it shows has changed.
-func (m *model) load() tea.Cmd {
+// loadPage reads the open page again, if what it shows has changed.
+func (m *model) loadPage() tea.Cmd {
 	p := m.page
 	if p == nil || p.loading {
 		return nil
 	}
 	row, err := m.status.Row(p.task)
-	if err != nil {
+	if err != nil { // the task is gone
 		m.page = nil
 		return nil
 	}
 	p.loading = true
 	known := p.stamp
 	return func() tea.Msg {
-		stamp := string(row.State)
-		var logs []os.DirEntry
-		if r := row.Record; r != nil {
-			stamp += r.ID
-			logs, _ = os.ReadDir(r.Session.Dir)
-		}
-		for _, log := range logs {
-			if info, err := log.Info(); err == nil {
-				stamp += fmt.Sprint(" ", info.Size())
-			}
-		}
+		logs := logFiles(row)
+		stamp := stampOf(row, logs)
 		if stamp == known {
-			return loaded{p, stamp, ""}
+			return pageMsg{page: p, stamp: stamp}
 		}
 		out := &proc.Tail{Limit: pageBytes}
+		u := m.ui.To(out)
 		var err error
-		switch u := m.ui.To(out); {
-		case !p.log:
-			detail, failure := status.ReadDetail(m.ctx, m.p, row)
-			if err = failure; err == nil {
-				u.Detail(detail)
-			}
-		case len(logs) == 0:
-			u.Say("There is no log: the task has had no session here, or its logs were deleted.")
-		default:
-			err = u.Transcript(row.Record.Session.Agent, row.Record.Session.Dir, func() bool { return false })
+		if p.log {
+			err = printLog(u, row, logs)
+		} else {
+			err = m.printDetails(u, row)
 		}
 		if err != nil {
-			m.ui.To(out).Error(err)
+			u.Error(err)
 		}
-		return loaded{p, stamp, cmp.Or(out.String(), "The log is empty so far.")}
+		return pageMsg{page: p, stamp: stamp, text: cmp.Or(out.String(), "The log is empty so far.")}
 	}
 }
 
-func (p *page) fill(with loaded, width int) {
-	if p.loading = false; with.stamp != p.stamp {
-		p.stamp, p.text = with.stamp, strings.ReplaceAll(strings.TrimRight(with.text, "\n"), "\t", "    ")
-		p.wrap(width)
+// logFiles lists those of the task's latest session.
+func logFiles(row status.Row) []os.DirEntry {
+	if row.Record == nil {
+		return nil
 	}
+	logs, _ := os.ReadDir(row.Record.Session.Dir) // they may have been deleted
+	return logs
 }
 
-// wrap breaks long lines. What follows a break starts under the line's own text, or under its value if it has a label.
-func (p *page) wrap(width int) {
-	if p == nil {
+func stampOf(row status.Row, logs []os.DirEntry) string {
+	stamp := string(row.State)
+	if row.Record != nil {
+		stamp += row.Record.ID
+	}
+	for _, log := range logs {
+		if info, err := log.Info(); err == nil {
+			stamp += fmt.Sprint(" ", info.Size())
+		}
+	}
+	return stamp
+}
+
+func (m *model) printDetails(u *ui.UI, row status.Row) error {
+	detail, err := status.ReadDetail(m.ctx, m.project, row)
+	if err != nil {
+		return err
+	}
+	u.Detail(detail)
+	return nil
+}
+
+func printLog(u *ui.UI, row status.Row, logs []os.DirEntry) error {
+	if len(logs) == 0 {
+		u.Say("There is no log: the task has had no session here, or its logs were deleted.")
+		return nil
+	}
+	session := row.Record.Session
+	return u.Transcript(session.Agent, session.Dir, func() bool { return false })
+}
+
+func (p *page) fill(msg pageMsg, width int) {
+	p.loading = false
+	if msg.stamp == p.stamp {
 		return
 	}
-	p.lines, width = nil, max(1, width-2)
+	p.stamp = msg.stamp
+	p.text = strings.ReplaceAll(strings.TrimRight(msg.text, "\n"), "\t", "    ")
+	p.wrap(width)
+}
+
+// wrap fits the text to the width of the screen.
+func (p *page) wrap(width int) {
+	const margins = 2
+	p.lines = nil
 	for line := range strings.SplitSeq(p.text, "\n") {
-		if ansi.StringWidth(line) <= width {
-			p.lines = append(p.lines, line)
-			continue
-		}
-		start, hang := ansi.Strip(ansi.Truncate(line, width/4, "")), 0
-		if gap := strings.LastIndex(start, "  "); gap >= 0 {
-			hang = ansi.StringWidth(start[:gap+2])
-		}
-		lead := ansi.Truncate(line, hang, "")
-		for rest := range strings.SplitSeq(ansi.Wrap(ansi.TruncateLeft(line, hang, ""), width-hang, ""), "\n") {
-			p.lines, lead = append(p.lines, lead+rest), strings.Repeat(" ", hang)
-		}
+		p.lines = append(p.lines, wrapLine(line, max(1, width-margins))...)
 	}
+}
+
+// wrapLine breaks a long line. What follows a break starts under the line's own text,
+// or under its value if it has a label.
+func wrapLine(line string, width int) []string {
+	if ansi.StringWidth(line) <= width {
+		return []string{line}
+	}
+	indent := 0
+	start := ansi.Strip(ansi.Truncate(line, width/4, ""))
+	if gap := strings.LastIndex(start, "  "); gap >= 0 {
+		indent = ansi.StringWidth(start[:gap+2])
+	}
+	lead := ansi.Truncate(line, indent, "")
+	body := ansi.Wrap(ansi.TruncateLeft(line, indent, ""), width-indent, "")
+	var lines []string
+	for part := range strings.SplitSeq(body, "\n") {
+		lines = append(lines, lead+part)
+		lead = strings.Repeat(" ", indent)
+	}
+	return lines
 }
 
 // scroll moves by some lines. A log that is scrolled to its end stays there as it grows.
 func (p *page) scroll(by, height int) {
-	if p.lastTop = max(0, len(p.lines)-height); p.follow {
-		p.top = p.lastTop
+	lastTop := max(0, len(p.lines)-height)
+	if p.follow {
+		p.top = lastTop
 	}
-	p.top = min(max(0, p.top+by), p.lastTop)
-	p.follow = p.log && p.top == p.lastTop
+	p.top = min(max(0, p.top+by), lastTop)
+	p.follow = p.log && p.top == lastTop
 }
 
 func (m *model) drawPage() []string {
-	p, height := m.page, max(1, m.height-pageChrome)
+	p := m.page
+	height := max(1, m.height-pageChrome)
 	p.scroll(0, height)
-	title := "Details"
-	if p.log {
-		title = "Log"
-	}
 	end := min(len(p.lines), p.top+height)
-	lines := []string{m.spread(paint(bold, title+" of "+text.Line(p.task)), paint(faint, fmt.Sprintf("%d-%d of %d", p.top+1, end, len(p.lines)))), m.rule()}
-	for _, line := range p.lines[p.top:end] {
-		lines = append(lines, " "+line+reset)
+	title := "Details of " + text.Line(p.task)
+	if p.log {
+		title = "Log of " + text.Line(p.task)
 	}
-	lines = append(lines, make([]string, height-(end-p.top))...)
-	return append(lines, m.rule(), keys("↑↓", "scroll", "g/G", "start/end", "esc", "back"))
+	position := fmt.Sprintf("%d-%d of %d", p.top+1, end, len(p.lines))
+	lines := []string{m.spread(paint(bold, title), paint(faint, position)), m.rule()}
+	for _, line := range p.lines[p.top:end] {
+		lines = append(lines, " "+line+ansi.ResetStyle) // a break may have left a colour on
+	}
+	blank := make([]string, height-(end-p.top))
+	hints := []hint{{"↑↓", "scroll"}, {"g/G", "start/end"}, {"esc", "back"}}
+	return slices.Concat(lines, blank, []string{m.rule(), drawHints(hints)})
 }
