@@ -45,10 +45,11 @@ func Answer(root *kong.Node, line string, tasks Tasks) string {
 	for _, word := range words[1 : len(words)-1] {
 		s.read(word)
 	}
-	kind, head, choices := s.next(typed)
-	answer := []string{kind + "\t" + typed}
-	for _, c := range choices {
-		if word := head + c.Word; strings.HasPrefix(word, typed) {
+	o := s.next(typed)
+	answer := []string{o.kind + "\t" + typed}
+	for _, c := range o.choices {
+		word := o.prefix + c.Word
+		if strings.HasPrefix(word, typed) {
 			answer = append(answer, word+"\t"+text.Head(text.Line(c.Help), 120))
 		}
 	}
@@ -57,13 +58,15 @@ func Answer(root *kong.Node, line string, tasks Tasks) string {
 
 // split unquotes a line's words, and expands nothing. The last word may be empty, or have a quote still open.
 func split(line string) []string {
-	const cursor = "\x00"
-	for _, closer := range []string{"", `"`, `'`} {
-		if words, err := shlex.Split(line + cursor + closer); err == nil && len(words) > 0 {
-			last, found := strings.CutSuffix(words[len(words)-1], cursor)
-			if found && !strings.ContainsAny(last, "\n\t") {
-				return append(words[:len(words)-1], last)
-			}
+	const cursor = "\x00" // keeps an empty last word from being dropped
+	for _, closingQuote := range []string{"", `"`, `'`} {
+		words, err := shlex.Split(line + cursor + closingQuote)
+		if err != nil || len(words) == 0 {
+			continue
+		}
+		last, found := strings.CutSuffix(words[len(words)-1], cursor)
+		if found && !strings.ContainsAny(last, "\n\t") {
+			return append(words[:len(words)-1], last)
 		}
 	}
 	return nil
@@ -85,99 +88,165 @@ func (s *state) flags() []*kong.Flag { return slices.Concat(s.node.AllFlags(true
 // flag finds the flag that a word names, if it takes a value.
 func (s *state) flag(name string) *kong.Flag {
 	for _, f := range s.flags() {
-		if (name == "--"+f.Name || f.Short != 0 && name == "-"+string(f.Short)) && !f.IsBool() && !f.IsCounter() {
+		isShortName := f.Short != 0 && name == "-"+string(f.Short)
+		takesValue := !f.IsBool() && !f.IsCounter()
+		if takesValue && (name == "--"+f.Name || isShortName) {
 			return f
 		}
 	}
 	return nil
 }
 
+// read takes one finished word.
 func (s *state) read(word string) {
 	switch {
 	case s.waiting != nil:
-		switch s.waiting.Name {
-		case "directory":
-			s.dir = word
-			if rest, ok := strings.CutPrefix(word, "~/"); ok {
-				s.dir = os.Getenv("HOME") + "/" + rest
-			}
-		case "set":
-			s.overrides = append(s.overrides, word)
-		}
-		s.waiting = nil
+		s.readValue(word)
 	case word == "--":
 		s.onlyArgs = true
 	case strings.HasPrefix(word, "-") && word != "-" && !s.onlyArgs:
 		name, value, joined := strings.Cut(word, "=")
-		if s.waiting = s.flag(name); joined && s.waiting != nil {
-			s.read(value)
+		s.waiting = s.flag(name)
+		if joined && s.waiting != nil {
+			s.readValue(value)
 		}
 	default:
-		if i := slices.IndexFunc(s.node.Children, func(n *kong.Node) bool { return n.Name == word }); i >= 0 {
-			s.node = s.node.Children[i]
-		} else {
-			s.args = append(s.args, word)
-		}
+		s.readCommandOrArg(word)
 	}
 }
 
-// next lists what could stand where typed is. Each choice follows head.
-func (s *state) next(typed string) (kind, head string, choices []Choice) {
+// readValue takes the value of the waiting flag. Only those that decide which tasks there are matter.
+func (s *state) readValue(value string) {
+	switch s.waiting.Name {
+	case "directory":
+		s.dir = value
+		if rest, ok := strings.CutPrefix(value, "~/"); ok {
+			s.dir = os.Getenv("HOME") + "/" + rest
+		}
+	case "set":
+		s.overrides = append(s.overrides, value)
+	}
+	s.waiting = nil
+}
+
+func (s *state) readCommandOrArg(word string) {
+	for _, child := range s.node.Children {
+		if child.Name == word {
+			s.node = child
+			return
+		}
+	}
+	s.args = append(s.args, word)
+}
+
+// The kinds of offer. The shell lists files and folders itself.
+const (
+	kindWords = "words"
+	kindFiles = "files"
+	kindDirs  = "dirs"
+)
+
+// offer is what could stand where the cursor is.
+type offer struct {
+	kind    string
+	prefix  string // the start of the word, which each choice follows
+	choices []Choice
+}
+
+// next lists what could stand where typed is.
+func (s *state) next(typed string) offer {
 	if s.waiting != nil {
 		return s.values(s.waiting.Value, typed)
 	}
 	if strings.HasPrefix(typed, "-") && !s.onlyArgs {
-		if name, value, joined := strings.Cut(typed, "="); joined && s.flag(name) != nil {
-			kind, head, choices = s.values(s.flag(name).Value, value)
-			return kind, name + "=" + head, choices
-		}
-		for _, f := range s.flags() {
-			choices = append(choices, Choice{"--" + f.Name, f.Help})
-		}
-		return "words", "", choices
+		return s.nextFlag(typed)
 	}
-	if args, n := s.node.Positional, len(s.args); n < len(args) || len(args) > 0 && args[len(args)-1].IsCumulative() {
-		kind, head, choices = s.values(args[min(n, len(args)-1)], typed)
-		return kind, head, slices.DeleteFunc(choices, func(c Choice) bool { return slices.Contains(s.args, c.Word) })
+	if arg := s.nextArg(); arg != nil {
+		o := s.values(arg, typed)
+		o.choices = slices.DeleteFunc(o.choices, func(c Choice) bool { return slices.Contains(s.args, c.Word) })
+		return o
 	}
+	o := offer{kind: kindWords}
 	for _, child := range s.node.Children {
 		if !child.Hidden && len(s.args) == 0 {
-			choices = append(choices, Choice{child.Name, child.Help})
+			o.choices = append(o.choices, Choice{child.Name, child.Help})
 		}
 	}
-	return "words", "", choices
+	return o
 }
 
-func (s *state) values(v *kong.Value, typed string) (kind, head string, choices []Choice) {
-	switch name := strings.ToUpper(cmp.Or(v.Tag.PlaceHolder, v.Name)); {
-	case v.Enum != "":
-		choices = bare(v.EnumSlice())
-	case name == "FILE":
-		return "files", "", nil
-	case name == "DIR":
-		return "dirs", "", nil
-	case name == "ID":
+// nextFlag lists the flags or, after "--flag=", the values of that one.
+func (s *state) nextFlag(typed string) offer {
+	name, value, joined := strings.Cut(typed, "=")
+	if f := s.flag(name); joined && f != nil {
+		o := s.values(f.Value, value)
+		o.prefix = name + "=" + o.prefix
+		return o
+	}
+	o := offer{kind: kindWords}
+	for _, f := range s.flags() {
+		o.choices = append(o.choices, Choice{"--" + f.Name, f.Help})
+	}
+	return o
+}
+
+// nextArg is the argument that the next word would be, or nil if the command takes no more.
+func (s *state) nextArg() *kong.Value {
+	args := s.node.Positional
+	if len(s.args) < len(args) {
+		return args[len(s.args)]
+	}
+	if len(args) > 0 && args[len(args)-1].IsCumulative() {
+		return args[len(args)-1]
+	}
+	return nil
+}
+
+// values lists those of a flag or an argument.
+func (s *state) values(v *kong.Value, typed string) offer {
+	if v.Enum != "" {
+		return offer{kind: kindWords, choices: withoutHelp(v.EnumSlice())}
+	}
+	switch strings.ToUpper(cmp.Or(v.Tag.PlaceHolder, v.Name)) {
+	case "FILE":
+		return offer{kind: kindFiles}
+	case "DIR":
+		return offer{kind: kindDirs}
+	case "ID":
+		o := offer{kind: kindWords, choices: s.tasks(s.dir, s.overrides)}
 		if v.Flag != nil && v.IsSlice() {
-			head = typed[:strings.LastIndex(typed, ",")+1]
+			o.prefix = typed[:strings.LastIndex(typed, ",")+1]
 		}
-		choices = s.tasks(s.dir, s.overrides)
-	default:
-		key, _, valued := strings.Cut(typed, "=")
-		for _, setting := range config.Keys() {
-			switch {
-			case v.Name == "set" && !valued:
-				choices = append(choices, Choice{setting.Name + "=", setting.Description})
-			case v.Name == "set" && setting.Name == key:
-				head, choices = key+"=", bare(setting.Choices)
-			case v.Name == setting.Name:
-				choices = bare(setting.Choices)
-			}
-		}
+		return o
 	}
-	return "words", head, choices
+	if v.Name == "set" {
+		return overrideValues(typed)
+	}
+	return offer{kind: kindWords, choices: settingChoices(v.Name)}
 }
 
-func bare(words []string) (choices []Choice) {
+// overrideValues completes the KEY=VALUE of --set.
+func overrideValues(typed string) offer {
+	if key, _, hasValue := strings.Cut(typed, "="); hasValue {
+		return offer{kind: kindWords, prefix: key + "=", choices: settingChoices(key)}
+	}
+	o := offer{kind: kindWords}
+	for _, setting := range config.Keys() {
+		o.choices = append(o.choices, Choice{setting.Name + "=", setting.Description})
+	}
+	return o
+}
+
+func settingChoices(name string) []Choice {
+	for _, setting := range config.Keys() {
+		if setting.Name == name {
+			return withoutHelp(setting.Choices)
+		}
+	}
+	return nil
+}
+
+func withoutHelp(words []string) (choices []Choice) {
 	for _, word := range words {
 		choices = append(choices, Choice{Word: word})
 	}
