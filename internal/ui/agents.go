@@ -2,9 +2,9 @@ package ui
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/internal/doctor"
 	"autobuild/internal/text"
@@ -17,50 +17,76 @@ func (u *UI) Agents(agents []doctor.Agent) {
 	}
 	row("AGENT", "VERSION", "COST", "LOGIN")
 	for _, a := range agents {
-		var labels []string
-		if a.Default {
-			labels = append(labels, "default")
-		}
-		if a.Untested {
-			labels = append(labels, "untested")
-		}
-		name, cost, login := a.Name, "no", cmp.Or(a.Login, "unknown")
-		if labels != nil {
-			name += " (" + strings.Join(labels, ", ") + ")"
-		}
+		cost := "no"
 		if a.ReportsCost {
 			cost = "yes"
 		}
-		if !a.Installed {
-			login = "not available; " + a.Fix
-		} else if a.LoggedIn != nil && !*a.LoggedIn {
-			login = "not logged in; " + a.Fix
-		}
-		row(name, cmp.Or(a.Version, "-"), cost, login)
+		row(agentName(a), cmp.Or(a.Version, "-"), cost, agentLogin(a))
 	}
+}
+
+func agentName(a doctor.Agent) string {
+	var labels []string
+	if a.Default {
+		labels = append(labels, "default")
+	}
+	if a.Untested {
+		labels = append(labels, "untested")
+	}
+	if labels == nil {
+		return a.Name
+	}
+	return a.Name + " (" + strings.Join(labels, ", ") + ")"
+}
+
+func agentLogin(a doctor.Agent) string {
+	switch {
+	case !a.Installed:
+		return "not available; " + a.Fix
+	case a.LoggedIn != nil && !*a.LoggedIn:
+		return "not logged in; " + a.Fix
+	}
+	return cmp.Or(a.Login, "unknown")
 }
 
 // Reply prints an agent's reply for people, apart from the results.
 func (u *UI) Reply(reply string) {
-	if reply = strings.TrimSpace(text.Plain(reply)); reply != "" {
+	reply = strings.TrimSpace(text.Plain(reply))
+	if reply != "" {
 		u.progress(reply)
 	}
 }
 
 // Findings prints the doctor's findings.
 func (u *UI) Findings(findings []doctor.Finding) {
-	width := len(slices.MaxFunc(findings, func(a, b doctor.Finding) int { return len(a.Check) - len(b.Check) }).Check)
+	width := 0
 	for _, f := range findings {
-		colour := map[doctor.Level]string{doctor.Pass: green, doctor.Warn: yellow, doctor.Fail: red}[f.Level]
-		_, _ = fmt.Fprintf(u.Out, "%s  %s  %s\n", u.outColour.paint(colour, string(f.Level)), pad(f.Check, width), text.Line(f.Message))
+		width = max(width, len(f.Check))
+	}
+	indent := pad("", width)
+	for _, f := range findings {
+		level := u.paint(levelColour(f.Level), string(f.Level))
+		u.print(level + "  " + pad(f.Check, width) + "  " + text.Line(f.Message))
 		if f.Fix != "" {
-			u.Say("      %s  fix: %s", pad("", width), f.Fix)
+			u.Say("      %s  fix: %s", indent, f.Fix)
 		}
 		if f.Log != "" {
-			u.Say("      %s  log: %s", pad("", width), f.Log)
+			u.Say("      %s  log: %s", indent, f.Log)
 		}
 		for line := range strings.Lines(f.Output) {
 			u.Say("      | %s", strings.TrimSuffix(line, "\n"))
 		}
 	}
+}
+
+func levelColour(level doctor.Level) ansi.Attr {
+	switch level {
+	case doctor.Pass:
+		return green
+	case doctor.Warn:
+		return yellow
+	case doctor.Fail:
+		return red
+	}
+	return plain
 }

@@ -4,34 +4,11 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"autobuild/internal/text"
 )
-
-// Ask puts a question to the person at the terminal, and returns one line. It is "" if ctx ends first.
-func (u *UI) Ask(ctx context.Context, from, question string) string {
-	if from != "" {
-		question = from + " asks: " + question
-	}
-	_, _ = fmt.Fprint(u.Err, "\n"+u.errColour.paint(bold, text.Plain(question))+"\nYour answer, or nothing to answer later: ")
-	answer := make(chan string, 1)
-	go func() {
-		var line []byte
-		for b := make([]byte, 1); ; line = append(line, b[0]) { // unbuffered, to leave the next answer unread
-			if n, _ := u.In.Read(b); n == 0 || b[0] == '\n' {
-				answer <- string(line)
-				return
-			}
-		}
-	}()
-	select {
-	case line := <-answer:
-		return line
-	case <-ctx.Done():
-		return ""
-	}
-}
 
 // Confirm asks a question, and reports whether the answer was yes.
 func (u *UI) Confirm(question string) bool {
@@ -42,4 +19,34 @@ func (u *UI) Confirm(question string) bool {
 	}
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
+}
+
+// Ask puts a question to the person at the terminal, and returns one line. It is "" if ctx ends first.
+func (u *UI) Ask(ctx context.Context, from, question string) string {
+	if from != "" {
+		question = from + " asks: " + question
+	}
+	question = u.errColour.paint(bold, text.Plain(question))
+	_, _ = fmt.Fprintf(u.Err, "\n%s\nYour answer, or nothing to answer later: ", question)
+	answer := make(chan string, 1)
+	go func() { answer <- readLine(u.In) }()
+	select {
+	case line := <-answer:
+		return line
+	case <-ctx.Done():
+		return ""
+	}
+}
+
+// readLine reads a byte at a time, to leave the next answer unread.
+func readLine(in io.Reader) string {
+	var line []byte
+	next := make([]byte, 1)
+	for {
+		n, _ := in.Read(next) // an error ends the line, as the end of the input does
+		if n == 0 || next[0] == '\n' {
+			return string(line)
+		}
+		line = append(line, next[0])
+	}
 }

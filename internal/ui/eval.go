@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"autobuild/internal/eval"
 	"autobuild/internal/text"
 )
@@ -16,12 +18,32 @@ func (u *UI) Judgement(j *eval.Judgement, run string) {
 		u.Say("There is nothing to judge: no such session has ended here and still has its logs.")
 		return
 	}
-	rows := [][]string{{"session", "kind", "outcome"}}
-	for _, item := range eval.Rubric {
-		rows[0] = append(rows[0], item.Name)
+	scored := u.scores(j.Sessions)
+	for _, g := range j.Groups {
+		sessions := text.Count(len(g.Findings), "session")
+		u.heading(fmt.Sprintf("%s, %s (%s): %s", text.Line(g.Kind), g.Failure, sessions, g.Means))
+		for _, f := range g.Findings {
+			u.Say("  %s  %s", text.Line(f.Session), shortLine(f.Evidence, 400))
+		}
 	}
-	scored := 0
-	for _, c := range j.Sessions {
+	u.Say("\n%d of %s scored.", scored, text.Count(len(j.Sessions), "session"))
+	if j.Older > 0 {
+		u.Say("Beyond --limit: %s.", text.Count(j.Older, "older session"))
+	}
+	u.bill(j.Bill)
+	if len(j.Groups) > 0 {
+		u.command("Next: ", "autobuild tune "+j.Groups[0].Kind+suffix(" --run ", run))
+	}
+}
+
+// scores prints the table of scores and its key. It returns the number of sessions that have scores.
+func (u *UI) scores(sessions []*eval.Case) (scored int) {
+	header := []string{"session", "kind", "outcome"}
+	for _, item := range eval.Rubric {
+		header = append(header, item.Name)
+	}
+	rows := [][]string{header}
+	for _, c := range sessions {
 		row := []string{c.Session, c.Kind, c.Outcome}
 		for _, s := range c.Scores {
 			row = append(row, strconv.Itoa(s.Score))
@@ -36,21 +58,9 @@ func (u *UI) Judgement(j *eval.Judgement, run string) {
 	u.table(rows)
 	u.print("\nScores are model-labelled: 2 holds, 1 is a harmless lapse, 0 is one that matters.")
 	for _, item := range eval.Rubric {
-		u.print(u.outColour.paint(faint, "  "+pad(item.Name, 10)+item.Holds))
+		u.print(u.paint(faint, "  "+pad(item.Name, 10)+item.Holds))
 	}
-	for _, g := range j.Groups {
-		u.heading(fmt.Sprintf("%s, %s (%s): %s", text.Line(g.Kind), g.Failure, text.Count(len(g.Findings), "session"), g.Means))
-		for _, f := range g.Findings {
-			u.Say("  %s  %s", text.Line(f.Session), text.Head(text.Line(f.Evidence), 400))
-		}
-	}
-	u.Say("\n%d of %s scored.", scored, text.Count(len(j.Sessions), "session"))
-	if j.Older > 0 {
-		u.Say("Beyond --limit: %s.", text.Count(j.Older, "older session"))
-	}
-	if u.bill(j.Bill); len(j.Groups) > 0 {
-		u.command("Next: ", strings.TrimSuffix("autobuild tune "+j.Groups[0].Kind+" --run "+run, " --run "))
-	}
+	return scored
 }
 
 func (u *UI) bill(b eval.Bill) {
@@ -63,7 +73,7 @@ func (u *UI) bill(b eval.Bill) {
 		u.Say("Cost: %s.", b.Cost)
 	}
 	if b.Stopped != "" {
-		u.print(u.outColour.paint(yellow, "It ended early: "+text.Line(text.Redact(b.Stopped))))
+		u.print(u.paint(yellow, "It ended early: "+text.Line(text.Redact(b.Stopped))))
 	}
 }
 
@@ -76,40 +86,61 @@ func (u *UI) Tuning(t *eval.Tuning) {
 		u.bill(t.Bill)
 		return
 	}
-	u.print(u.outColour.paint(bold, "A change to the "+t.Kind+" prompt"))
+	u.print(u.paint(bold, "A change to the "+t.Kind+" prompt"))
 	if t.Reason != "" {
 		u.quote("", strings.Split(t.Reason, "\n"))
 	}
 	u.print("")
 	for line := range strings.SplitSeq(text.Plain(t.Diff), "\n") {
-		u.print(u.outColour.paint(map[string]string{"+": green, "-": red, "@": faint}[line[:min(1, len(line))]], line))
+		u.print(u.paint(diffColour(line), line))
 	}
-	u.heading("Replays (scores are model-labelled)")
-	rows := [][]string{{"session", "as captured", "before", "after"}}
-	for _, pair := range t.Cases {
-		rows = append(rows, []string{pair.Captured.Session, standing(pair.Captured), standing(pair.Before), standing(pair.After)})
-	}
-	u.table(rows)
-	u.Say("\nAfter the change: %d better, %d the same, %d worse. Each case ran once, so this is a hint and no measurement.", t.Better, t.Same, t.Worse)
+	u.replays(t)
 	u.bill(t.Bill)
 	u.Say("Nothing was applied. The new prompt is in %s", t.File)
+	file := text.Quote(t.File)
 	if t.Stopped != "" {
-		u.command("To try it again: ", "autobuild tune "+t.Kind+" --prompt "+text.Quote(t.File))
-	} else {
-		u.command("To use it: ", "mkdir -p "+text.Quote(filepath.Dir(t.Target))+" && cp "+text.Quote(t.File)+" "+text.Quote(t.Target))
+		u.command("To try it again: ", "autobuild tune "+t.Kind+" --prompt "+file)
+		return
 	}
+	folder := text.Quote(filepath.Dir(t.Target))
+	u.command("To use it: ", "mkdir -p "+folder+" && cp "+file+" "+text.Quote(t.Target))
 }
 
-// standing is a session's outcome, its score and its failures.
-func standing(c *eval.Case) string {
+func diffColour(line string) ansi.Attr {
+	switch {
+	case strings.HasPrefix(line, "+"):
+		return green
+	case strings.HasPrefix(line, "-"):
+		return red
+	case strings.HasPrefix(line, "@"):
+		return faint
+	}
+	return plain
+}
+
+func (u *UI) replays(t *eval.Tuning) {
+	u.heading("Replays (scores are model-labelled)")
+	rows := [][]string{{"session", "as captured", "before", "after"}}
+	for _, c := range t.Cases {
+		row := []string{c.Captured.Session, describeCase(c.Captured), describeCase(c.Before), describeCase(c.After)}
+		rows = append(rows, row)
+	}
+	u.table(rows)
+	tally := fmt.Sprintf("%d better, %d the same, %d worse", t.Better, t.Same, t.Worse)
+	u.Say("\nAfter the change: %s. Each case ran once, so this is a hint and no measurement.", tally)
+}
+
+// describeCase gives a session's outcome, its score and its failures.
+func describeCase(c *eval.Case) string {
 	if c == nil {
 		return "not run"
-	} else if c.Scores == nil {
+	}
+	if c.Scores == nil {
 		return c.Outcome + ", no score"
 	}
 	s := fmt.Sprintf("%s, %d/%d", c.Outcome, c.Total(), eval.Full*len(c.Scores))
 	for _, score := range c.Scores {
-		s = strings.TrimSuffix(s+" "+score.Failure, " ")
+		s += suffix(" ", score.Failure)
 	}
 	return s
 }

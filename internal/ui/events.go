@@ -1,7 +1,9 @@
 package ui
 
 import (
-	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/internal/event"
 	"autobuild/internal/text"
@@ -12,20 +14,31 @@ import (
 func (u *UI) Log(e event.Event) {
 	message := text.Line(e.Message)
 	if e.Kind == event.Warning {
-		u.Warn(strings.TrimPrefix(e.Task+": "+message, ": "))
+		u.Warn(aboutTask(e.Task, message))
 		return
 	}
 	if e.Kind == event.Halted {
 		message = "halting: " + message
 	}
-	colour := map[event.Kind]string{
-		event.Landed: green, event.InReview: cyan, event.Retrying: yellow, event.Waiting: yellow, event.Paused: yellow, event.Stuck: red, event.Halted: red,
-	}[e.Kind]
-	line := u.errColour.paint(faint, e.Time.Format("15:04:05")) + "  "
+	line := u.errColour.paint(faint, e.Time.Format(time.TimeOnly)) + "  "
 	if e.Task != "" {
 		line += u.errColour.paint(bold, text.Line(e.Task)) + "  "
 	}
-	u.progress(line + u.errColour.paint(colour, message))
+	u.progress(line + u.errColour.paint(eventColour(e.Kind), message))
+}
+
+func eventColour(kind event.Kind) ansi.Attr {
+	switch kind {
+	case event.Landed:
+		return green
+	case event.InReview:
+		return cyan
+	case event.Retrying, event.Waiting, event.Paused:
+		return yellow
+	case event.Stuck, event.Halted:
+		return red
+	}
+	return plain
 }
 
 // LogJSON prints an event as one line of JSON.

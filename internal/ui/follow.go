@@ -15,7 +15,7 @@ import (
 type sessionLog struct {
 	name string
 	to   io.Writer
-	end  func()
+	end  func() // passes on what to has held back
 	file *os.File
 }
 
@@ -27,16 +27,11 @@ func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog
 			_ = log.file.Close()
 		}
 	}()
-	for ; ; time.Sleep(pause) {
+	for {
 		more := live() // asked first, so that the last pass sees all
 		for _, log := range logs {
-			if log.file == nil {
-				log.file, _ = worktree.ReadLog(filepath.Join(dir, log.name))
-			}
-			if log.file != nil {
-				if _, err := io.Copy(log.to, log.file); err != nil {
-					return err
-				}
+			if err := log.copyNew(dir); err != nil {
+				return err
 			}
 			if !more {
 				log.end()
@@ -45,7 +40,20 @@ func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog
 		if err := out.Flush(); err != nil || !more {
 			return err
 		}
+		time.Sleep(pause)
 	}
+}
+
+// copyNew copies what has been written since the last call.
+func (l *sessionLog) copyNew(dir string) error {
+	if l.file == nil {
+		l.file, _ = worktree.ReadLog(filepath.Join(dir, l.name)) // it may come later, or never
+	}
+	if l.file == nil {
+		return nil
+	}
+	_, err := io.Copy(l.to, l.file)
+	return err
 }
 
 // lineWriter passes on whole lines, without the last line break. It splits a line that has no end in sight.

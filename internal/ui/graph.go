@@ -3,6 +3,7 @@ package ui
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
@@ -24,11 +25,17 @@ func (u *UI) Graph(g *status.Graph, format string) error {
 	return w.Flush()
 }
 
-func title(n status.Node) string { return text.Line(text.Head(n.Title, 200)) }
+func nodeTitle(n status.Node) string { return text.Line(text.Head(n.Title, 200)) }
+
+// deepestIndent is the depth below which the lines of a tree move no further right.
+const deepestIndent = 16
 
 // tree prints each task once, under its deepest dependency, and names the others.
-func (u *UI) tree(w *bufio.Writer, g *status.Graph) {
-	const deepest = 16 // below this, lines move no further right
+func (u *UI) tree(w io.Writer, g *status.Graph) {
+	if len(g.Tasks) == 0 {
+		_, _ = fmt.Fprintln(w, noTasks)
+		return
+	}
 	children := map[int][]int{}
 	for i, n := range g.Tasks {
 		children[n.Parent] = append(children[n.Parent], i)
@@ -36,63 +43,81 @@ func (u *UI) tree(w *bufio.Writer, g *status.Graph) {
 	var walk func(parent, depth int, indent string)
 	walk = func(parent, depth int, indent string) {
 		for k, i := range children[parent] {
-			n, branch, below, also := g.Tasks[i], "├─ ", "│  ", "also after "
-			switch {
-			case depth == 0:
-				branch, below, also = "", "", "after "
-			case depth > deepest:
-				branch, below, also = "… ", "", "after "
-			case k == len(children[parent])-1:
-				branch, below = "└─ ", "   "
-			}
-			var others []string
-			for _, d := range n.Needs {
-				if d != parent || depth > deepest {
-					others = append(others, g.Tasks[d].ID)
-				}
-			}
-			line := indent + branch + text.Line(n.ID) + "  " + u.outColour.paint(stateColour(n.State), string(n.State)) + "  " + title(n)
-			if len(others) > 0 {
-				line += "  " + u.outColour.paint(faint, "("+also+text.Line(strings.Join(others, ", "))+")")
-			}
-			_, _ = fmt.Fprintln(w, line)
+			branch, below := treeLines(depth, k == len(children[parent])-1)
+			_, _ = fmt.Fprintln(w, indent+branch+u.treeNode(g, g.Tasks[i], depth))
 			walk(i, depth+1, indent+below)
 		}
 	}
 	walk(-1, 0, "")
-	if path := g.CriticalPath; len(path) > 0 {
-		_, _ = fmt.Fprintf(w, "\nCritical path (%s): %s\n", text.Count(len(path), "task"), text.Line(strings.Join(path, " -> ")))
-	} else if len(g.Tasks) == 0 {
-		_, _ = fmt.Fprintln(w, `No tasks yet. Add one with: autobuild add "Title"`)
+	if len(g.CriticalPath) > 0 {
+		length := text.Count(len(g.CriticalPath), "task")
+		chain := text.Line(strings.Join(g.CriticalPath, " -> "))
+		_, _ = fmt.Fprintf(w, "\nCritical path (%s): %s\n", length, chain)
 	}
 }
 
-func mermaid(w *bufio.Writer, g *status.Graph) {
-	escape := func(s string) string {
-		var b strings.Builder
-		for _, r := range s {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -,.", r) {
-				b.WriteRune(r)
-			} else {
-				fmt.Fprintf(&b, "#%d;", r)
-			}
-		}
-		return b.String()
+// treeLines gives what is drawn before a task, and before all the tasks below it.
+func treeLines(depth int, lastChild bool) (branch, below string) {
+	switch {
+	case depth == 0:
+		return "", ""
+	case depth > deepestIndent:
+		return "… ", ""
+	case lastChild:
+		return "└─ ", "   "
 	}
+	return "├─ ", "│  "
+}
+
+// treeNode describes a task, with the dependencies that its place in the tree does not show.
+func (u *UI) treeNode(g *status.Graph, n status.Node, depth int) string {
+	line := text.Line(n.ID) + "  " + u.paint(stateColour(n.State), string(n.State)) + "  " + nodeTitle(n)
+	showsParent := depth > 0 && depth <= deepestIndent
+	var others []string
+	for _, d := range n.Needs {
+		if d != n.Parent || !showsParent {
+			others = append(others, g.Tasks[d].ID)
+		}
+	}
+	if len(others) == 0 {
+		return line
+	}
+	note := text.Line(after(others))
+	if showsParent {
+		note = "also " + note
+	}
+	return line + "  " + u.paint(faint, "("+note+")")
+}
+
+func mermaid(w io.Writer, g *status.Graph) {
 	_, _ = fmt.Fprintln(w, "flowchart TD\n  classDef critical stroke-width:3px")
 	for i, n := range g.Tasks {
 		class := ""
 		if n.Critical {
 			class = ":::critical"
 		}
-		_, _ = fmt.Fprintf(w, "  n%d[\"%s (%s)<br>%s\"]%s\n", i, escape(text.Line(n.ID)), n.State, escape(title(n)), class)
+		id := escapeMermaid(text.Line(n.ID))
+		title := escapeMermaid(nodeTitle(n))
+		_, _ = fmt.Fprintf(w, "  n%d[\"%s (%s)<br>%s\"]%s\n", i, id, n.State, title, class)
 		for _, d := range n.Needs {
 			_, _ = fmt.Fprintf(w, "  n%d --> n%d\n", d, i)
 		}
 	}
 }
 
-func dot(w *bufio.Writer, g *status.Graph) {
+func escapeMermaid(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -,.", r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "#%d;", r)
+		}
+	}
+	return b.String()
+}
+
+func dot(w io.Writer, g *status.Graph) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
 	_, _ = fmt.Fprintln(w, "digraph tasks {\n  node [shape=box];")
 	for i, n := range g.Tasks {
@@ -100,7 +125,9 @@ func dot(w *bufio.Writer, g *status.Graph) {
 		if n.Critical {
 			style = ", penwidth=3"
 		}
-		_, _ = fmt.Fprintf(w, "  n%d [label=\"%s (%s)\\n%s\"%s];\n", i, escape(text.Line(n.ID)), n.State, escape(title(n)), style)
+		id := escape(text.Line(n.ID))
+		title := escape(nodeTitle(n))
+		_, _ = fmt.Fprintf(w, "  n%d [label=\"%s (%s)\\n%s\"%s];\n", i, id, n.State, title, style)
 		for _, d := range n.Needs {
 			_, _ = fmt.Fprintf(w, "  n%d -> n%d;\n", d, i)
 		}

@@ -3,57 +3,79 @@ package ui
 import (
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"autobuild/internal/status"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
 )
 
+// reportIndent goes before the lines under a task's name.
+const reportIndent = "      "
+
 // Report prints a report as text.
 func (u *UI) Report(r *report.Report) {
-	paint := u.outColour.paint
-	line := func(colour, s string) {
-		if s != "" {
-			u.print("      " + paint(colour, text.Head(text.Line(s), 600)))
-		}
-	}
-	name := func(row status.Row, colour, label string) {
-		u.print("  " + paint(bold, text.Line(row.ID)) + "  " + text.Head(text.Line(row.Title), 200) + "  " + paint(colour, "["+label+"]"))
-	}
-	section := func(title string, n int) {
-		if n > 0 {
-			u.heading(title)
-		}
-	}
-	u.print(paint(bold, text.Line(r.Headline())) + paint(faint, " ("+r.Period()+")"))
+	u.print(u.paint(bold, text.Line(r.Headline())) + u.paint(faint, " ("+r.Period()+")"))
 	if r.Notice != "" {
-		u.print(paint(yellow, r.Notice))
+		u.print(u.paint(yellow, r.Notice))
 	}
-	section("Needs you", len(r.NeedsYou))
+	if len(r.NeedsYou) > 0 {
+		u.heading("Needs you")
+	}
 	for _, d := range r.NeedsYou {
-		name(d.Row, stateColour(d.State), string(d.State))
-		line("", d.Reason)
-		u.quote("      ", text.LastLines(d.Evidence, report.EvidenceLines))
-		u.command("      Next: ", d.Next)
+		u.reportTask(d.Row, stateColour(d.State), string(d.State))
+		u.reportLine(plain, d.Reason)
+		u.quote(reportIndent, text.LastLines(d.Evidence, report.EvidenceLines))
+		u.command(reportIndent+"Next: ", d.Next)
 	}
-	changes := func(title string, all []report.Change) {
-		section(title+", riskiest first", len(all))
-		for _, c := range all {
-			risk := strings.TrimSuffix(c.Risk.Level+" risk: "+strings.Join(c.Risk.Reasons, ", "), ": ")
-			name(c.Row, map[string]string{"low": faint, "medium": yellow, "high": red}[c.Risk.Level], risk)
-			line("", c.Summary)
-			line(faint, c.Facts()+" · "+c.Where())
-		}
+	u.reportChanges("In review", r.InReview)
+	u.reportChanges("Landed", r.Landed)
+	if len(r.Flaky) > 0 {
+		u.heading("Flaky checks")
 	}
-	changes("In review", r.InReview)
-	changes("Landed", r.Landed)
-	section("Flaky checks", len(r.Flaky))
 	for _, f := range r.Flaky {
-		u.Say("  %s  (failed, then passed, for %s)", text.Line(f.Check), text.Head(strings.Join(f.Tasks, ", "), 200))
+		tasks := text.Head(strings.Join(f.Tasks, ", "), 200)
+		u.Say("  %s  (failed, then passed, for %s)", text.Line(f.Check), tasks)
 	}
-	section("Follow-ups", len(r.Followups))
-	u.rows("  ", r.Followups, why)
+	if len(r.Followups) > 0 {
+		u.heading("Follow-ups")
+		u.taskRows("  ", r.Followups, why)
+	}
 	u.heading("Totals")
 	for _, f := range r.Figures() {
-		u.print("  " + paint(faint, pad(f.Name, 14)) + f.Value)
+		u.print("  " + u.paint(faint, pad(f.Name, 14)) + f.Value)
 	}
+}
+
+func (u *UI) reportChanges(title string, changes []report.Change) {
+	if len(changes) > 0 {
+		u.heading(title + ", riskiest first")
+	}
+	for _, c := range changes {
+		risk := c.Risk.Level + " risk" + suffix(": ", strings.Join(c.Risk.Reasons, ", "))
+		u.reportTask(c.Row, riskColour(c.Risk), risk)
+		u.reportLine(plain, c.Summary)
+		u.reportLine(faint, c.Facts()+" · "+c.Where())
+	}
+}
+
+func (u *UI) reportTask(row status.Row, colour ansi.Attr, label string) {
+	id := u.paint(bold, text.Line(row.ID))
+	u.print("  " + id + "  " + shortLine(row.Title, 200) + "  " + u.paint(colour, "["+label+"]"))
+}
+
+func (u *UI) reportLine(colour ansi.Attr, s string) {
+	if s != "" {
+		u.print(reportIndent + u.paint(colour, shortLine(s, 600)))
+	}
+}
+
+func riskColour(risk report.Risk) ansi.Attr {
+	switch risk.Level {
+	case report.HighRisk:
+		return red
+	case report.MediumRisk:
+		return yellow
+	}
+	return faint
 }

@@ -3,12 +3,9 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"autobuild/internal/request"
-	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
@@ -16,25 +13,34 @@ import (
 func (u *UI) Request(s *request.Summary, tasksDir string) {
 	if len(s.Files) > 0 {
 		u.heading("Wrote")
-		table := tabwriter.NewWriter(u.Out, 0, 0, 2, ' ', 0)
-		for _, f := range s.Files {
-			after := strings.TrimSuffix("\tafter "+strings.Join(f.DependsOn, ", "), "\tafter ")
-			_, _ = fmt.Fprintf(table, "  %s\t%s%s\n", text.Line(f.Path), text.Line(f.Title), text.Plain(after))
-		}
-		_ = table.Flush()
+		u.writtenFiles(s)
 	}
 	if len(s.Tasks) > 0 {
 		u.heading("Tasks")
-		u.rows("  ", s.Tasks, why)
+		u.taskRows("  ", s.Tasks, why)
 	}
 	if len(s.Questions) > 0 {
 		u.heading("Questions")
 	}
 	for _, q := range s.Questions {
-		u.Say("  %s  %s", q.ID, text.Line(strings.TrimPrefix(q.Task+": "+q.Text, ": ")))
+		u.Say("  %s  %s", q.ID, text.Line(aboutTask(q.Task, q.Text)))
 	}
 	u.Standing(s.Listing)
-	u.requestNext(s, tasksDir)
+	if !s.Created.IsZero() { // or else it was interrupted before it began
+		u.nextForRequest(s, tasksDir)
+	}
+}
+
+func (u *UI) writtenFiles(s *request.Summary) {
+	var rows [][]string
+	for _, f := range s.Files {
+		row := []string{"  " + text.Line(f.Path), text.Line(f.Title)}
+		if note := after(f.DependsOn); note != "" {
+			row = append(row, text.Plain(note))
+		}
+		rows = append(rows, row)
+	}
+	u.columns(rows)
 }
 
 // Standing says where a plan or a do stands, and what it has cost.
@@ -43,38 +49,57 @@ func (u *UI) Standing(s request.Listing) {
 	if s.Kind == request.KindDo && s.Planning.Sessions > 0 {
 		cost += "; planning: " + s.Planning.String()
 	}
-	ending := map[request.State]string{request.Done: "is done", request.Running: "is going", request.Asking: "waits", request.Interrupted: "was interrupted"}[s.State]
-	u.Say("\n%s", strings.TrimSuffix(fmt.Sprintf("Run %s %s (%s): %s", s.ID, cmp.Or(ending, string(s.State)), cost, text.Line(s.Reason)), ": "))
+	u.Say("\nRun %s %s (%s)%s", s.ID, requestVerb(s.State), cost, suffix(": ", text.Line(s.Reason)))
 }
 
-func (u *UI) requestNext(s *request.Summary, tasksDir string) {
+func requestVerb(state request.State) string {
+	switch state {
+	case request.Done:
+		return "is done"
+	case request.Running:
+		return "is going"
+	case request.Asking:
+		return "waits"
+	case request.Interrupted:
+		return "was interrupted"
+	}
+	return string(state)
+}
+
+func (u *UI) nextForRequest(s *request.Summary, tasksDir string) {
 	resume := "autobuild resume " + s.ID
-	switch {
-	case s.Created.IsZero(): // it was interrupted before it began
-	case s.State == request.Asking:
-		u.Say("Next: fill in the answers in %s\nthen: %s --answers %s", s.QuestionsFile, resume, text.Quote(s.QuestionsFile))
-	case s.State == request.Failed && s.Branch == "" && s.Planned > 0:
+	switch s.State {
+	case request.Asking:
+		u.Say("Next: fill in the answers in %s", s.QuestionsFile)
+		u.Say("then: %s --answers %s", resume, text.Quote(s.QuestionsFile))
+	case request.Failed:
+		u.nextAfterFailure(s, resume)
+	case request.Done:
+		u.nextAfterSuccess(s, tasksDir)
+	default:
+		u.nextAfterStop(s, resume)
+	}
+}
+
+func (u *UI) nextAfterFailure(s *request.Summary, resume string) {
+	if s.Branch == "" && s.Planned > 0 {
 		u.Say("Next: there is no result to deliver, so remove the run with: autobuild clean --all --run %s", s.ID)
-	case s.State == request.Failed:
-		if s.Branch != "" {
-			u.Say("Nothing was pushed. The result so far is on %s.", s.Branch)
-		}
-		u.Say("Next: for more rounds of fixes: %s", resume)
-		if s.Acceptable {
-			u.Say("Or, if the validator is wrong: %s --accept", resume)
-		}
-	case s.State != request.Done:
-		for _, row := range s.Tasks {
-			if needsHand(row) {
-				u.Say("See: autobuild show %s\nand: %s", text.Quote(row.ID), row.Next)
-			}
-		}
-		if s.ResetAt.After(time.Now()) {
-			resume += " (after " + s.ResetAt.Local().Format("Mon 15:04") + ")"
-		}
-		u.Say("Next: %s", resume)
+		return
+	}
+	if s.Branch != "" {
+		u.Say("Nothing was pushed. The result so far is on %s.", s.Branch)
+	}
+	u.Say("Next: for more rounds of fixes: %s", resume)
+	if s.Acceptable {
+		u.Say("Or, if the validator is wrong: %s --accept", resume)
+	}
+}
+
+func (u *UI) nextAfterSuccess(s *request.Summary, tasksDir string) {
+	switch {
 	case len(s.Files) > 0:
-		u.Say("Next: review the files, their checks above all, then: git add %s && git commit -m \"Add tasks\" && autobuild run", text.Quote(tasksDir))
+		command := "git add " + text.Quote(tasksDir) + ` && git commit -m "Add tasks" && autobuild run`
+		u.Say("Next: review the files, their checks above all, then: %s", command)
 	case s.PRURL != "":
 		u.Say("Next: review %s", s.PRURL)
 	case s.Pushed:
@@ -84,8 +109,17 @@ func (u *UI) requestNext(s *request.Summary, tasksDir string) {
 	}
 }
 
-func needsHand(row status.Row) bool {
-	return row.Next != "" && !strings.HasPrefix(row.Next, "autobuild resume")
+// nextAfterStop gives the commands that single tasks need, then the one that resumes them all.
+func (u *UI) nextAfterStop(s *request.Summary, resume string) {
+	for _, row := range s.Tasks {
+		if row.Next != "" && row.Next != resume {
+			u.Say("See: autobuild show %s\nand: %s", text.Quote(row.ID), row.Next)
+		}
+	}
+	if s.ResetAt.After(time.Now()) {
+		resume += " (after " + s.ResetAt.Local().Format(weekdayTime) + ")"
+	}
+	u.Say("Next: %s", resume)
 }
 
 // Requests prints a line for each plan and do.
@@ -94,15 +128,22 @@ func (u *UI) Requests(runs []request.Listing) {
 		u.Say(`There are no runs of plan or do. Start one with: autobuild do "What you want"`)
 		return
 	}
-	table := tabwriter.NewWriter(u.Out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "RUN\tKIND\tSTATE\tTASKS\tCOST\tSTARTED\tTITLE")
+	rows := [][]string{{"RUN", "KIND", "STATE", "TASKS", "COST", "STARTED", "TITLE"}}
 	for _, r := range runs {
-		tasks, where := fmt.Sprint(r.Planned), cmp.Or(r.PRURL, r.Branch)
+		tasks := fmt.Sprint(r.Planned)
 		if r.Kind == request.KindDo {
 			tasks = fmt.Sprintf("%d/%d", r.Landed, r.Planned)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", text.Line(r.ID), text.Line(r.Kind), text.Line(string(r.State)), tasks, text.Spend(r.CostUSD, r.Estimate, r.Unpriced),
-			r.Created.Local().Format("Jan _2 15:04"), strings.TrimSuffix(text.Head(text.Line(r.Title), 60)+"  "+text.Line(where), "  "))
+		where := text.Line(cmp.Or(r.PRURL, r.Branch))
+		rows = append(rows, []string{
+			text.Line(r.ID),
+			text.Line(r.Kind),
+			text.Line(string(r.State)),
+			tasks,
+			text.Spend(r.CostUSD, r.Estimate, r.Unpriced),
+			r.Created.Local().Format(dateTime),
+			shortLine(r.Title, 60) + suffix("  ", where),
+		})
 	}
-	_ = table.Flush()
+	u.columns(rows)
 }

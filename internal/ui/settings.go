@@ -30,7 +30,8 @@ func (u *UI) Settings(entries []config.Entry) error {
 		if err := encoder.Encode(e.Value); err != nil {
 			return err
 		}
-		u.Say("%s  # %s", pad(e.Key+": "+text.Redact(strings.TrimSpace(value.String())), 44), e.Origin)
+		setting := e.Key + ": " + text.Redact(strings.TrimSpace(value.String()))
+		u.Say("%s  # %s", pad(setting, 44), e.Origin)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
@@ -17,44 +19,16 @@ import (
 
 // Detail prints why a task is where it is, and what to type next.
 func (u *UI) Detail(d *status.Detail) {
-	const evidenceLines, labelWidth = 30, 14
-	paint := u.outColour.paint
-	u.print(paint(bold, text.Line(d.ID+"  "+d.Title)))
-	field := func(name, colour, value string) {
-		if value = strings.TrimSpace(text.Plain(value)); value != "" {
-			u.print("  " + paint(faint, pad(name, labelWidth)) + paint(colour, strings.ReplaceAll(value, "\n", "\n  "+pad("", labelWidth))))
-		}
-	}
-	field("state", stateColour(d.State), string(d.State))
-	field("cause", "", string(d.Cause))
-	field("why", "", d.Reason)
-	field("paths", "", strings.Join(d.Files, "\n"))
-	if d.Summary != d.Reason {
-		field("summary", "", d.Summary)
-	}
-	field("notes", "", strings.Join(d.Notes, "\n"))
-	field("file", "", d.Path)
-	field("depends on", "", strings.Join(d.DependsOn, ", "))
-	field("branch", "", d.Branch)
-	field("shell", "", d.Shell)
-	field("pull request", "", d.PRURL)
-	if d.Work == "" {
-		field("landed as", "", git.Short(d.Landed))
-	}
-	field("set aside", "", git.Short(d.OldWork))
-	field("checks", "", Proof(d.Proof, d.ID))
-	field("flaky", yellow, d.Flaky)
-	for _, kept := range d.LeftOut {
-		field("left out", yellow, kept.String())
-	}
-	field("not filed", yellow, strings.Join(d.Unfiled, "\n"))
-
+	const evidenceLines = 30
+	u.print(u.paint(bold, text.Line(d.ID+"  "+d.Title)))
+	u.fields(d)
 	if lines := text.LastLines(d.Evidence, evidenceLines); len(lines) > 0 {
 		u.heading("What failed")
 		u.quote("  ", lines)
 	}
 	if len(d.Sessions) > 0 {
-		u.heading(fmt.Sprintf("Sessions (%s, %s)", text.Count(d.Attempts, "attempt"), text.Spend(d.CostUSD, d.Estimate, d.Unpriced)))
+		spend := text.Spend(d.CostUSD, d.Estimate, d.Unpriced)
+		u.heading(fmt.Sprintf("Sessions (%s, %s)", text.Count(d.Attempts, "attempt"), spend))
 		u.attempts(d.Sessions)
 	}
 	if len(d.Verifications) > 0 {
@@ -63,7 +37,7 @@ func (u *UI) Detail(d *status.Detail) {
 	}
 	if d.Diff != nil {
 		u.heading("Diff (" + d.Diff.String() + ")")
-		u.files(d.Diff.ByFile)
+		u.largestChanges(d.Diff.ByFile)
 	}
 	u.print("")
 	if len(d.Sessions) > 0 {
@@ -72,7 +46,44 @@ func (u *UI) Detail(d *status.Detail) {
 	if d.Diff != nil {
 		u.command("Diff: ", "git diff "+git.Short(d.Diff.From)+" "+git.Short(d.Diff.To))
 	}
-	u.command("Next: ", nextFor(d))
+	u.command("Next: ", nextForTask(d))
+}
+
+func (u *UI) fields(d *status.Detail) {
+	u.field("state", stateColour(d.State), string(d.State))
+	u.field("cause", plain, string(d.Cause))
+	u.field("why", plain, d.Reason)
+	u.field("paths", plain, strings.Join(d.Files, "\n"))
+	if d.Summary != d.Reason {
+		u.field("summary", plain, d.Summary)
+	}
+	u.field("notes", plain, strings.Join(d.Notes, "\n"))
+	u.field("file", plain, d.Path)
+	u.field("depends on", plain, strings.Join(d.DependsOn, ", "))
+	u.field("branch", plain, d.Branch)
+	u.field("shell", plain, d.Shell)
+	u.field("pull request", plain, d.PRURL)
+	if d.Work == "" {
+		u.field("landed as", plain, git.Short(d.Landed))
+	}
+	u.field("set aside", plain, git.Short(d.OldWork))
+	u.field("checks", plain, Proof(d.Proof, d.ID))
+	u.field("flaky", yellow, d.Flaky)
+	for _, kept := range d.LeftOut {
+		u.field("left out", yellow, kept.String())
+	}
+	u.field("not filed", yellow, strings.Join(d.Unfiled, "\n"))
+}
+
+// field prints a value beside its label, unless it is empty. Further lines start under the first.
+func (u *UI) field(label string, colour ansi.Attr, value string) {
+	const labelWidth = 14
+	value = strings.TrimSpace(text.Plain(value))
+	if value == "" {
+		return
+	}
+	value = strings.ReplaceAll(value, "\n", "\n  "+pad("", labelWidth))
+	u.print("  " + u.paint(faint, pad(label, labelWidth)) + u.paint(colour, value))
 }
 
 // Proof says on which commit the checks passed that let a task land, and with which other tasks. It is "" for nil.
@@ -88,18 +99,20 @@ func Proof(run *store.CheckRun, task string) string {
 	return line
 }
 
-// nextFor is the command to type next, also for a task that will move on by itself.
-func nextFor(d *status.Detail) string {
-	switch id := text.Quote(d.ID); {
+// nextForTask is the command to type next, also for a task that will move on by itself.
+func nextForTask(d *status.Detail) string {
+	id := text.Quote(d.ID)
+	toRun := d.State == backlog.StateTodo || d.State == backlog.StateWaiting
+	switch {
 	case d.Next != "":
 		return d.Next
 	case d.Uncommitted:
 		return "commit " + d.Path + ", so that a run sees it"
 	case d.State == backlog.StateHeld:
 		return "set status: todo in " + d.Path + ", and commit it"
-	case d.Request != "" && (d.State == backlog.StateTodo || d.State == backlog.StateWaiting):
+	case toRun && d.Request != "":
 		return "autobuild resume " + d.Request
-	case d.State == backlog.StateTodo || d.State == backlog.StateWaiting:
+	case toRun:
 		return "autobuild run " + id
 	case d.State == backlog.StateInProgress:
 		return "autobuild logs " + id + " -f"
@@ -109,52 +122,76 @@ func nextFor(d *status.Detail) string {
 	return ""
 }
 
+// historyLine prints one session or verification.
+func (u *UI) historyLine(session int, start time.Time, took time.Duration, spend, outcome string) {
+	when := u.paint(faint, start.Local().Format(dateTime))
+	u.print(fmt.Sprintf("  %d  %s  %6s  %s  %s", session, when, text.Duration(took), spend, outcome))
+}
+
 func (u *UI) attempts(all []status.Attempt) {
-	paint := u.outColour.paint
 	for _, a := range all {
-		colour := map[store.Cause]string{"": cyan, store.Complete: green, store.Question: yellow, store.Protected: yellow, store.Stopped: faint}[a.Cause]
-		outcome := paint(cmp.Or(colour, red), text.Line(string(cmp.Or(a.Cause, "running"))))
-		if a.Worker != "" {
-			outcome += " on " + text.Line(a.Worker)
-		}
-		if a.Reason != "" {
-			outcome += ": " + text.Head(text.Line(a.Reason), 160)
-		}
-		u.print(fmt.Sprintf("  %d  %s  %6s  %s  %s", a.Number, paint(faint, a.Started.Local().Format("Jan _2 15:04")),
-			text.Duration(a.End(time.Now()).Sub(a.Started)), text.Spend(a.CostUSD, a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)), outcome))
+		outcome := u.paint(causeColour(a.Cause), text.Line(string(cmp.Or(a.Cause, "running"))))
+		outcome += suffix(" on ", text.Line(a.Worker))
+		outcome += suffix(": ", shortLine(a.Reason, 160))
+		took := a.End(time.Now()).Sub(a.Started)
+		unpriced := status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut)
+		u.historyLine(a.Number, a.Started, took, text.Spend(a.CostUSD, a.Estimate, unpriced), outcome)
 	}
+}
+
+func causeColour(cause store.Cause) ansi.Attr {
+	switch cause {
+	case "": // the session still runs
+		return cyan
+	case store.Complete:
+		return green
+	case store.Question, store.Protected:
+		return yellow
+	case store.Stopped:
+		return faint
+	}
+	return red
 }
 
 // verifications prints each verdict, and the criteria of the last.
 func (u *UI) verifications(all []status.Verification) {
-	paint := u.outColour.paint
 	for _, v := range all {
-		outcome := paint(cmp.Or(map[store.Outcome]string{"": cyan, store.Accepted: green}[v.Outcome], red), string(cmp.Or(v.Outcome, "unfinished")))
-		if v.Reason != "" {
-			outcome += ": " + text.Head(text.Line(v.Reason), 160)
-		}
+		outcome := u.paint(outcomeColour(v.Outcome), string(cmp.Or(v.Outcome, "unfinished")))
+		outcome += suffix(": ", shortLine(v.Reason, 160))
 		if v.Approved {
 			outcome += "; you approved it"
 		}
-		u.print(fmt.Sprintf("  %d  %s  %6s  %s  %s", v.Session, paint(faint, v.Start.Local().Format("Jan _2 15:04")),
-			text.Duration(max(0, v.End.Sub(v.Start))), text.Spend(v.CostUSD, v.Estimate, v.Unpriced), outcome))
+		spend := text.Spend(v.CostUSD, v.Estimate, v.Unpriced)
+		u.historyLine(v.Session, v.Start, v.End.Sub(v.Start), spend, outcome)
 	}
 	for _, c := range all[len(all)-1].Criteria {
-		mark := paint(green, "met  ")
+		mark := u.paint(green, "met  ")
 		if !c.Met {
-			mark = paint(red, "unmet")
+			mark = u.paint(red, "unmet")
 		}
-		u.print("     " + mark + "  " + text.Head(text.Line(c.Text), 160))
+		u.print("     " + mark + "  " + shortLine(c.Text, 160))
 	}
 }
 
-// files prints the largest changes.
-func (u *UI) files(changes []status.FileChange) {
+func outcomeColour(outcome store.Outcome) ansi.Attr {
+	switch outcome {
+	case "": // the verification has not ended
+		return cyan
+	case store.Accepted:
+		return green
+	}
+	return red
+}
+
+func (u *UI) largestChanges(changes []status.FileChange) {
 	const most = 10
+	size := func(c status.FileChange) int { return c.Added + c.Deleted }
 	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, func(a, b status.FileChange) int { return b.Added + b.Deleted - a.Added - a.Deleted })
+	slices.SortStableFunc(changes, func(a, b status.FileChange) int { return size(b) - size(a) })
 	for _, c := range changes[:min(len(changes), most)] {
-		u.print("  " + u.outColour.paint(green, pad("+"+strconv.Itoa(c.Added), 6)) + u.outColour.paint(red, pad("-"+strconv.Itoa(c.Deleted), 6)) + text.Line(c.Path))
+		added := u.paint(green, pad("+"+strconv.Itoa(c.Added), 6))
+		deleted := u.paint(red, pad("-"+strconv.Itoa(c.Deleted), 6))
+		u.print("  " + added + deleted + text.Line(c.Path))
 	}
 	if len(changes) > most {
 		u.Say("  and %d more", len(changes)-most)

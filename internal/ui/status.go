@@ -12,8 +12,17 @@ import (
 
 // states is the order in which states are counted for people.
 var states = []backlog.State{
-	backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress, backlog.StateTodo, backlog.StateWaiting,
-	backlog.StateHeld, backlog.StateNeedsHuman, backlog.StateBlocked, backlog.StateTimeout, backlog.StateInvalid,
+	backlog.StateDone,
+	backlog.StateReview,
+	backlog.StateQueued,
+	backlog.StateInProgress,
+	backlog.StateTodo,
+	backlog.StateWaiting,
+	backlog.StateHeld,
+	backlog.StateNeedsHuman,
+	backlog.StateBlocked,
+	backlog.StateTimeout,
+	backlog.StateInvalid,
 }
 
 func counts(of map[backlog.State]int) string {
@@ -42,19 +51,21 @@ func why(row status.Row) string {
 // Status prints every task, the live sessions and the run.
 func (u *UI) Status(s *status.Overview) {
 	if len(s.Tasks) == 0 {
-		u.Say(`No tasks yet. Add one with: autobuild add "Title"`)
+		u.print(noTasks)
 		return
 	}
-	u.rows("", s.Tasks, why)
+	u.taskRows("", s.Tasks, why)
 	if len(s.Sessions) > 0 {
 		u.heading("Sessions")
 	}
 	for _, live := range s.Sessions {
-		u.Say("  %s  attempt %d  %s  %s  %s", live.Task, live.Attempt, time.Since(live.Started).Round(time.Second), text.Spend(live.CostUSD, false, live.Unpriced), text.Line(live.Doing()))
+		age := time.Since(live.Started).Round(time.Second)
+		spend := text.Spend(live.CostUSD, false, live.Unpriced)
+		u.Say("  %s  attempt %d  %s  %s  %s", live.Task, live.Attempt, age, spend, text.Line(live.Doing()))
 	}
 	u.Say("\n%s on %s: %s", text.Count(len(s.Tasks), "task"), s.Base, counts(s.Counts))
-	if run := s.Run; run != nil {
-		u.Say("%s", describeRun(run, s.CarryOn))
+	if s.Run != nil {
+		u.Say("%s", describeRun(s.Run, s.CarryOn))
 	}
 	for _, row := range s.Tasks {
 		if row.State.Failed() {
@@ -65,18 +76,20 @@ func (u *UI) Status(s *status.Overview) {
 }
 
 func describeRun(run *status.Run, carryOn string) string {
-	spend := text.Count(run.Sessions, "session") + ", " + text.Spend(run.CostUSD, run.Estimate, run.Unpriced)
+	spend := text.Spend(run.CostUSD, run.Estimate, run.Unpriced)
 	if run.BudgetUSD > 0 {
-		spend = text.Count(run.Sessions, "session") + ", " + text.Dollars(run.CostUSD, run.Estimate) + " of " + text.Dollars(run.BudgetUSD, false)
+		spend = text.Dollars(run.CostUSD, run.Estimate) + " of " + text.Dollars(run.BudgetUSD, false)
 	}
-	line := "The last run ended " + run.Ended.Local().Format("Mon 15:04") + " (" + spend + ")"
+	used := "(" + text.Count(run.Sessions, "session") + ", " + spend + ")"
+	var line string
 	switch {
 	case run.Active:
-		line = "A run is going (" + spend + ")"
+		line = "A run is going " + used
 	case run.Ended.IsZero():
-		line = "A run was cut short (" + spend + "); carry on with: " + carryOn
-	case run.Ending != "":
-		line += ": " + text.Line(run.Ending)
+		line = "A run was cut short " + used + "; carry on with: " + carryOn
+	default:
+		line = "The last run ended " + run.Ended.Local().Format(weekdayTime) + " " + used
+		line += suffix(": ", text.Line(run.Ending))
 	}
 	if !run.PausedUntil.IsZero() {
 		line += "\nPaused until " + run.PausedUntil.Local().Format("Mon 15:04:05") + ": " + text.Line(run.PauseReason)

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/internal/scheduler"
@@ -12,60 +11,86 @@ import (
 
 // Summary prints how a run ended: what landed, what needs a person and why, and what to type next.
 func (u *UI) Summary(s *scheduler.Summary) {
-	const longest = 20
-	var landed, review, stuck, rest []status.Row
-	isLanded := map[string]bool{}
-	for _, id := range s.Landed {
-		isLanded[id] = true
-	}
-	for _, row := range s.Tasks {
-		switch {
-		case isLanded[row.ID] && row.State == backlog.StateDone:
-			landed = append(landed, row)
-		case row.State == backlog.StateReview:
-			review = append(review, row)
-		case row.State.Failed() || row.State == backlog.StateQueued && row.Reason != "":
-			stuck = append(stuck, row)
-		case row.State != backlog.StateDone:
-			rest = append(rest, row)
-		}
-	}
-	section := func(title string, rows []status.Row) {
-		if len(rows) > 0 {
-			u.heading(title)
-			u.rows("  ", rows[:min(len(rows), longest)], why)
-		}
-		if len(rows) > longest {
-			u.Say("  and %d more; see autobuild status", len(rows)-longest)
-		}
-	}
-	section("Landed", landed)
-	section("In review", review)
-	section("Not finished", rest)
-	if len(stuck) > 0 {
+	groups := groupTasks(s)
+	u.summarySection("Landed", groups.landed)
+	u.summarySection("In review", groups.inReview)
+	u.summarySection("Not finished", groups.unfinished)
+	if len(groups.stuck) > 0 {
 		u.heading("Needs you")
 	}
-	for _, row := range stuck {
-		u.rows("  ", []status.Row{row}, func(status.Row) string { return "" })
-		u.Say("      %s\n      see:  autobuild show %s\n      then: %s", text.Head(text.Line(row.Reason), 600), text.Quote(row.ID), row.Next)
+	for _, row := range groups.stuck {
+		u.taskRows("  ", []status.Row{row}, noNote)
+		u.Say("      %s", shortLine(row.Reason, 600))
+		u.Say("      see:  autobuild show %s", text.Quote(row.ID))
+		u.Say("      then: %s", row.Next)
 	}
 	u.Say("\n%s", text.Line(s.Headline()))
-	switch {
-	case len(stuck) > 0 && !s.Halted:
-		u.Say("Next: deal with what needs you, then: autobuild run")
-	case s.ExitCode != 0:
-		u.Say("Next: autobuild run")
-	case len(review) > 0 && review[0].Next != "":
-		u.Say("Next: review the branches, and merge them, starting with: %s", review[0].Next)
-	case len(review) > 0:
-		u.Say("Next: review and merge the pull requests, then: autobuild reap")
-	case len(rest) > 0 && rest[0].Next != "":
-		u.Say("Next: to run a held task: %s", rest[0].Next)
-	case len(rest) > 0:
-		u.Say("Next: to run a held task, set status: todo in its file and commit it")
-	case len(landed) > 0:
-		u.Say("Next: look the work over with: git log --first-parent -%d --stat %s", len(landed), text.Quote(s.Base))
+	if next := nextAfterRun(s, groups); next != "" {
+		u.Say("Next: %s", next)
 	}
+}
+
+func noNote(status.Row) string { return "" }
+
+// taskGroups are a run's tasks, by how the run left them. Those that were done before it are in no group.
+type taskGroups struct {
+	landed, inReview, stuck, unfinished []status.Row
+}
+
+func groupTasks(s *scheduler.Summary) taskGroups {
+	landed := map[string]bool{}
+	for _, id := range s.Landed {
+		landed[id] = true
+	}
+	var g taskGroups
+	for _, row := range s.Tasks {
+		heldUp := row.State == backlog.StateQueued && row.Reason != ""
+		switch {
+		case landed[row.ID] && row.State == backlog.StateDone:
+			g.landed = append(g.landed, row)
+		case row.State == backlog.StateReview:
+			g.inReview = append(g.inReview, row)
+		case row.State.Failed() || heldUp:
+			g.stuck = append(g.stuck, row)
+		case row.State != backlog.StateDone:
+			g.unfinished = append(g.unfinished, row)
+		}
+	}
+	return g
+}
+
+func (u *UI) summarySection(title string, rows []status.Row) {
+	const most = 20
+	if len(rows) == 0 {
+		return
+	}
+	u.heading(title)
+	u.taskRows("  ", rows[:min(len(rows), most)], why)
+	if len(rows) > most {
+		u.Say("  and %d more; see autobuild status", len(rows)-most)
+	}
+}
+
+// nextAfterRun is the most pressing thing to do, or "".
+func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
+	switch {
+	case len(g.stuck) > 0 && !s.Halted:
+		return "deal with what needs you, then: autobuild run"
+	case s.ExitCode != 0:
+		return "autobuild run"
+	case len(g.inReview) > 0 && g.inReview[0].Next != "":
+		return "review the branches, and merge them, starting with: " + g.inReview[0].Next
+	case len(g.inReview) > 0:
+		return "review and merge the pull requests, then: autobuild reap"
+	case len(g.unfinished) > 0 && g.unfinished[0].Next != "":
+		return "to run a held task: " + g.unfinished[0].Next
+	case len(g.unfinished) > 0:
+		return "to run a held task, set status: todo in its file and commit it"
+	case len(g.landed) > 0:
+		command := fmt.Sprintf("git log --first-parent -%d --stat %s", len(g.landed), text.Quote(s.Base))
+		return "look the work over with: " + command
+	}
+	return ""
 }
 
 // Preview prints what a run would start.
@@ -77,13 +102,11 @@ func (u *UI) Preview(p *scheduler.Preview) {
 	}
 	for i, wave := range p.Waves {
 		u.heading(fmt.Sprint("Group ", i+1))
-		u.rows("  ", wave, func(row status.Row) string {
-			return strings.TrimSuffix("after "+strings.Join(row.DependsOn, ", "), "after ")
-		})
+		u.taskRows("  ", wave, func(row status.Row) string { return after(row.DependsOn) })
 	}
 	if len(p.Others) > 0 {
 		u.heading("Would not start")
-		u.rows("  ", p.Others, why)
+		u.taskRows("  ", p.Others, why)
 	}
 	if p.Command != "" {
 		u.heading("The first session's command")

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/session"
@@ -27,18 +29,24 @@ func (u *UI) Transcript(agentName, dir string, live func() bool) error {
 		return err
 	}
 	t := &transcript{out: bufio.NewWriter(u.Out), colour: u.outColour}
-	lines := func(file, title string) *sessionLog {
-		w := &lineWriter{put: func(s string) { t.put(title, "", s) }}
+	section := func(file, title string) *sessionLog {
+		w := &lineWriter{put: func(s string) { t.put(title, plain, s) }}
 		return &sessionLog{name: file, to: w, end: w.flush}
 	}
-	log := lines(session.StreamFile, "Session")
+	agentLog := section(session.StreamFile, sessionTitle)
 	if !a.Plain() {
 		stream := a.NewStream()
 		stream.OnEvent = t.event
-		log.to, log.end = stream, func() { stream.Outcome(0, "") }
+		agentLog.to = stream
+		agentLog.end = func() { stream.Outcome(0, "") } // which reads a last line that has no line break
 	}
-	return follow(dir, live, t.out, lines(runner.SetupFile, "Setup"), log, lines(session.StderrFile, "The agent's stderr"),
-		lines(reaper.HookLog, "Commit hooks"), lines(reaper.CheckLog, "Checks"))
+	return follow(dir, live, t.out,
+		section(runner.SetupFile, "Setup"),
+		agentLog,
+		section(session.StderrFile, "The agent's stderr"),
+		section(reaper.HookLog, "Commit hooks"),
+		section(reaper.CheckLog, "Checks"),
+	)
 }
 
 // Stream prints what the agent wrote, and follows it for as long as live holds.
@@ -48,11 +56,16 @@ func (u *UI) Stream(dir string, live func() bool) error {
 	log := &sessionLog{name: session.StreamFile, to: out, end: func() {}}
 	if IsTerminal(u.Out) {
 		w := &lineWriter{put: func(s string) { _, _ = out.WriteString(text.Plain(s) + "\n") }}
-		log.to, log.end = w, w.flush
+		log.to = w
+		log.end = w.flush
 	}
 	return follow(dir, live, out, log)
 }
 
+// sessionTitle heads what the agent said and did.
+const sessionTitle = "Session"
+
+// transcript writes the lines of several logs, and a title whenever the log changes.
 type transcript struct {
 	out     *bufio.Writer
 	colour  palette
@@ -60,7 +73,7 @@ type transcript struct {
 }
 
 // put writes lines under their section's title. They are indented, so that no text can pass for a title.
-func (t *transcript) put(section, colour, lines string) {
+func (t *transcript) put(section string, colour ansi.Attr, lines string) {
 	if section != t.section {
 		if t.section != "" {
 			_ = t.out.WriteByte('\n')
@@ -77,12 +90,14 @@ func (t *transcript) put(section, colour, lines string) {
 }
 
 func (t *transcript) event(e agent.Event) {
-	put := func(colour, lead, s string) {
-		t.put("Session", colour, lead+strings.ReplaceAll(s, "\n", "\n"+pad("", len(lead))))
+	put := func(colour ansi.Attr, lead, s string) {
+		indented := strings.ReplaceAll(s, "\n", "\n"+pad("", len(lead)))
+		t.put(sessionTitle, colour, lead+indented)
 	}
-	switch said := strings.TrimSpace(e.Text); {
+	said := strings.TrimSpace(e.Text)
+	switch {
 	case e.Kind == agent.KindText:
-		put("", "", said)
+		put(plain, "", said)
 	case e.Kind == agent.KindToolCall:
 		put(cyan, "> ", abridge(e.Describe()))
 	case e.Kind == agent.KindToolResult && e.IsError:

@@ -1,5 +1,7 @@
 // Package ui prints: results to stdout, and progress, warnings and errors to stderr.
 // All text that came from a person, an agent or a forge passes through package text here.
+//
+// The error of a write is mostly dropped: if the terminal is gone, there is nowhere to report that.
 package ui
 
 import (
@@ -26,22 +28,27 @@ type UI struct {
 
 // New is the process's own streams.
 func New() *UI {
-	return &UI{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, outColour: paletteFor(os.Stdout), errColour: paletteFor(os.Stderr)}
+	return &UI{
+		In:        os.Stdin,
+		Out:       os.Stdout,
+		Err:       os.Stderr,
+		outColour: paletteFor(os.Stdout),
+		errColour: paletteFor(os.Stderr),
+	}
 }
 
-// These are the terminal's own colours, which suit both light and dark backgrounds.
-const (
-	bold   = "1"
-	faint  = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
-	cyan   = "36"
-)
+// To is a UI that prints its results to w, in u's colours.
+func (u *UI) To(w io.Writer) *UI { return &UI{Out: w, Err: w, outColour: u.outColour} }
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
 
 // Say prints one line of results.
 func (u *UI) Say(format string, args ...any) {
-	_, _ = fmt.Fprintln(u.Out, text.Plain(fmt.Sprintf(format, args...)))
+	u.print(text.Plain(fmt.Sprintf(format, args...)))
 }
 
 // JSON prints a result for programs.
@@ -52,6 +59,7 @@ func (u *UI) JSON(v any) error {
 	return encoder.Encode(v)
 }
 
+// progress prints a line that is already safe to stderr, from any goroutine.
 func (u *UI) progress(line string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -66,7 +74,8 @@ func (u *UI) Warn(message string) {
 // Error prints an error, each of its lines as one.
 func (u *UI) Error(err error) {
 	for line := range strings.Lines(text.Redact(err.Error())) {
-		if line = text.Line(line); line != "" {
+		line = text.Line(line)
+		if line != "" {
 			u.progress(u.errColour.paint(red, "error:") + " " + line)
 		}
 	}
@@ -78,12 +87,3 @@ func (u *UI) Line(v any) {
 	defer u.mu.Unlock()
 	_ = json.NewEncoder(u.Out).Encode(v)
 }
-
-// IsTerminal reports whether a stream is a terminal.
-func IsTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// To is a UI that prints its results to w, in u's colours.
-func (u *UI) To(w io.Writer) *UI { return &UI{Out: w, Err: w, outColour: u.outColour} }
