@@ -74,7 +74,7 @@ func TestAskLeavesTheNextAnswerUnread(t *testing.T) {
 }
 
 func TestConfirm(t *testing.T) {
-	for answer, want := range map[string]bool{"y\n": true, " YES \n": true, "\n": false, "yep\n": false, "": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "yep\n": false, "": false} {
 		u := &UI{In: strings.NewReader(answer), Err: io.Discard}
 		if got := u.Confirm("Sure?"); got != want {
 			t.Errorf("%q: got %v, want %v", answer, got, want)
