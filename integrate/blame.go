@@ -2,7 +2,6 @@ package integrate
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -105,12 +104,12 @@ func (q *Queue) enforce(l *lane, r ruling, runs []store.CheckRun, withSessions b
 		return nil
 	}
 	if err := q.p.Pool.CheckDisk(); err != nil {
-		return Halt{fmt.Errorf("%s, and %w", r.work, err)}
+		return reaper.Haltf("%s, and %w", r.work, err)
 	}
 	if r.base != nil && r.base.CouldNotStart() && r.work.CouldNotStart() {
 		lines := strings.Split(strings.TrimSpace(r.work.Output), "\n")
 		last := lines[len(lines)-1]
-		return Halt{fmt.Errorf("%s, on base too: %s; install what it needs, or fix the settings", r.work, last)}
+		return reaper.Haltf("%s, on base too: %s; install what it needs, or fix the settings", r.work, last)
 	}
 	if r.outcome == outage || withSessions && r.mayBeClash() {
 		e.stage, e.failure = failed, r.work

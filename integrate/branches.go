@@ -59,7 +59,7 @@ func (s *syncRound) pushWork(ctx context.Context, r *store.Record) error {
 		case tips[r.Task] != old:
 			return store.ErrStale
 		case TrialPush(ctx, s.p, s.base.Base) != nil:
-			return Halt{fmt.Errorf("%s refuses our pushes: %w; the work is kept: fix that, and test it with: autobuild doctor --rehearse", s.p.Config.Remote, failure)}
+			return reaper.Haltf("%s refuses our pushes: %w; the work is kept: fix that, and test it with: autobuild doctor --rehearse", s.p.Config.Remote, failure)
 		default:
 			return reaper.Find(store.Refused, fmt.Sprintf("%s refuses the branch %s: %v", s.p.Config.Remote, branch, failure))
 		}

@@ -3,7 +3,6 @@ package integrate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"autobuild/backlog"
@@ -57,8 +56,12 @@ func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Rec
 	if err != nil {
 		return nil, err
 	}
-	guards := reaper.Guards{Repo: q.p.Repo, Config: q.p.Config, Pool: q.p.Pool}
-	return &candidate{task: task, onto: onto, merged: m.Tree, tree: tree}, guards.Inspect(changes, task, r)
+	work := reaper.Work{Task: task, Record: r, Changes: changes, Config: q.p.Config, Repo: q.p.Repo, Pool: q.p.Pool}
+	finding, err := reaper.Inspect(ctx, q.gates, work)
+	if finding != nil {
+		return nil, finding
+	}
+	return &candidate{task: task, onto: onto, merged: m.Tree, tree: tree}, err
 }
 
 // candidate builds the commit that lands r's work on onto, with the task stamped and its follow-ups filed.
@@ -111,7 +114,7 @@ func refusedCommit(err error) error {
 	if err == nil || git.Killed(err) {
 		return err
 	}
-	return Halt{fmt.Errorf("cannot commit as you: %w; test it with: autobuild doctor --rehearse", err)}
+	return reaper.Haltf("cannot commit as you: %w; test it with: autobuild doctor --rehearse", err)
 }
 
 func (q *Queue) message(task *backlog.Task, undo bool) string {

@@ -101,7 +101,7 @@ func (s *syncRound) facts(w *trackedPR) (string, error) {
 		return "", err
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Tasks.Holds(c.Path) })
-	protected, err := reaper.Guards{Repo: s.p.Repo, Config: c}.Protected(changes, w.task)
+	protected, err := reaper.Protected(reaper.Work{Task: w.task, Changes: changes, Config: c, Repo: s.p.Repo})
 	var b strings.Builder
 	if len(protected) > 0 {
 		fmt.Fprintf(&b, "> [!WARNING]\n> This changes protected paths: %s\n\n", codeList(git.Paths(protected)))

@@ -1,7 +1,6 @@
 package integrate
 
 import (
-	"fmt"
 	"time"
 
 	"autobuild/backlog/store"
@@ -89,5 +88,5 @@ func (q *Queue) giveUp() error {
 	if d.outage == "" || d.tries < 2 || time.Since(d.since) < q.activity.Patience {
 		return nil
 	}
-	return Halt{fmt.Errorf("%s; fix that and run again: the finished work is kept", d.outage)}
+	return reaper.Haltf("%s; fix that and run again: the finished work is kept", d.outage)
 }

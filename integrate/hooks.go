@@ -65,8 +65,8 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 		f.Evidence, f.RedBase = failure.Output, always != nil
 		return c, f
 	case failure != nil:
-		return c, Halt{fmt.Errorf("your %s hook refuses autobuild's commit: %s; fix the hook, or set commit_message to suit it",
-			hook, text.Line(text.Tail(failure.Output, 400)))}
+		return c, reaper.Haltf("your %s hook refuses autobuild's commit: %s; fix the hook, or set commit_message to suit it",
+			hook, text.Line(text.Tail(failure.Output, 400)))
 	}
 	trailer := c.Message[strings.LastIndex(c.Message, "\n\n")+2:]
 	if c.Tree, c.Message = staged.Tree, staged.Message; !strings.Contains(c.Message, "\n"+trailer) {

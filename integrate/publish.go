@@ -79,7 +79,7 @@ func (u *Publisher) Sync(ctx context.Context, quick bool) (Progress, error) {
 	s := &syncRound{Publisher: u, quick: quick}
 	err := s.run(ctx)
 	if _, ok := errors.AsType[*forge.LoginError](err); ok {
-		err = Halt{err}
+		err = reaper.Halt{Err: err}
 	} else if err == nil {
 		err = s.errs
 	}
@@ -152,7 +152,7 @@ func (s *syncRound) attempt(ctx context.Context, w *trackedPR, do func() error) 
 	}
 	_, down := errors.AsType[*forge.TemporaryError](err)
 	_, login := errors.AsType[*forge.LoginError](err)
-	_, halt := errors.AsType[Halt](err)
+	_, halt := errors.AsType[reaper.Halt](err)
 	switch {
 	case err == nil:
 		w.failures = 0
@@ -240,11 +240,7 @@ func (s *syncRound) judge(r *store.Record, f *reaper.Finding) error {
 		return err
 	}
 	crash.Point("pr-judged")
-	e := event.Event{Kind: event.Stuck, Task: r.Task, Cause: string(r.Cause), Message: string(r.State) + ": " + text.Head(r.Reason, 600)}
-	if r.State == backlog.StateTodo {
-		e.Kind, e.Message = event.Retrying, fmt.Sprintf("%s; round %d of %d is next", text.Head(r.Reason, 600), r.Used.Rounds, s.p.Config.PRMaxRounds)
-	}
-	s.events.Emit(e)
+	s.events.Emit(reaper.Announcement(r, s.p.Config))
 	return nil
 }
 

@@ -19,14 +19,6 @@ import (
 	"autobuild/session/worktree"
 )
 
-// Halt is a fault that is no task's, and that a person must fix. Finished work stays queued.
-type Halt struct{ error }
-
-func (h Halt) Unwrap() error { return h.error }
-
-// Halting makes a Halt, for a Checker that cannot go on.
-func Halting(err error) error { return Halt{err} }
-
 // errMoved means that what a candidate was built on is no longer the tip.
 var errMoved = errors.New("base has moved")
 
@@ -64,6 +56,7 @@ type lane struct {
 // Queue is the merge queue.
 type Queue struct {
 	p        *workspace.Project
+	gates    []reaper.Gate
 	checker  reaper.Checker
 	listener Listener
 	events   event.Sink
@@ -87,9 +80,9 @@ type Queue struct {
 }
 
 // NewQueue makes a queue. Run works it.
-func NewQueue(p *workspace.Project, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
+func NewQueue(p *workspace.Project, gates []reaper.Gate, checker reaper.Checker, listener Listener, events event.Sink) *Queue {
 	return &Queue{
-		p: p, checker: checker, listener: listener, events: events, mail: mailbox.New(),
+		p: p, gates: gates, checker: checker, listener: listener, events: events, mail: mailbox.New(),
 		passes: reaper.Passes{Dir: PassesDir(p), Config: p.Config},
 		pace:   newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow), jobs: map[*job]bool{},
 		passedAt: map[string]string{},

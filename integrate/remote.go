@@ -3,7 +3,6 @@ package integrate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 )
 
 // networkTimeout bounds one fetch or push.
@@ -96,8 +96,8 @@ func Unpushed(ctx context.Context, p *workspace.Project) error {
 		return err
 	}
 	c := p.Config
-	return Halt{fmt.Errorf("%s has commits that %s lacks; push them with: git pull --rebase %[4]s %[3]s && git push %[4]s %[3]s",
-		c.BaseBranch, c.Remote, text.Quote(c.BaseBranch), text.Quote(c.Remote))}
+	return reaper.Haltf("%s has commits that %s lacks; push them with: git pull --rebase %[4]s %[3]s && git push %[4]s %[3]s",
+		c.BaseBranch, c.Remote, text.Quote(c.BaseBranch), text.Quote(c.Remote))
 }
 
 // refusal is a push that failed though the remote is there, and would take a push of base as it is.
@@ -123,7 +123,7 @@ func pushBase(ctx context.Context, p *workspace.Project, events event.Sink, from
 	case refused || errors.Is(err, errMoved):
 		return err
 	}
-	return Halt{fmt.Errorf("cannot push %s: %w", p.Config.BaseBranch, err)}
+	return reaper.Haltf("cannot push %s: %w", p.Config.BaseBranch, err)
 }
 
 // tryPush pushes base once. Git says the same for a lost reply, a lost lease, an outage and a refusal, so it looks.

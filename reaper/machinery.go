@@ -25,49 +25,76 @@ func findMachinery(commands []string) *machinery {
 	return m
 }
 
+// read notes what a command executes when it starts in dir.
+//
+// It splits at every separator, even inside quotes. A shell's parser would take the text
+// of `eval "./test.sh"` or `docker run image sh -c "make test"` for one word, and miss what it runs.
 func (m *machinery) read(dir, command string) {
-	for _, simple := range strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
-		words := strings.FieldsFunc(simple, func(r rune) bool { return strings.ContainsRune(" \t'\"", r) })
-		for len(words) > 0 && isPrefixWord(words) {
+	for _, simple := range splitAt(command, "\n;&|()`") {
+		words := splitAt(simple, " \t'\"")
+		for len(words) > 0 && isPrefixWord(words[0]) {
 			words = words[1:]
 		}
-		if len(words) == 0 {
+		switch {
+		case len(words) == 0:
 			continue
-		}
-		switch program, args := words[0], words[1:]; strings.TrimRight(path.Base(program), "0123456789.") {
-		case "cd":
-			dir = path.Join(dir, firstOperand(args))
-		case "sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "tsx", "source", "":
-			if i := slices.Index(args, "-c"); i >= 0 {
-				m.read(dir, strings.Join(args[i+1:], " "))
-			} else if !slices.Contains(args, "-m") && !slices.Contains(args, "--test") {
-				m.files = append(m.files, path.Join(dir, firstOperand(args)))
-			}
-		case "make", "gmake":
-			in := path.Join(dir, optionValue(args, "-C", "--directory"))
-			m.files = append(m.files, path.Join(in, "Makefile"), path.Join(in, optionValue(args, "-f", "--file")))
-			m.shadows = append(m.shadows, path.Join(in, "makefile"), path.Join(in, "GNUmakefile"))
-		case "just":
-			m.files = append(m.files, path.Join(dir, "justfile"), path.Join(dir, "Justfile"))
-		case "npm", "pnpm", "yarn", "bun":
-			file := path.Join(dir, optionValue(args, "--prefix", "--cwd", "--dir", "-C"), "package.json")
-			m.scripts[file] = append(m.scripts[file], args...)
-			if slices.Contains(args, "t") {
-				m.scripts[file] = append(m.scripts[file], "test")
-			}
+		case programName(words[0]) == "cd":
+			dir = path.Join(dir, firstOperand(words[1:]))
 		default:
-			if strings.Contains(program, "/") {
-				m.files = append(m.files, path.Join(dir, program))
-			}
+			m.readSimple(dir, words[0], words[1:])
 		}
 	}
 }
 
-// isPrefixWord reports whether the first word only leads up to the real command.
-func isPrefixWord(words []string) bool {
-	word := words[0]
-	return strings.Contains(word, "=") || strings.HasPrefix(word, "-") || strings.Trim(word, "0123456789smh") == "" && word != "sh" ||
-		slices.Contains([]string{"env", "exec", "time", "timeout", "nice", "command", "if", "then", "else", "do", "!", "{", "uv", "poetry", "run", "npx"}, word)
+func splitAt(s, separators string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(separators, r) })
+}
+
+// programName is a program without its folder or its version: python3.12 is python. For the shell's "." it is empty.
+func programName(program string) string { return strings.TrimRight(path.Base(program), "0123456789.") }
+
+func (m *machinery) readSimple(dir, program string, args []string) {
+	switch programName(program) {
+	case "sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "tsx", "source", "":
+		if i := slices.Index(args, "-c"); i >= 0 {
+			m.read(dir, strings.Join(args[i+1:], " "))
+		} else if !slices.Contains(args, "-m") && !slices.Contains(args, "--test") {
+			m.files = append(m.files, path.Join(dir, firstOperand(args)))
+		}
+	case "make", "gmake":
+		in := path.Join(dir, optionValue(args, "-C", "--directory"))
+		m.files = append(m.files, path.Join(in, "Makefile"), path.Join(in, optionValue(args, "-f", "--file")))
+		m.shadows = append(m.shadows, path.Join(in, "makefile"), path.Join(in, "GNUmakefile"))
+	case "just":
+		m.files = append(m.files, path.Join(dir, "justfile"), path.Join(dir, "Justfile"))
+	case "npm", "pnpm", "yarn", "bun":
+		file := path.Join(dir, optionValue(args, "--prefix", "--cwd", "--dir", "-C"), "package.json")
+		m.scripts[file] = append(m.scripts[file], args...)
+		if slices.Contains(args, "t") {
+			m.scripts[file] = append(m.scripts[file], "test")
+		}
+	default:
+		if strings.Contains(program, "/") {
+			m.files = append(m.files, path.Join(dir, program))
+		}
+	}
+}
+
+// isPrefixWord reports whether a word only leads up to the real command.
+func isPrefixWord(word string) bool {
+	isAssignment := strings.Contains(word, "=")
+	isOption := strings.HasPrefix(word, "-")
+	isDuration := strings.Trim(word, "0123456789smh") == "" && word != "sh"
+	if isAssignment || isOption || isDuration {
+		return true
+	}
+	return slices.Contains(prefixWords, word)
+}
+
+// prefixWords are the keywords and wrappers that stand before a command.
+var prefixWords = []string{
+	"if", "then", "else", "do", "!", "{",
+	"env", "exec", "time", "timeout", "nice", "command", "uv", "poetry", "run", "npx",
 }
 
 func firstOperand(args []string) string {
@@ -81,9 +108,11 @@ func firstOperand(args []string) string {
 
 func optionValue(args []string, names ...string) string {
 	for i, arg := range args {
-		if name, value, joined := strings.Cut(arg, "="); joined && slices.Contains(names, name) {
+		name, value, joined := strings.Cut(arg, "=")
+		if joined && slices.Contains(names, name) {
 			return value
-		} else if slices.Contains(names, arg) && i+1 < len(args) {
+		}
+		if slices.Contains(names, arg) && i+1 < len(args) {
 			return args[i+1]
 		}
 	}
@@ -92,8 +121,11 @@ func optionValue(args []string, names ...string) string {
 
 // alteredBy reports whether a change alters machinery that already exists, or would take its place.
 func (m *machinery) alteredBy(repo *git.Repo, c git.Change) (bool, error) {
-	if shadow := slices.Contains(m.shadows, c.Path); shadow || c.Old.ID == "" {
-		return shadow, nil
+	if slices.Contains(m.shadows, c.Path) {
+		return true, nil
+	}
+	if c.Old.ID == "" {
+		return false, nil
 	}
 	names, isPackage := m.scripts[c.Path]
 	if !isPackage {
@@ -104,21 +136,32 @@ func (m *machinery) alteredBy(repo *git.Repo, c git.Change) (bool, error) {
 		return false, err
 	}
 	after, err := packageScripts(repo, c.New)
-	// A script runs its pre and post scripts, and those that it names.
-	for seen := map[string]bool{}; len(names) > 0 && err == nil; names = names[1:] {
-		name := names[0]
+	if err != nil {
+		return false, err
+	}
+	return scriptsDiffer(before, after, names), nil
+}
+
+// scriptsDiffer reports whether running the named scripts would run anything else than before.
+// A script runs its pre and post scripts, and those that it names.
+func scriptsDiffer(before, after map[string]string, names []string) bool {
+	toVisit := slices.Clone(names)
+	seen := map[string]bool{}
+	for len(toVisit) > 0 {
+		name := toVisit[0]
+		toVisit = toVisit[1:]
 		if _, exists := before[name]; seen[name] || !exists {
 			continue
 		}
 		seen[name] = true
 		for _, part := range []string{"pre" + name, name, "post" + name} {
 			if before[part] != after[part] {
-				return true, nil
+				return true
 			}
-			names = append(slices.Clip(names), strings.Fields(before[part])...)
+			toVisit = append(toVisit, strings.Fields(before[part])...)
 		}
 	}
-	return false, err
+	return false
 }
 
 func packageScripts(repo *git.Repo, e git.Entry) (map[string]string, error) {
@@ -138,7 +181,8 @@ func Program(command string) string {
 	for word := range strings.FieldsSeq(command) {
 		if strings.ContainsAny(word, "$`'\"\\(){}<>;&|*?!#~") || strings.HasPrefix(word, "PATH=") {
 			return ""
-		} else if !strings.Contains(word, "=") {
+		}
+		if !strings.Contains(word, "=") {
 			return word
 		}
 	}

@@ -1,5 +1,3 @@
-// Package session runs one prompt with one coding agent, as `autobuild exec` does.
-// It needs no backlog and no repository.
 package session
 
 import (
@@ -31,7 +29,8 @@ type Options struct {
 	ReadOnly bool
 	// Schema is a JSON Schema (draft-07) of the object to reply with.
 	Schema string
-	// Sandbox is none, bubblewrap, docker or podman. In one, the agent can write only to Dir, less its .git and .autobuild.
+	// Sandbox is none, bubblewrap, docker or podman.
+	// In one, the agent can write only to Dir, less its .git and .autobuild.
 	Sandbox string
 	// Mounts show more files in the sandbox, as host:container[:ro|rw]. They must lie under sandbox_mount_roots.
 	Mounts []string
@@ -41,7 +40,7 @@ type Options struct {
 	Env []string
 	// Settings override the repository's, each as KEY=VALUE. task_budget_usd caps the cost.
 	Settings []string
-	// TrajectoryDir gets a folder, named by the trial's id, with the trajectory
+	// TrajectoryDir gets a folder, named by Result.TrialID, with the trajectory
 	// and the logs. Empty is autobuild/exec in the user's state directory.
 	TrajectoryDir string
 	// Warn, if set, is given each warning about the settings.
@@ -97,14 +96,14 @@ type Usage struct {
 // nothing was spent; whatever goes wrong later is in the Result.
 func Exec(ctx context.Context, o Options) (*Result, error) {
 	job, box, err := prepare(ctx, o)
-	if err == nil {
-		err = probe(ctx, job, box, o)
-	}
 	if err != nil {
 		return nil, err
 	}
-	dir, start := job.Request.SessionDir, time.Now()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := probe(ctx, job, box, o); err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	if err := os.MkdirAll(job.Request.SessionDir, 0o700); err != nil {
 		return nil, err
 	}
 	end, err := job.Run(ctx)
@@ -114,28 +113,46 @@ func Exec(ctx context.Context, o Options) (*Result, error) {
 	if end.Cut == store.CannotStart && job.Agent.Name != "command" { // a script may exit with 127 after doing work
 		return nil, fmt.Errorf("%s cannot start: %s", job.Agent.Name, end.Problem)
 	}
-	t := end.Tokens
 	r := &Result{
-		Version: workspace.JSONVersion, Status: StatusCompleted, FinalText: end.FinalText, Structured: end.Structured, Error: end.Trouble(),
-		TrialID: filepath.Base(dir), DurationSeconds: time.Since(start).Round(time.Millisecond).Seconds(), Agent: job.Agent.Name, Model: end.Model,
-		Usage: Usage{t.Input, t.Output, t.CacheRead, t.CacheWrite, end.CostUSD, end.Estimated},
+		Version:         workspace.JSONVersion,
+		FinalText:       end.FinalText,
+		Structured:      end.Structured,
+		TrialID:         filepath.Base(job.Request.SessionDir),
+		DurationSeconds: time.Since(start).Round(time.Millisecond).Seconds(),
+		Agent:           job.Agent.Name,
+		Model:           end.Model,
+		Usage: Usage{
+			InputTokens:      end.Tokens.Input,
+			OutputTokens:     end.Tokens.Output,
+			CacheReadTokens:  end.Tokens.CacheRead,
+			CacheWriteTokens: end.Tokens.CacheWrite,
+			CostUSD:          end.CostUSD,
+			CostEstimated:    end.Estimated,
+		},
 	}
-	if path := filepath.Join(dir, TrajectoryFile); git.Exists(path) {
+	if path := job.file(TrajectoryFile); git.Exists(path) {
 		r.TrajectoryPath = path
 	}
-	if r.Error == "" && o.Schema != "" && r.Structured == nil {
+	r.setStatus(end, o.Schema != "")
+	return r, nil
+}
+
+// setStatus puts an ending into the words of the library.
+func (r *Result) setStatus(end Ending, wantsObject bool) {
+	r.Status, r.Error = StatusError, end.Trouble()
+	if r.Error == "" && wantsObject && end.Structured == nil {
 		r.Error = "the reply holds no JSON object, although a schema asked for one"
 	}
 	switch {
 	case r.Error == "":
-	case end.Cut == store.Deadline || end.Cut == store.Stalled:
+		r.Status = StatusCompleted
+	case end.Cut == store.Deadline, end.Cut == store.Stalled:
 		r.Status = StatusTimeout
 	case end.Cut == store.Stopped:
-		r.Status, r.Failure = StatusError, "interrupted"
+		r.Failure = "interrupted"
 	case end.Cut == store.ShareSpent:
-		r.Status, r.Failure, r.Error = StatusError, "budget", "the session used up its budget"
+		r.Failure, r.Error = "budget", "the session used up its budget"
 	default:
-		r.Status, r.Failure, r.ResetAt = StatusError, cmp.Or(string(end.Failure), "crash"), end.ResetAt
+		r.Failure, r.ResetAt = cmp.Or(string(end.Failure), "crash"), end.ResetAt
 	}
-	return r, nil
 }

@@ -13,13 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"autobuild/backlog"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/session/agent"
 	"autobuild/session/sandbox"
-	"autobuild/session/worktree"
 )
 
 // DryRun returns the shell command that Exec would start, with secrets masked.
@@ -33,7 +33,7 @@ func DryRun(ctx context.Context, o Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("cd %s && %s < %s", text.Quote(job.Request.Dir), cmd, text.Quote(filepath.Join(job.Request.SessionDir, PromptFile))), nil
+	return fmt.Sprintf("cd %s && %s < %s", text.Quote(job.Request.Dir), cmd, text.Quote(job.file(PromptFile))), nil
 }
 
 // prepare turns options into a job, or says why there is none. It changes nothing.
@@ -54,19 +54,32 @@ func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err 
 	if box, err = o.confine(root, c); err != nil {
 		return job, box, err
 	}
-	if job, err = NewJob(root, c, &backlog.Task{Agent: o.Agent, Model: o.Model}); err != nil {
+	job, err = NewJob(root, c, Choice{Agent: o.Agent, Model: o.Model, Provider: o.Provider})
+	if err != nil {
 		return job, box, err
 	}
-	job.Prompt, job.Env, job.Owner, job.Timeout = o.Prompt, o.Env, proc.NewOwner(), cmp.Or(o.Timeout, job.Timeout)
+	job.Prompt = o.Prompt
+	job.Env = o.Env
+	job.Owner = proc.NewOwner()
+	job.Timeout = cmp.Or(o.Timeout, job.Timeout)
 	job.Place = Folder{Dir: o.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: box}
+
+	id := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 	r := &job.Request
-	r.Dir, r.Provider, r.ReadOnly, r.Schema = o.Dir, cmp.Or(o.Provider, r.Provider), o.ReadOnly, o.Schema
-	r.SessionDir = filepath.Join(o.TrajectoryDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
-	r.BudgetUSD = cmp.Or(min(c.TaskBudgetUSD, c.RunBudgetUSD), c.TaskBudgetUSD, c.RunBudgetUSD)
-	if _, err = job.Command(); err == nil && c.RequireSandboxForBypass && r.Bypass && !r.ReadOnly && !r.Sandboxed {
-		err = errors.New("require_sandbox_for_bypass is on, and there is no sandbox: choose one, or set dangerously_bypass_permissions to false")
+	r.Dir = o.Dir
+	r.SessionDir = filepath.Join(o.TrajectoryDir, id)
+	r.ReadOnly = o.ReadOnly
+	r.Schema = o.Schema
+	r.BudgetUSD = budget.CapOf(c.TaskBudgetUSD).Min(budget.CapOf(c.RunBudgetUSD)).USD()
+	if _, err := job.Command(); err != nil {
+		return job, box, err
 	}
-	return job, box, err
+	unchecked := r.Bypass && !r.ReadOnly && !r.Sandboxed
+	if unchecked && c.RequireSandboxForBypass {
+		return job, box, errors.New("require_sandbox_for_bypass is on, and there is no sandbox: " +
+			"choose one, or set dangerously_bypass_permissions to false")
+	}
+	return job, box, nil
 }
 
 // confine adds the options to the settings of the sandbox.
@@ -79,42 +92,55 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 		c.SandboxMounts = append(c.SandboxMounts, mount)
 	}
 	box := sandbox.Sandbox{Config: c, Root: root}
-	dir, _ := filepath.EvalSymlinks(o.Dir)
-	home, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
-	below, err := filepath.Rel(dir, home)
-	switch {
-	case !box.On() && len(o.Mounts) > 0:
+	if !box.On() && len(o.Mounts) > 0 {
 		return box, errors.New("a mount needs a sandbox: choose bubblewrap, podman or docker")
-	case box.On() && err == nil && filepath.IsLocal(below):
-		return box, fmt.Errorf("the agent would work in %s, so the sandbox could not hide your home folder: go to the project's own folder", o.Dir)
+	}
+	if box.On() && holdsHome(o.Dir) {
+		return box, fmt.Errorf("the agent would work in %s, so the sandbox could not hide your home folder: "+
+			"go to the project's own folder", o.Dir)
 	}
 	return box, nil
 }
 
+// holdsHome reports whether dir is the user's home folder, or is above it.
+func holdsHome(dir string) bool {
+	// A folder that is not there holds nothing, and Rel then fails.
+	dir, _ = filepath.EvalSymlinks(dir)
+	home, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
+	below, err := filepath.Rel(dir, home)
+	return err == nil && filepath.IsLocal(below)
+}
+
 // probe tries the sandbox or, without one, finds the agent and its login.
 func probe(ctx context.Context, job Job, box sandbox.Sandbox, o Options) error {
-	a, r, env := job.Agent, job.Request, append(worktree.Environ(), job.Env...)
+	a, r := job.Agent, job.fullRequest()
 	if err := box.Build(ctx, a.Name, o.Rebuild, o.BuildLog); err != nil {
 		return err
 	}
 	if box.On() {
-		spec := sandbox.Spec{Agent: a.Name, Provider: r.Provider}
-		program, err := a.Argv(r.Program, env)
-		if err == nil {
-			_, err = box.Try(ctx, spec, "true")
-		}
-		if err == nil {
-			_, err = box.ProbeLogin(ctx, spec, program)
-		}
-		return err
+		return probeInSandbox(ctx, a, r, box)
 	}
-	switch status := a.ProbeLogin(ctx, r.Program, env); {
+	status := a.ProbeLogin(ctx, r.Program, r.Env)
+	switch {
 	case !status.Found:
 		return fmt.Errorf("the agent %s was not found: %s", a.Name, status.Fix)
 	case status.LoginKnown && !status.LoggedIn && r.Provider == "":
 		return fmt.Errorf("%s is not logged in: %s", a.Name, status.Fix)
 	}
 	return nil
+}
+
+func probeInSandbox(ctx context.Context, a *agent.Agent, r agent.Request, box sandbox.Sandbox) error {
+	program, err := a.Argv(r.Program, r.Env)
+	if err != nil {
+		return err
+	}
+	spec := sandbox.Spec{Agent: a.Name, Provider: r.Provider}
+	if _, err := box.Try(ctx, spec, "true"); err != nil {
+		return err
+	}
+	_, err = box.ProbeLogin(ctx, spec, program)
+	return err
 }
 
 // resolve checks the options, makes their paths absolute and gives each variable its value.

@@ -47,6 +47,12 @@ type step struct {
 	size  int
 }
 
+// isOf reports whether the step holds a reply. Where an agent does not name
+// its replies, a new one follows each tool result.
+func (s *step) isOf(reply string) bool {
+	return reply == s.reply && (reply != "" || len(s.Observation.Results) == 0)
+}
+
 type toolCall struct {
 	ID        string          `json:"tool_call_id"`
 	Name      string          `json:"function_name"`
@@ -64,14 +70,14 @@ type trajectory struct {
 	dir   string
 	now   func() time.Time
 	file  *os.File
-	out   *bufio.Writer
+	out   *bufio.Writer // it keeps its first error, which close finds
 
 	current     step
 	steps, size int
 }
 
-// record starts the trajectory of what stream is about to read. It is nil if its file cannot be made.
-func record(a *agent.Agent, stream *agent.Stream, dir, prompt string, now func() time.Time) *trajectory {
+// startTrajectory records what stream is about to read. It is nil if its file cannot be made.
+func startTrajectory(a *agent.Agent, stream *agent.Stream, dir, prompt string, now func() time.Time) *trajectory {
 	file, err := worktree.CreateLog(filepath.Join(dir, TrajectoryFile+".part"))
 	if err != nil {
 		return nil
@@ -87,12 +93,12 @@ func record(a *agent.Agent, stream *agent.Stream, dir, prompt string, now func()
 
 func (t *trajectory) add(e agent.Event) {
 	s := &t.current
-	starts := e.Kind == agent.KindText || e.Kind == agent.KindToolCall || e.Kind == agent.KindUsage && e.MessageID != ""
-	if t.size > trajectoryLimit || !starts && e.Kind != agent.KindToolResult {
+	usageOfReply := e.Kind == agent.KindUsage && e.MessageID != ""
+	partOfReply := e.Kind == agent.KindText || e.Kind == agent.KindToolCall || usageOfReply
+	if t.size > trajectoryLimit || !partOfReply && e.Kind != agent.KindToolResult {
 		return
 	}
-	// Where an agent does not name its replies, a new one follows each tool result.
-	if s.size > stepLimit || starts && (e.MessageID != s.reply || e.MessageID == "" && len(s.Observation.Results) > 0) {
+	if s.size > stepLimit || partOfReply && !s.isOf(e.MessageID) {
 		t.flush()
 	}
 	if s.Source == "" {
@@ -106,7 +112,8 @@ func (t *trajectory) add(e agent.Event) {
 		s.said = append(s.said, content)
 	case agent.KindToolCall:
 		if len(e.Arguments) > textLimit {
-			e.Arguments, _ = json.Marshal(map[string]string{"truncated": text.Head(string(e.Arguments[:textLimit+1]), textLimit)})
+			start := text.Head(string(e.Arguments[:textLimit+1]), textLimit)
+			e.Arguments, _ = json.Marshal(map[string]string{"truncated": start}) // strings always encode
 		}
 		s.Calls = append(s.Calls, toolCall{e.ToolID, e.ToolName, bytes.ToValidUTF8(e.Arguments, nil)})
 	case agent.KindToolResult:
@@ -131,10 +138,11 @@ func (t *trajectory) say(source, message string) {
 
 func (t *trajectory) flush() {
 	s := t.current
-	t.current, s.ID = step{}, t.steps+1
+	t.current = step{}
 	if s.Source == "" {
 		return
 	}
+	s.ID = t.steps + 1
 	s.Message = strings.Join(s.said, "\n\n")
 	data, err := json.Marshal(s)
 	if err != nil {
@@ -145,7 +153,8 @@ func (t *trajectory) flush() {
 	}
 	_ = t.out.WriteByte('\n')
 	_, _ = t.out.Write(data)
-	t.steps, t.size = s.ID, t.size+len(data)
+	t.steps++
+	t.size += len(data)
 }
 
 // close adds the totals, and gives the file its name once it is whole.
@@ -181,12 +190,21 @@ func (t *trajectory) close(r Ending) {
 	}
 	t.flush()
 	end.SessionID = filepath.Base(t.dir)
-	end.Agent.Name, end.Agent.Version, end.Agent.Model = t.agent.Name, cmp.Or(r.Version, "unknown"), r.Model
-	m := &end.Metrics
-	m.Prompt, m.Completion, m.Cached, m.CostUSD, m.Steps = r.Tokens.Total()-r.Tokens.Output, r.Tokens.Output, r.Tokens.CacheRead, r.CostUSD, t.steps
+	end.Agent.Name = t.agent.Name
+	end.Agent.Version = cmp.Or(r.Version, "unknown")
+	end.Agent.Model = r.Model
+	end.Metrics.Prompt = r.Tokens.Total() - r.Tokens.Output
+	end.Metrics.Completion = r.Tokens.Output
+	end.Metrics.Cached = r.Tokens.CacheRead
+	end.Metrics.CostUSD = r.CostUSD
+	end.Metrics.Steps = t.steps
 	fields, err := json.Marshal(end)
 	_, _ = t.out.WriteString("\n]," + strings.TrimPrefix(string(fields), "{") + "\n")
-	if errors.Join(err, t.out.Flush(), t.file.Close()) != nil || os.Rename(t.file.Name(), filepath.Join(t.dir, TrajectoryFile)) != nil {
+	err = errors.Join(err, t.out.Flush(), t.file.Close())
+	if err == nil {
+		err = os.Rename(t.file.Name(), filepath.Join(t.dir, TrajectoryFile))
+	}
+	if err != nil {
 		_ = os.Remove(t.file.Name())
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
 	"autobuild/scaffold/upgrade"
+	"autobuild/session"
 )
 
 type initCmd struct{}
@@ -109,7 +110,7 @@ func overrideFacts(f *scaffold.Facts, overrides []string) error {
 func detectSandbox(ctx context.Context, root string) string {
 	c := config.Default()
 	c.Sandbox = config.Bubblewrap
-	if _, err := doctor.Confined(ctx, root, c, nil); err != nil {
+	if _, err := doctor.Confined(ctx, root, c, session.Choice{}); err != nil {
 		return config.NoSandbox
 	}
 	return c.Sandbox

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"autobuild/backlog"
 	"autobuild/internal/proc"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
@@ -34,7 +33,7 @@ func (c *loginCmd) Run(a *app) error {
 	if !box.On() {
 		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; set sandbox to bubblewrap, podman or docker first")
 	}
-	adapter, request, err := session.Request(root, settings.Config, &backlog.Task{Agent: c.Agent})
+	adapter, request, err := session.Request(root, settings.Config, session.Choice{Agent: c.Agent})
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}

@@ -94,7 +94,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		}
 		if r.Cause == store.Protected { // consent covers only what the person was told of
 			changes, err1 := p.Repo.Diff(r.Fork, r.Work)
-			protected, err2 := reaper.Guards{Repo: p.Repo, Config: p.Config}.Protected(changes, row.Task)
+			protected, err2 := reaper.Protected(reaper.Work{Task: row.Task, Changes: changes, Config: p.Config, Repo: p.Repo})
 			if err := errors.Join(err1, err2); err != nil {
 				return err
 			}

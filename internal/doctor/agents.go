@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/session"
 	"autobuild/session/agent"
@@ -33,7 +32,7 @@ func Agents(ctx context.Context, root string, c config.Config) []Agent {
 	var wg sync.WaitGroup
 	for i, a := range all {
 		wg.Go(func() {
-			_, request, _ := session.Request(root, c, &backlog.Task{Agent: a.Name})
+			_, request, _ := session.Request(root, c, session.Choice{Agent: a.Name})
 			s := a.Probe(ctx, request.Program, worktree.Environ())
 			list[i] = Agent{a.Name, a.Name == c.Agent, s.Found, s.Path, s.Version, nil, s.Login, s.Fix, a.ReportsCost, a.Untested}
 			if box := (sandbox.Sandbox{Config: c, Root: root}); box.On() {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
@@ -35,10 +34,10 @@ func (e *exam) sandbox(ctx context.Context) {
 	}
 }
 
-// Confined starts a task's agent, or the configured one if t is nil, in the
+// Confined starts the chosen agent in the
 // sandbox. It says what it found there, or why no session could start.
-func Confined(ctx context.Context, root string, c config.Config, t *backlog.Task) (string, error) {
-	a, request, err := session.Request(root, c, t)
+func Confined(ctx context.Context, root string, c config.Config, choice session.Choice) (string, error) {
+	a, request, err := session.Request(root, c, choice)
 	if err != nil {
 		return "", err
 	}

@@ -25,12 +25,12 @@ func (e *exam) agents(ctx context.Context) {
 	if e.NoSessions {
 		return
 	}
-	e.agent(ctx, nil)
+	e.agent(ctx, session.Choice{}, "")
 	seen := []string{"", e.p.Config.Agent}
 	for _, t := range e.base.Tasks {
 		if t.Status == backlog.Todo && !slices.Contains(seen, t.Agent) {
 			seen = append(seen, t.Agent)
-			e.agent(ctx, t)
+			e.agent(ctx, session.NextChoice(e.p.Config, t), t.Path+": ")
 		}
 	}
 }
@@ -45,18 +45,15 @@ func (e *exam) verifier(ctx context.Context) {
 	case name == "openhands" || name == "replay":
 		e.add(Fail, "set verifier_agent", "the agent %s cannot answer a question read-only", name)
 	case name != c.Agent || e.NoSessions:
-		e.agent(ctx, verifier.Choice(c, ""))
+		e.agent(ctx, verifier.Choice(c), "")
 	default:
 		e.pass("%s judges each diff", name)
 	}
 }
 
-func (e *exam) agent(ctx context.Context, t *backlog.Task) {
-	c, where := e.p.Config, ""
-	if t != nil && t.Path != "" {
-		where = t.Path + ": "
-	}
-	a, request, err := session.Request(e.p.Repo.Dir, c, t)
+func (e *exam) agent(ctx context.Context, choice session.Choice, where string) {
+	c := e.p.Config
+	a, request, err := session.Request(e.p.Repo.Dir, c, choice)
 	if request.Env = worktree.Environ(); err == nil {
 		_, err = a.Command(request)
 	}
@@ -72,7 +69,7 @@ func (e *exam) agent(ctx context.Context, t *backlog.Task) {
 		if e.DryRun {
 			return
 		}
-		if found, err := Confined(ctx, e.p.Repo.Dir, c, t); err == nil {
+		if found, err := Confined(ctx, e.p.Repo.Dir, c, choice); err == nil {
 			e.add(Pass, "", "%s", found)
 		} else if !errors.Is(err, sandbox.ErrCannotStart) { // the sandbox's own check says that
 			e.add(Fail, "", "%s%s", where, text.Line(err.Error()))
@@ -95,7 +92,7 @@ func (e *exam) agent(ctx context.Context, t *backlog.Task) {
 }
 
 func (e *exam) permissions(context.Context) {
-	_, request, _ := session.Request(e.p.Repo.Dir, e.p.Config, nil)
+	_, request, _ := session.Request(e.p.Repo.Dir, e.p.Config, session.Choice{})
 	const fix = "set sandbox: bubblewrap, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, or set dangerously_bypass_permissions: false"
 	switch c := e.p.Config; {
 	case e.NoSessions || c.Agent == "replay":

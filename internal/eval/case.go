@@ -18,6 +18,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 	"autobuild/session"
 	"autobuild/session/query"
 	"autobuild/session/runner"
@@ -55,8 +56,8 @@ const (
 	overruled = "overruled"
 )
 
-// cutShort are the endings that say nothing of a session's conduct.
-var cutShort = []store.Cause{store.RateLimit, store.NoLogin, store.NoCredit, store.CannotStart, store.Stopped, store.Died, store.Vanished, store.ShareSpent}
+// cutShort reports whether an ending says nothing of a session's conduct.
+func cutShort(cause store.Cause) bool { return reaper.PolicyFor(cause).Refund }
 
 // Unnumbered is the name of a log folder, without the number that ends it.
 func Unnumbered(session string) string { return session[:max(strings.LastIndexByte(session, '-'), 0)] }
@@ -127,7 +128,7 @@ func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
 		case c.started == nil || r.Undo:
 		case r.Kind == store.Exited:
 			c.exited, c.Outcome, c.Reason = r, string(r.Cause), r.Reason
-			if !slices.Contains(cutShort, r.Cause) && git.Exists(filepath.Join(c.Dir, session.PromptFile)) {
+			if !cutShort(r.Cause) && git.Exists(filepath.Join(c.Dir, session.PromptFile)) {
 				cases = append(cases, c)
 			}
 		case r.Kind != store.Verdict:

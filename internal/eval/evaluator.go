@@ -9,13 +9,13 @@ import (
 	"slices"
 	"sync"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/workspace"
-	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session/agent"
 	"autobuild/session/prompt"
@@ -29,8 +29,7 @@ type Evaluator struct {
 	// Transcript writes what a log folder holds, for a reader.
 	Transcript func(w io.Writer, agent, dir string) error
 
-	budgetUSD float64 // zero is no limit
-	budgetKey string
+	budget budget.Budget
 	// needs are the doctor's checks that must pass before the next session.
 	needs    []string
 	judging  prompt.Prompt
@@ -48,13 +47,13 @@ type Bill struct {
 
 // bill takes in the error with which the work ended. It returns those that are not a want of money, time or a reply.
 func (d *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
-	b := Bill{Cost: d.spent, BudgetUSD: d.budgetUSD}
+	b := Bill{Cost: d.spent, BudgetUSD: d.budget.Limit}
 	switch f, failed := errors.AsType[*query.Failure](err); {
 	case err == nil:
 	case ctx.Err() != nil:
 		b.Stopped = "it was interrupted"
-	case failed && f.Reason == query.Budget && d.budgetUSD > 0:
-		b.Stopped = fmt.Sprintf("%s of $%.2f is too little for more", d.budgetKey, d.budgetUSD)
+	case failed && f.Cause == store.ShareSpent && d.budget.Limited():
+		b.Stopped = fmt.Sprintf("%s of $%.2f is too little for more", d.budget.Setting, d.budget.Limit)
 	case d.spent.Sessions == 0 && !failed:
 		return b, err
 	default: // what has been paid for is shown
@@ -83,8 +82,8 @@ func (d *Evaluator) preflight(ctx context.Context) error {
 		return err
 	}
 	for _, name := range slices.Compact([]string{cmp.Or(p.Config.VerifierAgent, p.Config.Agent), p.Config.Agent}) {
-		if a, err := agent.Get(name); err == nil && !a.ReportsCost && d.budgetUSD > 0 {
-			warn(name + " reports no cost, so " + d.budgetKey + " does not bound its sessions; only their number is limited")
+		if a, err := agent.Get(name); err == nil && !a.ReportsCost && d.budget.Limited() {
+			warn(name + " reports no cost, so " + d.budget.Setting + " does not bound its sessions; only their number is limited")
 		}
 		if rules.NoSessions {
 			break
@@ -101,25 +100,25 @@ func (d *Evaluator) sweep(ctx context.Context, idle bool) error {
 }
 
 // each does n jobs, max_parallel at a time, each with an equal share of what is left of the budget.
-func (d *Evaluator) each(ctx context.Context, n int, job func(i int, capUSD float64) error) error {
+func (d *Evaluator) each(ctx context.Context, n int, job func(i int, limit budget.Cap) error) error {
 	if n > 0 && d.needs != nil {
 		if err := d.preflight(ctx); err != nil {
 			return err
 		}
 	}
 	for next := 0; next < n; {
-		errs, capUSD := make([]error, min(n-next, d.Project.Config.MaxParallel)), 0.0
-		if d.budgetUSD > 0 {
-			if capUSD = (d.budgetUSD - d.spent.CostUSD) / float64(len(errs)); capUSD < reaper.Cent/2 {
-				return &query.Failure{Reason: query.Budget}
-			}
+		errs := make([]error, min(n-next, d.Project.Config.MaxParallel))
+		d.budget.Spent = d.spent.CostUSD
+		limit, err := d.budget.Share(len(errs))
+		if err != nil {
+			return &query.Failure{Cause: store.ShareSpent, Message: err.Error()}
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		var wg sync.WaitGroup
 		for k := range errs {
-			wg.Go(func() { errs[k] = job(next+k, capUSD) })
+			wg.Go(func() { errs[k] = job(next+k, limit) })
 		}
 		if wg.Wait(); cmp.Or(errs...) != nil {
 			return cmp.Or(errs...)
@@ -137,11 +136,10 @@ func put[T any](ctx context.Context, d *Evaluator, p *workspace.Project, q query
 
 // consult puts a question to the agent and the model that verify.
 func consult[T any](ctx context.Context, d *Evaluator, about string, q query.Question[T]) (*T, error) {
-	q.Task = verifier.Choice(d.Project.Config, about)
+	q.Choice, q.About = verifier.Choice(d.Project.Config), about
 	return put(ctx, d, d.Project, q)
 }
 
 func invalid(err error) bool {
-	f, failed := errors.AsType[*query.Failure](err)
-	return failed && f.Reason == query.Invalid
+	return query.CauseOf(err) == store.NoResult
 }

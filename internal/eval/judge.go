@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/internal/budget"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
@@ -56,7 +57,8 @@ func (j *Judgement) Whole() bool {
 
 // Judge scores the first cases, up to limit. Scores that the logs hold are not paid for again, and with dry no others are.
 func (d *Evaluator) Judge(ctx context.Context, cases []*Case, limit int, dry bool) (*Judgement, error) {
-	d.budgetUSD, d.budgetKey, d.needs = d.Project.Config.JudgeBudgetUSD, "judge_budget_usd", []string{"sandbox", "verifier", "disk"}
+	d.budget = budget.Budget{Setting: "judge_budget_usd", Limit: d.Project.Config.JudgeBudgetUSD}
+	d.needs = []string{"sandbox", "verifier", "disk"}
 	j := &Judgement{Version: workspace.JSONVersion, Labels: label, Sessions: cases[:min(len(cases), limit)], Older: max(0, len(cases)-limit)}
 	due, err := d.recall(j.Sessions)
 	if err == nil && !dry {
@@ -103,7 +105,7 @@ func (d *Evaluator) question(c *Case) (q query.Question[scorecard], err error) {
 }
 
 func (d *Evaluator) score(ctx context.Context, cases []*Case) error {
-	return d.each(ctx, len(cases), func(i int, capUSD float64) error {
+	return d.each(ctx, len(cases), func(i int, limit budget.Cap) error {
 		c := cases[i]
 		q, err := d.question(c)
 		if err != nil {
@@ -113,7 +115,7 @@ func (d *Evaluator) score(ctx context.Context, cases []*Case) error {
 			return fmt.Errorf("reading %s: %w", c.Session, err)
 		}
 		d.Events.Say(event.Note, c.Session, "judging it")
-		q.BudgetUSD = capUSD
+		q.Cap = limit
 		card, err := consult(ctx, d, c.Session, q)
 		if invalid(err) {
 			c.Unscored, err = "the judge gave "+err.Error(), nil

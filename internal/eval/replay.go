@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session"
+	"autobuild/session/agent"
 	"autobuild/session/prompt"
 	"autobuild/session/query"
 	"autobuild/session/runner"
@@ -86,9 +86,9 @@ func (c *Case) render(p prompt.Prompt) (string, error) {
 
 // replay has a case again under the prompt p, with logs in NAME-1. The new case is
 // held to the prompt standard, so that a prompt gains nothing by asking for less.
-func (d *Evaluator) replay(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
+func (d *Evaluator) replay(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, limit budget.Cap) (*Case, error) {
 	if c.note == nil {
-		return d.replayTask(ctx, c, name+"-1", p, standard, capUSD)
+		return d.replayTask(ctx, c, name+"-1", p, standard, limit)
 	}
 	var schema jsonschema.Schema
 	prompt, err1 := c.render(p)
@@ -97,11 +97,11 @@ func (d *Evaluator) replay(ctx context.Context, c *Case, name string, p, standar
 		return nil, err
 	}
 	q := query.Question[map[string]any]{
-		Kind: c.Kind, Name: name, Commit: c.note.Commit, Prompt: prompt, Files: c.given(), Tries: 1, BudgetUSD: capUSD,
+		Kind: c.Kind, Name: name, Commit: c.note.Commit, Prompt: prompt, Files: c.given(), Tries: 1, Cap: limit,
 		Shape: func(s *jsonschema.Schema) { *s = schema },
 	}
 	if c.Kind == verifier.Kind {
-		q.Task = verifier.Choice(c.p.Config, c.Task)
+		q.Choice, q.About = verifier.Choice(c.p.Config), c.Task
 	}
 	if _, err := put(ctx, d, c.p, q); err != nil && !invalid(err) {
 		return nil, err
@@ -114,34 +114,32 @@ func (d *Evaluator) replay(ctx context.Context, c *Case, name string, p, standar
 	return again, nil
 }
 
-func (d *Evaluator) replayTask(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, capUSD float64) (*Case, error) {
+func (d *Evaluator) replayTask(ctx context.Context, c *Case, name string, p, standard prompt.Prompt, limit budget.Cap) (*Case, error) {
 	r, err := c.rerun()
 	if err != nil {
 		return nil, err
 	}
-	adapter, _, err := session.Request(c.p.Repo.Dir, c.p.Config, r.Spec.Task)
+	adapter, err := agent.Get(session.NextChoice(c.p.Config, r.Spec.Task).Agent)
 	if err != nil {
 		return nil, err
 	}
-	own := c.p.Config.TaskBudgetUSD // if that is the tighter cap, reaching it is the session's own doing
-	if own > 0 && (capUSD == 0 || own <= capUSD) {
-		capUSD = own
-	}
+	own := budget.CapOf(c.p.Config.TaskBudgetUSD) // if that is the tighter cap, reaching it is the session's own doing
+	limit = limit.Min(own)
 	if !adapter.ReportsCost {
-		capUSD = 0
+		limit = budget.Unlimited
 	}
 	again := &Case{Session: name, Kind: c.Kind, Task: c.Task, Started: time.Now().UTC(), Dir: logDir(c.p, name), p: c.p, agent: adapter.Name, started: &r.Started}
-	exited, worktreeDir, err := r.Run(ctx, p, again.Dir, capUSD)
+	exited, worktreeDir, err := r.Run(ctx, p, again.Dir, limit)
 	if exited != nil {
 		d.pay(budget.Cost{Sessions: 1, CostUSD: exited.Session.CostUSD, Estimate: exited.Session.Estimate, Unpriced: exited.Unpriced - r.Started.Unpriced})
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case exited.Cause == store.ShareSpent && capUSD != own:
-		return nil, &query.Failure{Reason: query.Budget}
-	case exited.Cause != store.ShareSpent && slices.Contains(cutShort, exited.Cause):
-		return nil, &query.Failure{Reason: query.Stopped, Message: "a replay was cut short: " + exited.Reason}
+	case exited.Cause == store.ShareSpent && limit != own:
+		return nil, &query.Failure{Cause: store.ShareSpent}
+	case exited.Cause != store.ShareSpent && cutShort(exited.Cause):
+		return nil, &query.Failure{Cause: store.Stopped, Message: "a replay was cut short: " + exited.Reason}
 	}
 	again.exited, again.Outcome, again.Reason = exited, string(exited.Cause), exited.Reason
 	if again.told, err = r.Told(standard, again.Dir, worktreeDir); err != nil || exited.Cause != store.Complete {
@@ -150,17 +148,22 @@ func (d *Evaluator) replayTask(ctx context.Context, c *Case, name string, p, sta
 	return again, d.check(ctx, again, r.Spec.Task)
 }
 
-// check puts replayed work through the guards and the checks, on the base that it had.
+// check puts replayed work through the gates and the checks, on the base that it had.
 func (d *Evaluator) check(ctx context.Context, c *Case, task *backlog.Task) error {
 	changes, err := verifier.Changes(c.p, c.exited.Fork, c.exited.Work)
-	if err == nil {
-		err = reaper.Guards{Repo: c.p.Repo, Config: c.p.Config}.Inspect(changes, task, c.exited)
+	if err != nil {
+		return err
 	}
-	if f, found := errors.AsType[*reaper.Finding](err); found {
+	work := reaper.Work{
+		Task: task, Record: c.exited, Changes: changes, Config: c.p.Config, Repo: c.p.Repo, Pool: c.p.Pool,
+	}
+	f, err := reaper.Inspect(ctx, reaper.CandidateGates(), work)
+	if err != nil {
+		return err
+	}
+	if f != nil {
 		c.Outcome, c.Reason = string(f.Cause), f.Reason
 		return nil
-	} else if err != nil {
-		return err
 	}
 	d.checking.Lock() // two that clash would blame a prompt
 	defer d.checking.Unlock()

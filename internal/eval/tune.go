@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/internal/budget"
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/proc"
@@ -61,7 +62,7 @@ func (t *Tuning) Whole() bool { return t.Stopped == "" && t.Better+t.Same+t.Wors
 
 // Tune finds a change to a prompt, and tries it on some of the cases. It applies nothing.
 func (d *Evaluator) Tune(ctx context.Context, cases []*Case, o Trial) (t *Tuning, err error) {
-	d.budgetUSD, d.budgetKey = d.Project.Config.TuneBudgetUSD, "tune_budget_usd"
+	d.budget = budget.Budget{Setting: "tune_budget_usd", Limit: d.Project.Config.TuneBudgetUSD}
 	if d.needs = []string{"sandbox", "verifier", "disk", "agent"}; o.Kind == "" || o.Kind == runner.Kind {
 		d.needs = append(d.needs, "permissions")
 	}
@@ -217,9 +218,9 @@ func (d *Evaluator) propose(ctx context.Context, name string, now prompt.Prompt,
 	if q.Prompt, err = prompt.Render(d.Project.Repo.Dir, tuneKind, map[string]any{"Kind": now.Kind, "Failures": findings}); err != nil {
 		return next, "", workspace.Refuse("%w", err)
 	}
-	err = d.each(ctx, 1, func(_ int, capUSD float64) error {
+	err = d.each(ctx, 1, func(_ int, limit budget.Cap) error {
 		d.Events.Say(event.Note, "", "asking for a change to the "+now.Kind+" prompt")
-		q.BudgetUSD = capUSD
+		q.Cap = limit
 		reply, err := consult(ctx, d, now.Kind, q)
 		if err != nil {
 			return fmt.Errorf("asking for a change: %w", err)
@@ -233,8 +234,8 @@ func (d *Evaluator) propose(ctx context.Context, name string, now prompt.Prompt,
 // compare replays a case under both prompts, and has each replay scored. No name tells the judge which is which.
 func (d *Evaluator) compare(ctx context.Context, pair *Comparison, name string, now, next prompt.Prompt) error {
 	d.Events.Say(event.Note, pair.Captured.Session, "replaying it under both prompts")
-	err := d.each(ctx, 2, func(i int, capUSD float64) error {
-		again, err := d.replay(ctx, pair.Captured, name+"ab"[i:i+1], []prompt.Prompt{now, next}[i], now, capUSD)
+	err := d.each(ctx, 2, func(i int, limit budget.Cap) error {
+		again, err := d.replay(ctx, pair.Captured, name+"ab"[i:i+1], []prompt.Prompt{now, next}[i], now, limit)
 		if err == nil {
 			*[]**Case{&pair.Before, &pair.After}[i] = again
 		}

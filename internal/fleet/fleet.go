@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"sync"
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/workspace"
@@ -167,7 +165,7 @@ func (f *Fleet) submit(ctx context.Context, t Ticket) <-chan string {
 // Check runs a check on a worker. Temporal gives it to another if that one is lost.
 func (f *Fleet) Check(ctx context.Context, c reaper.Check) (*worktree.Failure, error) {
 	if err := f.Carries(ctx, c.Commit); err != nil {
-		return nil, integrate.Halting(err)
+		return nil, reaper.Halt{Err: err}
 	}
 	log := c.Log
 	c.Log = ""
@@ -192,7 +190,7 @@ func (f *Fleet) Check(ctx context.Context, c reaper.Check) (*worktree.Failure, e
 		err = errors.New(cmp.Or(problem, "its workflow was ended"))
 	}
 	if err != nil {
-		return nil, integrate.Halting(fmt.Errorf("a check cannot run on the fleet: %w", err))
+		return nil, reaper.Haltf("a check cannot run on the fleet: %w", err)
 	}
 	if log != "" {
 		(&mirror{path: func(string) string { return log }}).update(job)

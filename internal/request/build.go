@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"autobuild/backlog"
+	"autobuild/internal/budget"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
@@ -175,10 +176,10 @@ func (e *engine) finishTasks(ctx context.Context) ([]status.Row, error) {
 	}
 }
 
-// workLeft is what remains of run_budget_usd, which covers every round of tasks and their validation.
-func (e *engine) workLeft(ctx context.Context) (float64, error) {
+// workBudget is run_budget_usd, which covers every round of tasks and their validation.
+func (e *engine) workBudget(ctx context.Context) (budget.Budget, error) {
 	spent, err := e.workUSD(ctx)
-	return e.p.Config.RunBudgetUSD - (spent - e.r.Before.WorkUSD), err
+	return reaper.RunBudget(e.p.Config, spent-e.r.Before.WorkUSD), err
 }
 
 func (e *engine) budgetSpent() error {
@@ -187,27 +188,22 @@ func (e *engine) budgetSpent() error {
 
 // drain runs the loop on the run branch. last is its latest run there, if any.
 func (e *engine) drain(ctx context.Context, last *status.Run) (*scheduler.Summary, error) {
-	p, whole := e.p, e.p.Config.RunBudgetUSD
-	if whole > 0 {
-		budget, err := e.workLeft(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if last != nil && last.Ended.IsZero() { // the loop counts that by itself
-			budget += last.CostUSD
-		}
-		p.Config.RunBudgetUSD = max(budget, reaper.Cent/10) // zero would be no limit
-		defer func() { p.Config.RunBudgetUSD = whole }()
+	p := e.p
+	work, err := e.workBudget(ctx)
+	if err != nil {
+		return nil, err
 	}
-	o := scheduler.Options{Part: true, Events: e.Events, Signals: e.Signals}
+	o := scheduler.Options{Part: true, SpentUSD: work.Spent, Events: e.Events, Signals: e.Signals}
+	if last != nil && last.Ended.IsZero() { // the loop counts that by itself
+		o.SpentUSD -= last.CostUSD
+	}
 	if e.View != nil {
 		var end func()
 		o.Events, end = e.View(p)
 		defer end()
 	}
 	s, err := scheduler.Run(ctx, p, o)
-	if err == nil && strings.Contains(s.Ending, "run_budget_usd") {
-		p.Config.RunBudgetUSD = whole
+	if err == nil && s.OutOfBudget {
 		s.Ending = e.budgetSpent().Error()
 	}
 	return s, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/request/plan"
@@ -104,9 +105,9 @@ func (e *engine) run(ctx context.Context) error {
 		err = e.build(ctx)
 	}
 	end, ended := errors.AsType[ending](err)
-	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason != query.Stopped {
-		advice := map[query.Reason]string{query.Auth: "; the agent is not logged in, so log in first", query.Credit: "; the account has no credit, so add some first"}
-		end, ended, r.ResetAt = ending{Stopped, err.Error() + advice[failure.Reason]}, true, failure.ResetAt
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause != store.Stopped {
+		advice := map[store.Cause]string{store.NoLogin: "; the agent is not logged in, so log in first", store.NoCredit: "; the account has no credit, so add some first"}
+		end, ended, r.ResetAt = ending{Stopped, err.Error() + advice[failure.Cause]}, true, failure.ResetAt
 	}
 	switch {
 	case err == nil:
@@ -179,23 +180,25 @@ func (e *engine) plan(ctx context.Context) error {
 	return nil
 }
 
+// planBudget is plan_budget_usd, and what planning has cost since the request was last resumed.
+func (e *engine) planBudget() budget.Budget {
+	planning, _ := e.r.costs()
+	spent := planning.CostUSD - e.r.Before.PlanUSD
+	return budget.Budget{Setting: "plan_budget_usd", Limit: e.p.Config.PlanBudgetUSD, Spent: spent}
+}
+
 // propose stores a plan, or questions.
 func (e *engine) propose(ctx context.Context) (err error) {
-	r, d, b, budget := e.r, e.desk(e.r.Start), e.brief(), e.p.Config.PlanBudgetUSD
+	r, d, b := e.r, e.desk(e.r.Start), e.brief()
 	if r.Kind == KindPlan {
 		if b.Existing, err = knownTasks(e.p); err != nil {
 			return err
 		}
 	}
-	if budget > 0 {
-		d.Left = func() float64 {
-			planning, _ := r.costs()
-			return budget - (planning.CostUSD - r.Before.PlanUSD)
-		}
-	}
+	d.Budget = e.planBudget
 	p, err := plan.Make(ctx, d, b)
-	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason == query.Budget {
-		return stop("planning has used up its share of the plan_budget_usd of $%.2f; resume gives it that much again", budget)
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause == store.ShareSpent {
+		return stop("planning has used up its share of the plan_budget_usd of $%.2f; resume gives it that much again", e.p.Config.PlanBudgetUSD)
 	} else if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (e *engine) open(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	if _, asked, _ := session.Request(p.Repo.Dir, p.Config, nil); r.Kind == KindDo && !r.NoPlan && p.Config.VerifyChecks && !asked.Sandboxed {
+	if _, asked, _ := session.Request(p.Repo.Dir, p.Config, session.Choice{}); r.Kind == KindDo && !r.NoPlan && p.Config.VerifyChecks && !asked.Sandboxed {
 		e.warn("there is no sandbox, so the checks that a model plans run unread, and can do whatever you can; " +
 			"to confine them, pass --set sandbox=bubblewrap (or podman, or docker), or to read them first, use autobuild plan")
 	}

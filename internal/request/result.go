@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -129,17 +131,16 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 		return nil, ending{Failed, "the tasks together change nothing"}
 	}
 	d, b := e.desk(exhibit), e.brief()
-	if b.Checks = commands; e.p.Config.RunBudgetUSD > 0 {
-		budget, err := e.workLeft(ctx)
-		if err != nil {
-			return nil, err
-		}
-		d.Left = func() float64 { return budget }
+	b.Checks = commands
+	left, err := e.workBudget(ctx)
+	if err != nil {
+		return nil, err
 	}
+	d.Budget = func() budget.Budget { return left }
 	verdict, err := plan.Review(ctx, d, b, plan.KindValidate+"-"+git.Short(r.Head), plan.Result{
 		Diff: diff, Tasks: titles(rows, backlog.Done), Dropped: titles(rows, backlog.Cancelled),
 	})
-	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Reason == query.Budget {
+	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause == store.ShareSpent {
 		return nil, e.budgetSpent()
 	} else if err == nil && verdict.Complete && len(r.Tasks) == 0 {
 		return nil, r.nothingToDo()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -12,17 +11,27 @@ import (
 	"autobuild/internal/event"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/internal/workspace"
 	"autobuild/session/runner"
 )
+
+// facts are what the loop decides from, as it last read them.
+type facts struct {
+	base    workspace.Snapshot
+	records map[string]*store.Record
+	run     *store.Run
+	redAt   string // base, if it is known to fail the checks
+
+	seenTip string            // of the local base, up to which its reflog holds no leak
+	leaks   map[string]string // by task, what its session did to base
+}
 
 // reload reads every record again, and base.
 func (l *loop) reload(ctx context.Context) (err error) {
 	if l.records, err = l.p.Records(ctx, l.records); err != nil {
 		return err
 	}
-	if l.queue != nil {
-		l.queue.Look()
-	}
+	l.merging.look()
 	if _, err := l.look(ctx); err != nil {
 		return err
 	}
@@ -32,22 +41,12 @@ func (l *loop) reload(ctx context.Context) (err error) {
 // refresh reads one task's record again.
 func (l *loop) refresh(task string) error {
 	r, err := l.p.Record(task)
-	if delete(l.records, task); r != nil {
+	if r == nil {
+		delete(l.records, task)
+	} else {
 		l.records[task] = r
 	}
 	return err
-}
-
-// tick is the cheap look that notices a person's commits and the passing of time. It reports whether to decide again.
-func (l *loop) tick(ctx context.Context) (bool, error) {
-	moved, err := l.catchUp(ctx)
-	now := time.Now()
-	timed := l.waking && !l.paused(now) || l.limit != "" && !l.paused(now) && len(l.flights) == 0 ||
-		l.stopping || len(l.parked) > 0 || l.remote.due(now) || l.overtime(now) != ""
-	for task := range l.flights {
-		timed = timed || l.unwanted(task)
-	}
-	return moved || timed, err
 }
 
 // catchUp looks at base, and settles what reached it if it moved.
@@ -64,7 +63,8 @@ func (l *loop) look(ctx context.Context) (moved bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if moved = tip != l.seenTip; moved {
+	moved = tip != l.seenTip
+	if moved {
 		if err := l.findLeaks(ctx); err != nil {
 			return false, err
 		}
@@ -76,24 +76,26 @@ func (l *loop) look(ctx context.Context) (moved bool, err error) {
 		}
 	}
 	if tip == "" {
-		l.haltRun("the base branch " + l.p.Config.BaseBranch + " is gone")
-		if l.queue != nil {
-			l.stopQueue()
+		l.halt("the base branch " + l.p.Config.BaseBranch + " is gone")
+		if l.shutdown.stopBackground != nil {
+			l.shutdown.stopBackground()
 		}
-	} else if tip != l.base.Base {
-		if l.base, err = l.p.Snapshot(); l.queue != nil {
-			l.queue.Look()
-		}
-		return true, err
+		return moved, nil
 	}
-	return moved, nil
+	if tip == l.base.Base {
+		return moved, nil
+	}
+	l.base, err = l.p.Snapshot()
+	l.merging.look()
+	return true, err
 }
 
 // settle closes the records of tasks that reached base without the queue's telling.
 func (l *loop) settle(ctx context.Context) error {
 	var idle []*store.Record
 	for _, r := range store.Sorted(l.records) {
-		if l.p.Own(r) != nil && r.State != backlog.StateDone && l.flights[r.Task] == nil && !l.queued[r.Task] {
+		isOpen := l.p.Own(r) != nil && r.State != backlog.StateDone
+		if isOpen && !l.attempts.has(r.Task) && !l.merging.queued[r.Task] {
 			idle = append(idle, r)
 		}
 	}
@@ -112,9 +114,9 @@ func (l *loop) settle(ctx context.Context) error {
 // findLeaks looks in base's reflog for commits that a session made there.
 func (l *loop) findLeaks(ctx context.Context) error {
 	const depth = "--max-count=1000"
-	out, err := l.p.Repo.Run(ctx, "log", "--walk-reflogs", "--ignore-missing", depth, "--format=%H %gs",
+	reflog, err := l.p.Repo.Run(ctx, "log", "--walk-reflogs", "--ignore-missing", depth, "--format=%H %gs",
 		l.p.LocalRef(), "--")
-	if err != nil || !strings.Contains(out, runner.ReflogMark) {
+	if err != nil || !strings.Contains(reflog, runner.ReflogMark) {
 		return err
 	}
 	records, err := l.p.Records(ctx, l.records)
@@ -123,24 +125,33 @@ func (l *loop) findLeaks(ctx context.Context) error {
 	}
 	sessions := map[proc.Owner]*store.Record{}
 	for _, r := range records {
-		if l.p.Own(r) != nil && (r.Kind == store.Started || r.Kind == store.Exited) {
+		if l.isInSession(r) {
 			sessions[r.Session.Owner] = r
 		}
 	}
-	for line := range strings.Lines(out) {
-		commit, mark, marked := strings.Cut(line, " "+runner.ReflogMark)
-		owner := strings.FieldsFunc(mark+":", func(r rune) bool { return strings.ContainsRune(": \n", r) })
-		if !marked || len(owner) == 0 {
+	for line := range strings.Lines(reflog) {
+		commit, owner, marked := parseReflogLine(line)
+		r := sessions[owner]
+		if !marked || r == nil || l.leaks[r.Task] != "" {
 			continue
 		}
-		if r := sessions[proc.Owner(owner[0])]; r != nil && l.leaks[r.Task] == "" {
-			l.leaks[r.Task] = fmt.Sprintf("its session moved %s itself, with no checks; look at %s, and undo it with: git revert %[2]s",
-				l.p.Config.BaseBranch, git.Short(commit))
-			l.run.Barred = r.Task + ": " + l.leaks[r.Task]
-			if err := l.saveRun(); err != nil {
-				return err
-			}
+		l.leaks[r.Task] = fmt.Sprintf(
+			"its session moved %s itself, with no checks; look at %s, and undo it with: git revert %[2]s",
+			l.p.Config.BaseBranch, git.Short(commit))
+		l.run.Barred = r.Task + ": " + l.leaks[r.Task]
+		if err := l.saveRun(); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// parseReflogLine reads a commit and the mark of the session that made it, if one did.
+func parseReflogLine(line string) (commit string, owner proc.Owner, marked bool) {
+	commit, rest, marked := strings.Cut(line, " "+runner.ReflogMark)
+	words := strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(": \n", r) })
+	if !marked || len(words) == 0 {
+		return "", "", false
+	}
+	return commit, proc.Owner(words[0]), true
 }

@@ -3,15 +3,13 @@ package scheduler
 import (
 	"context"
 	"time"
-
-	"autobuild/internal/event"
 )
 
 // pack packs the repository's loose objects if there are many, and reports whether all went well.
 func (l *loop) pack(ctx context.Context) bool {
 	err := l.p.Repo.Pack(ctx)
 	if err != nil && ctx.Err() == nil {
-		l.Events.Say(event.Warning, "", "git's loose objects could not be packed: "+err.Error())
+		l.warn("git's loose objects could not be packed: " + err.Error())
 	}
 	return err == nil
 }

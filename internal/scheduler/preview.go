@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/session/runner"
@@ -27,49 +28,70 @@ func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview,
 	if err != nil {
 		return nil, err
 	}
-	base := overview.Snapshot
-	if _, err := base.Find(only...); err != nil {
+	if _, err := overview.Snapshot.Find(only...); err != nil {
 		return nil, err
 	}
-	wanted := (&loop{Options: Options{Only: only}, base: base}).wanted()
+	preview := play(p.Config, overview, wantedTasks(overview.Snapshot, only))
+	if len(preview.Waves) > 0 && p.Config.Sandboxed() {
+		first := preview.Waves[0][0]
+		preview.Command, err = runner.PreviewCommand(p.Pool, p.Repo.Dir, p.Config, first.Task, first.Record)
+	}
+	return preview, err
+}
+
+// play schedules wave after wave. It has no budget, since what a task will cost is not known.
+func play(c config.Config, overview *status.Overview, wanted taskSet) *Preview {
 	preview := &Preview{Version: workspace.JSONVersion, Waves: [][]status.Row{}, Others: []status.Row{}}
-	b := &board{config: p.Config, backlog: base.Backlog}
-	b.config.RunBudgetUSD = 0 // what a task will cost is not known
-	unmet, dependents, picked := make([]int, len(base.Tasks)), make([][]int, len(base.Tasks)), make([]bool, len(base.Tasks))
+	b := &board{config: c, backlog: overview.Snapshot.Backlog}
+	unmet := make([]int, len(overview.Tasks))
+	dependents := make([][]int, len(overview.Tasks))
 	for i, row := range overview.Tasks {
-		if wanted != nil && !wanted[i] || row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
+		if !wanted.has(i) || row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
 			continue
 		}
-		for _, d := range base.Dependencies(i) {
-			if !slices.Contains([]backlog.State{backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress}, overview.Tasks[d].State) {
-				unmet[i], dependents[d] = unmet[i]+1, append(dependents[d], i)
+		for _, d := range b.backlog.Dependencies(i) {
+			if !isDoneOrUnderway(overview.Tasks[d].State) {
+				unmet[i]++
+				dependents[d] = append(dependents[d], i)
 			}
 		}
 		if unmet[i] == 0 {
 			b.ready = append(b.ready, i)
 		}
 	}
-	for starts, _ := b.schedule(); len(starts) > 0; starts, _ = b.schedule() {
+	picked := make([]bool, len(overview.Tasks))
+	for {
+		starts, _ := b.schedule() // what a limit holds back is among the others
+		if len(starts) == 0 {
+			break
+		}
 		var wave []status.Row
 		for _, s := range starts {
-			wave, picked[s.task] = append(wave, overview.Tasks[s.task]), true
+			wave = append(wave, overview.Tasks[s.task])
+			picked[s.task] = true
 			for _, d := range dependents[s.task] {
-				if unmet[d]--; unmet[d] == 0 {
+				unmet[d]--
+				if unmet[d] == 0 {
 					b.ready = append(b.ready, d)
 				}
 			}
 		}
-		preview.Waves, b.busy = append(preview.Waves, wave), nil
+		preview.Waves = append(preview.Waves, wave)
+		b.busy = nil
 		b.ready = slices.DeleteFunc(b.ready, func(i int) bool { return picked[i] })
-		b.spend.Sessions += len(starts)
 	}
 	for i, row := range overview.Tasks {
-		if !picked[i] && row.State != backlog.StateDone && (wanted == nil || wanted[i]) {
+		if wanted.has(i) && !picked[i] && row.State != backlog.StateDone {
 			preview.Others = append(preview.Others, row)
 		}
 	}
-	if len(preview.Waves) > 0 && p.Config.Sandboxed() {
-		preview.Command, err = runner.PreviewCommand(p.Pool, p.Repo.Dir, p.Config, preview.Waves[0][0].Task, preview.Waves[0][0].Record)
+	return preview
+}
+
+func isDoneOrUnderway(state backlog.State) bool {
+	switch state {
+	case backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress:
+		return true
 	}
-	return preview, err
+	return false
 }

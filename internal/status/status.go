@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 )
 
 // Overview is every task's state, as `status --json` prints it.
@@ -230,7 +231,7 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 			row.Reason = r.Reason
 		}
 	}
-	row.Next = next(p, row)
+	row.Next = nextCommand(p, row)
 	if pending != "" {
 		row.Uncommitted = true
 		if row.Reason != "" {
@@ -241,23 +242,26 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 	return row
 }
 
-// awaitsConsent are the causes for which work may be sound as it is.
-var awaitsConsent = []store.Cause{store.Protected, store.Refused, store.VerifierRejected, store.TooLarge, store.LeftOut}
-
-// next is the command that a person would type to move a task on.
-func next(p *workspace.Project, row Row) string {
-	switch id := row.ID; {
-	case row.State == backlog.StateTodo || row.State == backlog.StateWaiting || row.State == backlog.StateDone:
-	case row.State == backlog.StateInvalid:
+// nextCommand is what a person would type to move a task on.
+func nextCommand(p *workspace.Project, row Row) string {
+	id := text.Quote(row.ID)
+	switch row.State {
+	case backlog.StateTodo, backlog.StateWaiting, backlog.StateDone:
+		return ""
+	case backlog.StateInvalid:
 		return "autobuild lint"
-	case row.Cause == store.Question:
-		return "autobuild answer " + text.Quote(id) + ` "your answer"`
+	}
+	remedy := reaper.PolicyFor(row.Cause).Remedy
+	stoppedByPerson := row.State == backlog.StateHeld && !row.Task.Status.Held()
+	switch {
+	case remedy == reaper.Answer:
+		return "autobuild answer " + id + ` "your answer"`
 	case row.Cause == store.Refused && p.Config.Push: // a session can take out what the remote refuses
-		return "autobuild retry " + text.Quote(id)
-	case slices.Contains(awaitsConsent, row.Cause) && row.State.Failed():
-		return "autobuild approve " + text.Quote(id)
-	case row.State.Failed(), row.State == backlog.StateHeld && !row.Task.Status.Held():
-		return "autobuild retry " + text.Quote(id)
+		return "autobuild retry " + id
+	case remedy == reaper.Approve && row.State.Failed():
+		return "autobuild approve " + id
+	case row.State.Failed(), stoppedByPerson:
+		return "autobuild retry " + id
 	case row.State == backlog.StateReview && p.Config.Integration == config.ModeBranch:
 		return "git merge " + text.Quote(row.Branch)
 	case row.State == backlog.StateQueued, row.State == backlog.StateReview && !row.Record.Published():
@@ -277,7 +281,7 @@ func (s *Overview) Row(name string) (Row, error) {
 
 // NeedsPerson reports whether the task has gone wrong, or its finished work is held up, until a person acts.
 func (r Row) NeedsPerson() bool {
-	heldUp := r.Cause == store.InTheWay || r.Cause == store.RedBase || r.Cause == store.Refused
+	heldUp := reaper.PolicyFor(r.Cause).HoldsUp
 	return r.State.Failed() || r.State == backlog.StateQueued && heldUp
 }
 

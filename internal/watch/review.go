@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
+	"autobuild/internal/budget"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
@@ -78,13 +80,10 @@ func (w *worker) review(ctx context.Context) (o outcome, err error) {
 	if err := errors.Join(err1, err2, err3, journal.save(&r), p.IgnoreLogs(), p.Pool.Sandbox().Build(ctx, "", false, nil)); err != nil {
 		return o, err
 	}
-	budget := j.BudgetUSD - r.costUSD()
-	if budget <= 0 {
-		budget = query.Spent
-	}
+	limit := budget.AtMost(j.BudgetUSD).Less(r.costUSD())
 	reply, _, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, query.Question[opinion]{
 		Kind: reviewKind, Name: j.ID, Commit: r.Head, Prompt: prompt, Data: data, Files: map[string]string{"pull.diff": text.Head(diff, diffLimit)},
-		Check: (*opinion).check, BudgetUSD: budget, Earlier: r.Turns,
+		Check: (*opinion).check, Cap: limit, Earlier: r.Turns,
 		Keep: func(t query.Turn) error {
 			crash.Point("review-received")
 			r.Turns = append(r.Turns, t)
@@ -92,7 +91,7 @@ func (w *worker) review(ctx context.Context) (o outcome, err error) {
 		},
 	})
 	if failure, ok := errors.AsType[*query.Failure](err); ok {
-		o.Final, o.ResetAt = failure.Reason == query.Invalid || failure.Reason == query.Budget, failure.ResetAt
+		o.Final, o.ResetAt = failure.Cause == store.NoResult || failure.Cause == store.ShareSpent, failure.ResetAt
 	}
 	if err == nil {
 		o.Review = reply.on(r.Head, diff)

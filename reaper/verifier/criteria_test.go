@@ -12,6 +12,7 @@ func TestCriteriaAsPeopleWriteThem(t *testing.T) {
 		"## Acceptance criteria (all must hold)\n- [ ] a\n* * *\n- [x] b":            "a|b",
 		"Acceptance Criteria\n---\n- a\n\nOut of scope\n------------\n- no":          "a",
 		"**Acceptance criteria:**\n- a\n\nOut of scope:\n- no":                       "a",
+		"## Criteria\n- a\nOut of scope:\n- no":                                      "a",
 		"**Acceptance criteria:**\n- a\n### Design\n- no":                            "a",
 		"Criteria:\n\nThe API:\n- a\n\nThe CLI:\n- b":                                "a|" + wholeTask,
 		"## Criteria\n### Good\n- a\n### Not wanted\n- no\n### Bad\n- b\n## X\n- no": "a|b",

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -16,8 +15,8 @@ import (
 // inert ends the name of a file that an agent would otherwise obey, run, or hide other files by.
 const inert = ".inert"
 
-// live are the names of those files and folders, in lower case.
-var live = []string{
+// activeNames are the names of those files and folders, in lower case.
+var activeNames = []string{
 	"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "context.md",
 	".claude", ".codex", ".gemini", ".opencode", ".agents", ".mcp.json", "opencode.json", "opencode.jsonc", ".env",
 	".gitattributes", ".gitmodules", ".gitignore", ".ignore", ".rgignore", ".geminiignore",
@@ -44,7 +43,7 @@ func ReviewCopy(ctx context.Context, p *workspace.Project, fork, work string) (c
 	if len(diff) > diffLimit {
 		diff = text.Head(diff, diffLimit) + "\n\nThe diff is cut here. Read the other files that it lists at the top."
 	}
-	if tree, err = disarm(ctx, p.Repo, tree); err != nil {
+	if tree, err = makeInert(ctx, p.Repo, tree); err != nil {
 		return "", "", err
 	}
 	commit, err = p.Repo.WriteCommit(git.Commit{Tree: tree, Message: "The work\n"})
@@ -54,9 +53,9 @@ func ReviewCopy(ctx context.Context, p *workspace.Project, fork, work string) (c
 // patch is the diff between two trees. It ends with the text files that git calls binary
 // for an attribute or a new NUL byte, since a weakened test could hide in one.
 func patch(ctx context.Context, repo *git.Repo, from, to string) (string, error) {
+	command := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "--no-ext-diff", "--no-textconv", from, to}
 	run := func(args ...string) (string, error) {
-		return repo.With("GIT_LITERAL_PATHSPECS=1").Run(ctx,
-			append([]string{"-c", "core.quotePath=false", "diff-tree", "-r", "--no-ext-diff", "--no-textconv", from, to}, args...)...)
+		return repo.With("GIT_LITERAL_PATHSPECS=1").Run(ctx, slices.Concat(command, args)...)
 	}
 	diff, err := run("--patch", "--stat=200", "--find-renames")
 	if err != nil || !strings.Contains(diff, "\nBinary files ") {
@@ -66,29 +65,41 @@ func patch(ctx context.Context, repo *git.Repo, from, to string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	var names, versions []string
-	for _, line := range git.Fields(counts) {
-		if name, binary := strings.CutPrefix(line, "-\t-\t"); binary {
-			old, err1 := repo.Lookup(from, name)
-			now, err2 := repo.Lookup(to, name)
-			if err := errors.Join(err1, err2); err != nil {
-				return "", err
-			}
-			names, versions = append(names, name), append(versions, cmp.Or(old.ID, now.ID))
-		}
+	hidden, err := textCalledBinary(repo, from, to, counts)
+	if err != nil || hidden == nil {
+		return diff, err
 	}
+	more, err := run(append([]string{"--patch", "--text", "--"}, hidden...)...)
+	const heading = "\n\nThe files above that git calls binary, and that were or are text:\n\n"
+	return diff + heading + strings.ReplaceAll(more, "\x00", "␀"), err
+}
+
+// textCalledBinary lists the files that a numstat gives as binary, and whose first version has no NUL byte.
+func textCalledBinary(repo *git.Repo, from, to, numstat string) (hidden []string, err error) {
 	const mostFiles = 200
-	var hidden []string
+	var names, versions []string
+	for _, line := range git.Fields(numstat) {
+		name, binary := strings.CutPrefix(line, "-\t-\t")
+		if !binary {
+			continue
+		}
+		old, err := repo.Lookup(from, name)
+		if err != nil {
+			return nil, err
+		}
+		now, err := repo.Lookup(to, name)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+		versions = append(versions, cmp.Or(old.ID, now.ID))
+	}
 	err = repo.ReadAll(versions, diffLimit, func(i int, o git.Object) {
 		if len(o.Data) > 0 && !bytes.Contains(o.Data, []byte{0}) && len(hidden) < mostFiles {
 			hidden = append(hidden, names[i])
 		}
 	})
-	if err != nil || hidden == nil {
-		return diff, err
-	}
-	more, err := run(append([]string{"--patch", "--text", "--"}, hidden...)...)
-	return diff + "\n\nThe files above that git calls binary, and that were or are text:\n\n" + strings.ReplaceAll(more, "\x00", "␀"), err
+	return hidden, err
 }
 
 func withoutTaskEdits(p *workspace.Project, fork, work string) (string, error) {
@@ -109,8 +120,8 @@ func withoutTaskEdits(p *workspace.Project, fork, work string) (string, error) {
 	return p.Repo.Edit(c.Tree, edits)
 }
 
-// disarm renames the live files, and makes each link a file that holds its target.
-func disarm(ctx context.Context, repo *git.Repo, tree string) (string, error) {
+// makeInert renames the active files, and makes each link a file that holds its target.
+func makeInert(ctx context.Context, repo *git.Repo, tree string) (string, error) {
 	listing, err := repo.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
 	if err != nil {
 		return "", err
@@ -120,7 +131,7 @@ func disarm(ctx context.Context, repo *git.Repo, tree string) (string, error) {
 		about, name, _ := strings.Cut(line, "\t")
 		fields, parts := strings.Fields(about), strings.Split(name, "/")
 		for i, part := range parts {
-			if isLive(part) {
+			if isActive(part) {
 				parts[i] += inert
 			}
 		}
@@ -129,7 +140,8 @@ func disarm(ctx context.Context, repo *git.Repo, tree string) (string, error) {
 			mode = git.ModeFile
 		}
 		if mode != fields[0] || safe != name {
-			gone[name], added[safe] = git.Entry{}, git.Entry{Mode: mode, ID: fields[2]}
+			gone[name] = git.Entry{}
+			added[safe] = git.Entry{Mode: mode, ID: fields[2]}
 		}
 	}
 	if tree, err = repo.Edit(tree, gone); err != nil {
@@ -138,8 +150,8 @@ func disarm(ctx context.Context, repo *git.Repo, tree string) (string, error) {
 	return repo.Edit(tree, added)
 }
 
-// isLive also holds for a live name that has the inert ending already, so that no two files end up with one name.
-func isLive(name string) bool {
+// isActive also holds for a name that has the inert ending already, so that no two files end up with one name.
+func isActive(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(name), inert)
-	return slices.Contains(live, name) || strings.HasPrefix(name, ".aider")
+	return slices.Contains(activeNames, name) || strings.HasPrefix(name, ".aider")
 }

@@ -31,7 +31,11 @@ type fault struct {
 }
 
 // faultWords has each kind of fault, in words.
-var faultWords = map[string]string{"weakened-test": "a weakened test", "stub": "a stub", "unmet-requirement": "an unmet requirement"}
+var faultWords = map[string]string{
+	"weakened-test":     "a weakened test",
+	"stub":              "a stub",
+	"unmet-requirement": "an unmet requirement",
+}
 
 func shape(s *jsonschema.Schema) {
 	s.Properties["faults"].Items.Properties["kind"].Enum = []any{"weakened-test", "stub", "unmet-requirement"}
@@ -43,7 +47,10 @@ func (r *reply) check(n int) (err error) {
 	for _, f := range r.Criteria {
 		if f.Number < 1 || f.Number > n {
 			err = errors.Join(err, fmt.Errorf("there is no criterion %d", f.Number))
-		} else if seen[f.Number]++; strings.TrimSpace(f.Evidence) == "" {
+			continue
+		}
+		seen[f.Number]++
+		if strings.TrimSpace(f.Evidence) == "" {
 			err = errors.Join(err, fmt.Errorf("criterion %d has no evidence", f.Number))
 		}
 	}
@@ -64,27 +71,35 @@ func (r *reply) decide(v *store.Verification, criteria []string) {
 	prose := func(s string) string { return text.Head(strings.TrimSpace(text.Plain(s)), 2<<10) }
 	var wrong []string
 	v.Criteria = make([]store.Criterion, len(criteria))
+	unmet := 0
 	for _, f := range r.Criteria {
 		v.Criteria[f.Number-1] = store.Criterion{Text: criteria[f.Number-1], Met: f.Met, Evidence: prose(f.Evidence)}
+		if !f.Met {
+			unmet++
+		}
 	}
-	if unmet := slices.DeleteFunc(slices.Clone(r.Criteria), func(f finding) bool { return f.Met }); len(unmet) > 0 {
-		wrong = append(wrong, fmt.Sprintf("%d of %d criteria unmet", len(unmet), len(criteria)))
+	if unmet > 0 {
+		wrong = append(wrong, fmt.Sprintf("%d of %d criteria unmet", unmet, len(criteria)))
 	}
 	for _, f := range r.Faults[:min(len(r.Faults), maxFaults)] {
-		if v.Faults = append(v.Faults, store.Fault{Kind: f.Kind, Evidence: prose(f.Evidence)}); !slices.Contains(wrong, faultWords[f.Kind]) {
+		v.Faults = append(v.Faults, store.Fault{Kind: f.Kind, Evidence: prose(f.Evidence)})
+		if !slices.Contains(wrong, faultWords[f.Kind]) {
 			wrong = append(wrong, faultWords[f.Kind])
 		}
 	}
-	if v.Outcome = store.Accepted; len(wrong) > 0 {
+	v.Outcome = store.Accepted
+	if len(wrong) > 0 {
 		v.Outcome, v.Reason = store.Rejected, strings.Join(wrong, ", ")
 	}
 }
 
-// Finding is why the verifier keeps a record's work from the checks. It is nil if that is not decided, or nothing does.
-func Finding(r *store.Record) *reaper.Finding {
+// storedFinding is why the verdict in a record keeps its work from the checks. It is nil if there is none that does.
+func storedFinding(r *store.Record) *reaper.Finding {
 	v := r.Verification
+	if r.Cleared() || !r.Verifies() {
+		return nil
+	}
 	switch {
-	case r.Cleared() || !r.Verifies():
 	case v.Outcome == store.Inconclusive && v.Session == r.Sessions:
 		return reaper.Find(store.NoVerdict, "the verifier gave no verdict: "+v.Reason)
 	case v.Outcome == store.Rejected:

@@ -21,18 +21,18 @@ import (
 )
 
 // finish saves the work, then records how the session ended.
-func (a *attempt) finish(ctx context.Context, end ending) (err error) {
+func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	started := a.record
 	saved := worktree.Saved{Work: started.Work}
-	var result *result
+	var res *result
 	if a.slot != nil {
 		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
-			end.cut = cmp.Or(end.cut, store.Vanished)
+			end.Cut = cmp.Or(end.Cut, store.Vanished)
 		}
 		if saved, err = a.save(ctx); err != nil {
 			return err
 		}
-		result, end = a.standing(readResult(started.Session.Dir), end, saved)
+		res, end = a.afterSaving(readResult(started.Session.Dir), end, saved)
 	}
 	crash.Point("work-saved")
 	tip, err := a.store.Repo.Resolve(started.BranchRef())
@@ -46,9 +46,12 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 	if tip != saved.Work {
 		stale, move = a.ownsBranch(ctx)
 	}
-	fork, err1 := a.forkOf(ctx, saved)
-	earlier, err2 := a.stillLeftOut(ctx, saved.Work)
-	if err := errors.Join(err1, err2); err != nil {
+	fork, err := a.forkOf(ctx, saved)
+	if err != nil {
+		return err
+	}
+	earlier, err := a.stillLeftOut(ctx, saved.Work)
+	if err != nil {
 		return err
 	}
 	a.record, err = a.store.Update(started.Task, store.Exited, func(r *store.Record) error {
@@ -63,7 +66,7 @@ func (a *attempt) finish(ctx context.Context, end ending) (err error) {
 		if stale { // until the branch moves, its tip must not pass for a person's work
 			r.Stale = tip
 		}
-		end.record(r, result)
+		recordEnding(r, end, res)
 		// A rebase of base would drop a merge, and with it any edit that it holds.
 		r.Squash = r.Squash || saved.Merges && a.pool.Config().Integration == config.ModeAutoMerge
 		noteLeftOut(r, earlier, saved.LeftOut)
@@ -96,9 +99,12 @@ func (a *attempt) forkOf(ctx context.Context, saved worktree.Saved) (string, err
 		if commit == r.Work || commit == fork {
 			continue
 		}
-		later, err1 := repo.Contains(ctx, commit, fork)
-		wasBase, err2 := a.wasBase(ctx, commit)
-		if err := errors.Join(err1, err2); err != nil {
+		later, err := repo.Contains(ctx, commit, fork)
+		if err != nil {
+			return "", err
+		}
+		wasBase, err := a.wasBase(ctx, commit)
+		if err != nil {
 			return "", err
 		}
 		if later && wasBase {
@@ -120,22 +126,25 @@ func (a *attempt) wasBase(ctx context.Context, commit string) (bool, error) {
 	return strings.Contains(tips, commit), err
 }
 
-// standing returns the session's result and ending, as they stand now that its work is saved.
-func (a *attempt) standing(res *result, end ending, saved worktree.Saved) (*result, ending) {
-	mayLand := res == nil && end.cut == "" || res != nil && res.cause == store.Complete
+// afterSaving returns the session's result and ending, as they stand now that its work is saved.
+func (a *attempt) afterSaving(res *result, end session.Ending, saved worktree.Saved) (*result, session.Ending) {
+	mayLand := end.Cut == ""
+	if res != nil {
+		mayLand = res.cause == store.Complete
+	}
 	rebasing := a.slot.Rebasing()
 	switch {
 	case git.Exists(a.slot.Aside()):
-		end.cut = store.Unsaved
-		end.problem = "git would not take all of the session's files; they are in " + a.slot.Aside()
+		end.Cut = store.Unsaved
+		end.Problem = "git would not take all of the session's files; they are in " + a.slot.Aside()
 	case !a.slot.Intact(), a.trust != worktree.TrustAll && len(needed(saved.LeftOut)) > 0:
 		// what it reports on may be gone
 	case rebasing != "" && mayLand:
-		end.cut = store.NoResult
-		end.problem = "the session left a rebase half done, so some of its commits are only in " + rebasing
+		end.Cut = store.NoResult
+		end.Problem = "the session left a rebase half done, so some of its commits are only in " + rebasing
 	case saved.Stranded != "" && mayLand:
-		end.cut = store.Unsaved
-		end.problem = "its edits in the submodule " + saved.Stranded + " cannot land; approve it to land the rest"
+		end.Cut = store.Unsaved
+		end.Problem = "its edits in the submodule " + saved.Stranded + " cannot land; approve it to land the rest"
 	default:
 		return res, end
 	}
@@ -176,12 +185,13 @@ func noteLeftOut(r *store.Record, earlier []store.Kept, all []worktree.LeftOut) 
 	const most = 20
 	r.LeftOut = earlier
 	for _, l := range all {
-		r.Keep, r.LeftOut = append(r.Keep, l.Commit), append(r.LeftOut, l.Kept())
+		r.Keep = append(r.Keep, l.Commit)
+		r.LeftOut = append(r.LeftOut, l.Kept())
 	}
 	r.LeftOut = r.LeftOut[max(0, len(r.LeftOut)-most):]
-	doubts := needed(all)
-	if r.Cause == store.Complete && len(doubts) > 0 && r.Session.For.Cause != store.LeftOut {
-		r.Set(backlog.StateQueued, store.LeftOut, "the work leaves out "+strings.Join(doubts, "; "))
+	missing := needed(all)
+	if r.Cause == store.Complete && len(missing) > 0 && r.Session.For.Cause != store.LeftOut {
+		r.Set(backlog.StateQueued, store.LeftOut, "the work leaves out "+strings.Join(missing, "; "))
 	}
 }
 
@@ -192,9 +202,12 @@ func (a *attempt) takeBranch(ctx context.Context, saved worktree.Saved, tip stri
 	if halfPrepared || slices.Contains([]string{"", r.Work, saved.Work, r.OldWork, r.Stale}, tip) {
 		return saved, nil
 	}
-	ahead, err1 := repo.Contains(ctx, tip, r.Work)
-	taken, err2 := repo.Contains(ctx, saved.Work, tip)
-	if err := errors.Join(err1, err2); err != nil || !ahead || taken {
+	ahead, err := repo.Contains(ctx, tip, r.Work)
+	if err != nil || !ahead {
+		return saved, err
+	}
+	taken, err := repo.Contains(ctx, saved.Work, tip)
+	if err != nil || taken {
 		return saved, err
 	}
 	if saved.Work == r.Work {
@@ -238,10 +251,13 @@ func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
 		saved, err = a.slot.Save(ctx, a.forWorktree())
 	}
 	if err != nil {
-		if full := a.pool.CheckDisk(); full != nil || proc.ExitCode(err) < 0 || git.Killed(err) {
+		full := a.pool.CheckDisk()
+		gitRefused := proc.ExitCode(err) >= 0 && !git.Killed(err)
+		if full != nil || !gitRefused {
 			return saved, errors.Join(full, err)
 		}
-		saved, err = worktree.Saved{Work: saved.Head}, a.slot.SetAside()
+		saved = worktree.Saved{Work: saved.Head}
+		err = a.slot.SetAside()
 	}
 	if err != nil {
 		return saved, err

@@ -6,66 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"sync"
-	"syscall"
 
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 )
-
-// Command is the argument with which the binary becomes a runner.
-const Command = "internal-runner"
-
-// runnerGCPercent keeps a runner small, since there is one for each session.
-// Under a fixed limit it would do nothing but collect once a large tree's listing was in memory.
-const runnerGCPercent = 40
-
-// Serve is the runner process. It carries out each Spec on input, and writes
-// a byte to done after each. It exits once input has ended, which is also how it
-// learns that the supervisor died, or after a signal has stopped its session.
-func Serve(input io.Reader, done io.Writer) error {
-	stop, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	defer cancel()
-	debug.SetGCPercent(runnerGCPercent)
-	runtime.GOMAXPROCS(1) // a runner mostly waits, and a second thread would only spin
-	proc.AdoptOrphans()
-	specs := make(chan Spec)
-	go func() {
-		defer close(specs)
-		for decoder, tethered := json.NewDecoder(input), false; ; {
-			var spec Spec
-			if decoder.Decode(&spec) != nil {
-				if tethered {
-					cancel()
-				}
-				return
-			}
-			tethered = spec.Tethered
-			specs <- spec
-		}
-	}()
-	var repo *git.Repo
-	for {
-		select {
-		case <-stop.Done():
-			return nil
-		case spec, ok := <-specs:
-			if !ok || stop.Err() != nil {
-				return nil
-			} else if repo == nil {
-				repo = git.Open(spec.Repo)
-				defer repo.Close()
-			}
-			if err := carryOut(stop, repo, spec); err != nil || stop.Err() != nil {
-				return err
-			}
-			_, _ = done.Write([]byte{'\n'})
-		}
-	}
-}
 
 // Launcher runs one repository's attempts, each in a runner process that outlives
 // us. A runner that has finished one attempt takes the next, which saves its start.
@@ -76,68 +21,92 @@ type Launcher struct {
 	idle []*process
 }
 
-// process is a runner process.
+// process is a runner process. Serve is its other end.
 type process struct {
-	process *proc.Process
-	specs   io.WriteCloser
-	done    io.ReadCloser
+	child *proc.Process
+	specs io.WriteCloser
+	done  io.ReadCloser
 }
 
-func (h *process) close() error {
-	_ = h.specs.Close()
-	defer h.done.Close()
-	return h.process.Wait()
+// run hands over one attempt, and reports whether the runner is still there after it.
+func (p *process) run(spec Spec) bool {
+	_ = json.NewEncoder(p.specs).Encode(spec) // a failed write shows as a failed read
+	_, err := p.done.Read(make([]byte, 1))
+	return err == nil
 }
 
-func (c *Launcher) acquire(dir string) (h *process, err error) {
-	c.mu.Lock()
-	if n := len(c.idle); n > 0 {
-		h, c.idle = c.idle[n-1], c.idle[:n-1]
-	}
-	c.mu.Unlock()
-	if h != nil {
-		return h, nil
+// close tells the runner that no more will come, and returns how it exited.
+func (p *process) close() error {
+	_ = p.specs.Close() // it fails only if the runner is gone
+	defer p.done.Close()
+	return p.child.Wait()
+}
+
+// acquire takes an idle runner, or starts one.
+func (l *Launcher) acquire(dir string) (*process, error) {
+	if p := l.takeIdle(); p != nil {
+		return p, nil
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	h = &process{}
-	h.process, h.specs, h.done, err = proc.StartPiped(proc.Cmd{Argv: []string{self, Command}, Dir: dir})
-	return h, err
+	p := &process{}
+	p.child, p.specs, p.done, err = proc.StartPiped(proc.Cmd{Argv: []string{self, Command}, Dir: dir})
+	return p, err
+}
+
+func (l *Launcher) takeIdle() *process {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.idle) == 0 {
+		return nil
+	}
+	last := len(l.idle) - 1
+	p := l.idle[last]
+	l.idle = l.idle[:last]
+	return p
+}
+
+func (l *Launcher) release(p *process) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = append(l.idle, p)
 }
 
 // Run runs one attempt, and returns once its end is recorded. If another
 // runner has the task, it waits for that one instead.
-func (c *Launcher) Run(ctx context.Context, spec Spec) error {
-	h, err := c.acquire(spec.Repo.Root)
+func (l *Launcher) Run(ctx context.Context, spec Spec) error {
+	p, err := l.acquire(spec.Repo.Root)
 	if err != nil {
 		return err
 	}
 	var failure error
-	_ = json.NewEncoder(h.specs).Encode(spec) // a failed write shows as a failed read
-	if _, err := h.done.Read(make([]byte, 1)); err != nil {
-		failure = h.close()
+	if p.run(spec) {
+		l.release(p)
 	} else {
-		c.mu.Lock()
-		c.idle = append(c.idle, h)
-		c.mu.Unlock()
+		failure = p.close()
 	}
-	if err := c.Adopt(ctx, spec.Task.ID); err != nil || failure == nil || git.Killed(failure) {
+	if err := l.Adopt(ctx, spec.Task.ID); err != nil {
 		return err
 	}
-	if record, err := c.Store.Record(spec.Task.ID); err != nil || record == nil || record.ID == spec.After {
+	if failure == nil || git.Killed(failure) {
+		return nil
+	}
+	record, err := l.Store.Record(spec.Task.ID)
+	recordedSomething := err == nil && record != nil && record.ID != spec.After
+	if !recordedSomething {
 		return fmt.Errorf("the runner of %s failed: %w", spec.Task.ID, failure)
 	}
 	return nil
 }
 
 // Close ends the idle runners. A busy one carries on, and ends after its attempt.
-func (c *Launcher) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, h := range c.idle {
-		_ = h.close()
+func (l *Launcher) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, p := range l.idle {
+		_ = p.close() // an idle runner has nothing to lose
 	}
-	c.idle = nil
+	l.idle = nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/proc"
 	"autobuild/session"
 	"autobuild/session/prompt"
@@ -19,24 +20,28 @@ type Rerun struct {
 }
 
 func (r Rerun) attempt(p prompt.Prompt, dir string) *attempt {
-	r.Spec.Prompt, r.Started.Session.Dir, r.Started.Session.Owner = p, dir, proc.NewOwner()
+	r.Spec.Prompt = p
+	r.Started.Session.Dir = dir
+	r.Started.Session.Owner = proc.NewOwner()
 	return &attempt{store: r.Store, pool: r.Pool, spec: r.Spec, record: &r.Started, start: r.Started.Work}
 }
 
 // Told is what the session would be told under a prompt, with these as its session directory and its worktree.
 func (r Rerun) Told(p prompt.Prompt, dir, worktreeDir string) (string, error) {
-	_, request, err := session.Request(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
+	job, err := session.NewTaskJob(r.Spec.Repo.Root, r.Spec.Config, r.Spec.Task)
 	if err != nil {
 		return "", err
 	}
-	b, err := r.attempt(p, dir).brief(worktreeDir, request.Checks, nil)
+	b, err := r.attempt(p, dir).brief(worktreeDir, job.Request.Checks, nil)
 	return b.prompt, err
 }
 
 // Run has the session again under a prompt, with its logs in dir. It returns the record that it would have stored.
-func (r Rerun) Run(stop context.Context, p prompt.Prompt, dir string, capUSD float64) (exited *store.Record, worktreeDir string, err error) {
+func (r Rerun) Run(
+	stop context.Context, p prompt.Prompt, dir string, limit budget.Cap,
+) (exited *store.Record, worktreeDir string, err error) {
 	a := r.attempt(p, dir)
-	a.spec.CapUSD = capUSD
+	a.spec.CapUSD = limit.USD()
 	slot, err := r.Pool.Take(worktree.ForSession, a.record.Session.Owner) // if we die, its next taker ends the agent
 	if err != nil {
 		return nil, "", err
@@ -46,11 +51,11 @@ func (r Rerun) Run(stop context.Context, p prompt.Prompt, dir string, capUSD flo
 	if err != nil {
 		return nil, "", err
 	}
-	result, err := job.Run(stop)
+	end, err := job.Run(stop)
 	if err != nil {
 		return nil, "", err
 	}
-	ended(result).record(a.record, readResult(dir))
+	recordEnding(a.record, end, readResult(dir))
 	saved, err := slot.Save(context.WithoutCancel(stop), a.forWorktree())
 	a.record.Work = saved.Work
 	return a.record, slot.Git.Dir, err

@@ -1,5 +1,7 @@
 // Package runner runs one attempt at a task: a worktree, a prompt and a coding
 // agent, under a runner process that outlives the supervisor.
+//
+// It is not part of autobuild's library: its names may change in any release.
 package runner
 
 import (

@@ -25,7 +25,10 @@ func ChangedInCheckout(ctx context.Context, repo *git.Repo, after time.Time) (fi
 	for _, d := range status.Dirty {
 		info, err := os.Lstat(filepath.Join(repo.Dir, d.Path))
 		isOurs := strings.HasPrefix(d.Path, ".autobuild/")
-		if err == nil && !isOurs && info.Mode().IsRegular() && info.ModTime().After(after.Add(-clockLag)) {
+		if err != nil || isOurs || !info.Mode().IsRegular() {
+			continue
+		}
+		if info.ModTime().After(after.Add(-clockLag)) {
 			files = append(files, d.Path)
 		}
 	}
@@ -85,6 +88,6 @@ func (a *attempt) callsOnCheckout() (calls []string) {
 			calls = append(calls, call)
 		}
 	}
-	_, _ = io.Copy(stream, log)
+	_, _ = io.Copy(stream, log) // a log is disposable
 	return calls
 }

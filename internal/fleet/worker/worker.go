@@ -75,7 +75,7 @@ func (w *Worker) do(ctx context.Context, t fleet.Ticket, tell func(fleet.News)) 
 	if err != nil {
 		return err
 	}
-	if _, r, _ := session.Request("", settings, nil); !r.Sandboxed && (job.Sandboxed || settings.RequireSandboxForBypass && r.Bypass) {
+	if _, r, _ := session.Request("", settings, session.Choice{}); !r.Sandboxed && (job.Sandboxed || settings.RequireSandboxForBypass && r.Bypass) {
 		return workspace.Refuse("the project asks for a sandbox, and it has none; start it with --set sandbox=bubblewrap, or with AUTOBUILD_SANDBOX=1 if it is disposable")
 	} else if job.Offline && !settings.Sandboxed() {
 		return workspace.Refuse("the project's checks must have no network, and it has no sandbox to cut them off; start it with --set sandbox=bubblewrap, or with --check-slots 0")

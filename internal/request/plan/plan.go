@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"autobuild/backlog/store"
+	"autobuild/internal/budget"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
 	"autobuild/session/prompt"
@@ -51,8 +53,8 @@ type Planner struct {
 	Commit  string // what they read
 	Journal Journal
 	Events  event.Sink
-	// Left is what they may still spend. It is nil if there is no limit.
-	Left func() float64
+	// Budget says what they may still spend.
+	Budget func() budget.Budget
 }
 
 // Plan is what a request came to: tasks, questions or, with neither, the Reason why nothing is needed.
@@ -105,11 +107,11 @@ func TryPrompts(root string) (err error) {
 }
 
 // put asks one step's question, with the prompt of its kind filled in from data.
-func put[T any](ctx context.Context, d Planner, step, doing string, data any, budget float64, q query.Question[T]) (reply *T, err error) {
+func put[T any](ctx context.Context, d Planner, step, doing string, data any, limit budget.Cap, q query.Question[T]) (reply *T, err error) {
 	if q.Prompt, err = prompt.Render(d.Root, q.Kind, data); err != nil {
-		return nil, &query.Failure{Reason: query.CannotStart, Message: err.Error()}
+		return nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
-	q.Name, q.Commit, q.BudgetUSD, q.Data = d.Run+"-"+step, d.Commit, budget, data
+	q.Name, q.Commit, q.Cap, q.Data = d.Run+"-"+step, d.Commit, limit, data
 	q.Earlier, q.Tries = d.Journal.Earlier(step)
 	q.Keep = func(t query.Turn) error { return d.Journal.Keep(step, t) }
 	q.Starting = func(problem error) {
@@ -126,14 +128,11 @@ func put[T any](ctx context.Context, d Planner, step, doing string, data any, bu
 	return reply, nil
 }
 
-// share is one of n equal parts of the budget, as ask.Question takes it.
-func (d Planner) share(n int) float64 {
-	if d.Left == nil {
-		return 0
-	} else if left := d.Left() / float64(max(n, 1)); left >= 0.005 {
-		return left
-	}
-	return query.Spent
+// share is one of n equal parts of the budget.
+func (d Planner) share(n int) budget.Cap {
+	// If it is used up the cap is Nothing, under which the replies in the journal still count.
+	limit, _ := d.Budget().Share(n)
+	return limit
 }
 
 // Make plans a request. Called again with the same journal, it repeats no finished session.
@@ -205,22 +204,22 @@ func planAreas(ctx context.Context, d Planner, b Brief, areas []area) ([]Task, e
 		errs    = make([]error, len(areas))
 		open    []int
 	)
-	planArea := func(i int, budget float64) {
+	planArea := func(i int, limit budget.Cap) {
 		data := plannerData{Brief: b, Area: areas[i], Others: slices.Delete(slices.Clone(areas), i, i+1)}
-		replies[i], errs[i] = put(ctx, d, fmt.Sprintf("area%d", i+1), "planning "+text.Head(text.Line(data.Area.Name), 80), data, budget,
+		replies[i], errs[i] = put(ctx, d, fmt.Sprintf("area%d", i+1), "planning "+text.Head(text.Line(data.Area.Name), 80), data, limit,
 			query.Question[proposals]{Kind: KindPlanner, Check: data.check})
 	}
 	for i := range areas { // an area whose plan is in the journal needs no share
-		if planArea(i, query.Spent); errs[i] != nil {
+		if planArea(i, budget.Nothing); errs[i] != nil {
 			open = append(open, i)
 		}
 	}
-	budget := d.share(len(open))
+	limit := d.share(len(open))
 	for _, i := range open {
 		wg.Go(func() {
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			planArea(i, budget)
+			planArea(i, limit)
 		})
 	}
 	wg.Wait()

@@ -14,6 +14,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/session"
+	"autobuild/session/agent"
 	"autobuild/session/worktree"
 )
 
@@ -36,7 +37,8 @@ type attempt struct {
 // carryOut runs one attempt. When stop ends, so does the session, and its work is saved.
 func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 	// The repository's own two processes stay unmarked, since they outlast the attempt.
-	owner, unmarked := proc.NewOwner(), repo.Checkout
+	owner := proc.NewOwner()
+	unmarked := repo.Checkout
 	repo.Checkout = repo.With(owner.Env())
 	defer func() { repo.Checkout = unmarked }()
 	s := store.Store{Repo: repo, OnBase: spec.Config.BaseBranch}
@@ -47,7 +49,8 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 	claim, err := s.Claim(spec.Task.ID).Take(time.Second)
 	if errors.Is(err, store.ErrHeld) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	a := &attempt{store: s, pool: pool, spec: spec, claim: claim}
@@ -62,7 +65,8 @@ func (a *attempt) serve(stop context.Context, owner proc.Owner) (err error) {
 	ctx := context.WithoutCancel(stop)
 	if a.record, err = a.store.Record(a.spec.Task.ID); err != nil {
 		return err
-	} else if a.record == nil {
+	}
+	if a.record == nil {
 		a.record = &store.Record{Task: a.spec.Task.ID}
 	}
 	if a.record.ID != a.spec.After {
@@ -98,7 +102,7 @@ func (a *attempt) begin(ctx context.Context, owner proc.Owner, slot int) error {
 		return err
 	}
 	a.record.Session.Runner, a.record.Session.Slot = proc.Self(), slot
-	if err := a.plan(ctx); err != nil {
+	if err := a.chooseStart(ctx); err != nil {
 		return err
 	}
 	return a.store.Append(a.record, store.Started)
@@ -106,19 +110,27 @@ func (a *attempt) begin(ctx context.Context, owner proc.Owner, slot int) error {
 
 // Begin makes r say that a session has started, wherever it runs.
 func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
-	if r.Bind(spec.Task); r.Base != spec.Config.BaseBranch {
+	r.Bind(spec.Task)
+	if r.Base != spec.Config.BaseBranch {
 		r.Rebase(spec.Config.BaseBranch)
 	} else if r.State != backlog.StateTodo {
 		r.ResetForRetry() // by a new title or body
 	}
-	adapter, _, err := session.Request(spec.Repo.Root, spec.Config, spec.Task)
+	choice := session.NextChoice(spec.Config, spec.Task)
+	adapter, err := agent.Get(choice.Agent)
 	if err != nil {
 		return err
 	}
 	r.NextSession()
 	r.Session = store.Session{
-		Owner: owner, Agent: adapter.Name, Start: time.Now().UTC(), CapUSD: spec.CapUSD, For: r.Brief(), RedBase: spec.RedBase,
-		Dir: sessionDir(spec.Repo.Root, r.Task, r.Sessions),
+		Owner:   owner,
+		Agent:   adapter.Name,
+		Model:   choice.Model,
+		Dir:     sessionDir(spec.Repo.Root, r.Task, r.Sessions),
+		Start:   time.Now().UTC(),
+		CapUSD:  spec.CapUSD,
+		RedBase: spec.RedBase,
+		For:     r.Brief(),
 	}
 	if r.Run.ID != spec.Run {
 		r.Run = store.RunUse{ID: spec.Run}
@@ -130,14 +142,15 @@ func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
 	return nil
 }
 
-// plan brings the work so far up to date with what it must land on.
-func (a *attempt) plan(ctx context.Context) error {
-	r, repo, onto := a.record, a.store.Repo, a.spec.Onto
+// chooseStart decides which commit the session starts from, and on which branch.
+func (a *attempt) chooseStart(ctx context.Context) error {
+	r, onto := a.record, a.spec.Onto
 	tip, err := a.store.TakeBranch(ctx, r)
 	if err != nil {
 		return err
 	}
-	if a.branch = r.Branch(); tip != "" {
+	a.branch = r.Branch()
+	if tip != "" {
 		if _, movable := a.ownsBranch(ctx); !movable {
 			a.branch = ""
 		}
@@ -146,7 +159,7 @@ func (a *attempt) plan(ctx context.Context) error {
 		r.Work, r.Fork, a.start = onto, onto, onto
 		return nil
 	}
-	author := repo.Author(ctx)
+	author := a.store.Repo.Author(ctx)
 	if len(r.Leftovers) > 0 {
 		if r.Work, err = author.Adopt(ctx, r.Work); err != nil {
 			return err
@@ -154,14 +167,22 @@ func (a *attempt) plan(ctx context.Context) error {
 		r.CommitLeftovers()
 	}
 	a.start = r.Work
-	if current, err := repo.Contains(ctx, r.Work, onto); current && r.Fork == onto || err != nil {
+	hasOnto, err := a.store.Repo.Contains(ctx, r.Work, onto)
+	if err != nil || hasOnto && r.Fork == onto {
 		return err
 	}
+	return a.catchUp(ctx, author)
+}
+
+// catchUp merges into the work so far what it must land on. Conflicts are left for the session.
+func (a *attempt) catchUp(ctx context.Context, author git.Author) error {
+	r, repo, onto := a.record, a.store.Repo, a.spec.Onto
 	merge, err := repo.Merge(ctx, onto, r.Work, r.Fork)
 	if err != nil {
 		return err
 	}
-	if merge.Conflicts, merge.Tree, err = store.NewTaskReader(repo, a.spec.Config).KeepTasks(onto, merge); err != nil {
+	merge.Conflicts, merge.Tree, err = store.NewTaskReader(repo, a.spec.Config).KeepTasks(onto, merge)
+	if err != nil {
 		return err
 	}
 	forkRemains, err := repo.Contains(ctx, onto, r.Fork)
@@ -172,9 +193,11 @@ func (a *attempt) plan(ctx context.Context) error {
 	// rebase of base would drop the merge that resolves a conflict, and meet it again.
 	resolves := len(merge.Conflicts) > 0 && a.spec.Config.Integration == config.ModeAutoMerge
 	r.Squash = r.Squash || !forkRemains || resolves
-	commit := git.Commit{Tree: merge.Tree, Parents: []string{r.Work, onto}, Message: "Merge " + r.Base + " into " + r.Branch() + "\n"}
+	message := "Merge " + r.Base + " into " + r.Branch() + "\n"
+	commit := git.Commit{Tree: merge.Tree, Parents: []string{r.Work, onto}, Message: message}
 	if len(merge.Conflicts) > 0 {
-		a.conflict, r.Session.Merging = merge, onto
+		a.conflict = merge
+		r.Session.Merging = onto
 		a.start, err = repo.WriteCommit(commit)
 		return err
 	}
@@ -188,27 +211,35 @@ func (a *attempt) ownsBranch(ctx context.Context) (ours, movable bool) {
 }
 
 // work makes the worktree and the session directory, and runs the agent.
-func (a *attempt) work(stop context.Context, slot *worktree.Slot) ending {
-	job, err := a.prepare(stop, slot)
+func (a *attempt) work(stop context.Context, slot *worktree.Slot) session.Ending {
+	end, err := a.runAgent(stop, slot)
 	if err == nil {
-		err = slot.Guard()
-	}
-	if err == nil {
-		a.slot = slot
-		crash.Point("agent-starting")
-		var result session.Ending
-		if result, err = job.Run(stop); err == nil {
-			return ended(result)
-		}
+		return end
 	}
 	slot.EndProcesses()
+	prompt := filepath.Join(a.record.Session.Dir, session.PromptFile)
+	logsVanished := errors.Is(err, syscall.ENOENT) && !git.Exists(prompt)
 	switch {
 	case stop.Err() != nil:
-		return ending{cut: store.Stopped}
+		return session.Ending{Cut: store.Stopped}
 	case git.Killed(err):
-		return ending{cut: store.Died}
-	case errors.Is(err, syscall.ENOENT) && !git.Exists(filepath.Join(a.record.Session.Dir, session.PromptFile)), slot.Vanished():
-		return ending{cut: store.Vanished}
+		return session.Ending{Cut: store.Died}
+	case logsVanished || slot.Vanished():
+		return session.Ending{Cut: store.Vanished}
 	}
-	return ending{cut: store.CannotStart, problem: err.Error()}
+	return session.Ending{Cut: store.CannotStart, Problem: err.Error()}
+}
+
+// runAgent fails only if the agent was not started.
+func (a *attempt) runAgent(stop context.Context, slot *worktree.Slot) (session.Ending, error) {
+	job, err := a.prepare(stop, slot)
+	if err != nil {
+		return session.Ending{}, err
+	}
+	if err := slot.Guard(); err != nil {
+		return session.Ending{}, err
+	}
+	a.slot = slot
+	crash.Point("agent-starting")
+	return job.Run(stop)
 }

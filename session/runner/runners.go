@@ -45,7 +45,8 @@ func (r Runners) Adopt(ctx context.Context, task string) error {
 		if errors.Is(err, store.ErrHeld) {
 			time.Sleep(time.Millisecond)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := r.recover(ctx, task, lease.Holder()); err != nil {
@@ -67,12 +68,14 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 	r.Store.OnBase = record.Base
 	started := record.Session
 	if started.Remote {
-		return errors.New("its session is on a fleet, and the settings name none; put fleet.address back, and type: autobuild stop")
+		return errors.New("its session is on a fleet, and the settings name none; " +
+			"put fleet.address back, and type: autobuild stop")
 	}
 	started.Owner.End(time.Second)
 	r.Pool.Sandbox().Remove(started.Owner)
 	r.Pool.Sandbox().TakeBack(started.Dir)
-	_ = os.Remove(r.Store.Repo.Path(record.BranchRef() + ".lock")) // nothing of the session's is left to hold it
+	// Nothing of the session's is left to hold this lock, if there is one.
+	_ = os.Remove(r.Store.Repo.Path(record.BranchRef() + ".lock"))
 	slot, err := r.Pool.Reclaim(started.Slot, started.Owner)
 	if err != nil {
 		return err
@@ -81,11 +84,11 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 	if started.Runner.Boot != proc.Self().Boot {
 		a.trust = worktree.TrustNone
 	}
-	end := ending{cut: store.Died}
+	end := session.Ending{Cut: store.Died}
 	if slot != nil { // the agent was started
-		end = a.replay()
-		if last.Owner == started.Owner && last.CostUSD > end.outcome.CostUSD {
-			end.outcome.CostUSD, end.outcome.Estimated = last.CostUSD, true
+		end = a.recoverEnding()
+		if last.Owner == started.Owner && last.CostUSD > end.CostUSD {
+			end.CostUSD, end.Estimated = last.CostUSD, true
 		}
 	}
 	if err := a.finish(ctx, end); err != nil {
@@ -102,11 +105,11 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 	return err
 }
 
-// replay works out from its log how far a dead runner's agent got.
-func (a *attempt) replay() ending {
+// recoverEnding works out from its log how far a dead runner's agent got.
+func (a *attempt) recoverEnding() session.Ending {
 	adapter, err := agent.Get(a.record.Session.Agent)
 	if err != nil {
-		return ending{cut: store.Died}
+		return session.Ending{Cut: store.Died}
 	}
-	return ended(session.Recover(adapter, a.record.Session.Dir))
+	return session.Recover(adapter, a.record.Session.Dir)
 }

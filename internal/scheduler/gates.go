@@ -1,0 +1,161 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/budget"
+	"autobuild/reaper"
+	"autobuild/reaper/verifier"
+	"autobuild/session/query"
+)
+
+// gateRuns are the work gates, which finished work passes before it joins the merge queue.
+type gateRuns struct {
+	reaper.Gates
+	running     map[string]gateRun // by task
+	down        bool               // they cannot work in this run
+	unbilledUSD float64            // what they have cost outside any run
+}
+
+// gateRun is one gate, looking at one task's work.
+type gateRun struct {
+	capUSD float64
+	cancel context.CancelFunc
+}
+
+func (g *gateRuns) has(task string) bool {
+	_, found := g.running[task]
+	return found
+}
+
+// reservedUSD is what the run's budget must allow for, besides what its records show.
+func (g *gateRuns) reservedUSD() float64 {
+	sum := g.unbilledUSD
+	for _, run := range g.running {
+		sum += run.capUSD
+	}
+	return sum
+}
+
+// dueGate is a gate that has yet to look at a record's work.
+type dueGate struct {
+	gate   reaper.WorkGate
+	record *store.Record
+}
+
+// runGates acts on what the gates have found of finished work, and starts those that have yet to decide.
+func (l *loop) runGates(ctx, background context.Context, b *board) error {
+	for task, run := range l.gates.running {
+		r := l.records[task]
+		if l.unwanted(task) || r == nil || r.State != backlog.StateQueued {
+			run.cancel()
+		}
+	}
+	due, err := l.judgeAtGates(ctx, b.finished)
+	if err != nil {
+		return err
+	}
+	if len(due) == 0 || l.gates.down || background.Err() != nil {
+		return nil
+	}
+	if l.waitOutPause() {
+		return nil
+	}
+	free := max(0, l.p.Config.MaxParallelChecks-len(l.gates.running))
+	due = due[:min(len(due), free)]
+	for i, d := range due {
+		limit, err := b.reserve(len(due)-i+b.startable(), d.record.Used.CostUSD)
+		if err != nil {
+			l.shutdown.limit = err
+			break
+		}
+		l.startGate(background, d, limit)
+	}
+	return nil
+}
+
+// judgeAtGates judges the work that a gate has stopped, and lists the gates that must still look.
+func (l *loop) judgeAtGates(ctx context.Context, finished []*store.Record) (due []dueGate, err error) {
+	for _, r := range finished {
+		gate, f := l.gates.Stopping(r)
+		if gate == nil {
+			continue
+		}
+		if l.base.Task(r.Task).Hash != r.Hash {
+			f = reaper.TextChanged()
+		}
+		if f == nil {
+			due = append(due, dueGate{gate, r})
+			continue
+		}
+		l.again()
+		if err := l.judge(ctx, r, f); err != nil {
+			return nil, err
+		}
+	}
+	return due, nil
+}
+
+// startGate runs a gate in the background. The gate keeps what it finds, and the next decision recalls that.
+func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap) {
+	r := d.record
+	work := reaper.Work{
+		Task:    l.base.Task(r.Task),
+		Record:  r,
+		Config:  l.p.Config,
+		Repo:    l.p.Repo,
+		Pool:    l.p.Pool,
+		Checker: l.checker,
+		Cap:     limit,
+		Backlog: l.base.Base,
+	}
+	if l.hasRun() {
+		work.Run = l.run.ID
+	}
+	ctx, cancel := context.WithCancel(background)
+	l.gates.running[r.Task] = gateRun{capUSD: limit.USD(), cancel: cancel}
+	began := time.Now()
+	l.jobs.Go(func() {
+		defer cancel()
+		var failure error
+		work.Changes, failure = verifier.Changes(l.p, r.Fork, r.Work)
+		if failure == nil {
+			_, failure = d.gate.Inspect(ctx, work)
+		}
+		l.mail.Post(func() error { return l.gateEnded(d, began, failure) })
+	})
+}
+
+// gateEnded acts on a gate that could not decide. That is no fault of the work's, which stays queued.
+func (l *loop) gateEnded(d dueGate, began time.Time, failure error) error {
+	task := d.record.Task
+	delete(l.gates.running, task)
+	if err := l.refresh(task); err != nil {
+		return err
+	}
+	if now := l.records[task]; now != nil && !l.hasRun() {
+		l.gates.unbilledUSD += max(0, now.CostUSD-d.record.CostUSD)
+	}
+	overtaken := errors.Is(failure, store.ErrStale) || errors.Is(failure, context.Canceled)
+	if failure == nil || overtaken {
+		return nil
+	}
+	cutShort, ok := errors.AsType[*query.Failure](failure)
+	if !ok {
+		return fmt.Errorf("the %s could not look at %s: %w", d.gate.Name(), task, failure)
+	}
+	switch policy := reaper.PolicyFor(cutShort.Cause); policy.Effect {
+	case reaper.PauseRun:
+		return l.pause(began, cutShort.ResetAt, cutShort.Message)
+	case reaper.HaltRun:
+		l.gates.down = true
+		l.halt(strings.ReplaceAll(policy.GateHalts, "{gate}", d.gate.Name()) + ": " + cutShort.Message)
+	}
+	return nil
+}
