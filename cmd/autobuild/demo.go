@@ -7,6 +7,7 @@ import (
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/scaffold/demo"
+	"autobuild/session/agent"
 )
 
 type demoCmd struct {
@@ -27,7 +28,7 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	a.ui.Say("The demo builds a small Go HTTP service from six tasks, in %s", dir)
-	if c.Agent == "replay" {
+	if c.Agent == agent.Replay {
 		a.ui.Say("No model is involved: the replay agent applies prepared patches. The scheduling, the checks\n" +
 			"and the merges are real, and one task fails its checks and is repaired.\n")
 	}

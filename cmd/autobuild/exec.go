@@ -23,9 +23,9 @@ import (
 type execCmd struct {
 	Prompt        string   `arg:"" optional:"" help:"The prompt. Without it, or with -, it is read from stdin."`
 	File          string   `short:"f" placeholder:"FILE" help:"Read the prompt from FILE."`
-	Agent         string   `short:"a" placeholder:"AGENT" help:"claude, codex, gemini, opencode, aider, openhands or command."`
+	Agent         string   `short:"a" placeholder:"AGENT" help:"${exec_agent}"`
 	Model         string   `short:"M" placeholder:"MODEL" help:"The model to ask for."`
-	Provider      string   `placeholder:"NAME" help:"openrouter, fireworks, together or groq. Needs a model."`
+	Provider      string   `placeholder:"NAME" help:"${exec_provider}"`
 	Timeout       string   `placeholder:"TIME" help:"Stop the agent after this long: seconds, or 90s, 10m, 1h."`
 	ReadOnly      bool     `help:"Let the agent read files, and change none."`
 	Schema        string   `placeholder:"FILE" help:"Ask for a reply that follows this JSON Schema (draft-07)."`

@@ -12,7 +12,7 @@ import (
 )
 
 type loginCmd struct {
-	Agent string `short:"a" placeholder:"AGENT" help:"claude, codex, gemini or opencode. By default, the one in the settings."`
+	Agent string `short:"a" placeholder:"AGENT" help:"${login_agent}"`
 	Fresh bool   `help:"Forget the kept login first."`
 }
 

@@ -131,7 +131,7 @@ func dispatch(ctx context.Context, out *ui.UI, args []string) error {
 }
 
 func newParser(c *cli) (*kong.Kong, error) {
-	return kong.New(c, kong.Name("autobuild"), kong.Vars{"version": version()},
+	return kong.New(c, kong.Name("autobuild"), kong.Vars{"version": version()}, kong.PostBuild(fillHelp),
 		kong.Description("Point it at a backlog of tasks, walk away, and come back to merged work."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 }

@@ -1,5 +1,11 @@
 package config
 
+import (
+	"strings"
+
+	"autobuild/session/agent"
+)
+
 // spec is what is known of a setting besides its field.
 type spec struct {
 	key    string // with dots, if nested
@@ -8,6 +14,9 @@ type spec struct {
 	commas bool   // whether `a, b` is a list of two, which a command is not
 	help   string // one or two sentences, for the schema and for completion
 }
+
+// oneOf is the rule that a value be one of these.
+func oneOf(values []string) string { return "oneof=" + strings.Join(values, " ") }
 
 // specs has one entry for each field of Config, in the same order.
 var specs = []spec{
@@ -113,7 +122,7 @@ var specs = []spec{
 		help:   "Paths that a task may change only with your approval or its own may_change.",
 	},
 	{
-		key: "agent", preset: "claude", rules: "oneof=claude codex gemini opencode aider openhands command replay",
+		key: "agent", preset: "claude", rules: oneOf(append(agent.Names(), agent.Replay)),
 		help: "The coding agent that sessions run.",
 	},
 	{
@@ -223,7 +232,7 @@ var specs = []spec{
 		help: "Have a fresh, read-only session judge the diff against the task before it goes to the checks.",
 	},
 	{
-		key: "verifier_agent", rules: "omitempty,oneof=claude codex gemini opencode aider command",
+		key: "verifier_agent", rules: "omitempty," + oneOf(agent.NamesOf((*agent.Agent).CanAnswer)),
 		help: "The agent that verifies. By default it is agent.",
 	},
 	{

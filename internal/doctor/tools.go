@@ -16,6 +16,7 @@ import (
 	"autobuild/reaper"
 	"autobuild/reaper/verifier"
 	"autobuild/session"
+	"autobuild/session/agent"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -41,8 +42,10 @@ func (e *exam) verifier(ctx context.Context) {
 	if !c.Verifier {
 		return
 	}
-	switch name := cmp.Or(c.VerifierAgent, c.Agent); {
-	case name == "openhands" || name == "replay":
+	name := cmp.Or(c.VerifierAgent, c.Agent)
+	a, err := agent.Get(name)
+	switch {
+	case err == nil && !a.CanAnswer():
 		e.add(Fail, "set verifier_agent", "the agent %s cannot answer a question read-only", name)
 	case name != c.Agent || e.NoSessions:
 		e.agent(ctx, verifier.Choice(c), "")
@@ -95,7 +98,7 @@ func (e *exam) permissions(context.Context) {
 	_, request, _ := session.Request(e.p.Repo.Dir, e.p.Config, session.Choice{})
 	const fix = "set sandbox: bubblewrap, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, or set dangerously_bypass_permissions: false"
 	switch c := e.p.Config; {
-	case e.NoSessions || c.Agent == "replay":
+	case e.NoSessions || c.Agent == agent.Replay:
 	case !request.Bypass:
 		e.pass("the agent's own permission checks are on (%s)", c.PermissionMode)
 	case request.Sandboxed:

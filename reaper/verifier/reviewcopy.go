@@ -10,17 +10,17 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/session/agent"
 )
 
 // inert ends the name of a file that an agent would otherwise obey, run, or hide other files by.
 const inert = ".inert"
 
-// activeNames are the names of those files and folders, in lower case.
-var activeNames = []string{
-	"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "context.md",
-	".claude", ".codex", ".gemini", ".opencode", ".agents", ".mcp.json", "opencode.json", "opencode.jsonc", ".env",
-	".gitattributes", ".gitmodules", ".gitignore", ".ignore", ".rgignore", ".geminiignore",
-}
+// activeNames are the names of those files and folders, in lower case. A final * stands for any ending.
+// Each agent declares its own; those here are read by many agents, or by the tools that they use.
+var activeNames = append(agent.ProjectFiles(),
+	"agents.md", ".agents", ".env", ".gitattributes", ".gitmodules", ".gitignore", ".ignore", ".rgignore",
+)
 
 const diffLimit = 4 << 20
 
@@ -153,5 +153,8 @@ func makeInert(ctx context.Context, repo *git.Repo, tree string) (string, error)
 // isActive also holds for a name that has the inert ending already, so that no two files end up with one name.
 func isActive(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(name), inert)
-	return slices.Contains(activeNames, name) || strings.HasPrefix(name, ".aider")
+	return slices.ContainsFunc(activeNames, func(active string) bool {
+		start, anyEnding := strings.CutSuffix(active, "*")
+		return name == active || anyEnding && strings.HasPrefix(name, start)
+	})
 }

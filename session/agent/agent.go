@@ -2,7 +2,8 @@
 // is logged in, and what its output says about progress, cost and failure.
 // It starts no session itself.
 //
-// Each agent is a file with a function that returns its Agent, and an entry in All.
+// To add an agent, write a file with a function that returns its Agent, and add that to All.
+// No other package names it.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package agent
@@ -55,7 +56,8 @@ type Command struct {
 
 // Agent is one coding-agent program.
 type Agent struct {
-	Name string
+	// Name is what the settings call it, and its usual program. Title is what its makers call it.
+	Name, Title string
 	// ReportsCost says that its stream gives dollars, not only tokens.
 	ReportsCost bool
 	// KeepsLimits says that it stops by itself at MaxTurns and BudgetUSD.
@@ -66,10 +68,20 @@ type Agent struct {
 	ResultOptional bool
 	// AlwaysWrites says that it cannot be kept from writing, and so refuses Request.ReadOnly.
 	AlwaysWrites bool
+	// RefusesRoot says that it does not bypass permissions as root, unless in a sandbox.
+	RefusesRoot bool
 	// Untested says that the adapter was written from the program's documentation alone.
 	Untested bool
 
-	install string // what to do when the program is missing
+	// PathVars are the variables that say where its settings and login are. A worktree leaves them as they are.
+	PathVars []string
+	// ProjectFiles are the files and folders of a repository that it obeys, runs, or hides other files by.
+	// They are in lower case, and a final * stands for any ending. The verifier sees them under other names.
+	ProjectFiles []string
+	// Profile is how it is installed and logged in inside a sandbox.
+	Profile Profile
+
+	install string // the command that a person installs it with
 	// program replaces the usual reading of Request.Program, for an agent
 	// that is not a program of its own and so has no version.
 	program func(configured string) ([]string, error)
@@ -78,38 +90,6 @@ type Agent struct {
 	serves  func(*provider) bool // nil serves no provider
 	login   func(ctx context.Context, argv, env []string) login
 	decoder func() decoder
-}
-
-// All returns the agents that a person can choose.
-func All() []*Agent {
-	return []*Agent{claude(), codex(), gemini(), opencode(), aider(), openhands(), command()}
-}
-
-// Names returns the names of All.
-func Names() []string { return namesOf(func(*Agent) bool { return true }) }
-
-// namesOf returns the names of those of All that fit.
-func namesOf(fits func(*Agent) bool) []string {
-	var names []string
-	for _, a := range All() {
-		if fits(a) {
-			names = append(names, a.Name)
-		}
-	}
-	return names
-}
-
-// Get returns an agent by name.
-func Get(name string) (*Agent, error) {
-	if name == replayName {
-		return replay(), nil
-	}
-	for _, a := range All() {
-		if a.Name == name {
-			return a, nil
-		}
-	}
-	return nil, fmt.Errorf("unknown agent %q: choose one of %s", name, strings.Join(Names(), ", "))
 }
 
 // Command returns the command for a request, or says why the request cannot
@@ -132,12 +112,16 @@ func (a *Agent) Command(r Request) (Command, error) {
 // Plain reports whether the agent writes plain text, and not events.
 func (a *Agent) Plain() bool { return a.decoder == nil || a.decoder().line == nil }
 
+// CanAnswer reports whether the agent can be asked a question, as the verifier is. A shell
+// command cannot be kept from writing, but is the user's own, and is trusted not to.
+func (a *Agent) CanAnswer() bool {
+	return a.Name == Shell || a.Name != Replay && !a.AlwaysWrites
+}
+
 // errReadOnly is the answer of an agent that cannot be kept from writing.
 func errReadOnly(name string) error {
-	able := namesOf(func(a *Agent) bool { return !a.AlwaysWrites })
-	last := len(able) - 1
-	return fmt.Errorf("agent %s has no read-only mode: choose %s or %s",
-		name, strings.Join(able[:last], ", "), able[last])
+	able := NamesOf(func(a *Agent) bool { return !a.AlwaysWrites })
+	return fmt.Errorf("agent %s has no read-only mode: choose %s", name, Choices(able))
 }
 
 // Argv reads the configured program as words. A path may hold spaces unquoted.

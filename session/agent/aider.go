@@ -9,12 +9,19 @@ import (
 func aider() *Agent {
 	return &Agent{
 		Name:           "aider",
+		Title:          "Aider",
 		ResultOptional: true,
 		Untested:       true,
-		install:        "install Aider: uv tool install aider-chat",
-		command:        aiderCommand,
-		serves:         anyProvider,
-		decoder:        func() decoder { return decoder{end: aiderEnd} },
+		ProjectFiles:   []string{".aider*"},
+		Profile: Profile{
+			KeyVars:     anyKey,
+			SettingVars: "AIDER_* " + anyAddress,
+			Install:     uvInstall + "aider-chat",
+		},
+		install: "uv tool install aider-chat",
+		command: aiderCommand,
+		serves:  anyProvider,
+		decoder: func() decoder { return decoder{end: aiderEnd} },
 	}
 }
 

@@ -10,15 +10,31 @@ import (
 
 func claude() *Agent {
 	return &Agent{
-		Name:        "claude",
-		ReportsCost: true,
-		KeepsLimits: true,
-		TakesSchema: true,
-		install:     "install Claude Code: npm install -g @anthropic-ai/claude-code",
-		command:     claudeCommand,
-		serves:      func(p *provider) bool { return p.messagesURL != "" },
-		login:       claudeLogin,
-		decoder:     claudeDecoder,
+		Name:         "claude",
+		Title:        "Claude Code",
+		ReportsCost:  true,
+		KeepsLimits:  true,
+		TakesSchema:  true,
+		RefusesRoot:  true,
+		PathVars:     []string{"CLAUDE_CONFIG_DIR"},
+		ProjectFiles: []string{"claude.md", "claude.local.md", ".claude", ".mcp.json"},
+		Profile: Profile{
+			Folder:    ".claude",
+			FolderVar: "CLAUDE_CONFIG_DIR",
+			File:      ".credentials.json",
+			KeyVars:   "ANTHROPIC_AUTH_TOKEN ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS",
+			SettingVars: "ANTHROPIC_* CLAUDE_CODE_DISABLE_* CLAUDE_CODE_USE_* CLAUDE_CODE_MAX_* " +
+				"DISABLE_* API_TIMEOUT_MS BASH_*_MS",
+			Keychain:   "Claude Code-credentials",
+			StatusArgs: "auth status",
+			LoginArgs:  "auth login",
+			Install:    npmInstall + "@anthropic-ai/claude-code",
+		},
+		install: "npm install -g @anthropic-ai/claude-code",
+		command: claudeCommand,
+		serves:  func(p *provider) bool { return p.messagesURL != "" },
+		login:   claudeLogin,
+		decoder: claudeDecoder,
 	}
 }
 

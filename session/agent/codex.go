@@ -14,8 +14,21 @@ import (
 
 func codex() *Agent {
 	return &Agent{
-		Name:    "codex",
-		install: "install Codex: npm install -g @openai/codex",
+		Name:         "codex",
+		Title:        "Codex",
+		PathVars:     []string{"CODEX_HOME"},
+		ProjectFiles: []string{"agents.override.md", ".codex"},
+		Profile: Profile{
+			Folder:      ".codex",
+			FolderVar:   "CODEX_HOME",
+			File:        "auth.json",
+			Settings:    "config.toml",
+			KeyVars:     "CODEX_API_KEY OPENAI_API_KEY",
+			SettingVars: "OPENAI_BASE_URL",
+			LoginArgs:   "login --device-auth",
+			Install:     npmInstall + "@openai/codex",
+		},
+		install: "npm install -g @openai/codex",
 		command: codexCommand,
 		serves:  func(p *provider) bool { return p.responsesURL != "" },
 		login:   codexLogin,

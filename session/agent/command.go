@@ -8,7 +8,7 @@ import (
 // command is any program: a shell command that reads the prompt on stdin.
 func command() *Agent {
 	return &Agent{
-		Name:           "command",
+		Name:           Shell,
 		ResultOptional: true,
 		AlwaysWrites:   true,
 		program: func(configured string) ([]string, error) {

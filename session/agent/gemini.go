@@ -10,8 +10,19 @@ import (
 
 func gemini() *Agent {
 	return &Agent{
-		Name:    "gemini",
-		install: "install Gemini CLI: npm install -g @google/gemini-cli",
+		Name:         "gemini",
+		Title:        "Gemini CLI",
+		PathVars:     []string{"GEMINI_CLI_HOME"},
+		ProjectFiles: []string{"gemini.md", ".gemini", ".geminiignore"},
+		Profile: Profile{
+			Folder:      ".gemini",
+			File:        "oauth_creds.json",
+			Settings:    "settings.json",
+			KeyVars:     "GEMINI_API_KEY GOOGLE_API_KEY",
+			SettingVars: "GOOGLE_GEMINI_BASE_URL GOOGLE_CLOUD_* GOOGLE_GENAI_* GEMINI_MODEL",
+			Install:     npmInstall + "@google/gemini-cli",
+		},
+		install: "npm install -g @google/gemini-cli",
 		command: geminiCommand,
 		login:   geminiLogin,
 		decoder: func() decoder {

@@ -9,13 +9,24 @@ import (
 
 func opencode() *Agent {
 	return &Agent{
-		Name:        "opencode",
-		ReportsCost: true,
-		install:     "install OpenCode: npm install -g opencode-ai",
-		command:     opencodeCommand,
-		serves:      anyProvider,
-		login:       opencodeLogin,
-		decoder:     func() decoder { return decoder{line: opencodeLine} },
+		Name:         "opencode",
+		Title:        "OpenCode",
+		ReportsCost:  true,
+		PathVars:     []string{"OPENCODE_CONFIG_DIR"},
+		ProjectFiles: []string{"context.md", ".opencode", "opencode.json", "opencode.jsonc"},
+		Profile: Profile{
+			Folder:      ".local/share/opencode",
+			File:        "auth.json",
+			KeyVars:     anyKey + " OPENCODE_CONFIG_CONTENT",
+			SettingVars: "OPENCODE_DISABLE_* " + anyAddress,
+			LoginArgs:   "auth login",
+			Install:     npmInstall + "opencode-ai",
+		},
+		install: "npm install -g opencode-ai",
+		command: opencodeCommand,
+		serves:  anyProvider,
+		login:   opencodeLogin,
+		decoder: func() decoder { return decoder{line: opencodeLine} },
 	}
 }
 

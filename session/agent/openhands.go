@@ -9,12 +9,18 @@ import (
 func openhands() *Agent {
 	return &Agent{
 		Name:         "openhands",
+		Title:        "OpenHands",
 		Untested:     true,
 		AlwaysWrites: true,
-		install:      "install OpenHands: uv tool install openhands",
-		command:      openhandsCommand,
-		serves:       anyProvider,
-		decoder:      func() decoder { return decoder{line: openhandsLine} },
+		Profile: Profile{
+			KeyVars:     "LLM_API_KEY",
+			SettingVars: "LLM_*",
+			Install:     uvInstall + "openhands",
+		},
+		install: "uv tool install openhands",
+		command: openhandsCommand,
+		serves:  anyProvider,
+		decoder: func() decoder { return decoder{line: openhandsLine} },
 	}
 }
 

@@ -66,7 +66,7 @@ func (a *Agent) ProbeLogin(ctx context.Context, program string, env []string) St
 		if program != "" {
 			return Status{Fix: "cannot run " + text.Quote(argv[0]) + ": correct the agent's command in the config"}
 		}
-		return Status{Fix: a.install}
+		return Status{Fix: a.howToInstall()}
 	}
 	status := Status{Path: path, Found: true}
 	if a.login != nil {
@@ -77,6 +77,13 @@ func (a *Agent) ProbeLogin(ctx context.Context, program string, env []string) St
 		status.LoginKnown = l != login{}
 	}
 	return status
+}
+
+func (a *Agent) howToInstall() string {
+	if a.install == "" {
+		return ""
+	}
+	return "install " + a.Title + ": " + a.install
 }
 
 // output runs an agent's program with more arguments, and returns what it prints.

@@ -47,6 +47,15 @@ var providers = []provider{
 	},
 }
 
+// Providers returns the names of the presets.
+func Providers() []string {
+	var names []string
+	for _, p := range providers {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 func anyProvider(*provider) bool { return true }
 
 func (a *Agent) canUse(p *provider) bool { return a.serves != nil && a.serves(p) }
@@ -56,10 +65,7 @@ func (a *Agent) provider(r Request) (*provider, error) {
 	if r.Provider == "" {
 		return nil, nil
 	}
-	var names []string
-	for _, p := range providers {
-		names = append(names, p.name)
-	}
+	names := Providers()
 	i := slices.Index(names, r.Provider)
 	if i < 0 {
 		return nil, fmt.Errorf("unknown provider %q: choose one of %s", r.Provider, strings.Join(names, ", "))
@@ -67,7 +73,7 @@ func (a *Agent) provider(r Request) (*provider, error) {
 	p := &providers[i]
 	switch {
 	case !a.canUse(p):
-		able := namesOf(func(other *Agent) bool { return other.canUse(p) })
+		able := NamesOf(func(other *Agent) bool { return other.canUse(p) })
 		return nil, fmt.Errorf("agent %s cannot use provider %s: drop the provider, or choose one of %s",
 			a.Name, p.name, strings.Join(able, ", "))
 	case r.Model == "":

@@ -2,12 +2,10 @@ package agent
 
 import "os"
 
-const replayName = "replay"
-
 // replay is this program applying prepared patches, with no model. It writes Claude's stream format.
 func replay() *Agent {
 	return &Agent{
-		Name:        replayName,
+		Name:        Replay,
 		ReportsCost: true,
 		program: func(string) ([]string, error) {
 			self, err := os.Executable()

@@ -115,10 +115,10 @@ func (c *Command) environ(env, passed []string, extra []Mount) []string {
 // mayInherit reports whether an entry of our own environment goes in. The only secret that does is the agent's key.
 func (c *Command) mayInherit(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	if matches(c.login.keyVars, name) {
+	if matches(c.login.KeyVars, name) {
 		return true
 	}
-	allowed := everywhere + " " + c.login.settingVars
+	allowed := everywhere + " " + c.login.SettingVars
 	if !c.box.InContainer() {
 		allowed += " " + onHost
 	}

@@ -16,6 +16,7 @@ import (
 
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/session/agent"
 )
 
 const defaultDockerfile = `FROM docker.io/library/node:22-bookworm
@@ -40,7 +41,7 @@ func builtImage(dockerfile, contextDir string) image {
 }
 
 // imageFor is the image that the settings give, or else the default one with the agent installed.
-func (s Sandbox) imageFor(agent string) (image, error) {
+func (s Sandbox) imageFor(agentName string) (image, error) {
 	c := s.Config
 	switch {
 	case c.SandboxImage != "" && c.SandboxDockerfile != "":
@@ -53,7 +54,7 @@ func (s Sandbox) imageFor(agent string) (image, error) {
 		return s.imageFromDockerfile()
 	}
 	uid, _ := containerUser()
-	install := cmp.Or(profileOf(cmp.Or(agent, c.Agent)).install, "true")
+	install := cmp.Or(agent.ProfileOf(cmp.Or(agentName, c.Agent)).Install, "true")
 	return builtImage(fmt.Sprintf(defaultDockerfile, uid, install), ""), nil
 }
 

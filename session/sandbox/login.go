@@ -17,36 +17,37 @@ import (
 	"github.com/gofrs/flock"
 
 	"autobuild/internal/proc"
+	"autobuild/session/agent"
 )
 
 // login is how one command is logged in. Its folder is shared by all of that
 // agent's sandboxes, so a token that one refreshes serves the others.
 type login struct {
-	profile
+	agent.Profile
 	dir  string // on the host, or "" for none
 	kept bool   // made by Login, and not copied from the host
 }
 
-func loginDir(state, agent, kind string) string { return filepath.Join(state, "logins", agent, kind) }
+func loginDir(state, name, kind string) string { return filepath.Join(state, "logins", name, kind) }
 
 // findLogin chooses among a provider's key, the kept login, and a copy of the host's.
 func findLogin(state string, spec Spec) login {
-	l := login{profile: profileOf(spec.Agent)}
+	l := login{Profile: agent.ProfileOf(spec.Agent)}
 	if spec.Agent != "" && spec.Provider != "" {
-		l.keyVars = strings.ToUpper(spec.Provider) + "_API_KEY"
+		l.KeyVars = strings.ToUpper(spec.Provider) + "_API_KEY"
 		return l
 	}
-	if l.folder == "" {
+	if !l.HasLogin() {
 		return l
 	}
 	keptDir := loginDir(state, spec.Agent, "kept")
-	if spec.login == "" && !hasFile(keptDir, l.file) {
+	if spec.login == "" && !hasFile(keptDir, l.File) {
 		l.dir = loginDir(state, spec.Agent, "copied")
 		return l
 	}
 	l.dir = cmp.Or(spec.login, keptDir)
 	l.kept = true
-	l.keyVars = "" // the agent would prefer a key to the login
+	l.KeyVars = "" // the agent would prefer a key to the login
 	return l
 }
 
@@ -56,19 +57,19 @@ func hasFile(dir, name string) bool {
 }
 
 func (l login) hostFile(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv(l.folderVar), filepath.Join(home(), l.folder)), name)
+	return filepath.Join(cmp.Or(os.Getenv(l.FolderVar), filepath.Join(home(), l.Folder)), name)
 }
 
 // hostLogin reads the user's own login, and says where it is. The data is nil if there is none.
 func (l login) hostLogin(ctx context.Context) (data []byte, where string) {
-	if runtime.GOOS == "darwin" && l.keychain != "" {
-		find := proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.keychain}}
+	if runtime.GOOS == "darwin" && l.Keychain != "" {
+		find := proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.Keychain}}
 		if data, err := proc.Output(ctx, find); err == nil {
 			return data, "the macOS Keychain"
 		}
 	}
-	data, _ = os.ReadFile(l.hostFile(l.file))
-	return data, l.hostFile(l.file)
+	data, _ = os.ReadFile(l.hostFile(l.File))
+	return data, l.hostFile(l.File)
 }
 
 // prepare copies the host's login and settings, if they have changed since they were last copied.
@@ -87,11 +88,11 @@ func (l login) prepare(ctx context.Context) error {
 	}
 	defer root.Close()
 	files := map[string][]byte{}
-	for name := range strings.FieldsSeq(l.settings) {
+	for name := range strings.FieldsSeq(l.Settings) {
 		files[name], _ = os.ReadFile(l.hostFile(name)) // nil if the host has none
 	}
 	if !l.kept {
-		files[l.file], _ = l.hostLogin(ctx)
+		files[l.File], _ = l.hostLogin(ctx)
 	}
 	for name, data := range files {
 		if err := l.copyIfChanged(root, name, data); err != nil {
@@ -131,7 +132,7 @@ func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
 		return "the login kept by `autobuild login`"
 	}
 	passed, _ := s.passedEnv()
-	for name := range strings.FieldsSeq(l.keyVars) {
+	for name := range strings.FieldsSeq(l.KeyVars) {
 		givesValue := func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }
 		if slices.ContainsFunc(passed, givesValue) {
 			return name + " in sandbox_env"
@@ -151,33 +152,33 @@ func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
 
 // Login runs the agent's own login inside the sandbox, and keeps it. cmd is the
 // agent's program with its streams. With fresh, the kept login is forgotten first.
-func (s Sandbox) Login(ctx context.Context, agent string, cmd proc.Cmd, fresh bool) error {
-	p := profileOf(agent)
-	if p.folder == "" {
+func (s Sandbox) Login(ctx context.Context, name string, cmd proc.Cmd, fresh bool) error {
+	p := agent.ProfileOf(name)
+	if !p.HasLogin() {
 		return fmt.Errorf("agent %s has no login of its own: "+
-			"set its key in the environment, and name that in sandbox_env", agent)
+			"set its key in the environment, and name that in sandbox_env", name)
 	}
 	state, err := StateDir()
 	if err != nil {
 		return err
 	}
-	dir := loginDir(state, agent, "kept")
+	dir := loginDir(state, name, "kept")
 	if fresh {
 		if err := RemoveAll(dir); err != nil {
 			return err
 		}
 	}
-	cmd.Argv = append(cmd.Argv, strings.Fields(p.loginArgs)...)
+	cmd.Argv = append(cmd.Argv, strings.Fields(p.LoginArgs)...)
 	cmd.Dir = "/"
-	c, err := s.Wrap(Spec{Name: "login", Owner: proc.NewOwner(), Agent: agent, login: dir}, cmd)
+	c, err := s.Wrap(Spec{Name: "login", Owner: proc.NewOwner(), Agent: name, login: dir}, cmd)
 	if err != nil {
 		return err
 	}
 	if err := c.Run(ctx); err != nil {
-		return cmp.Or(c.Fault(ctx), fmt.Errorf("the login of %s failed: %w", agent, err))
+		return cmp.Or(c.Fault(ctx), fmt.Errorf("the login of %s failed: %w", name, err))
 	}
-	if !hasFile(dir, p.file) {
-		return fmt.Errorf("%s ended without saving a login: run `autobuild login` again, and finish its steps", agent)
+	if !hasFile(dir, p.File) {
+		return fmt.Errorf("%s ended without saving a login: run `autobuild login` again, and finish its steps", name)
 	}
 	return nil
 }

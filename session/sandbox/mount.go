@@ -115,7 +115,7 @@ func (c *Command) ownMounts() []Mount {
 		mounts = append(mounts, privateMount(c.spec.Cache, ".cache"))
 	}
 	if c.login.dir != "" {
-		mounts = append(mounts, privateMount(c.login.dir, c.login.folder))
+		mounts = append(mounts, privateMount(c.login.dir, c.login.Folder))
 	}
 	for _, path := range slices.Concat(c.spec.Readable, c.spec.Sealed) {
 		mounts = append(mounts, Mount{Host: path, At: path})

@@ -11,6 +11,7 @@ import (
 
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/session/agent"
 )
 
 const probeTimeout = 2 * time.Minute
@@ -39,7 +40,7 @@ func (s Sandbox) Try(ctx context.Context, spec Spec, argv ...string) (string, er
 // Probe starts an agent's program inside, and says which login it gets there,
 // or "" if there is no telling. It spends no tokens.
 func (s Sandbox) Probe(ctx context.Context, spec Spec, program []string) (version, login string, err error) {
-	if profileOf(spec.Agent).install != "" { // any other program might take --version for its prompt
+	if agent.ProfileOf(spec.Agent).Install != "" { // any other program might take --version for its prompt
 		out, err := s.Try(ctx, spec, append(program, "--version")...)
 		if err != nil {
 			return "", "", fmt.Errorf("%s does not start in the sandbox: %w", spec.Agent, err)
@@ -53,7 +54,7 @@ func (s Sandbox) Probe(ctx context.Context, spec Spec, program []string) (versio
 // ProbeLogin is Probe without the version, which some agents take seconds to give.
 func (s Sandbox) ProbeLogin(ctx context.Context, spec Spec, program []string) (string, error) {
 	login := s.LoginInUse(ctx, spec)
-	statusArgs := strings.Fields(profileOf(spec.Agent).statusArgs)
+	statusArgs := strings.Fields(agent.ProfileOf(spec.Agent).StatusArgs)
 	if login != "" || len(statusArgs) == 0 || spec.Provider != "" {
 		return login, nil
 	}

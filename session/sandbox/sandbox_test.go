@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/testkit/podmantest"
 	"autobuild/internal/testkit/tools"
+	"autobuild/session/agent"
 )
 
 func write(t testing.TB, path, content string) {
@@ -31,7 +32,7 @@ func bubble(t testing.TB) Sandbox {
 	tools.Path(t, "bwrap")
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("PATH", "/usr/bin:/bin")
-	for name := range strings.FieldsSeq("XDG_STATE_HOME CLAUDE_CONFIG_DIR " + profileOf("claude").keyVars) {
+	for name := range strings.FieldsSeq("XDG_STATE_HOME CLAUDE_CONFIG_DIR " + agent.ProfileOf("claude").KeyVars) {
 		t.Setenv(name, "")
 	}
 	c := config.Default()

@@ -9,17 +9,17 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/session/agent"
 	"autobuild/session/sandbox"
 )
 
 // Variables that name something in the checkout, and do not simply get the same path in the worktree.
 var (
 	// keptVariables say where the user's home, logins and certificates are. They stay, as do autobuild's own.
-	keptVariables = []string{
-		"HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL", "GNUPGHOME",
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG_DIR", "GOOGLE_APPLICATION_CREDENTIALS",
+	keptVariables = append(agent.PathVars(),
+		"HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL", "GNUPGHOME", "GOOGLE_APPLICATION_CREDENTIALS",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
-	}
+	)
 	// droppedVariables are what the user's shell remembers.
 	droppedVariables = []string{"OLDPWD", "_", "DIRENV_DIR", "DIRENV_FILE"}
 	// strictVariables break their tools by naming what is not there. They go unless the worktree has it.
