@@ -154,7 +154,8 @@ func TestDefaults(t *testing.T) {
 	} {
 		got := Parse(c[0], []byte(c[1]))
 		defaults := got.Status == Todo && got.Priority == DefaultPriority
-		if got.ID != c[2] || got.Title != c[3] || !defaults || len(got.Problems) > 0 {
+		named := got.ID == c[2] && got.Title == c[3]
+		if !named || !defaults || len(got.Problems) > 0 {
 			t.Errorf("%s: %+v", c[0], got)
 		}
 	}
@@ -245,7 +246,8 @@ func TestProblemsOfDoneTasksOnlyWarn(t *testing.T) {
 	tooLong := "---\n" + strings.Repeat("x", MaxTaskBytes)
 	for _, rest := range []string{"title: Caf\xe9\n---\n", "priority: soon\n---\n", tooLong} {
 		got := Parse("j.md", []byte("---\nid: a\nstatus: done\n"+rest))
-		if got.ID != "a" || got.Status != Done || len(got.Problems) != 1 || !got.Problems[0].Warning {
+		onlyWarns := len(got.Problems) == 1 && got.Problems[0].Warning
+		if got.ID != "a" || got.Status != Done || !onlyWarns {
 			t.Errorf("%+v", got)
 		}
 	}

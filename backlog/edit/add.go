@@ -103,7 +103,8 @@ func reserve(p *workspace.Project) (known *backlog.Backlog, release func(), err 
 	if err != nil {
 		return nil, nil, fmt.Errorf("waiting for another autobuild to finish its commit: %w", err)
 	}
-	if known, err = Existing(p); err != nil {
+	known, err = Existing(p)
+	if err != nil {
 		lease.Release()
 		return nil, nil, err
 	}

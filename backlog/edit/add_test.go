@@ -24,8 +24,11 @@ func TestRequestIsChecked(t *testing.T) {
 		}
 	}
 	task, body, err := Request{Title: " Fix\nlogin ", Priority: "high", Body: []byte("\ufeffWhy")}.parse()
-	if err != nil || task.Title != "Fix login" || task.Priority != 1 || body != "Why" {
-		t.Errorf("got %+v, %q, %v", task, body, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if task.Title != "Fix login" || task.Priority != 1 || body != "Why" {
+		t.Errorf("got %+v, %q", task, body)
 	}
 }
 

@@ -109,7 +109,8 @@ func (s Store) Records(ctx context.Context, known map[string]*Record) (map[strin
 		return records, err
 	}
 	for _, task := range tasks {
-		if records[task], err = s.choose(records[task]); err != nil {
+		records[task], err = s.choose(records[task])
+		if err != nil {
 			return nil, err
 		}
 	}

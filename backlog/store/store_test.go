@@ -61,7 +61,8 @@ func TestAppendBuildsAChain(t *testing.T) {
 
 	history, err := s.History("a")
 	must(t, err)
-	if len(history) != 2 || history[0].ID != first || history[0].Kind != Started || history[1].ID != r.ID {
+	inOrder := len(history) == 2 && history[0].ID == first && history[1].ID == r.ID
+	if !inOrder || history[0].Kind != Started {
 		t.Errorf("the history is %+v", history)
 	}
 	c, err := s.Repo.ReadCommit(r.ID)

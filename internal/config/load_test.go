@@ -209,7 +209,11 @@ func TestNestedSettings(t *testing.T) {
 		err := l.problems.err()
 		read := err == nil && c.Fleet.Slots == 4 && c.Fleet.Address == "localhost"
 		refused := err != nil && strings.HasPrefix(err.Error(), want)
-		if want == "" && !read || want != "" && !refused {
+		ok := refused
+		if want == "" {
+			ok = read
+		}
+		if !ok {
 			t.Errorf("%q gives %+v, %v", file, c, err)
 		}
 	}

@@ -37,13 +37,15 @@ func ReviewCopy(ctx context.Context, p *workspace.Project, fork, work string) (c
 	if err != nil {
 		return "", "", err
 	}
-	if diff, err = patch(ctx, p.Repo, fork, tree); err != nil {
+	diff, err = patch(ctx, p.Repo, fork, tree)
+	if err != nil {
 		return "", "", err
 	}
 	if len(diff) > diffLimit {
 		diff = text.Head(diff, diffLimit) + "\n\nThe diff is cut here. Read the other files that it lists at the top."
 	}
-	if tree, err = makeInert(ctx, p.Repo, tree); err != nil {
+	tree, err = makeInert(ctx, p.Repo, tree)
+	if err != nil {
 		return "", "", err
 	}
 	commit, err = p.Repo.WriteCommit(git.Commit{Tree: tree, Message: "The work\n"})
@@ -144,7 +146,8 @@ func makeInert(ctx context.Context, repo *git.Repo, tree string) (string, error)
 			added[safe] = git.Entry{Mode: mode, ID: fields[2]}
 		}
 	}
-	if tree, err = repo.Edit(tree, gone); err != nil {
+	tree, err = repo.Edit(tree, gone)
+	if err != nil {
 		return "", err
 	}
 	return repo.Edit(tree, added)

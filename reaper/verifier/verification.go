@@ -163,7 +163,8 @@ func (v *verification) question(ctx context.Context) (q query.Question[reply], l
 		Shape:  shape,
 		Check:  func(r *reply) error { return r.check(len(list)) },
 	}
-	if q.Prompt, err = v.prompt.Render(q.Data); err != nil {
+	q.Prompt, err = v.prompt.Render(q.Data)
+	if err != nil {
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
 	return q, list, nil

@@ -123,8 +123,9 @@ func TestSampleStreams(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			agent, _, _ := strings.Cut(name, "-")
 			got, _ := read(t, agent, sample(t, name), 1<<20, want.exit)
-			if got.Failure != want.failure || !strings.Contains(got.Message, want.message) ||
-				got.ToolCalls != want.tools || got.Tokens.Total() != want.tokens || !near(got.CostUSD, want.cost) {
+			sameEnding := got.Failure == want.failure && strings.Contains(got.Message, want.message)
+			sameUse := got.ToolCalls == want.tools && got.Tokens.Total() == want.tokens && near(got.CostUSD, want.cost)
+			if !sameEnding || !sameUse {
 				t.Errorf("got %+v\nwant %+v", got, want)
 			}
 			if killed := name == "claude-sigkill" || name == "claude-sigterm"; got.Estimated != killed {
@@ -167,7 +168,8 @@ func TestEventsAreTheSameForEveryAgent(t *testing.T) {
 		if want := []string{"Writing the file.", "call true", "committed true", "Done."}; !slices.Equal(story, want) {
 			t.Errorf("%s: events are %q, want %q", name, story, want)
 		}
-		if tokens != outcome.Tokens || !near(cost, outcome.CostUSD) || !outcome.Final || outcome.FinalText != "Done." {
+		addsUp := tokens == outcome.Tokens && near(cost, outcome.CostUSD)
+		if !addsUp || !outcome.Final || outcome.FinalText != "Done." {
 			t.Errorf("%s: events add up to %+v and $%v, but the outcome is %+v", name, tokens, cost, outcome)
 		}
 	}

@@ -106,7 +106,8 @@ func (s *Slot) cleanHistory(ctx context.Context, of Session, head string) (Saved
 	if len(parents) == 0 {
 		commit.Parents = []string{of.Since}
 	}
-	if commit.Tree, err = s.repo().Edit(head, undo); err != nil {
+	commit.Tree, err = s.repo().Edit(head, undo)
+	if err != nil {
 		return saved, err
 	}
 	saved.Head, err = s.repo().Author(ctx).Commit(ctx, commit)

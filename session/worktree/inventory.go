@@ -111,7 +111,8 @@ func (s *Slot) takeInventory(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	if v.Edits, err = s.trackedEdits(ctx); err != nil {
+	v.Edits, err = s.trackedEdits(ctx)
+	if err != nil {
 		return err
 	}
 	if len(v.Edits) > 0 || git.Exists(filepath.Join(s.private(), "FETCH_HEAD")) {

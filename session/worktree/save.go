@@ -59,7 +59,8 @@ func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
 		return Saved{Head: head}, err
 	}
 	if git.Exists(s.Git.Dir) {
-		if saved, err = s.saveFiles(ctx, saved, of, merging); err != nil {
+		saved, err = s.saveFiles(ctx, saved, of, merging)
+		if err != nil {
 			return saved, err
 		}
 	}
@@ -99,7 +100,8 @@ func (s *Slot) saveFiles(ctx context.Context, saved Saved, of Session, merging [
 	}
 	if !allCommitted || len(index.forced) > 0 {
 		stage := staging{from: saved.Head, flags: []string{"--all"}, forced: index.forced}
-		if stage.nested, err = s.keepSubmodules(ctx, &saved, repos, status); err != nil {
+		stage.nested, err = s.keepSubmodules(ctx, &saved, repos, status)
+		if err != nil {
 			return saved, err
 		}
 		if !git.Exists(s.dotGit()) { // it was partly deleted, so a missing file is no work of the agent's
@@ -112,7 +114,8 @@ func (s *Slot) saveFiles(ctx context.Context, saved Saved, of Session, merging [
 			return saved, err
 		}
 		files := snapshot{tree: tree, merging: merging, sparse: index.sparse}
-		if saved, err = s.commitFiles(saved, of, files); err != nil {
+		saved, err = s.commitFiles(saved, of, files)
+		if err != nil {
 			return saved, err
 		}
 	}

@@ -146,7 +146,8 @@ func prepare(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if binary, err = filepath.EvalSymlinks(binary); err != nil {
+	binary, err = filepath.EvalSymlinks(binary)
+	if err != nil {
 		return nil, err
 	}
 	ini := filepath.Join(dir, "app.ini")

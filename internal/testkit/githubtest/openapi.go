@@ -67,7 +67,8 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 		}
 		follow(cut.Paths[path])
 	}
-	if data, err = json.Marshal(cut); err != nil {
+	data, err = json.Marshal(cut)
+	if err != nil {
 		return nil, err
 	}
 	return openapi3.NewLoader().LoadFromData(data)
@@ -186,7 +187,8 @@ func checkReply(input *checkedRequest, status int, header http.Header, given any
 	if err := complete(described.Value.Content.Get("application/json").Schema.Value, value); err != nil {
 		return nil, err
 	}
-	if body, err = json.Marshal(value); err != nil {
+	body, err = json.Marshal(value)
+	if err != nil {
 		return nil, err
 	}
 	return body, openapi3filter.ValidateResponse(input.Request.Context(), &openapi3filter.ResponseValidationInput{
