@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"autobuild/integrate/forge"
+	"autobuild/integrate/forge/gitea"
 	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
 	"autobuild/internal/keyval"
@@ -247,7 +247,7 @@ func (c *Config) checkRepository(f *config.File, i int) {
 func (p Personality) token(remote string) (token string, err error) {
 	switch {
 	case p.TeaConfig != "":
-		token, err = forge.TeaToken(p.TeaConfig, p.TeaLogin, remote)
+		token, err = gitea.TeaToken(p.TeaConfig, p.TeaLogin, remote)
 	case p.TokenFile != "":
 		var data []byte
 		data, err = os.ReadFile(p.TokenFile)

@@ -84,7 +84,7 @@ type login struct {
 func loginsFor(env forge.Env, r forge.Remote) ([]login, error) {
 	fromTea, teaErr := teaLogins(env)
 	var found []login
-	for _, candidate := range append([]forge.TeaLogin{envLogin(env)}, fromTea...) {
+	for _, candidate := range append([]teaLogin{envLogin(env)}, fromTea...) {
 		api, err := url.Parse(strings.TrimRight(candidate.URL, "/"))
 		if err != nil || api.Host == "" {
 			continue
@@ -106,22 +106,22 @@ func serves(api *url.URL, sshHost string, r forge.Remote) bool {
 	return strings.EqualFold(api.Hostname(), r.Host) || strings.EqualFold(ssh.Hostname(), r.Host)
 }
 
-func envLogin(env forge.Env) forge.TeaLogin {
-	return forge.TeaLogin{
+func envLogin(env forge.Env) teaLogin {
+	return teaLogin{
 		URL:   cmp.Or(env("GITEA_SERVER_URL"), env("GITEA_INSTANCE_URL")),
 		Token: strings.TrimSpace(env("GITEA_TOKEN")),
 	}
 }
 
 // teaLogins reads the first of tea's config files that exists.
-func teaLogins(env forge.Env) ([]forge.TeaLogin, error) {
+func teaLogins(env forge.Env) ([]teaLogin, error) {
 	paths := []string{filepath.Join(env.ConfigHome(), "tea", "config.yml")}
 	if runtime.GOOS == "darwin" {
 		paths = append(paths, filepath.Join(env("HOME"), "Library", "Application Support", "tea", "config.yml"))
 	}
 	paths = append(paths, filepath.Join(env("HOME"), ".tea", "tea.yml"))
 	for _, path := range paths {
-		if logins, err := forge.ReadTeaLogins(path); !errors.Is(err, fs.ErrNotExist) {
+		if logins, err := readTeaLogins(path); !errors.Is(err, fs.ErrNotExist) {
 			return logins, err
 		}
 	}

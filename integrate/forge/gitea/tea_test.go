@@ -1,12 +1,10 @@
-package forge_test
+package gitea
 
 import (
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"autobuild/integrate/forge"
 )
 
 func TestTeaTokenIsForItsOwnServer(t *testing.T) {
@@ -26,7 +24,7 @@ func TestTeaTokenIsForItsOwnServer(t *testing.T) {
 		{"c", "https://one.example/o/r", "", " has 0 such"},
 		{"a", "http://one.example/o/r", "", " has 0 such"},
 	} {
-		token, err := forge.TeaToken(path, c.name, c.remote)
+		token, err := TeaToken(path, c.name, c.remote)
 		if token != c.token || (err != nil) != (c.refusal != "") {
 			t.Errorf("%+v: got %q, %v", c, token, err)
 		}
