@@ -166,7 +166,7 @@ func (e *engine) brief() plan.Brief {
 func (e *engine) plan(ctx context.Context) error {
 	r := e.r
 	if r.NoPlan && !r.Planned {
-		r.Planned, r.Tasks = true, []plan.Task{plan.Whole(r.title(), r.Prompt)}
+		r.Planned, r.Tasks = true, []plan.Task{plan.SingleTask(r.title(), r.Prompt)}
 		return e.save()
 	}
 	for !r.Planned {
@@ -196,7 +196,7 @@ func (e *engine) propose(ctx context.Context) (err error) {
 		}
 	}
 	d.Budget = e.planBudget
-	p, err := plan.Make(ctx, d, b)
+	p, err := d.Make(ctx, b)
 	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause == store.ShareSpent {
 		return stop("planning has used up its share of the plan_budget_usd of $%.2f; resume gives it that much again", e.p.Config.PlanBudgetUSD)
 	} else if err != nil {

@@ -137,7 +137,7 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 		return nil, err
 	}
 	d.Budget = func() budget.Budget { return left }
-	verdict, err := plan.Review(ctx, d, b, plan.KindValidate+"-"+git.Short(r.Head), plan.Result{
+	verdict, err := d.Validate(ctx, b, git.Short(r.Head), plan.Result{
 		Diff: diff, Tasks: titles(rows, backlog.Done), Dropped: titles(rows, backlog.Cancelled),
 	})
 	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause == store.ShareSpent {

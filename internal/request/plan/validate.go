@@ -26,7 +26,11 @@ type Gap struct {
 
 // Task is the task that would close the gap.
 func (g Gap) Task() Task {
-	return Task{Proposal: Proposal{Title: g.Title, Criteria: g.Criteria, Description: "A review of the whole result found this:\n\n" + g.Evidence}}
+	return Task{Proposal: Proposal{
+		Title:       g.Title,
+		Description: "A review of the whole result found this:\n\n" + g.Evidence,
+		Criteria:    g.Criteria,
+	}}
 }
 
 // Result is what the tasks came to. With no Tasks, planning found nothing to do.
@@ -35,27 +39,38 @@ type Result struct {
 	Tasks, Dropped []string // titles
 }
 
+// validateData fills in the validator's prompt.
 type validateData struct {
 	Brief
 	Tasks, Dropped []string
 }
 
-// Review has a fresh session compare d.Commit with the request. step must be another for each result.
-func Review(ctx context.Context, d Planner, b Brief, step string, r Result) (*Verdict, error) {
-	return put(ctx, d, step, "validating the result", validateData{b, r.Tasks, r.Dropped}, d.share(1), query.Question[Verdict]{
-		Kind: KindValidate, Files: map[string]string{"result.diff": r.Diff}, Check: (*Verdict).check,
+// Validate has a fresh session compare p.Commit with the request. id must be another for each result.
+func (p Planner) Validate(ctx context.Context, b Brief, id string, r Result) (*Verdict, error) {
+	s := step{
+		name:  KindValidate + "-" + id,
+		doing: "validating the result",
+		data:  validateData{b, r.Tasks, r.Dropped},
+		limit: p.share(1),
+	}
+	return ask(ctx, p, s, query.Question[Verdict]{
+		Kind:  KindValidate,
+		Files: map[string]string{"result.diff": r.Diff},
+		Check: (*Verdict).check,
 	})
 }
 
+// check demands a verdict that agrees with its gaps, and gaps that make valid tasks.
 func (v *Verdict) check() error {
 	if v.Complete != (len(v.Gaps) == 0) {
 		return errors.New("complete must be true if there are no gaps, and only then")
-	} else if len(v.Gaps) > maxGaps {
+	}
+	if len(v.Gaps) > maxGaps {
 		return fmt.Errorf("give at most %d gaps", maxGaps)
 	}
 	var fixes []Proposal
 	for _, gap := range v.Gaps {
-		if key(gap.Evidence) == "" {
+		if wordless(gap.Evidence) {
 			return fmt.Errorf("%q has no evidence", gap.Title)
 		}
 		fixes = append(fixes, gap.Task().Proposal)
