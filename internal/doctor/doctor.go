@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -58,6 +59,7 @@ type exam struct {
 	Options
 	p        *workspace.Project
 	base     workspace.Snapshot
+	root     bool // whether we run as root
 	name     string
 	findings []Finding
 }
@@ -117,7 +119,7 @@ func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, e
 	exams := make([]exam, len(checks))
 	var wg sync.WaitGroup
 	for i, c := range checks {
-		exams[i] = exam{Options: o, p: p, base: base, name: c.name}
+		exams[i] = exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: c.name}
 		wg.Go(func() { c.run(&exams[i], ctx) })
 	}
 	wg.Wait()

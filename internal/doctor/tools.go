@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -97,6 +96,7 @@ func (e *exam) agent(ctx context.Context, choice session.Choice, where string) {
 func (e *exam) permissions(context.Context) {
 	_, request, _ := session.Request(e.p.Repo.Dir, e.p.Config, session.Choice{})
 	const fix = "set sandbox: bubblewrap, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, or set dangerously_bypass_permissions: false"
+	refuser := e.agentThatRefusesRoot()
 	switch c := e.p.Config; {
 	case e.NoSessions || c.Agent == agent.Replay:
 	case !request.Bypass:
@@ -105,11 +105,27 @@ func (e *exam) permissions(context.Context) {
 		e.pass("the agent acts without asking, inside a sandbox")
 	case c.RequireSandboxForBypass:
 		e.add(Fail, fix, "require_sandbox_for_bypass is on, and there is no sandbox")
-	case os.Geteuid() == 0:
-		e.add(Warn, fix, "you are root and there is no sandbox: Claude Code refuses to bypass permissions there")
+	case e.root && refuser != nil:
+		e.add(Warn, fix, "you are root and there is no sandbox: %s refuses to bypass permissions there", refuser.Title)
 	case !e.Quick:
 		e.add(Warn, "see docs/guides/security.md", "the agent acts without asking and without a sandbox, so it can do whatever you can")
 	}
+}
+
+// agentThatRefusesRoot looks among the configured agent and those that open tasks ask for. It is nil for none.
+func (e *exam) agentThatRefusesRoot() *agent.Agent {
+	names := []string{e.p.Config.Agent}
+	for _, t := range e.base.Tasks {
+		if t.Status == backlog.Todo && !slices.Contains(names, t.Agent) {
+			names = append(names, t.Agent)
+		}
+	}
+	for _, name := range names {
+		if a, err := agent.Get(name); err == nil && a.RefusesRoot {
+			return a
+		}
+	}
+	return nil
 }
 
 func (e *exam) checks(ctx context.Context) {
