@@ -1,58 +1,132 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"errors"
+	"slices"
+	"strings"
 
-	"autobuild/internal/config"
+	"autobuild/backlog"
+	"autobuild/internal/text"
+	"autobuild/reaper/verifier"
 	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
 
-// Agent is an agent's state on this machine, as `agents --json` prints it.
-type Agent struct {
-	Name        string `json:"name"`
-	Default     bool   `json:"default"` // the settings choose it
-	Installed   bool   `json:"installed"`
-	Path        string `json:"path,omitempty"`
-	Version     string `json:"version,omitempty"`
-	LoggedIn    *bool  `json:"logged_in"` // nil if there is no telling
-	Login       string `json:"login,omitempty"`
-	Fix         string `json:"fix,omitempty"`
-	ReportsCost bool   `json:"reports_cost"`
-	Untested    bool   `json:"untested"`
+// agentUse is an agent that sessions will run.
+type agentUse struct {
+	choice session.Choice
+	prefix string // starts a message about it: the file of the task that asks for it, if one does
 }
 
-// Agents probes every agent, as the settings would start it.
-func Agents(ctx context.Context, root string, c config.Config) []Agent {
-	all := agent.All()
-	list := make([]Agent, len(all))
-	var wg sync.WaitGroup
-	for i, a := range all {
-		wg.Go(func() {
-			_, request, _ := session.Request(root, c, session.Choice{Agent: a.Name})
-			s := a.Probe(ctx, request.Program, worktree.Environ())
-			list[i] = Agent{a.Name, a.Name == c.Agent, s.Found, s.Path, s.Version, nil, s.Login, s.Fix, a.ReportsCost, a.Untested}
-			if box := (sandbox.Sandbox{Config: c, Root: root}); box.On() {
-				if login := box.LoginInUse(ctx, sandbox.Spec{Agent: a.Name}); login != "" {
-					s.LoginKnown, s.LoggedIn, list[i].Login, list[i].Fix = true, true, login, ""
-				}
-			}
-			if s.Found && request.Provider != "" { // its key pays, whatever other login there is
-				request.Env = worktree.Environ()
-				_, err := a.Command(request)
-				s.LoginKnown, s.LoggedIn, list[i].Login, list[i].Fix = true, err == nil, "the key for "+request.Provider, ""
-				if err != nil {
-					list[i].Login, list[i].Fix = "", err.Error()
-				}
-			}
-			if s.LoginKnown {
-				list[i].LoggedIn = &s.LoggedIn
-			}
-		})
+// agentsInUse lists the configured agent, and each other that an open task asks for.
+func (e *exam) agentsInUse() []agentUse {
+	c := e.p.Config
+	uses := []agentUse{{choice: session.Choice{}.Complete(c)}}
+	seen := []string{"", c.Agent}
+	for _, t := range e.base.Tasks {
+		if t.Status == backlog.Todo && !slices.Contains(seen, t.Agent) {
+			seen = append(seen, t.Agent)
+			uses = append(uses, agentUse{choice: session.NextChoice(c, t), prefix: t.Path + ": "})
+		}
 	}
-	wg.Wait()
-	return list
+	return uses
+}
+
+// agents checks each agent that sessions will run.
+func (e *exam) agents(ctx context.Context) {
+	if e.NoSessions {
+		return
+	}
+	for _, use := range e.agentsInUse() {
+		e.agent(ctx, use)
+	}
+}
+
+// verifier checks the agent that verifies. It runs on this machine, also for reap and beside a fleet.
+func (e *exam) verifier(ctx context.Context) {
+	c := e.p.Config
+	if !c.Verifier {
+		return
+	}
+	name := cmp.Or(c.VerifierAgent, c.Agent)
+	a, err := agent.Get(name)
+	if e.failed(err) {
+		return
+	}
+	checkedAlready := name == c.Agent && !e.NoSessions
+	switch {
+	case !a.CanAnswer():
+		e.fail("the agent %s cannot answer a question read-only", name).
+			suggest("set verifier_agent")
+	case checkedAlready:
+		e.pass("%s judges each diff", name)
+	default:
+		e.agent(ctx, agentUse{choice: verifier.Choice(c)})
+	}
+}
+
+// agent checks that one agent can start as the settings ask, and is logged in.
+func (e *exam) agent(ctx context.Context, use agentUse) {
+	c := e.p.Config
+	a, request, err := session.Request(e.p.Repo.Dir, c, use.choice)
+	request.Env = worktree.Environ()
+	if err == nil {
+		_, err = a.Command(request)
+	}
+	hasDollarBudget := c.RunBudgetUSD > 0 || c.TaskBudgetUSD > 0
+	switch {
+	case err != nil:
+		e.fail("%s%v", use.prefix, err)
+	case hasDollarBudget && !a.ReportsCost:
+		e.fail("%s%s reports no cost, so a budget in dollars cannot be kept", use.prefix, a.Name).
+			suggest("bound the run with max_iterations or run_budget_seconds instead")
+	case c.Sandboxed():
+		e.agentInSandbox(ctx, use)
+	default:
+		e.agentOnHost(ctx, use, a, request)
+	}
+}
+
+func (e *exam) agentInSandbox(ctx context.Context, use agentUse) {
+	if e.DryRun {
+		return
+	}
+	found, err := Confined(ctx, e.p.Repo.Dir, e.p.Config, use.choice)
+	switch {
+	case err == nil:
+		e.pass("%s", found)
+	case errors.Is(err, sandbox.ErrCannotStart): // the sandbox's own check says that
+	default:
+		e.fail("%s%s", use.prefix, text.Line(err.Error()))
+	}
+}
+
+func (e *exam) agentOnHost(ctx context.Context, use agentUse, a *agent.Agent, request agent.Request) {
+	probe := a.Probe
+	if e.Quick {
+		probe = a.ProbeLogin
+	}
+	status := probe(ctx, request.Program, request.Env)
+	loggedOut := status.LoginKnown && !status.LoggedIn
+	switch {
+	case !status.Found:
+		e.fail("%sthe agent %s was not found", use.prefix, a.Name).suggest(status.Fix)
+	case loggedOut && request.Provider == "":
+		e.fail("%s%s is not logged in", use.prefix, a.Name).suggest(status.Fix)
+	default:
+		e.pass("%s", describeAgent(a.Name, status.Version, status.Login))
+	}
+}
+
+// describeAgent is "name version; login", less what is not known.
+func describeAgent(name, version, login string) string {
+	description := strings.TrimSpace(name + " " + version)
+	if login == "" {
+		return description
+	}
+	return description + "; " + login
 }

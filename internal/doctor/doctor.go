@@ -4,41 +4,12 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
 
 	"autobuild/internal/workspace"
 )
-
-// Level is how a check came out.
-type Level string
-
-// The levels. A run refuses to start on a Fail.
-const (
-	Pass Level = "PASS"
-	Warn Level = "WARN"
-	Fail Level = "FAIL"
-)
-
-// Finding is the outcome of one check.
-type Finding struct {
-	Check   string `json:"check"`
-	Level   Level  `json:"level"`
-	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
-	// Output is the end of what a failed command printed. Log names the file with all of it.
-	Output string `json:"output,omitempty"`
-	Log    string `json:"log,omitempty"`
-}
-
-func (f Finding) String() string {
-	if f.Fix == "" {
-		return f.Message
-	}
-	return f.Message + "; " + f.Fix
-}
 
 // Options say what is about to be done.
 type Options struct {
@@ -54,37 +25,35 @@ type Options struct {
 	Skip, Only []string
 }
 
-// exam is one check in progress.
-type exam struct {
-	Options
-	p        *workspace.Project
-	base     workspace.Snapshot
-	root     bool // whether we run as root
-	name     string
-	findings []Finding
-}
-
-func (e *exam) add(level Level, fix, format string, args ...any) {
-	e.findings = append(e.findings, Finding{Check: e.name, Level: level, Message: fmt.Sprintf(format, args...), Fix: fix})
-}
-
-// failed adds an error as a failure, and reports whether there was one.
-func (e *exam) failed(err error) bool {
-	if err != nil {
-		e.add(Fail, "", "%v", err)
+func (o Options) includes(check string) bool {
+	if slices.Contains(o.Skip, check) {
+		return false
 	}
-	return err != nil
+	return o.Only == nil || slices.Contains(o.Only, check)
 }
 
-func (e *exam) pass(format string, args ...any) {
-	if len(e.findings) == 0 {
-		e.add(Pass, "", format, args...)
-	}
-}
-
-type check struct {
+// allChecks are in the order in which their findings are listed.
+var allChecks = []struct {
 	name string
 	run  func(*exam, context.Context)
+}{
+	{"git", (*exam).git},
+	{"identity", (*exam).identity},
+	{"base", (*exam).baseBranch},
+	{"refs", (*exam).refs},
+	{"config", (*exam).config},
+	{"python", (*exam).python},
+	{"backlog", (*exam).backlog},
+	{"checkout", (*exam).checkout},
+	{"sandbox", (*exam).sandbox},
+	{"agent", (*exam).agents},
+	{"verifier", (*exam).verifier},
+	{"prompts", (*exam).prompts},
+	{"permissions", (*exam).permissions},
+	{"checks", (*exam).checks},
+	{"disk", (*exam).disk},
+	{"forge", (*exam).forge},
+	{"fleet", (*exam).fleet},
 }
 
 // Examine runs every check, side by side.
@@ -94,33 +63,15 @@ func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, e
 		return nil, err
 	}
 	o.NoSessions = o.NoSessions || p.Config.Fleet.On()
-	checks := []check{
-		{"git", (*exam).git},
-		{"identity", (*exam).identity},
-		{"base", (*exam).baseBranch},
-		{"refs", (*exam).refs},
-		{"config", (*exam).config},
-		{"python", (*exam).python},
-		{"backlog", (*exam).backlog},
-		{"checkout", (*exam).checkout},
-		{"sandbox", (*exam).sandbox},
-		{"agent", (*exam).agents},
-		{"verifier", (*exam).verifier},
-		{"prompts", (*exam).prompts},
-		{"permissions", (*exam).permissions},
-		{"checks", (*exam).checks},
-		{"disk", (*exam).disk},
-		{"forge", (*exam).forge},
-		{"fleet", (*exam).fleet},
-	}
-	checks = slices.DeleteFunc(checks, func(c check) bool {
-		return slices.Contains(o.Skip, c.name) || o.Only != nil && !slices.Contains(o.Only, c.name)
-	})
-	exams := make([]exam, len(checks))
+	var exams []*exam
 	var wg sync.WaitGroup
-	for i, c := range checks {
-		exams[i] = exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: c.name}
-		wg.Go(func() { c.run(&exams[i], ctx) })
+	for _, check := range allChecks {
+		if !o.includes(check.name) {
+			continue
+		}
+		e := &exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: check.name}
+		exams = append(exams, e)
+		wg.Go(func() { check.run(e, ctx) })
 	}
 	wg.Wait()
 	var findings []Finding

@@ -1,42 +1,96 @@
 package doctor
 
 import (
-	"os"
-	"path/filepath"
+	"errors"
+	"strings"
 	"testing"
 
-	"autobuild/internal/git"
-	"autobuild/internal/proc"
+	"autobuild/internal/testkit/projecttest"
 	"autobuild/internal/workspace"
 )
 
-// newProject commits files on main in a new repository, in which git reads none of this machine's settings.
-func newProject(t *testing.T, files map[string]string, settings ...string) *workspace.Project {
+// examine runs one check, and lists its findings as "LEVEL message; fix".
+func examine(t *testing.T, p *workspace.Project, check string, o Options) string {
 	t.Helper()
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CONFIG_HOME", home)
-	t.Setenv("XDG_STATE_HOME", home)
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	t.Setenv("AUTOBUILD_SANDBOX", "")
-	dir := t.TempDir()
-	for name, content := range files {
-		must(t, workspace.WriteFile(filepath.Join(dir, name), []byte(content)))
+	o.Only = []string{check}
+	findings, err := Examine(t.Context(), p, o)
+	projecttest.Must(t, err)
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, string(f.Level)+" "+f.String())
 	}
-	const script = `git init -q --template= -b main && git add -A &&
-		git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m Start`
-	cmd := proc.Cmd{Argv: []string{"sh", "-c", script}, Dir: dir, Env: git.CleanEnv(os.Environ())}
-	must(t, proc.Run(t.Context(), cmd))
-	p, err := workspace.Open(t.Context(), dir, append([]string{"integration=auto-merge"}, settings...))
-	must(t, err)
-	t.Cleanup(p.Close)
-	return p
+	return strings.Join(lines, "\n")
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+func TestChecks(t *testing.T) {
+	files := map[string]string{
+		"tasks/a.md":                  "# A\n",
+		"notes.txt":                   "",
+		".autobuild/prompts/extra.md": "",
+	}
+	p := projecttest.New(t, files)
+	for _, c := range []struct {
+		check, setting, want string
+	}{
+		{"backlog", "", "PASS 1 task"},
+		{"checkout", "", "PASS no uncommitted changes"},
+		{"base", "base_branch=trunk", "FAIL there is no branch trunk; create it, or set base_branch: main"},
+		{"base", "push=true", `FAIL push is on, but there is no remote "origin"; add it`},
+		{"config", "copy=notes.txt", "FAIL copy names notes.txt, which git does not ignore"},
+		{"config", "copy=.env", "WARN copy names .env, which is not in the checkout"},
+		{"checks", "", "WARN there are no checks"},
+		{"checks", "checks=git --version", "PASS git --version"},
+		{"checks", "checks=no-such-program", "FAIL no-such-program is not on PATH"},
+		{"agent", "", "PASS command"},
+		{"agent", "run_budget_usd=5", "FAIL command reports no cost"},
+		{"sandbox", "sandbox_image=x", "WARN there is no sandbox"},
+		{"prompts", "", "WARN .autobuild/prompts/extra.md is not used"},
+	} {
+		settings := []string{"agent=command", "agent_cmd=true"}
+		if c.setting != "" {
+			settings = append(settings, c.setting)
+		}
+		projecttest.Must(t, p.Configure(t.Context(), settings))
+		if got := examine(t, p, c.check, Options{}); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s with %q: got %q, want %q", c.check, c.setting, got, c.want)
+		}
+	}
+}
+
+func TestPreflightRefusesADirtyCheckoutUnlessAllowed(t *testing.T) {
+	p := projecttest.New(t, nil)
+	projecttest.Must(t, workspace.WriteFile(p.Path("draft.txt"), nil))
+	projecttest.Must(t, workspace.WriteFile(p.Path("tasks/b.md"), []byte("# B\n")))
+	var warnings []string
+	warn := func(warning string) { warnings = append(warnings, warning) }
+	o := Options{Only: []string{"backlog", "checkout"}}
+
+	err := Preflight(t.Context(), p, o, warn)
+	if _, refused := errors.AsType[workspace.Refusal](err); !refused {
+		t.Fatalf("got %v, want a refusal", err)
+	}
+	for _, name := range []string{"draft.txt", "tasks/b.md"} {
+		if !strings.Contains(err.Error(), name) {
+			t.Errorf("%s is not named in: %v", name, err)
+		}
+	}
+
+	o.AllowDirty = true
+	projecttest.Must(t, Preflight(t.Context(), p, o, warn))
+	if len(warnings) == 0 || !strings.Contains(warnings[0], "tasks/b.md") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+}
+
+func TestOptionsChooseChecks(t *testing.T) {
+	for want, options := range map[bool][]Options{
+		true:  {{}, {Only: []string{"git"}}, {Skip: []string{"disk"}}},
+		false: {{Only: []string{"disk"}}, {Skip: []string{"git"}, Only: []string{"git"}}},
+	} {
+		for _, o := range options {
+			if o.includes("git") != want {
+				t.Errorf("%+v: want %v", o, want)
+			}
+		}
 	}
 }

@@ -3,6 +3,8 @@ package doctor
 import (
 	"strings"
 	"testing"
+
+	"autobuild/internal/testkit/projecttest"
 )
 
 func TestRootIsWarnedOnlyOfAnAgentThatRefusesRoot(t *testing.T) {
@@ -22,9 +24,10 @@ func TestRootIsWarnedOnlyOfAnAgentThatRefusesRoot(t *testing.T) {
 		"a landed task's claude": {agent: "codex", task: "agent: claude\nstatus: done", root: true, want: unconfined},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, map[string]string{"tasks/a.md": "---\nid: a\n" + c.task + "\n---\n"}, "agent="+c.agent)
+			files := map[string]string{"tasks/a.md": projecttest.Task("a", c.task)}
+			p := projecttest.New(t, files, "agent="+c.agent)
 			base, err := p.Snapshot()
-			must(t, err)
+			projecttest.Must(t, err)
 			e := &exam{p: p, base: base, root: c.root}
 			e.permissions(t.Context())
 			if len(e.findings) != 1 || !strings.Contains(e.findings[0].Message, c.want) {

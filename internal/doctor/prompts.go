@@ -11,29 +11,42 @@ import (
 	"autobuild/session/prompt"
 )
 
-// prompts checks the project's own prompts. Apart from the verifier's, a misspelt name shows only when one is filled in, before its session starts.
+// prompts checks the project's own prompts.
 func (e *exam) prompts(context.Context) {
-	files, _ := os.ReadDir(e.p.Path(prompt.Dir))
+	files, _ := os.ReadDir(e.p.Path(prompt.Dir)) // most projects have no such folder
 	for _, file := range files {
-		kind, markdown := strings.CutSuffix(file.Name(), ".md")
-		if !markdown || !slices.Contains(prompt.Kinds(), kind) {
-			if file.Name()[0] != '.' {
-				e.add(Warn, "name it KIND.md, for one of "+strings.Join(prompt.Kinds(), ", "), "%s/%s is not used", prompt.Dir, file.Name())
-			}
-			continue
-		}
-		p, err := prompt.Load(e.p.Repo.Dir, kind)
-		if err == nil && kind == verifier.Kind {
-			err = verifier.TryPrompt(p)
-		} else if err == nil {
-			tree := parse.New(p.Path)
-			tree.Mode = parse.SkipFuncCheck
-			_, err = tree.Parse(p.Text, "", "", map[string]*parse.Tree{})
-		}
-		if err != nil {
-			e.add(Fail, "see the built-in one with: autobuild config prompt --built-in "+kind, "%s", strings.TrimPrefix(err.Error(), "template: "))
-		} else {
-			e.add(Pass, "", "%s replaces the built-in prompt", p.Path)
+		kind, isMarkdown := strings.CutSuffix(file.Name(), ".md")
+		switch {
+		case isMarkdown && slices.Contains(prompt.Kinds(), kind):
+			e.prompt(kind)
+		case !strings.HasPrefix(file.Name(), "."):
+			e.warn("%s/%s is not used", prompt.Dir, file.Name()).
+				suggest("name it KIND.md, for one of " + strings.Join(prompt.Kinds(), ", "))
 		}
 	}
+}
+
+func (e *exam) prompt(kind string) {
+	p, err := prompt.Load(e.p.Repo.Dir, kind)
+	if err == nil {
+		err = tryPrompt(kind, p)
+	}
+	if err != nil {
+		e.fail("%s", strings.TrimPrefix(err.Error(), "template: ")).
+			suggest("see the built-in one with: autobuild config prompt --built-in " + kind)
+		return
+	}
+	e.pass("%s replaces the built-in prompt", p.Path)
+}
+
+// tryPrompt fills in the verifier's prompt, and only parses any other. In those, a
+// misspelt name shows when one is filled in, before its session starts.
+func tryPrompt(kind string, p prompt.Prompt) error {
+	if kind == verifier.Kind {
+		return verifier.TryPrompt(p)
+	}
+	tree := parse.New(p.Path)
+	tree.Mode = parse.SkipFuncCheck
+	_, err := tree.Parse(p.Text, "", "", map[string]*parse.Tree{})
+	return err
 }

@@ -9,10 +9,10 @@ import (
 	"autobuild/scaffold/upgrade"
 )
 
-// python reports only a fault, since most repositories never met that program.
+// python checks for what the Python autobuild left. It reports only a fault, since most repositories never met it.
 func (e *exam) python(ctx context.Context) {
 	if upgrade.Running(e.p) {
-		e.add(Fail, "", "%v", upgrade.ErrRunning)
+		e.fail("%v", upgrade.ErrRunning)
 		return
 	}
 	found, err := upgrade.Leftovers(ctx, e.p)
@@ -20,7 +20,7 @@ func (e *exam) python(ctx context.Context) {
 		return
 	}
 	if !e.failed(err) && len(found) > 0 {
-		e.add(Fail, "before you commit anything, take it over with: autobuild init",
-			"the Python autobuild left %s", strings.Join(found, ", and "))
+		e.fail("the Python autobuild left %s", strings.Join(found, ", and ")).
+			suggest("before you commit anything, take it over with: autobuild init")
 	}
 }

@@ -2,6 +2,7 @@ package doctor
 
 import "context"
 
+// refs checks autobuild's records and branches for damage.
 func (e *exam) refs(ctx context.Context) {
 	if e.Quick && !e.DryRun { // a run has fixed them already
 		return
@@ -15,7 +16,7 @@ func (e *exam) refs(ctx context.Context) {
 		if d.Fixable {
 			level = Warn
 		}
-		e.add(level, d.Fix, "%s", d.Problem())
+		e.add(level, "%s", d.Problem()).suggest(d.Fix)
 	}
-	e.pass("no record or branch of autobuild's is damaged")
+	e.otherwisePass("no record or branch of autobuild's is damaged")
 }

@@ -42,7 +42,7 @@ func Rehearse(ctx context.Context, p *workspace.Project, progress event.Sink) ([
 		return nil, err
 	}
 	r := &rehearsal{exam: exam{p: p, base: base}, progress: progress, logs: p.Repo.Path("autobuild", "rehearsal")}
-	_ = os.RemoveAll(r.logs)
+	_ = os.RemoveAll(r.logs) // an old log that stays does no harm
 	if r.checksAlone(ctx) {
 		r.checksSideBySide(ctx)
 	}
@@ -51,7 +51,8 @@ func Rehearse(ctx context.Context, p *workspace.Project, progress event.Sink) ([
 	if p.RemoteURL != "" {
 		r.push(ctx)
 	}
-	_, err = p.Pool.Sweep(!p.Supervisor(p.Config.BaseBranch).Held(), false, func(proc.Owner) bool { return true })
+	noRun := !p.Supervisor(p.Config.BaseBranch).Held()
+	_, err = p.Pool.Sweep(noRun, false, func(proc.Owner) bool { return true })
 	return r.findings, errors.Join(err, ctx.Err())
 }
 
@@ -69,17 +70,18 @@ func (r *rehearsal) checksAlone(ctx context.Context) bool {
 	t := r.runChecks(ctx, "checks.log")[0]
 	switch {
 	case t.err != nil:
-		r.add(Fail, "", "no worktree could be made: %s", text.Line(t.err.Error()))
+		r.fail("no worktree could be made: %s", text.Line(t.err.Error()))
 	case t.failure == nil:
 		took := time.Since(start).Round(100 * time.Millisecond)
-		r.add(Pass, "", "setup and the checks pass in a fresh worktree, in %s", took)
+		r.pass("setup and the checks pass in a fresh worktree, in %s", took)
 		return true
 	case t.failure.CouldNotStart():
-		r.addFailure(Fail, "install what it needs, or add that to setup", "", t)
+		r.addFailure(Fail, "", t).
+			suggest("install what it needs, or add that to setup")
 	default:
 		const fix = "if it passes in your checkout, it needs setup or copy; " +
 			"if base is meant to be red, tasks run one at a time until one fixes it"
-		r.addFailure(Warn, fix, "", t)
+		r.addFailure(Warn, "", t).suggest(fix)
 	}
 	return false
 }
@@ -88,36 +90,38 @@ func (r *rehearsal) checksSideBySide(ctx context.Context) {
 	r.begin("checks side by side", "running them twice at once")
 	for _, t := range r.runChecks(ctx, "side-by-side-1.log", "side-by-side-2.log") {
 		if t.err != nil {
-			r.add(Fail, "", "%s", text.Line(t.err.Error()))
+			r.fail("%s", text.Line(t.err.Error()))
 			return
 		}
 		if t.failure != nil {
-			const fix = "derive ports and shared files from $AUTOBUILD_SLOT, or set max_parallel_checks: 1"
-			r.addFailure(Warn, fix, "they clash when run twice at once: ", t)
+			r.addFailure(Warn, "they clash when run twice at once: ", t).
+				suggest("derive ports and shared files from $AUTOBUILD_SLOT, or set max_parallel_checks: 1")
 			return
 		}
 	}
-	r.add(Pass, "", "they also pass twice at once")
+	r.pass("they also pass twice at once")
 }
 
 func (r *rehearsal) commit(ctx context.Context) {
 	r.begin("trial commit", "committing with your hooks and signing")
 	err := integrate.TrialCommit(ctx, r.p, r.base.Base)
 	if err != nil {
-		r.add(Fail, "fix the hook or the signing, or set commit_message to suit them", "%s", text.Line(err.Error()))
+		r.fail("%s", text.Line(err.Error())).
+			suggest("fix the hook or the signing, or set commit_message to suit them")
 		return
 	}
-	r.add(Pass, "", "your hooks and signing accept a landing commit")
+	r.pass("your hooks and signing accept a landing commit")
 }
 
 func (r *rehearsal) push(ctx context.Context) {
 	r.begin("trial push", "trying a dry-run push to "+r.p.Config.Remote)
 	err := integrate.TrialPush(ctx, r.p, r.base.Base)
 	if err != nil {
-		r.add(Fail, "make git push work with no prompt", "%v", err)
+		r.fail("%v", err).
+			suggest("make git push work with no prompt")
 		return
 	}
-	r.add(Pass, "", "%s accepts a dry-run push", r.p.Config.Remote)
+	r.pass("%s accepts a dry-run push", r.p.Config.Remote)
 }
 
 // trial is one run of setup and the checks.
@@ -139,7 +143,7 @@ func (r *rehearsal) runChecks(ctx context.Context, logs ...string) []trial {
 			check := reaper.Check{Commit: r.base.Base, Commands: reaper.Commands(r.p.Config), Log: t.log}
 			t.failure, t.err = checker.Check(ctx, check)
 			if t.failure == nil {
-				_ = os.Remove(t.log)
+				_ = os.Remove(t.log) // the next rehearsal removes it otherwise
 			}
 		})
 	}
@@ -169,15 +173,12 @@ func (r *rehearsal) await(running *sync.WaitGroup, log string) {
 	}
 }
 
-func (r *rehearsal) addFailure(level Level, fix, prefix string, t trial) {
-	r.findings = append(r.findings, Finding{
-		Check:   r.name,
-		Level:   level,
-		Message: prefix + t.failure.String(),
-		Fix:     fix,
-		Output:  lastLines(t.failure.Output, shownLines),
-		Log:     t.log,
-	})
+// addFailure adds a finding that holds the end of a failed trial's output.
+func (r *rehearsal) addFailure(level Level, prefix string, t trial) *Finding {
+	f := r.add(level, "%s", prefix+t.failure.String())
+	f.Output = lastLines(t.failure.Output, shownLines)
+	f.Log = t.log
+	return f
 }
 
 // endOf reads the last few lines of a file, if it can.
@@ -188,8 +189,8 @@ func endOf(path string) string {
 		return ""
 	}
 	defer file.Close()
-	_, _ = file.Seek(-size, io.SeekEnd) // a shorter file is read from its start
-	data, _ := io.ReadAll(io.LimitReader(file, size))
+	_, _ = file.Seek(-size, io.SeekEnd)               // a shorter file is read from its start
+	data, _ := io.ReadAll(io.LimitReader(file, size)) // any part of it will do
 	return string(data)
 }
 

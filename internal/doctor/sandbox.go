@@ -3,8 +3,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
@@ -14,28 +12,41 @@ import (
 	"autobuild/session/worktree"
 )
 
+// sandbox checks the sandbox's settings, and that git runs inside it.
 func (e *exam) sandbox(ctx context.Context) {
 	box := e.p.Pool.Sandbox()
-	if _, err := box.Wrap(sandbox.Spec{}, proc.Cmd{Argv: []string{"true"}}); err != nil {
-		e.add(Fail, "", "%v", err)
+	if _, err := box.Wrap(sandbox.Spec{}, proc.Cmd{Argv: []string{"true"}}); e.failed(err) {
 		return
 	}
-	switch c := e.p.Config; {
-	case !box.On() && (len(c.SandboxMounts) > 0 || !c.SandboxCheckNetwork || c.SandboxImage+c.SandboxDockerfile != ""):
-		e.add(Warn, "set sandbox to bubblewrap, podman or docker", "there is no sandbox, so its mounts, image and network settings do nothing")
-	case !box.On() || e.DryRun:
-	default:
-		if _, err := box.Try(ctx, sandbox.Spec{Network: box.CheckNetwork()}, "git", "--version"); errors.Is(err, sandbox.ErrCannotStart) {
-			e.add(Fail, "see docs/guides/security.md", "%s", text.Line(err.Error()))
-		} else if err != nil {
-			e.add(Fail, "install git there", "git does not run in the sandbox: %s", text.Line(err.Error()))
+	if !box.On() {
+		if hasSandboxSettings(e.p.Config) {
+			e.warn("there is no sandbox, so its mounts, image and network settings do nothing").
+				suggest("set sandbox to bubblewrap, podman or docker")
 		}
-		e.pass("%s confines sessions, setup, checks and commit hooks", c.Sandbox)
+		return
+	}
+	if e.DryRun {
+		return
+	}
+	_, err := box.Try(ctx, sandbox.Spec{Network: box.CheckNetwork()}, "git", "--version")
+	switch {
+	case errors.Is(err, sandbox.ErrCannotStart):
+		e.fail("%s", text.Line(err.Error())).
+			suggest("see docs/guides/security.md")
+	case err != nil:
+		e.fail("git does not run in the sandbox: %s", text.Line(err.Error())).
+			suggest("install git there")
+	default:
+		e.pass("%s confines sessions, setup, checks and commit hooks", e.p.Config.Sandbox)
 	}
 }
 
-// Confined starts the chosen agent in the
-// sandbox. It says what it found there, or why no session could start.
+func hasSandboxSettings(c config.Config) bool {
+	hasImage := c.SandboxImage != "" || c.SandboxDockerfile != ""
+	return hasImage || len(c.SandboxMounts) > 0 || !c.SandboxCheckNetwork
+}
+
+// Confined starts the chosen agent in the sandbox. It says what it found there, or why no session could start.
 func Confined(ctx context.Context, root string, c config.Config, choice session.Choice) (string, error) {
 	a, request, err := session.Request(root, c, choice)
 	if err != nil {
@@ -45,7 +56,7 @@ func Confined(ctx context.Context, root string, c config.Config, choice session.
 	if err != nil {
 		return "", err
 	}
-	version, login, err := sandbox.Sandbox{Config: c, Root: root}.Probe(ctx, sandbox.Spec{Agent: a.Name, Provider: request.Provider}, program)
-	parts := []string{strings.TrimSpace(a.Name + " " + version), login}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "; "), err
+	box := sandbox.Sandbox{Config: c, Root: root}
+	version, login, err := box.Probe(ctx, sandbox.Spec{Agent: a.Name, Provider: request.Provider}, program)
+	return describeAgent(a.Name, version, login), err
 }

@@ -4,13 +4,50 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/reaper"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
+
+// checks checks that there are checks, and that setup and the checks will find their programs.
+func (e *exam) checks(ctx context.Context) {
+	c := e.p.Config
+	if !c.VerifyChecks {
+		e.warn("checks are turned off, so work lands untested").
+			suggest("set verify_checks: true")
+		return
+	}
+	if len(c.Checks) == 0 {
+		e.warn("there are no checks, so work lands untested").
+			suggest("list your test commands under checks in " + config.Path)
+	}
+	if !c.Fleet.On() { // the workers' programs cannot be seen from here
+		e.findPrograms(ctx)
+	}
+	e.otherwisePass("%s", strings.Join(c.Checks, "; "))
+}
+
+func (e *exam) findPrograms(ctx context.Context) {
+	c := e.p.Config
+	for i, command := range slices.Concat(c.Setup, c.Checks) {
+		program := reaper.Program(command)
+		isPath := strings.Contains(program, "/") // a file of the project's may be a task's to write
+		if program == "" || command == config.SetupAuto || isPath {
+			continue
+		}
+		missing := Fail
+		if i > 0 && len(c.Setup) > 0 {
+			missing = Warn // setup may install it
+		}
+		e.findProgram(ctx, program, command, missing)
+	}
+}
 
 // findProgram looks for a command's program as setup and the checks will. If it is missing, the finding has that level.
 func (e *exam) findProgram(ctx context.Context, program, command string, missing Level) {
@@ -25,22 +62,24 @@ func (e *exam) findProgram(ctx context.Context, program, command string, missing
 	switch {
 	case !installed && untracked >= 0:
 		const problem = "%s is only among your checkout's untracked files, which no worktree has, and `%s` needs it"
-		e.add(missing, "have setup install it", problem, program, command)
+		e.add(missing, problem, program, command).
+			suggest("have setup install it")
 	case !installed:
 		where := "PATH"
 		if e.p.Config.Sandboxed() {
 			where = "PATH in the sandbox"
 		}
-		e.add(missing, "install it, or fix the command", "%s is not on %s, and `%s` needs it", program, where, command)
+		e.add(missing, "%s is not on %s, and `%s` needs it", program, where, command).
+			suggest("install it, or fix the command")
 	case untracked >= 0 && len(e.p.Config.Setup) == 0:
-		const problem = "no worktree has your %s, so `%s` runs another %s"
-		e.add(Warn, "have setup install it", problem, search.InCheckout[untracked], command, program)
+		e.warn("no worktree has your %s, so `%s` runs another %s", search.InCheckout[untracked], command, program).
+			suggest("have setup install it")
 	}
 }
 
 // inWorktree reports whether a worktree of base has a file before setup runs.
 func (e *exam) inWorktree(name string) bool {
-	tracked, _ := e.p.Repo.Lookup(e.base.Base, name)
+	tracked, _ := e.p.Repo.Lookup(e.base.Base, name) // what git cannot look up counts as untracked
 	if tracked.ID != "" {
 		return true
 	}
