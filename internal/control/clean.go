@@ -13,6 +13,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/eval"
+	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/workspace"
@@ -28,44 +29,89 @@ type Litter struct {
 	Work      []string `json:"work"`             // ids of the tasks whose unlanded work and records go
 }
 
-// FindLitter lists the idle worktrees and the logs of landed tasks, and with all, everything else that no session is using.
+// FindLitter lists the idle worktrees and the logs of landed tasks.
+// With all, it lists everything else that no session is using too.
 func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*Litter, error) {
-	running := p.Supervisor(p.Config.BaseBranch).Held()
+	running := supervisor(p).Held()
 	if all && running {
 		return nil, fmt.Errorf("%w; end it first with: autobuild stop", scheduler.ErrBusy)
 	}
-	base, err1 := p.Snapshot()
-	records, err2 := p.Records(ctx, nil)
-	if err := errors.Join(err1, err2); err != nil {
+	base, baseErr := p.Snapshot()
+	records, recordsErr := p.Records(ctx, nil)
+	if err := errors.Join(baseErr, recordsErr); err != nil {
 		return nil, err
 	}
-	landed := func(id string) bool { t := base.Task(id); return t != nil && t.Status == backlog.Done }
-	l := &Litter{Worktrees: []string{}, Logs: []string{}, Work: []string{}}
-	live := func(id string) bool { return p.Claim(id).Held() || records[id] != nil && records[id].OnFleet() }
-	for _, r := range store.Sorted(records) {
-		if all && p.Own(r) != nil && !landed(r.Task) && r.State != backlog.StateDone && !live(r.Task) {
-			l.Work = append(l.Work, r.Task)
-		}
+	tasks := taskFacts{p: p, base: base, records: records}
+	l := &Litter{Worktrees: []string{}, Logs: tasks.unusedLogs(all), Work: []string{}}
+	if all {
+		l.Work = tasks.unlanded()
 	}
-	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
-	for _, dir := range sessions {
-		task := eval.Unnumbered(dir.Name())
-		if judged, _, ok := strings.Cut(task, eval.JudgeMark); ok && base.Task(task) == nil {
-			task = eval.Unnumbered(judged)
-		}
-		if verified, _, ok := strings.Cut(task, store.VerifyMark); ok && base.Task(task) == nil {
-			task = verified
-		}
-		if landed(task) || all && !live(task) {
-			l.Logs = append(l.Logs, filepath.Join(config.SessionsDir, dir.Name()))
-		}
-	}
-	worktrees, err := p.Pool.Sweep(!running, true, func(owner proc.Owner) bool { return p.Running(ctx, owner) })
-	l.Worktrees = append(l.Worktrees, worktrees...)
-	if _, err := os.Stat(p.Pool.Caches()); all && err == nil {
+	if all && git.Exists(p.Pool.Caches()) {
 		l.Caches = p.Pool.Caches()
 	}
+	worktrees, err := p.Pool.Sweep(!running, true, isRunning(ctx, p))
+	l.Worktrees = append(l.Worktrees, worktrees...)
 	return l, err
+}
+
+func isRunning(ctx context.Context, p *workspace.Project) func(proc.Owner) bool {
+	return func(owner proc.Owner) bool { return p.Running(ctx, owner) }
+}
+
+// taskFacts is what a clean decides from.
+type taskFacts struct {
+	p       *workspace.Project
+	base    workspace.Snapshot
+	records map[string]*store.Record
+}
+
+func (f taskFacts) landed(task string) bool {
+	t := f.base.Task(task)
+	return t != nil && t.Status == backlog.Done
+}
+
+func (f taskFacts) hasSession(task string) bool {
+	r := f.records[task]
+	onFleet := r != nil && r.OnFleet()
+	return onFleet || f.p.Claim(task).Held()
+}
+
+// unlanded lists the tasks that were tried on this base, have not landed, and have no session.
+func (f taskFacts) unlanded() []string {
+	tasks := []string{}
+	for _, r := range store.Sorted(f.records) {
+		landed := f.landed(r.Task) || r.State == backlog.StateDone
+		if f.p.Own(r) != nil && !landed && !f.hasSession(r.Task) {
+			tasks = append(tasks, r.Task)
+		}
+	}
+	return tasks
+}
+
+// unusedLogs lists the session folders of the landed tasks, and with all, of any task that has no session.
+func (f taskFacts) unusedLogs(all bool) []string {
+	logs := []string{}
+	folders, _ := os.ReadDir(f.p.Path(config.SessionsDir)) // there is none before the first session
+	for _, folder := range folders {
+		task := f.taskOfSession(folder.Name())
+		if f.landed(task) || all && !f.hasSession(task) {
+			logs = append(logs, filepath.Join(config.SessionsDir, folder.Name()))
+		}
+	}
+	return logs
+}
+
+// taskOfSession reads the task's id from the name of its own session, its verifier's, or a judge's of either.
+// An id may itself hold what marks those, so a name that is a task's is cut no further.
+func (f taskFacts) taskOfSession(name string) string {
+	task := eval.Unnumbered(name)
+	if judged, _, ok := strings.Cut(task, eval.JudgeMark); ok && f.base.Task(task) == nil {
+		task = eval.Unnumbered(judged)
+	}
+	if verified, _, ok := strings.Cut(task, store.VerifyMark); ok && f.base.Task(task) == nil {
+		task = verified
+	}
+	return task
 }
 
 // Remove removes the litter.
@@ -75,7 +121,7 @@ func (l *Litter) Remove(ctx context.Context, p *workspace.Project) error {
 			return err
 		}
 	}
-	_, err := p.Pool.Sweep(!p.Supervisor(p.Config.BaseBranch).Held(), false, func(owner proc.Owner) bool { return p.Running(ctx, owner) })
+	_, err := p.Pool.Sweep(!supervisor(p).Held(), false, isRunning(ctx, p))
 	err = errors.Join(err, worktree.RemoveAll(l.Caches))
 	for _, dir := range l.Logs {
 		err = errors.Join(err, worktree.RemoveAll(p.Path(dir)))
@@ -83,17 +129,19 @@ func (l *Litter) Remove(ctx context.Context, p *workspace.Project) error {
 	return err
 }
 
+// discard deletes a task's records, and its branch unless a person or another base is using that.
 func discard(ctx context.Context, p *workspace.Project, task string) error {
-	if err := (runner.Runners{Store: p.Store, Pool: p.Pool}).Adopt(ctx, task); err != nil { // ends what a dead runner left
+	runners := runner.Runners{Store: p.Store, Pool: p.Pool}
+	if err := runners.Adopt(ctx, task); err != nil { // ends what a dead runner left
 		return err
 	}
 	r, err := p.Record(task)
 	if err != nil || r == nil {
 		return err
 	}
-	tip, err1 := p.Repo.Resolve(r.BranchRef())
-	theirs, err2 := p.Pool.PeoplesBranches(ctx)
-	if err := errors.Join(err1, err2); err != nil {
+	tip, tipErr := p.Repo.Resolve(r.BranchRef())
+	theirs, theirsErr := p.Pool.PeoplesBranches(ctx)
+	if err := errors.Join(tipErr, theirsErr); err != nil {
 		return err
 	}
 	isAnotherBases := slices.ContainsFunc(r.Others, func(other *store.Record) bool {

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -18,51 +19,71 @@ import (
 
 // StopTask holds a task until it is retried. If it has a session, that is ended and its work saved.
 func StopTask(ctx context.Context, p *workspace.Project, row status.Row) error {
-	if row.State != backlog.StateInProgress && row.State != backlog.StateQueued && row.State != backlog.StateTodo && row.State != backlog.StateWaiting {
+	stoppable := []backlog.State{backlog.StateInProgress, backlog.StateQueued, backlog.StateTodo, backlog.StateWaiting}
+	if !slices.Contains(stoppable, row.State) {
 		return wrongState(row, "stop")
 	}
 	for {
-		r, err := p.Record(row.ID)
+		hasSession, err := hold(p, row)
+		if errors.Is(err, store.ErrStale) { // a run wrote a record first
+			continue
+		}
 		if err != nil {
 			return err
-		} else if r == nil {
-			r = &store.Record{Task: row.ID}
 		}
-		kind := r.Kind
-		if kind != store.Started && p.Own(r) == nil {
-			r.Rebase(p.Config.BaseBranch)
-		}
-		if r.Hold = true; kind != store.Started {
-			if r.State == backlog.StateDone && r.Hash == row.Task.Hash {
-				return workspace.Refuse("%s has just landed; take it back with: autobuild undo %[1]s", row.ID)
-			}
-			if kind == store.Exited && r.Cause == store.Stopped {
-				r.Attempts--
-			}
-			kind, r.Hash = store.Steered, row.Task.Hash
-			r.State, r.Reason = backlog.StateHeld, "you stopped it"
-		}
-		if err := p.Append(r, kind); errors.Is(err, store.ErrStale) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		supervised := p.Supervisor(p.Config.BaseBranch).Signal(scheduler.Wake)
-		if kind != store.Started {
+		supervised := supervisor(p).Signal(scheduler.Wake)
+		if !hasSession {
 			return nil
 		}
-		if err := endSessions(ctx, p, row.ID); err != nil || supervised {
+		if err := endSessions(ctx, p, row.ID); err != nil {
 			return err
 		}
+		if supervised {
+			return nil
+		}
+		// No run will judge the ended session, so the next turn marks the task as held.
 	}
+}
+
+// hold records that a person stopped a task. A task with a session keeps its state until that has ended.
+func hold(p *workspace.Project, row status.Row) (hasSession bool, err error) {
+	r, err := p.Record(row.ID)
+	if err != nil {
+		return false, err
+	}
+	if r == nil {
+		r = &store.Record{Task: row.ID}
+	}
+	kind := r.Kind
+	if kind == store.Started {
+		r.Hold = true
+		return true, p.Append(r, store.Started)
+	}
+	if p.Own(r) == nil {
+		r.Rebase(p.Config.BaseBranch)
+	}
+	if r.State == backlog.StateDone && r.Hash == row.Task.Hash {
+		return false, workspace.Refuse("%s has just landed; take it back with: autobuild undo %[1]s", row.ID)
+	}
+	if kind == store.Exited && r.Cause == store.Stopped {
+		r.Attempts-- // a stopped session uses no attempt
+	}
+	r.Hold = true
+	r.Hash = row.Task.Hash
+	r.State = backlog.StateHeld
+	r.Reason = "you stopped it"
+	return false, p.Append(r, store.Steered)
+}
+
+// sessionHost is where sessions run: on this machine, or on a fleet.
+type sessionHost interface {
+	Stop(task string)
+	Adopt(ctx context.Context, task string) error
 }
 
 // endSessions stops the tasks' sessions, here or on the fleet, and returns once their work is saved.
 func endSessions(ctx context.Context, p *workspace.Project, tasks ...string) error {
-	var sessions interface {
-		Stop(task string)
-		Adopt(ctx context.Context, task string) error
-	} = runner.Runners{Store: p.Store, Pool: p.Pool}
+	var sessions sessionHost = runner.Runners{Store: p.Store, Pool: p.Pool}
 	if p.Config.Fleet.On() && len(tasks) > 0 {
 		workers, err := fleet.Open(ctx, p, func(event.Event) {})
 		if err != nil {
@@ -81,18 +102,23 @@ func endSessions(ctx context.Context, p *workspace.Project, tasks ...string) err
 	return errors.Join(errs...)
 }
 
-// StopRun ends the supervisor and every session, and returns once their work is saved. It reports whether anything was running.
+// StopRun ends the supervisor and every session, and returns once their work is saved.
+// It reports whether anything was running.
 func StopRun(ctx context.Context, p *workspace.Project) (stopped bool, err error) {
-	supervisor := p.Supervisor(p.Config.BaseBranch)
-	if stopped = supervisor.Signal(syscall.SIGTERM); stopped {
-		supervisor.Await()
+	if supervisor(p).Signal(syscall.SIGTERM) {
+		stopped = true
+		supervisor(p).Await()
 	}
 	records, err := p.Records(ctx, nil)
-	var running []string
+	var started []string
 	for task, r := range records {
-		if p.Own(r) != nil && r.Kind == store.Started {
-			running, stopped = append(running, task), p.Claim(task).Held() || r.OnFleet() || stopped
+		if p.Own(r) == nil || r.Kind != store.Started {
+			continue
+		}
+		started = append(started, task)
+		if p.Claim(task).Held() || r.OnFleet() {
+			stopped = true
 		}
 	}
-	return stopped, errors.Join(err, endSessions(ctx, p, running...))
+	return stopped, errors.Join(err, endSessions(ctx, p, started...))
 }

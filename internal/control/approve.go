@@ -1,0 +1,86 @@
+package control
+
+import (
+	"context"
+
+	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/status"
+	"autobuild/internal/text"
+	"autobuild/internal/workspace"
+	"autobuild/reaper"
+)
+
+// Approve sends a task's work to the checks as it is, with any commits that a
+// person added to its branch, past the verifier. It returns the protected paths that it accepts.
+func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths []string, err error) {
+	if !canApprove(row) {
+		return nil, wrongState(row, "approve")
+	}
+	err = change(p, row, func(r *store.Record) (err error) {
+		if _, err := p.TakeBranch(ctx, r); err != nil {
+			return err
+		}
+		if !r.HasWork() {
+			return workspace.Refuse("%s has no work to approve; type: autobuild retry %s", row.ID, text.Quote(row.ID))
+		}
+		// Consent covers only what the person was told of.
+		switch r.Cause {
+		case store.Protected:
+			paths, err = approveProtected(p, row.Task, r)
+			if err != nil {
+				return err
+			}
+		case store.TooLarge:
+			r.Approved = append(r.Approved, reaper.SizeApproval(r))
+		}
+		r.LeaveClosedPR()
+		r.Set(backlog.StateQueued, store.Complete, "")
+		r.Hold = false
+		r.Hash = row.Task.Hash
+		overruleVerifier(r)
+		return nil
+	})
+	return paths, err
+}
+
+// canApprove holds for a valid task that has failed, or that a person stopped.
+func canApprove(row status.Row) bool {
+	if row.Record == nil || row.Task.Status.Held() || row.State == backlog.StateInvalid {
+		return false
+	}
+	return row.State.Failed() || row.Record.Hold
+}
+
+// approveProtected accepts each change that the work makes to a protected path, and returns the paths.
+func approveProtected(p *workspace.Project, t *backlog.Task, r *store.Record) ([]string, error) {
+	changes, err := p.Repo.Diff(r.Fork, r.Work)
+	if err != nil {
+		return nil, err
+	}
+	protected, err := reaper.Protected(reaper.Work{Task: t, Changes: changes, Config: p.Config, Repo: p.Repo})
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, c := range protected {
+		paths = append(paths, c.Path)
+		r.Approved = append(r.Approved, reaper.Approval(c.Path, c.New))
+	}
+	return paths, nil
+}
+
+// overruleVerifier marks the work as approved, and keeps what the verifier has said of it.
+func overruleVerifier(r *store.Record) {
+	if r.Cleared() {
+		return
+	}
+	ofOlderWork := r.Verification.Session != r.Sessions && !r.Verifies()
+	if ofOlderWork {
+		r.Verification = r.NewVerification()
+	}
+	r.Verification.Approved = true
+	r.Verification.Work = r.Work
+	r.Verification.Session = r.Sessions
+	r.Verification.Hash = r.Hash
+}
