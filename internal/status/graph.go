@@ -29,36 +29,64 @@ type Node struct {
 
 // Graph takes time in proportion to the tasks and their dependencies.
 func (s *Overview) Graph() *Graph {
-	n := len(s.Tasks)
-	g := &Graph{Version: workspace.JSONVersion, Tasks: make([]Node, n), CriticalPath: []string{}}
-	all, depth, chain, before := make([]int, n), make([]int, n), make([]int, n), make([]int, n)
-	for i := range all {
+	g := &Graph{Version: workspace.JSONVersion, Tasks: make([]Node, len(s.Tasks)), CriticalPath: []string{}}
+	all := make([]int, len(s.Tasks))
+	for i := range s.Tasks {
 		all[i] = i
+		g.Tasks[i] = s.node(i)
 	}
-	end := -1
-	for _, i := range s.Snapshot.Needs(all...) {
-		row := s.Tasks[i]
-		node := Node{ID: row.ID, Title: row.Title, State: row.State, DependsOn: noIDs, Needs: s.Snapshot.Dependencies(i), Parent: -1}
-		deepest, longest := 0, 0
-		before[i] = -1
-		for _, d := range node.Needs { // one that closes a cycle has no depth yet
-			node.DependsOn = append(node.DependsOn, s.Tasks[d].ID)
-			if depth[d] > deepest {
-				deepest, node.Parent = depth[d], d
-			}
-			if chain[d] > longest {
-				longest, before[i] = chain[d], d
-			}
-		}
-		if g.Tasks[i], depth[i] = node, deepest+1; row.State != backlog.StateDone {
-			if chain[i] = longest + 1; end < 0 || chain[i] > chain[end] {
-				end = i
-			}
+	order := s.Snapshot.Needs(all...)
+	g.findParents(order)
+	g.findCriticalPath(order)
+	return g
+}
+
+func (s *Overview) node(i int) Node {
+	row := s.Tasks[i]
+	node := Node{ID: row.ID, Title: row.Title, State: row.State, DependsOn: noIDs, Needs: s.Snapshot.Dependencies(i)}
+	for _, needed := range node.Needs {
+		node.DependsOn = append(node.DependsOn, s.Tasks[needed].ID)
+	}
+	return node
+}
+
+// findParents sets each Parent. In order, a task comes after its dependencies, but for
+// one that closes a cycle. That one has no depth yet, so it is never chosen.
+func (g *Graph) findParents(order []int) {
+	depth := make([]int, len(g.Tasks))
+	for _, i := range order {
+		parent, deepest := greatest(g.Tasks[i].Needs, depth)
+		g.Tasks[i].Parent = parent
+		depth[i] = deepest + 1
+	}
+}
+
+func (g *Graph) findCriticalPath(order []int) {
+	length := make([]int, len(g.Tasks)) // of the longest chain of open tasks that ends at each
+	before := make([]int, len(g.Tasks)) // the task before each in that chain
+	for _, i := range order {
+		previous, longest := greatest(g.Tasks[i].Needs, length)
+		before[i] = previous
+		if g.Tasks[i].State != backlog.StateDone {
+			length[i] = longest + 1
 		}
 	}
+	end, _ := greatest(order, length)
 	for i := end; i >= 0; i = before[i] {
-		g.Tasks[i].Critical, g.CriticalPath = true, append(g.CriticalPath, g.Tasks[i].ID)
+		g.Tasks[i].Critical = true
+		g.CriticalPath = append(g.CriticalPath, g.Tasks[i].ID)
 	}
 	slices.Reverse(g.CriticalPath)
-	return g
+}
+
+// greatest returns the first of the tasks with the greatest score, and that score. It is -1 if none scores above 0.
+func greatest(tasks, scores []int) (task, score int) {
+	task = -1
+	for _, i := range tasks {
+		if scores[i] > score {
+			task = i
+			score = scores[i]
+		}
+	}
+	return task, score
 }

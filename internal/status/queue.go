@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/workspace"
 )
 
@@ -39,30 +40,47 @@ type postedQueue struct {
 
 func queuePath(p *workspace.Project) string { return p.RunPath(p.Config.BaseBranch, "queue.json") }
 
-// PostQueue tells other commands of the merge queue, if it can.
+// PostQueue tells other commands of the merge queue, if it can. Without that, they show each task as waiting.
 func PostQueue(p *workspace.Project, queue []Queued) {
 	if len(queue) == 0 {
 		_ = os.Remove(queuePath(p))
-	} else if data, err := json.Marshal(postedQueue{workspace.JSONVersion, queue}); err == nil {
+		return
+	}
+	if data, err := json.Marshal(postedQueue{Version: workspace.JSONVersion, Queue: queue}); err == nil {
 		_ = workspace.WriteFile(queuePath(p), data)
 	}
 }
 
-// readQueue lists the queued tasks, head first. The records say which they are, and a live supervisor's post says how far.
+// readPostedQueue is empty if the file is missing or damaged.
+func readPostedQueue(p *workspace.Project) []Queued {
+	data, err := os.ReadFile(queuePath(p))
+	if err != nil {
+		return nil
+	}
+	var posted postedQueue
+	if err := json.Unmarshal(data, &posted); err != nil {
+		return nil
+	}
+	return posted.Queue
+}
+
+// readQueue lists the queued tasks, head first. The records say which they are, and a
+// live supervisor's post says how far each has come.
 func readQueue(p *workspace.Project, s *Overview) []Queued {
 	queue := []Queued{}
 	if s.Counts[backlog.StateQueued] == 0 {
 		return queue
 	}
-	var posted postedQueue
+	var posted []Queued
 	supervised := p.Supervisor(s.Base).Held()
-	if data, err := os.ReadFile(queuePath(p)); err == nil && supervised {
-		_ = json.Unmarshal(data, &posted)
+	if supervised {
+		posted = readPostedQueue(p)
 	}
 	listed := make([]bool, len(s.Tasks))
-	for _, q := range posted.Queue {
+	for _, q := range posted {
 		if i, ok := s.Snapshot.Index(q.Task); ok && s.Tasks[i].State == backlog.StateQueued {
-			queue, listed[i] = append(queue, q), true
+			queue = append(queue, q)
+			listed[i] = true
 		}
 	}
 	for i, row := range s.Tasks {
@@ -70,11 +88,16 @@ func readQueue(p *workspace.Project, s *Overview) []Queued {
 			continue
 		}
 		q := Queued{Task: row.ID, Stage: StageWaiting}
-		if v := row.Record.Verification; supervised && v.Outcome == "" && !v.Approved && row.Record.Verifies() {
-			q.Stage, q.Since = StageVerifying, v.Start
+		if supervised && awaitsVerdict(row.Record) {
+			q.Stage = StageVerifying
+			q.Since = row.Record.Verification.Start
 			s.Tasks[i].Reason = cmp.Or(row.Reason, "it is with the verifier")
 		}
 		queue = append(queue, q)
 	}
 	return queue
+}
+
+func awaitsVerdict(r *store.Record) bool {
+	return r.Verification.Outcome == "" && !r.Verification.Approved && r.Verifies()
 }
