@@ -3,47 +3,64 @@ package integrate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
-	"autobuild/internal/crash"
-	"autobuild/internal/event"
+	"github.com/cenkalti/backoff/v5"
+
+	"autobuild/backlog/store"
+	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
-	"autobuild/reaper"
 )
+
+// This file is every exchange with the git remote.
 
 // networkTimeout bounds one fetch or push.
 const networkTimeout = 10 * time.Minute
 
 const dryRun = "--dry-run"
 
-var fetchArgs = []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"}
+// taskBranchPrefix holds the remote's task branches as they were last fetched.
+// They are kept apart from git's own, which a person's fetch could move while we look at them.
+const taskBranchPrefix = "refs/autobuild/remote/"
+
+// fetchCommand is a git fetch that does only what its arguments say, whatever the user's settings.
+func fetchCommand(args ...string) []string {
+	return append([]string{
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-maintenance",
+	}, args...)
+}
 
 func trackingRef(p *workspace.Project, branch string) string {
 	return "refs/remotes/" + p.Config.Remote + "/" + branch
 }
 
-// retrying calls try until it succeeds, reports that another try is of no use, or integration_max_retries are spent.
-func retrying(ctx context.Context, p *workspace.Project, try func() (again bool, err error)) error {
-	for n := 0; ; n++ {
-		again, err := try()
-		if err == nil || !again || n >= p.Config.IntegrationMaxRetries {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(time.Second << min(n, 5)):
-		}
-	}
+func trackingSpec(p *workspace.Project, branch string) string {
+	return "+refs/heads/" + branch + ":" + trackingRef(p, branch)
 }
 
-// network runs a git command that talks to the remote about one branch.
+func doubling(first, longest time.Duration) backoff.BackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: first, Multiplier: 2, MaxInterval: longest}
+}
+
+// retrying calls try until it succeeds, returns a backoff.Permanent error, or integration_max_retries are spent.
+func retrying(ctx context.Context, p *workspace.Project, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, try() },
+		backoff.WithBackOff(doubling(time.Second, 32*time.Second)),
+		backoff.WithMaxTries(uint(p.Config.IntegrationMaxRetries)+1),
+		backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// network runs a step that talks to the remote about one branch. Its error is short, and holds no secret.
 func network(ctx context.Context, p *workspace.Project, branch string, step func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
-	if err := p.Covered(p.Config.BaseBranch, []string{trackingRef(p, branch)}, func() error { return step(ctx) }); err != nil {
+	err := p.Covered(p.Config.BaseBranch, []string{trackingRef(p, branch)}, func() error { return step(ctx) })
+	if err != nil {
 		return errors.New(text.Head(text.Line(text.Redact(err.Error())), 500))
 	}
 	return nil
@@ -51,30 +68,9 @@ func network(ctx context.Context, p *workspace.Project, branch string, step func
 
 func fetch(ctx context.Context, p *workspace.Project, branch string) error {
 	return network(ctx, p, branch, func(ctx context.Context) error {
-		args := slices.Concat(fetchArgs, []string{"--", p.Config.Remote, "+refs/heads/" + branch + ":" + trackingRef(p, branch)})
-		_, err := p.Repo.Run(ctx, args...)
+		_, err := p.Repo.Run(ctx, fetchCommand("--", p.Config.Remote, trackingSpec(p, branch))...)
 		return err
 	})
-}
-
-// push sets a branch on the remote to commit, if it is at old there. An empty old means that it must not exist.
-func push(ctx context.Context, p *workspace.Project, branch, old, commit string, flags ...string) error {
-	return network(ctx, p, branch, func(ctx context.Context) error {
-		if commit != "" && !slices.Contains(flags, dryRun) {
-			if err := p.Repo.PushLFS(ctx, p.Config.Remote, commit); err != nil {
-				return err
-			}
-		}
-		ref := "refs/heads/" + branch
-		args := slices.Concat([]string{"push", "--quiet", "--no-follow-tags", "--force-with-lease=" + ref + ":" + old}, flags)
-		_, err := p.Repo.WithHooks().Run(ctx, append(args, "--", p.Config.Remote, commit+":"+ref)...)
-		return err
-	})
-}
-
-// TrialPush asks the remote whether it would take a push, and changes nothing.
-func TrialPush(ctx context.Context, p *workspace.Project, base string) error {
-	return push(ctx, p, "autobuild/rehearsal", "", base, dryRun)
 }
 
 // FetchBase brings base up to date with the remote, if it lives there.
@@ -82,91 +78,104 @@ func FetchBase(ctx context.Context, p *workspace.Project) error {
 	if p.RemoteURL == "" {
 		return nil
 	}
-	return retrying(ctx, p, func() (bool, error) { return true, fetch(ctx, p, p.Config.BaseBranch) })
+	return retrying(ctx, p, func() error { return fetch(ctx, p, p.Config.BaseBranch) })
 }
 
-// Unpushed fails if the local base has commits that the remote's lacks.
-func Unpushed(ctx context.Context, p *workspace.Project) error {
-	local, err1 := p.Repo.Resolve(p.LocalRef())
-	remote, err2 := p.Repo.Resolve(p.BaseRef())
-	if err := errors.Join(err1, err2); err != nil || local == "" {
-		return err
+// FetchTaskBranches fetches base and every task's branch in one exchange, and returns their tips by task.
+// If the remote cannot be reached, the error is ErrUnreachable.
+func FetchTaskBranches(ctx context.Context, p *workspace.Project) (map[string]string, error) {
+	base := p.Config.BaseBranch
+	command := fetchCommand("--prune", "--no-prune-tags", "--refmap=", "--", p.Config.Remote,
+		trackingSpec(p, base), "+"+store.BranchRef("*")+":"+taskBranchPrefix+"*")
+	fetchAll := func(ctx context.Context) error {
+		return p.Covered(base, []string{"packed-refs"}, func() error {
+			_, err := p.Repo.Run(ctx, command...)
+			return err
+		})
 	}
-	if pushed, err := p.Repo.Contains(ctx, remote, local); pushed || err != nil {
-		return err
+	if err := retrying(ctx, p, func() error { return network(ctx, p, base, fetchAll) }); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	c := p.Config
-	return reaper.Haltf("%s has commits that %s lacks; push them with: git pull --rebase %[4]s %[3]s && git push %[4]s %[3]s",
-		c.BaseBranch, c.Remote, text.Quote(c.BaseBranch), text.Quote(c.Remote))
+	return p.Repo.Refs(ctx, taskBranchPrefix)
 }
 
-// refusal is a push that failed though the remote is there, and would take a push of base as it is.
-type refusal struct{ error }
+// ErrUnreachable means that the remote is down, which is no task's fault.
+var ErrUnreachable = errors.New("cannot fetch from the remote")
 
-// pushBase lands by pushing: the remote's branch is the truth, and the local one follows.
-// Only with insist is a refusal tried again.
-func pushBase(ctx context.Context, p *workspace.Project, events event.Sink, from, to string, insist bool) error {
-	if err := Unpushed(ctx, p); err != nil {
+// FetchObjects fetches what a ref of the remote points at, and stores no ref.
+func FetchObjects(ctx context.Context, p *workspace.Project, ref string) error {
+	return network(ctx, p, p.Config.BaseBranch, func(ctx context.Context) error {
+		_, err := p.Repo.Run(ctx, fetchCommand("--refmap=", "--", p.Config.Remote, ref)...)
 		return err
-	}
-	err := retrying(ctx, p, func() (bool, error) {
-		err := tryPush(ctx, p, from, to)
-		if _, refused := errors.AsType[refusal](err); refused {
-			return insist, err
-		}
-		return !errors.Is(err, errMoved), err
 	})
-	_, refused := errors.AsType[refusal](err)
-	switch {
-	case err == nil:
-		return FollowBase(ctx, p, events)
-	case refused || errors.Is(err, errMoved):
-		return err
-	}
-	return reaper.Haltf("cannot push %s: %w", p.Config.BaseBranch, err)
 }
 
-// tryPush pushes base once. Git says the same for a lost reply, a lost lease, an outage and a refusal, so it looks.
-func tryPush(ctx context.Context, p *workspace.Project, from, to string) error {
-	pushErr := push(ctx, p, p.Config.BaseBranch, from, to)
-	crash.Point("base-pushed")
-	tip, err := p.Repo.Resolve(p.BaseRef())
-	if tip == to || err != nil {
-		return err
+// RemoteTip fetches a branch, and returns its tip on the remote, or "" if it is not there.
+func RemoteTip(ctx context.Context, p *workspace.Project, branch string) (tip string, err error) {
+	const noSuchRef = 2 // the exit code of ls-remote
+	fetched := false
+	err = retrying(ctx, p, func() error {
+		failure := fetch(ctx, p, branch)
+		if failure == nil {
+			fetched = true
+			return nil
+		}
+		return network(ctx, p, branch, func(ctx context.Context) error {
+			_, err := p.Repo.Run(ctx, "ls-remote", "--exit-code", "--", p.Config.Remote, "refs/heads/"+branch)
+			if proc.ExitCode(err) == noSuchRef {
+				return nil
+			}
+			return failure
+		})
+	})
+	if !fetched {
+		return "", err
 	}
-	if err := fetch(ctx, p, p.Config.BaseBranch); err != nil {
-		return errors.Join(pushErr, err)
-	}
-	tip, err = p.Repo.Resolve(p.BaseRef())
-	switch {
-	case err != nil:
-		return errors.Join(pushErr, err)
-	case tip == from && pushErr != nil && TrialPush(ctx, p, from) == nil:
-		return refusal{pushErr}
-	case tip == from && pushErr != nil:
-		return pushErr
-	}
-	if arrived, err := p.Repo.Contains(ctx, tip, to); arrived || err != nil {
-		return err
-	}
-	return errMoved
+	return p.Repo.Resolve(trackingRef(p, branch))
 }
 
-// FollowBase fast-forwards the local base to the remote's, when landings are pushed.
-func FollowBase(ctx context.Context, p *workspace.Project, events event.Sink) error {
-	local, err1 := p.Repo.Resolve(p.LocalRef())
-	remote, err2 := p.Repo.Resolve(p.BaseRef())
-	if err := errors.Join(err1, err2); err != nil || !p.Config.Push || local == "" || remote == "" {
+func pushOnce(ctx context.Context, p *workspace.Project, branch, old, commit string, flags ...string) error {
+	return network(ctx, p, branch, func(ctx context.Context) error {
+		if commit != "" && !slices.Contains(flags, dryRun) {
+			if err := p.Repo.PushLFS(ctx, p.Config.Remote, commit); err != nil {
+				return err
+			}
+		}
+		ref := "refs/heads/" + branch
+		push := []string{"push", "--quiet", "--no-follow-tags", "--force-with-lease=" + ref + ":" + old}
+		what := []string{"--", p.Config.Remote, commit + ":" + ref}
+		_, err := p.Repo.WithHooks().Run(ctx, slices.Concat(push, flags, what)...)
 		return err
+	})
+}
+
+// Push sets a branch on the remote to commit, if it is at old there. An empty old means that it must not exist.
+// Git says the same for a lost reply, a lost lease, an outage and a refusal, so after an error the caller must look.
+func Push(ctx context.Context, p *workspace.Project, branch, old, commit string) error {
+	return retrying(ctx, p, func() error { return pushOnce(ctx, p, branch, old, commit) })
+}
+
+// PushBranch is Push, and does not fail if only the reply was lost.
+func PushBranch(ctx context.Context, p *workspace.Project, branch, old, commit string) error {
+	failure := Push(ctx, p, branch, old, commit)
+	if failure == nil {
+		return nil
 	}
-	if behind, err := p.Repo.Contains(ctx, remote, local); !behind {
-		return err
+	tip, err := RemoteTip(ctx, p, branch)
+	if tip == commit {
+		return nil
 	}
-	err := fastForward(ctx, p, local, remote)
-	if blocked, ok := errors.AsType[*obstacle](err); ok {
-		events.Say(event.Warning, "", "your "+p.Config.BaseBranch+" stays behind the remote's: "+blocked.Error())
-	} else if !errors.Is(err, errMoved) {
-		return err
-	}
-	return nil
+	return errors.Join(failure, err)
+}
+
+// DeleteRemoteBranch deletes a branch on the remote, if it is at tip there. It tries once.
+func DeleteRemoteBranch(ctx context.Context, p *workspace.Project, branch, tip string) error {
+	return p.Covered(p.Config.BaseBranch, []string{"packed-refs"}, func() error {
+		return pushOnce(ctx, p, branch, tip, "")
+	})
+}
+
+// RehearsePush asks the remote whether it would take a push, and changes nothing.
+func RehearsePush(ctx context.Context, p *workspace.Project, base string) error {
+	return pushOnce(ctx, p, "autobuild/rehearsal", "", base, dryRun)
 }

@@ -51,7 +51,8 @@ func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err 
 		}
 	}
 	c := settings.Config
-	if box, err = o.confine(root, c); err != nil {
+	box, err = o.confine(root, c)
+	if err != nil {
 		return job, box, err
 	}
 	job, err = NewJob(root, c, Choice{Agent: o.Agent, Model: o.Model, Provider: o.Provider})
@@ -156,13 +157,15 @@ func (o *Options) resolve() (err error) {
 			return fmt.Errorf("the schema is not a JSON object: %w", err)
 		}
 	}
-	if o.Env, err = sandbox.Variables(o.Env); err != nil {
+	o.Env, err = sandbox.Variables(o.Env)
+	if err != nil {
 		return err
 	}
 	if o.Sandbox != "" {
 		o.Settings = append(slices.Clone(o.Settings), "sandbox="+o.Sandbox)
 	}
-	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
+	o.Dir, err = filepath.Abs(o.Dir)
+	if err != nil {
 		return err
 	}
 	if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {

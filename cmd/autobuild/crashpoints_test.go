@@ -10,16 +10,14 @@ import (
 	"testing"
 )
 
-// coveredElsewhere names the test that kills at the crash points of a file, or
-// of a whole package folder, when a plain run does not reach them.
+// coveredElsewhere names the test that kills at the crash points of a package
+// when a plain run does not reach them.
 var coveredElsewhere = map[string]string{
-	"internal/watch":         "TestWatchFromIssueToFollowUp",
-	"internal/fleet":         "TestSupervisorKilledAtEachStep",
-	"integrate/publish.go":   "TestPulls",
-	"integrate/automerge.go": "TestPulls",
-	"integrate/branches.go":  "TestPulls",
-	"reaper/verifier":        "TestVerifierKilled",
-	"internal/request":       "TestDoKilledAtEachStep",
+	"internal/watch":   "TestWatchFromIssueToFollowUp",
+	"internal/fleet":   "TestSupervisorKilledAtEachStep",
+	"integrate/pr":     "TestPulls",
+	"reaper/verifier":  "TestVerifierKilled",
+	"internal/request": "TestDoKilledAtEachStep",
 }
 
 // detours lead a run to the crash points that are off its usual path.
@@ -47,11 +45,10 @@ func crashPoints(t *testing.T) (names []string) {
 			return err
 		}
 		source, err := fs.ReadFile(root, name)
-		_, file := coveredElsewhere[name]
-		_, folder := coveredElsewhere[path.Dir(name)]
+		_, covered := coveredElsewhere[path.Dir(name)]
 		if strings.HasSuffix(name, "_test.go") {
 			tests += string(source)
-		} else if !file && !folder {
+		} else if !covered {
 			for _, match := range call.FindAllSubmatch(source, -1) {
 				names = append(names, strings.Trim(string(match[1]), `"`))
 			}
@@ -77,7 +74,9 @@ func TestKillAtEveryCrashPoint(t *testing.T) {
 				t.Parallel()
 				n := newNight(t)
 				// The first session of a ends away from its branch, with a file uncommitted, and fails the check.
-				n.task("a", `if [ $N = 1 ]; then git commit -qm Aside --allow-empty; git checkout -q --detach HEAD^; write broken-a; report COMPLETE; fi
+				n.task("a", `if [ $N = 1 ]; then
+	git commit -qm Aside --allow-empty; git checkout -q --detach HEAD^; write broken-a; report COMPLETE
+fi
 rm -f broken-a; mark go`)
 				n.task("slow", "await go")
 				n.begin()

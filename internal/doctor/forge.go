@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"autobuild/integrate"
 	"autobuild/integrate/forge"
+	"autobuild/integrate/pr"
 	"autobuild/internal/config"
 )
 
@@ -14,7 +14,7 @@ func (e *exam) forge(ctx context.Context) {
 	if e.p.Config.Integration != config.ModePR {
 		return
 	}
-	f, err := integrate.OpenForge(ctx, e.p)
+	f, err := pr.OpenForge(ctx, e.p)
 	if err == nil && f == nil {
 		e.warn("the remote is no known forge, so branches are pushed and no pull request is opened").
 			suggest("if it is GitHub or Gitea, set forge: github or forge: gitea")

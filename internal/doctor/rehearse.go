@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"autobuild/integrate"
+	"autobuild/integrate/queue"
 	"autobuild/internal/event"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
@@ -104,7 +105,7 @@ func (r *rehearsal) checksSideBySide(ctx context.Context) {
 
 func (r *rehearsal) commit(ctx context.Context) {
 	r.begin("trial commit", "committing with your hooks and signing")
-	err := integrate.TrialCommit(ctx, r.p, r.base.Base)
+	err := queue.RehearseCommit(ctx, r.p, r.base.Base)
 	if err != nil {
 		r.fail("%s", text.Line(err.Error())).
 			suggest("fix the hook or the signing, or set commit_message to suit them")
@@ -115,7 +116,7 @@ func (r *rehearsal) commit(ctx context.Context) {
 
 func (r *rehearsal) push(ctx context.Context) {
 	r.begin("trial push", "trying a dry-run push to "+r.p.Config.Remote)
-	err := integrate.TrialPush(ctx, r.p, r.base.Base)
+	err := integrate.RehearsePush(ctx, r.p, r.base.Base)
 	if err != nil {
 		r.fail("%v", err).
 			suggest("make git push work with no prompt")

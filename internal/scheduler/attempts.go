@@ -8,7 +8,6 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/integrate"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/status"
@@ -94,7 +93,7 @@ func (l *loop) start(ctx context.Context, s start, red bool) error {
 	if known := l.records[t.ID]; known != nil {
 		*r = *known
 	}
-	onto, err := integrate.Onto(ctx, l.p, l.base, t.ID)
+	onto, err := l.strategy.Onto(ctx, l.base, t.ID)
 	if f, ok := errors.AsType[*reaper.Finding](err); ok {
 		r.Base, r.Hash = l.p.Config.BaseBranch, t.Hash
 		l.again()

@@ -28,7 +28,8 @@ type facts struct {
 
 // reload reads every record again, and base.
 func (l *loop) reload(ctx context.Context) (err error) {
-	if l.records, err = l.p.Records(ctx, l.records); err != nil {
+	l.records, err = l.p.Records(ctx, l.records)
+	if err != nil {
 		return err
 	}
 	l.merging.look()
@@ -71,7 +72,8 @@ func (l *loop) look(ctx context.Context) (moved bool, err error) {
 		l.seenTip = tip
 	}
 	if l.p.BaseRef() != l.p.LocalRef() {
-		if tip, err = l.p.Repo.Resolve(l.p.BaseRef()); err != nil {
+		tip, err = l.p.Repo.Resolve(l.p.BaseRef())
+		if err != nil {
 			return false, err
 		}
 	}

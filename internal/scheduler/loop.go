@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"autobuild/integrate"
 	"autobuild/internal/event"
 	"autobuild/internal/mailbox"
 	"autobuild/internal/workspace"
@@ -16,11 +17,12 @@ import (
 // loop is a supervisor. All of it belongs to one goroutine: what runs in the background reports back through mail.
 type loop struct {
 	Options
-	p       *workspace.Project
-	checker reaper.Checker
-	mail    *mailbox.Mailbox
-	jobs    sync.WaitGroup // what must end before the lock is let go
-	began   time.Time
+	p        *workspace.Project
+	checker  reaper.Checker
+	strategy integrate.Strategy
+	mail     *mailbox.Mailbox
+	jobs     sync.WaitGroup // what must end before the lock is let go
+	began    time.Time
 
 	facts
 	// A task passes through these in turn.

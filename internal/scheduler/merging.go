@@ -8,13 +8,14 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/integrate"
+	"autobuild/integrate/queue"
 	"autobuild/reaper"
 	"autobuild/session/sandbox"
 )
 
 // merging is the loop's side of the merge queue.
 type merging struct {
-	queue  *integrate.Queue // nil until the loop serves
+	queue  *queue.Queue // nil until the loop serves
 	ended  bool
 	queued map[string]bool // the tasks that are in it
 
@@ -22,8 +23,8 @@ type merging struct {
 	refusedAt map[string]string // by task, the base onto which the remote refused its work
 	retriedAt time.Time         // when work that something was in the way of was last tried
 
-	inOutage bool               // the checks fail for a cause that may be no task's
-	activity integrate.Activity // as the queue last heard it
+	inOutage bool           // the checks fail for a cause that may be no task's
+	activity queue.Activity // as the queue last heard it
 }
 
 func (m *merging) isParked(r *store.Record) bool { return m.parked[r.Task] == r.ID }
@@ -31,12 +32,18 @@ func (m *merging) isParked(r *store.Record) bool { return m.parked[r.Task] == r.
 // look has the queue read base and the records again.
 func (m *merging) look() {
 	if m.queue != nil {
-		m.queue.Look()
+		m.queue.Refresh()
 	}
 }
 
 func (l *loop) startQueue(ctx, background context.Context) {
-	l.merging.queue = integrate.NewQueue(l.p, l.gates.Candidate, l.checker, listener{l, ctx}, l.Events)
+	l.merging.queue = queue.New(l.p, queue.Options{
+		Strategy: l.strategy,
+		Gates:    l.gates.Candidate,
+		Checker:  l.checker,
+		Listener: listener{l, ctx},
+		Events:   l.Events,
+	})
 	l.jobs.Go(func() {
 		err := l.merging.queue.Run(background)
 		l.mail.Post(func() error { return l.queueEnded(background, err) })
@@ -119,7 +126,7 @@ func (l *loop) isRetrying() bool {
 
 // reportActivity tells the queue how many sessions run, and how long it may wait for checks that are down.
 func (l *loop) reportActivity() {
-	now := integrate.Activity{Sessions: len(l.attempts.running), Patience: longOutage}
+	now := queue.Activity{Sessions: len(l.attempts.running), Patience: longOutage}
 	switch {
 	case l.ReapOnly, l.shutdown.begun(), l.overtime(time.Now()) != nil:
 		now.Patience = 0
@@ -132,13 +139,8 @@ func (l *loop) reportActivity() {
 	}
 }
 
-// listener carries the queue's news to the loop's goroutine.
-type listener struct {
-	*loop
-	ctx context.Context
-}
-
-func (l listener) Moved(from, to string) {
+// baseMoved hears, on the queue's goroutine, that a landing has moved base.
+func (l *loop) baseMoved(from, to string) {
 	l.mail.Post(func() (err error) {
 		if l.seenTip == from {
 			l.seenTip = to
@@ -149,6 +151,12 @@ func (l listener) Moved(from, to string) {
 		}
 		return err
 	})
+}
+
+// listener carries the queue's news to the loop's goroutine.
+type listener struct {
+	*loop
+	ctx context.Context
 }
 
 func (l listener) Left(r *store.Record, f *reaper.Finding) {
@@ -170,9 +178,9 @@ func (l listener) Left(r *store.Record, f *reaper.Finding) {
 	})
 }
 
-func (l listener) InDoubt(begins bool) {
+func (l listener) ChecksUnreliable(unreliable bool) {
 	l.mail.Post(func() error {
-		l.merging.inOutage = begins
+		l.merging.inOutage = unreliable
 		return nil
 	})
 }

@@ -60,7 +60,8 @@ func OntoBranch(ctx context.Context, p *workspace.Project, name string, dry bool
 		return "", err
 	}
 	if tip == "" {
-		if madeAt, err = branchFromBase(ctx, p, name); err != nil {
+		madeAt, err = branchFromBase(ctx, p, name)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -25,8 +25,8 @@ const shortOutage, longOutage = time.Minute, time.Hour
 
 // remote is when and how the loop syncs with the remote, if base lives there.
 type remote struct {
-	publisher *integrate.Publisher // nil if base is local
-	pulls     bool                 // work is delivered as pull requests
+	polled bool // base lives there, and no sync has halted the run
+	pulls  bool // work is delivered as pull requests
 
 	next      time.Time
 	pause     time.Duration
@@ -39,7 +39,7 @@ type remote struct {
 }
 
 func (r *remote) due(now time.Time) bool {
-	if r.publisher == nil || r.busy {
+	if !r.polled || r.busy {
 		return false
 	}
 	return r.hurried && r.failing.IsZero() || !now.Before(r.next)
@@ -80,13 +80,11 @@ func (r *remote) outOfPatience(now time.Time) bool {
 }
 
 // openRemote fetches base, so that the preflight sees it as it is.
-func (l *loop) openRemote(ctx context.Context) (err error) {
+func (l *loop) openRemote(ctx context.Context) error {
 	if l.p.RemoteURL == "" {
 		return nil
 	}
-	if l.remote.publisher, err = integrate.NewPublisher(ctx, l.p, l.Only, l.notifyingEvents(ctx)); err != nil {
-		return workspace.Refuse("%w", err)
-	}
+	l.remote.polled = true
 	l.remote.pulls = l.p.Config.Integration == config.ModePR
 	if fetchErr := integrate.FetchBase(ctx, l.p); fetchErr != nil {
 		known, err := l.p.Repo.Resolve(l.p.BaseRef())
@@ -122,7 +120,7 @@ func (l *loop) pollRemote(ctx context.Context) {
 	early := time.Now().Before(r.next)
 	r.busy, r.hurried = true, false
 	l.jobs.Go(func() {
-		progress, failure := r.publisher.Sync(ctx, early)
+		progress, failure := l.strategy.Sync(ctx, early)
 		l.mail.Post(func() error {
 			r.busy = false
 			if ctx.Err() != nil {
@@ -157,7 +155,7 @@ func (l *loop) synced(progress integrate.Progress, err error, news bool) {
 	_, halts := errors.AsType[reaper.Halt](err)
 	switch {
 	case halts:
-		r.publisher = nil
+		r.polled = false
 		l.halt(text.Redact(err.Error()))
 	case r.pulls && stuck && givesUp:
 		l.halt(text.Redact(err.Error()) + "; nothing is lost, and the next run carries on")

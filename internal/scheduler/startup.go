@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"autobuild/integrate"
+	"autobuild/integrate/pr"
+	"autobuild/integrate/queue"
+	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
@@ -42,13 +45,25 @@ func (l *loop) connect(ctx context.Context) (disconnect func(), err error) {
 	return workers.Close, nil
 }
 
+// chooseStrategy chooses how checked work is delivered.
+func (l *loop) chooseStrategy(ctx context.Context) (integrate.Strategy, error) {
+	switch l.p.Config.Integration {
+	case config.ModeAutoMerge:
+		return &integrate.Land{Project: l.p, Events: l.Events, Moved: l.baseMoved}, nil
+	case config.ModePR:
+		return pr.New(ctx, integrate.Branch{Project: l.p, Events: l.notifyingEvents(ctx)}, l.Only)
+	}
+	return integrate.Branch{Project: l.p, Events: l.Events}, nil
+}
+
 // recover finishes or takes back whatever a kill interrupted. After a clean end there is nothing to find.
 func (l *loop) recover(ctx context.Context) (err error) {
 	if l.run, err = l.p.Run(l.p.Config.BaseBranch); err != nil { // first, in case a newer autobuild wrote it
 		return err
 	}
 	l.p.BreakStaleLocks()
-	if l.records, err = l.p.Records(ctx, nil); err != nil {
+	l.records, err = l.p.Records(ctx, nil)
+	if err != nil {
 		return err
 	}
 	if err := l.sweep(ctx); err != nil {
@@ -82,6 +97,10 @@ func (l *loop) sweep(ctx context.Context) error {
 // open makes the preflight, then carries on the open run or begins one.
 func (l *loop) open(ctx context.Context) (err error) {
 	resuming := l.run.Open()
+	l.strategy, err = l.chooseStrategy(ctx)
+	if err != nil {
+		return workspace.Refuse("%w", err)
+	}
 	if err := l.openRemote(ctx); err != nil {
 		return err
 	}
@@ -93,7 +112,8 @@ func (l *loop) open(ctx context.Context) (err error) {
 	if err := l.loadPromptAndGates(); err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	if l.base, err = l.p.Snapshot(); err != nil {
+	l.base, err = l.p.Snapshot()
+	if err != nil {
 		return err
 	}
 	if _, err := l.base.Find(l.Only...); err != nil {
@@ -112,7 +132,8 @@ func (l *loop) open(ctx context.Context) (err error) {
 
 // loadPromptAndGates reads the prompts once, since the checkout is a person's to change.
 func (l *loop) loadPromptAndGates() (err error) {
-	if l.attempts.prompt, err = prompt.Load(l.p.Repo.Dir, runner.Kind); err != nil {
+	l.attempts.prompt, err = prompt.Load(l.p.Repo.Dir, runner.Kind)
+	if err != nil {
 		return err
 	}
 	verifierGate, err := verifier.NewGate(l.p, l.Events)
@@ -125,7 +146,7 @@ func (l *loop) openRun(resuming bool) error {
 	if !resuming {
 		id := strings.ToLower(string(proc.NewOwner()[:8]))
 		l.run = l.run.Next(id, l.base.Base)
-		if err := os.RemoveAll(integrate.PassesDir(l.p)); err != nil {
+		if err := os.RemoveAll(queue.PassesDir(l.p)); err != nil {
 			return err
 		}
 	}

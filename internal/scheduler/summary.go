@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/integrate"
+	"autobuild/integrate/queue"
 	"autobuild/internal/crash"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
@@ -61,7 +61,7 @@ func (l *loop) close(ctx context.Context) (*Summary, error) {
 	if l.shutdown.signal == 0 && !l.ReapOnly {
 		l.run.End, l.run.Ending = s.Ended, s.Ending
 		crash.Point("run-closing")
-		if err := errors.Join(l.saveRun(), os.RemoveAll(integrate.PassesDir(l.p))); err != nil {
+		if err := errors.Join(l.saveRun(), os.RemoveAll(queue.PassesDir(l.p))); err != nil {
 			return nil, err
 		}
 	}

@@ -63,7 +63,8 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 
 func (a *attempt) serve(stop context.Context, owner proc.Owner) (err error) {
 	ctx := context.WithoutCancel(stop)
-	if a.record, err = a.store.Record(a.spec.Task.ID); err != nil {
+	a.record, err = a.store.Record(a.spec.Task.ID)
+	if err != nil {
 		return err
 	}
 	if a.record == nil {
@@ -161,7 +162,8 @@ func (a *attempt) chooseStart(ctx context.Context) error {
 	}
 	author := a.store.Repo.Author(ctx)
 	if len(r.Leftovers) > 0 {
-		if r.Work, err = author.Adopt(ctx, r.Work); err != nil {
+		r.Work, err = author.Adopt(ctx, r.Work)
+		if err != nil {
 			return err
 		}
 		r.CommitLeftovers()

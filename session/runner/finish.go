@@ -29,7 +29,8 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
 			end.Cut = cmp.Or(end.Cut, store.Vanished)
 		}
-		if saved, err = a.save(ctx); err != nil {
+		saved, err = a.save(ctx)
+		if err != nil {
 			return err
 		}
 		res, end = a.afterSaving(readResult(started.Session.Dir), end, saved)
@@ -39,7 +40,8 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	if err != nil {
 		return err
 	}
-	if saved, err = a.takeBranch(ctx, saved, tip); err != nil {
+	saved, err = a.takeBranch(ctx, saved, tip)
+	if err != nil {
 		return err
 	}
 	var stale, move bool
@@ -225,7 +227,8 @@ func (a *attempt) takeBranch(ctx context.Context, saved worktree.Saved, tip stri
 	}
 	author := repo.Author(ctx)
 	if len(saved.Leftovers) > 0 {
-		if saved.Work, err = author.Adopt(ctx, saved.Work); err != nil {
+		saved.Work, err = author.Adopt(ctx, saved.Work)
+		if err != nil {
 			return saved, err
 		}
 	}

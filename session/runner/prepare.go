@@ -54,7 +54,8 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 			return job, err
 		}
 	}
-	if job, err = session.NewTaskJob(a.spec.Repo.Root, a.spec.Config, task); err != nil {
+	job, err = session.NewTaskJob(a.spec.Repo.Root, a.spec.Config, task)
+	if err != nil {
 		return job, err
 	}
 	b, err := a.brief(slot.Git.Dir, job.Request.Checks, setupFailure)

@@ -1,0 +1,97 @@
+package integrate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/config"
+	"autobuild/internal/event"
+	"autobuild/internal/git"
+	"autobuild/internal/text"
+	"autobuild/internal/workspace"
+	"autobuild/reaper"
+)
+
+// The trailers of the commits that land a task and that undo one.
+const (
+	taskTrailer = "Autobuild-Task: "
+	undoTrailer = "Autobuild-Undo: "
+)
+
+// Subject fills in commit_message.
+func Subject(c config.Config, id, title string) string {
+	return strings.TrimSpace(strings.NewReplacer("{id}", id, "{title}", title).Replace(c.CommitMessage)) + "\n"
+}
+
+// Message is that of the commit which delivers a task, or undoes it.
+func Message(c config.Config, t *backlog.Task, undo bool) string {
+	title := text.Head(text.Line(t.Title), 500)
+	if undo {
+		return "Revert \"" + title + "\"\n\n" + undoTrailer + t.ID + "\n"
+	}
+	return Subject(c, t.ID, title) + "\n" + taskTrailer + t.ID + "\n"
+}
+
+// CommitAsUser makes a commit with the user's name and signing. If that fails it would for every task, so it halts.
+func CommitAsUser(ctx context.Context, author git.Author, c git.Commit) (string, error) {
+	id, err := author.Commit(ctx, c)
+	return id, haltIfRefused(err)
+}
+
+func haltIfRefused(err error) error {
+	if err == nil || git.Killed(err) {
+		return err
+	}
+	return reaper.Haltf("cannot commit as you: %w; test it with: autobuild doctor --rehearse", err)
+}
+
+// mustSquash reports whether the work's own commits must be left out. forkIsInBase spares asking git, if that is known.
+func (m Merge) mustSquash(ctx context.Context, p *workspace.Project, forkIsInBase bool) (bool, error) {
+	r := m.Record
+	if r.Undo || r.Squash || p.Config.MergeStyle == "squash" {
+		return true, nil
+	}
+	if r.Fork == "" || forkIsInBase {
+		return false, nil
+	}
+	// What the work stood on may have been rebased, squashed or purged since, and must not come along.
+	remains, err := p.Repo.Contains(ctx, m.Onto, r.Fork)
+	return !remains, err
+}
+
+// work is the tip of the work, with what its session left uncommitted in a commit of the user's.
+func (m Merge) work(ctx context.Context) (string, error) {
+	if len(m.Record.Leftovers) == 0 {
+		return m.Record.Work, nil
+	}
+	work, err := m.Author.Adopt(ctx, m.Record.Work)
+	return work, haltIfRefused(err)
+}
+
+// noteDelivery writes into r how a candidate was delivered, and tells the user.
+func noteDelivery(r *store.Record, c *Candidate, settings config.Config, events event.Sink, e event.Event) {
+	if len(r.Leftovers) > 0 {
+		e.Message += "; the session had not committed " + text.ListOf(r.Leftovers, r.LeftoverCount)
+	}
+	if len(c.Followups) > 0 {
+		e.Message += "; filed " + text.List(c.Followups)
+	}
+	e.Task, e.Commit = r.Task, c.Commit
+	events.Emit(e)
+	if r.Undo {
+		return
+	}
+	r.Landed, r.Onto = c.Commit, c.Onto
+	r.Checks = reaper.Commands(settings, c.Task)
+	r.Flaky = c.Flaky
+	r.Unfiled = slices.Concat(r.Unfiled, c.Unfiled)
+	for _, kept := range r.LeftOut {
+		events.Say(event.Warning, r.Task, "its work leaves out "+kept.String())
+	}
+	for _, note := range r.Unfiled {
+		events.Say(event.Warning, r.Task, "a follow-up was not filed: "+note)
+	}
+}

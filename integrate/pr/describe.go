@@ -1,0 +1,113 @@
+package pr
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/integrate/forge"
+	"autobuild/internal/git"
+	"autobuild/internal/text"
+	"autobuild/reaper"
+)
+
+// description is the text of a task's pull request.
+type description struct {
+	title string
+	facts string // kept up to date
+	story string // written once, and then for people to edit
+}
+
+func (s *syncRound) describe(w *trackedPR) (description, error) {
+	r := w.record
+	const parts, headingRoom, markRoom = 4, 200, 300
+	share := s.forge.BodyLimit()/parts - headingRoom
+	facts, err := s.listFacts(w)
+	if err != nil {
+		return description{}, err
+	}
+	story, err := s.tellStory(w, share)
+	if err != nil {
+		return description{}, err
+	}
+	title := text.Head(forge.DefuseLine(w.task.Title), 200)
+	if r.Undo {
+		title = `Revert "` + title + `"`
+	}
+	m := mark{Work: r.Work, Fork: r.Fork, Attempts: r.Attempts, CostUSD: r.CostUSD}
+	facts = m.String() + text.Head(facts, share-markRoom) + "\n" + factsEnd
+	return description{title: title, facts: facts, story: story}, nil
+}
+
+func (s *syncRound) tellStory(w *trackedPR, share int) (string, error) {
+	file, err := s.p.Repo.ReadFile(s.base.Base, w.task.Path)
+	if err != nil {
+		return "", err
+	}
+	story := Body{Share: share}
+	if w.record.Undo {
+		story.Quote("## The task that this reverts\n\n", backlog.Body(file))
+	} else {
+		story.Quote("## The task\n\n", backlog.Body(file))
+		story.Quote("## The agent's summary\n\n", w.record.Summary)
+	}
+	err = story.AddTemplate(s.p.Repo, s.base.Base)
+	return story.String(), err
+}
+
+// listFacts lists what autobuild itself knows of the work.
+func (s *syncRound) listFacts(w *trackedPR) (string, error) {
+	r := w.record
+	protected, err := s.protectedPaths(w)
+	if err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	fact := func(name, value string) { fmt.Fprintf(&b, "- **%s:** %s\n", name, value) }
+	if len(protected) > 0 {
+		fmt.Fprintf(&b, "> [!WARNING]\n> This changes protected paths: %s\n\n", codeList(protected...))
+	}
+	fact("Task", codeList(w.task.Path))
+	for _, t := range s.dependencies(r.Task) {
+		state := "merged"
+		if parent := s.record(t.ID); t.Status != backlog.Done && parent != nil {
+			state = "merge it first: " + parent.PR.URL
+		}
+		fact("Depends on", codeList(t.ID)+" ("+state+")")
+	}
+	if len(w.needs) > 0 && w.target == r.Base {
+		b.WriteString("- Until that work is merged, the diff shows it too.\n")
+	}
+	b.WriteString(ChecksFact(r.Work, reaper.Commands(s.p.Config, w.task)))
+	if v := r.Verification; r.Cleared() && !r.Undo && v.Name != "" {
+		outcome := cmp.Or(v.Outcome, "unfinished")
+		if v.Approved {
+			outcome += "; a person approved the work"
+		}
+		fact("Verifier (model-labelled)", string(outcome))
+	}
+	if r.Flaky != "" {
+		fact("Failed once, then passed", codeList(r.Flaky))
+	}
+	if r.Undo {
+		return b.String(), nil
+	}
+	fact("Cost", text.Dollars(r.CostUSD, r.Estimate)+", in "+text.Count(r.Attempts, "attempt"))
+	if len(r.Committed) > 0 {
+		fact("Left uncommitted by the agent, and included", codeListOf(r.Committed, r.CommittedCount))
+	}
+	return b.String(), nil
+}
+
+// protectedPaths lists those that the work changes.
+func (s *syncRound) protectedPaths(w *trackedPR) ([]string, error) {
+	changes, err := s.p.Repo.Diff(w.record.Fork, w.record.Work)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Tasks.Holds(c.Path) })
+	protected, err := reaper.Protected(reaper.Work{Task: w.task, Changes: changes, Config: s.p.Config, Repo: s.p.Repo})
+	return git.Paths(protected), err
+}

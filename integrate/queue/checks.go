@@ -1,0 +1,156 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	"autobuild/backlog"
+	"autobuild/backlog/store"
+	"autobuild/internal/crash"
+	"autobuild/internal/event"
+	"autobuild/internal/text"
+	"autobuild/internal/workspace"
+	"autobuild/reaper"
+	"autobuild/session/worktree"
+)
+
+// history is what the checks have shown in this run.
+type history struct {
+	passes   reaper.Passes
+	lastGood string                   // the latest candidate that passed
+	passedAt map[string]string        // by command, the latest that passed it
+	records  map[string]*store.Record // as the latest recheck read them
+}
+
+// PassesDir holds the passes of the open run. A later run may have other tools, so it starts with none.
+func PassesDir(p *workspace.Project) string { return p.RunPath(p.Config.BaseBranch, "passed") }
+
+// checkOf is the check of the entry at, which must also prove the entries ahead of it.
+func (q *Queue) checkOf(l *lane, at int) reaper.Check {
+	var tasks []*backlog.Task
+	for _, e := range l.entries[:at+1] {
+		if !e.record.Undo {
+			tasks = append(tasks, e.candidate.Task)
+		}
+	}
+	e := l.entries[at]
+	return reaper.Check{
+		Commit:   e.candidate.Commit,
+		Commands: reaper.Commands(q.p.Config, tasks...),
+		Log:      logPath(e.record, reaper.CheckLog),
+	}
+}
+
+// group names the tasks that one run checks together. One task is no group.
+func group(entries []*entry) []string {
+	if len(entries) < 2 {
+		return nil
+	}
+	return taskIDs(entries)
+}
+
+// logPath is where a log of a record's work goes, or "". An undo leaves the logs of the landing as they are.
+func logPath(r *store.Record, name string) string {
+	if r.Session.Dir == "" {
+		return ""
+	}
+	if r.Undo {
+		name = "undo-" + name
+	}
+	return filepath.Join(r.Session.Dir, name)
+}
+
+// check starts the checks of the entry at, unless its tree has passed them already.
+func (q *Queue) check(ctx context.Context, l *lane, at int) {
+	e, c := l.entries[at], q.checkOf(l, at)
+	e.commands = c.Commands
+	if q.history.passes.Has(e.candidate.Tree, c.Commands) {
+		e.stage = passed
+		return
+	}
+	e.stage = checking
+	e.since = cmp.Or(e.since, time.Now())
+	// It is as old as the recalled checks that it replaces, so a stream of arrivals cannot put it off for ever.
+	for i := at - 1; i >= 0 && l.entries[i].stage == built; i-- {
+		e.since = cmp.Or(l.entries[i].since, e.since)
+	}
+	message := "checking the merged result"
+	if at > 0 {
+		message += ", on top of " + text.List(taskIDs(l.entries[:at]))
+	}
+	q.Events.Emit(event.Event{Kind: event.Checking, Task: e.record.Task, Message: message, Commit: c.Commit})
+	together := group(l.entries[:at+1])
+	q.start(ctx, e, func(ctx context.Context) afterJob {
+		run, failure, err := q.runCheck(ctx, c)
+		return func(j *job) error {
+			run.Group = together
+			e.record.CheckRuns = append(e.record.CheckRuns, run)
+			if run.Passed {
+				q.pace.lastPass = time.Since(j.start)
+				q.markPassed(e)
+			} else {
+				e.stage, e.failure, e.crowded = failed, failure, j.crowded
+			}
+			return err
+		}
+	})
+}
+
+// markPassed notes that an entry's checks have just passed.
+func (q *Queue) markPassed(e *entry) {
+	e.stage = passed
+	q.history.lastGood = e.candidate.Commit
+	for _, command := range e.commands {
+		q.history.passedAt[command] = e.candidate.Commit
+	}
+	q.endInterference()
+}
+
+// runCheck checks a commit now, and remembers a pass. It runs on a job's goroutine.
+func (q *Queue) runCheck(ctx context.Context, c reaper.Check) (store.CheckRun, *worktree.Failure, error) {
+	run := store.CheckRun{Start: time.Now().UTC(), Commit: c.Commit}
+	commit, err := q.p.Repo.ReadCommit(c.Commit)
+	if err != nil {
+		return run, nil, err
+	}
+	failure, err := q.Checker.Check(ctx, c)
+	run.End = time.Now().UTC()
+	run.Passed = err == nil && failure == nil
+	if run.Passed {
+		q.history.passes.Add(commit.Tree, c)
+		crash.Point("check-passed")
+	}
+	return run, failure, err
+}
+
+// shareProof gives each entry of a batch the run that lets it land, which is the last one's, and that run's log.
+func (q *Queue) shareProof(batch []*entry) {
+	last := batch[len(batch)-1]
+	if len(last.commands) == 0 {
+		return
+	}
+	proof := last.takeProof()
+	proof.Group = group(batch)
+	for _, e := range batch {
+		run := proof
+		run.Shared = proof.Shared || e != last
+		e.record.CheckRuns = append(e.record.CheckRuns, run)
+		if run.Shared {
+			q.history.passes.ShareLog(last.candidate.Tree, last.commands, logPath(e.record, reaper.CheckLog))
+		}
+	}
+}
+
+// takeProof takes the run that an entry passed out of its record.
+// If its tree had passed before there is none, and a shared run of no length stands for that pass.
+func (e *entry) takeProof() store.CheckRun {
+	runs := e.record.CheckRuns
+	if n := len(runs) - 1; n >= 0 && runs[n].Passed && runs[n].Commit == e.candidate.Commit {
+		e.record.CheckRuns = runs[:n]
+		return runs[n]
+	}
+	now := time.Now().UTC()
+	return store.CheckRun{Start: now, End: now, Passed: true, Commit: e.candidate.Commit, Shared: true}
+}
