@@ -63,7 +63,8 @@ func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, e
 				return err
 			}
 		}
-		if failure, err = slot.Prepare(ctx, log); failure != nil || err != nil {
+		failure, err = slot.Prepare(ctx, log)
+		if failure != nil || err != nil {
 			return err
 		}
 		crash.Point("check-starting")

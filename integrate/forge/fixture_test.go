@@ -123,7 +123,8 @@ func (f *fixture) propose(branch, base, file string) forge.PR {
 func (f *fixture) await(number int, want func(forge.PR) bool) (pr forge.PR) {
 	f.Helper()
 	forgetest.Eventually(f, func() (err error) {
-		if pr, err = f.forge.PR(f.Context(), number); err == nil && !want(pr) {
+		pr, err = f.forge.PR(f.Context(), number)
+		if err == nil && !want(pr) {
 			return fmt.Errorf("the pull request stays %+v", pr)
 		}
 		return err

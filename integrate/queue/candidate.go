@@ -24,7 +24,8 @@ func (q *Queue) build(ctx context.Context, l *lane, at int) error {
 	if _, found := errors.AsType[*reaper.Finding](err); found && at > 0 {
 		// Only what is wrong with it on base itself is its fault.
 		onto = l.onto
-		if _, err = q.merge(ctx, l.base, e.record, onto); err == nil {
+		_, err = q.merge(ctx, l.base, e.record, onto)
+		if err == nil {
 			e.stage = stuck
 			return nil
 		}

@@ -52,7 +52,8 @@ func (l *loop) refresh(task string) error {
 
 // catchUp looks at base, and settles what reached it if it moved.
 func (l *loop) catchUp(ctx context.Context) (moved bool, err error) {
-	if moved, err = l.look(ctx); moved && err == nil {
+	moved, err = l.look(ctx)
+	if moved && err == nil {
 		err = l.settle(ctx)
 	}
 	return moved, err

@@ -58,7 +58,8 @@ func (l *loop) chooseStrategy(ctx context.Context) (integrate.Strategy, error) {
 
 // recover finishes or takes back whatever a kill interrupted. After a clean end there is nothing to find.
 func (l *loop) recover(ctx context.Context) (err error) {
-	if l.run, err = l.p.Run(l.p.Config.BaseBranch); err != nil { // first, in case a newer autobuild wrote it
+	l.run, err = l.p.Run(l.p.Config.BaseBranch) // first, in case a newer autobuild wrote it
+	if err != nil {
 		return err
 	}
 	l.p.BreakStaleLocks()

@@ -86,8 +86,11 @@ func TestEarlierTurnsAreNotPaidForAgain(t *testing.T) {
 			if CauseOf(err) != c.cause || cost != (budget.Cost{}) {
 				t.Fatalf("got %v, at a cost of %v", err, cost)
 			}
-			if err == nil && got.N != 2 || err != nil && !strings.HasSuffix(err.Error(), c.message) {
-				t.Errorf("got %+v, %v", got, err)
+			if err == nil && got.N != 2 {
+				t.Errorf("got %+v", got)
+			}
+			if err != nil && !strings.HasSuffix(err.Error(), c.message) {
+				t.Errorf("got %v", err)
 			}
 		})
 	}
