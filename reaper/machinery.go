@@ -20,103 +20,51 @@ type machinery struct {
 func findMachinery(commands []string) *machinery {
 	m := &machinery{scripts: map[string][]string{}}
 	for _, command := range commands {
-		m.read(".", command)
+		for _, c := range findCalls(".", command) {
+			m.add(c)
+		}
 	}
 	return m
 }
 
-// read notes what a command executes when it starts in dir.
-//
-// It splits at every separator, even inside quotes. A shell's parser would take the text
-// of `eval "./test.sh"` or `docker run image sh -c "make test"` for one word, and miss what it runs.
-func (m *machinery) read(dir, command string) {
-	for _, simple := range splitAt(command, "\n;&|()`") {
-		words := splitAt(simple, " \t'\"")
-		for len(words) > 0 && isPrefixWord(words[0]) {
-			words = words[1:]
-		}
-		switch {
-		case len(words) == 0:
-			continue
-		case programName(words[0]) == "cd":
-			dir = path.Join(dir, firstOperand(words[1:]))
-		default:
-			m.readSimple(dir, words[0], words[1:])
-		}
+// add notes the files that a call executes.
+func (m *machinery) add(c call) {
+	if isInterpreter(c.program) {
+		m.files = append(m.files, path.Join(c.dir, scriptFile(c.args)))
+		return
 	}
-}
-
-func splitAt(s, separators string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(separators, r) })
-}
-
-// programName is a program without its folder or its version: python3.12 is python. For the shell's "." it is empty.
-func programName(program string) string { return strings.TrimRight(path.Base(program), "0123456789.") }
-
-func (m *machinery) readSimple(dir, program string, args []string) {
-	switch programName(program) {
-	case "sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "tsx", "source", "":
-		if i := slices.Index(args, "-c"); i >= 0 {
-			m.read(dir, strings.Join(args[i+1:], " "))
-		} else if !slices.Contains(args, "-m") && !slices.Contains(args, "--test") {
-			m.files = append(m.files, path.Join(dir, firstOperand(args)))
-		}
+	switch programName(c.program) {
 	case "make", "gmake":
-		in := path.Join(dir, optionValue(args, "-C", "--directory"))
-		m.files = append(m.files, path.Join(in, "Makefile"), path.Join(in, optionValue(args, "-f", "--file")))
+		in := path.Join(c.dir, optionValue(c.args, "-C", "--directory"))
+		m.files = append(m.files, path.Join(in, "Makefile"), path.Join(in, optionValue(c.args, "-f", "--file")))
 		m.shadows = append(m.shadows, path.Join(in, "makefile"), path.Join(in, "GNUmakefile"))
 	case "just":
-		m.files = append(m.files, path.Join(dir, "justfile"), path.Join(dir, "Justfile"))
+		m.files = append(m.files, path.Join(c.dir, "justfile"), path.Join(c.dir, "Justfile"))
 	case "npm", "pnpm", "yarn", "bun":
-		file := path.Join(dir, optionValue(args, "--prefix", "--cwd", "--dir", "-C"), "package.json")
-		m.scripts[file] = append(m.scripts[file], args...)
-		if slices.Contains(args, "t") {
+		file := path.Join(c.dir, optionValue(c.args, "--prefix", "--cwd", "--dir", "-C"), "package.json")
+		m.scripts[file] = append(m.scripts[file], c.args...)
+		if slices.Contains(c.args, "t") {
 			m.scripts[file] = append(m.scripts[file], "test")
 		}
 	default:
-		if strings.Contains(program, "/") {
-			m.files = append(m.files, path.Join(dir, program))
+		if strings.Contains(c.program, "/") {
+			m.files = append(m.files, path.Join(c.dir, c.program))
 		}
 	}
 }
 
-// isPrefixWord reports whether a word only leads up to the real command.
-func isPrefixWord(word string) bool {
-	isAssignment := strings.Contains(word, "=")
-	isOption := strings.HasPrefix(word, "-")
-	isDuration := strings.Trim(word, "0123456789smh") == "" && word != "sh"
-	if isAssignment || isOption || isDuration {
-		return true
-	}
-	return slices.Contains(prefixWords, word)
-}
-
-// prefixWords are the keywords and wrappers that stand before a command.
-var prefixWords = []string{
-	"if", "then", "else", "do", "!", "{",
-	"env", "exec", "time", "timeout", "nice", "command", "uv", "poetry", "run", "npx",
-}
-
-func firstOperand(args []string) string {
+// scriptFile is the file that an interpreter runs, or "". The options that follow it are the script's own.
+func scriptFile(args []string) string {
+	file := firstOperand(args)
 	for _, arg := range args {
-		if !strings.HasPrefix(arg, "-") && arg != "pipefail" {
-			return arg
+		if arg == file {
+			break
+		}
+		if isScriptOption(arg) || arg == "-m" || arg == "--test" {
+			return ""
 		}
 	}
-	return ""
-}
-
-func optionValue(args []string, names ...string) string {
-	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		if joined && slices.Contains(names, name) {
-			return value
-		}
-		if slices.Contains(names, arg) && i+1 < len(args) {
-			return args[i+1]
-		}
-	}
-	return ""
+	return file
 }
 
 // alteredBy reports whether a change alters machinery that already exists, or would take its place.
@@ -174,17 +122,4 @@ func packageScripts(repo *git.Repo, e git.Entry) (map[string]string, error) {
 	}
 	_ = json.Unmarshal(object.Data, &manifest) // one that cannot be read has no scripts
 	return manifest.Scripts, err
-}
-
-// Program is the program that a plain shell command starts first, or "" if the command is more than that.
-func Program(command string) string {
-	for word := range strings.FieldsSeq(command) {
-		if strings.ContainsAny(word, "$`'\"\\(){}<>;&|*?!#~") || strings.HasPrefix(word, "PATH=") {
-			return ""
-		}
-		if !strings.Contains(word, "=") {
-			return word
-		}
-	}
-	return ""
 }

@@ -36,7 +36,16 @@ func TestWhatACheckExecutes(t *testing.T) {
 		"for f in a b; do ./each.sh $f; done":           "each.sh",
 		"! ./a.sh | tee log\n./b.sh":                    "a.sh | b.sh",
 		"test -z \"$(./fmt.sh)\" && test -z `./vet.sh`": "fmt.sh | vet.sh",
-		`docker run image sh -c "npm ci && ./test.sh"`:  "test.sh",
+		`docker run image sh -c "npm ci && ./test.sh"`:  "test.sh | package.json:ci",
+		`"./run tests.sh" && sh ci/all\ of\ it.sh`:      "run tests.sh | ci/all of it.sh",
+		"(cd web && ./a.sh); ./b.sh":                    "web/a.sh | b.sh",
+		"x=$(cd web; ./a.sh) ./b.sh":                    "b.sh | web/a.sh",
+		`bash -ec 'cd web; ./a.sh' && ./b.sh`:           "web/a.sh | b.sh",
+		`bash -lc "make check"`:                         "Makefile",
+		"python tools/check.py -m fast -c ci.ini":       "tools/check.py",
+		"while ./a.sh; do :; done # ./b.sh":             "a.sh",
+		"2>&1 ./a.sh":                                   "a.sh",
+		"./a.sh\nif then":                               "a.sh",
 	} {
 		if got := found(command); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
