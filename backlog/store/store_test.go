@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/git"
-	"autobuild/internal/proc"
+	"autobuild/internal/testkit/gittest"
 )
 
 func must(t *testing.T, err error) {
@@ -21,22 +20,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// newStore opens an empty repository, in which git reads none of this machine's settings.
 func newStore(t *testing.T) Store {
 	t.Helper()
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CONFIG_HOME", home)
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	dir := t.TempDir()
-	argv := []string{"git", "init", "--quiet", "--template="}
-	must(t, proc.Run(t.Context(), proc.Cmd{Argv: argv, Dir: dir, Env: git.CleanEnv(os.Environ())}))
-	at, err := git.Locate(t.Context(), dir)
-	must(t, err)
-	repo := git.Open(at)
-	t.Cleanup(repo.Close)
-	return Store{Repo: repo, OnBase: "main"}
+	return Store{Repo: gittest.New(t), OnBase: "main"}
 }
 
 // newest is the record of task a, or nil.

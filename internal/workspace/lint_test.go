@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -9,23 +8,13 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
-	"autobuild/internal/git"
-	"autobuild/internal/proc"
+	"autobuild/internal/testkit/gittest"
 )
 
 // newProject opens an empty repository with these files, in which git reads none of this machine's settings.
 func newProject(t *testing.T, files map[string]string) *Project {
 	t.Helper()
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CONFIG_HOME", home)
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	dir := t.TempDir()
-	argv := []string{"git", "init", "--quiet", "--template="}
-	if err := proc.Run(t.Context(), proc.Cmd{Argv: argv, Dir: dir, Env: git.CleanEnv(os.Environ())}); err != nil {
-		t.Fatal(err)
-	}
+	dir := gittest.New(t).Dir
 	for name, content := range files {
 		if err := WriteFile(filepath.Join(dir, name), []byte(content)); err != nil {
 			t.Fatal(err)

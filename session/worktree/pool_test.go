@@ -9,6 +9,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/internal/testkit/gittest"
 )
 
 // must returns v. An error ends the test, by a panic.
@@ -32,21 +33,7 @@ func write(t *testing.T, path, content string) {
 // newPool makes a repository with no commit, for a user with an empty HOME.
 func newPool(t *testing.T) *Pool {
 	t.Helper()
-	t.Setenv("HOME", resolve(t.TempDir()))
-	t.Setenv("XDG_STATE_HOME", "")
-	t.Setenv("XDG_CONFIG_HOME", "")
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		t.Setenv(who+"_NAME", "Test")
-		t.Setenv(who+"_EMAIL", "test@example.invalid")
-	}
-	dir := resolve(t.TempDir())
-	gitDir := filepath.Join(dir, ".git")
-	repo := git.Open(git.Location{Root: dir, GitDir: gitDir, Common: gitDir})
-	t.Cleanup(repo.Close)
-	must(repo.Run(t.Context(), "init", "--quiet", "--template="))
-	return must(NewPool(store.Store{Repo: repo}, config.Default()))
+	return must(NewPool(store.Store{Repo: gittest.New(t)}, config.Default()))
 }
 
 // poolAt is a pool that has only paths, with nothing on disk.
