@@ -6,51 +6,59 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/control"
-	"autobuild/internal/scheduler"
 	"autobuild/internal/workspace"
 )
 
-// ownsLog reports whether a log folder is of one of the request's sessions or checks.
-func (r *Record) ownsLog(name string) bool {
-	const rest = `-(result|(classify(-q\d+)?|area\d+|whole|validate-[0-9a-f]+)-\d+|t\d+(-f\d+)*(\.verify-.*|-\d+))$`
-	mine, _ := regexp.MatchString("^"+r.ID+rest, name)
-	return mine
-}
-
-// FindLitter is steer.FindLitter, with the logs of the requests that are done and
+// FindLitter is control.FindLitter, with the logs of the requests that are done and
 // without those of the requests at work. If p is one request's, it is only that one's.
 func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*control.Litter, error) {
 	if all && p.Request != "" && p.Working(p.Request).Held() {
-		return nil, fmt.Errorf("%w; end it first with: autobuild stop --run %s", scheduler.ErrBusy, p.Request)
+		return nil, stopItFirst(p.Request)
 	}
-	l, err1 := control.FindLitter(ctx, p, all)
-	requests, err2 := All(ctx, p.Store)
-	if err := errors.Join(err1, err2); err != nil {
+	litter, litterErr := control.FindLitter(ctx, p, all)
+	requests, requestsErr := All(ctx, p.Store)
+	if err := errors.Join(litterErr, requestsErr); err != nil {
 		return nil, err
 	}
-	sessions, _ := os.ReadDir(p.Path(config.SessionsDir))
-	found := l.Logs
-	l.Logs = []string{}
-	for _, session := range sessions {
-		dir, owner := filepath.Join(config.SessionsDir, session.Name()), &Record{}
-		if i := slices.IndexFunc(requests, func(r *Record) bool { return r.ownsLog(session.Name()) }); i >= 0 {
-			owner = requests[i]
-		}
-		spared := p.Request != "" && owner.ID != p.Request || owner.State == Running && p.Working(owner.ID).Held()
-		if _, litter := slices.BinarySearch(found, dir); !spared && (litter || owner.State == Done) {
-			l.Logs = append(l.Logs, dir)
-		}
-	}
+	litter.Logs = disposableLogs(p, requests, litter.Logs)
 	if p.Request != "" {
-		l.Caches = ""
+		litter.Caches = ""
 	}
-	return l, nil
+	return litter, nil
+}
+
+// disposableLogs corrects a sorted list of the log folders that could go, by what is known of the requests.
+func disposableLogs(p *workspace.Project, requests []*Record, found []string) []string {
+	logs := []string{}
+	for _, folder := range logFolders(p) {
+		owner := ownerOfLog(requests, folder)
+		notSelected := p.Request != "" && owner.ID != p.Request
+		atWork := owner.State == Running && p.Working(owner.ID).Held()
+		if notSelected || atWork {
+			continue
+		}
+		dir := filepath.Join(config.SessionsDir, folder)
+		_, listed := slices.BinarySearch(found, dir)
+		if listed || owner.State == Done {
+			logs = append(logs, dir)
+		}
+	}
+	return logs
+}
+
+// ownerOfLog is the request that owns a log folder. It is an empty record if none does.
+func ownerOfLog(requests []*Record, folder string) *Record {
+	for _, r := range requests {
+		if r.ownsLog(folder) {
+			return r
+		}
+	}
+	return &Record{}
 }
 
 // Forget deletes all that is kept of p's request, except the branch with its result.
@@ -60,22 +68,30 @@ func Forget(ctx context.Context, p *workspace.Project) error {
 		return err
 	}
 	defer lease.Release()
-	at, err1 := p.Repo.CheckoutOf(ctx, p.LocalRef())
-	records, err2 := p.Records(ctx, nil)
-	if err := errors.Join(err1, err2); err != nil {
+	checkout, err := p.Repo.CheckoutOf(ctx, p.LocalRef())
+	if err != nil {
 		return err
-	} else if at.Dir != "" {
-		return workspace.Refuse("%s is checked out in %s; switch to another branch there", p.Config.BaseBranch, at.Dir)
 	}
+	records, err := p.Records(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if checkout.Dir != "" {
+		return workspace.Refuse("%s is checked out in %s; switch to another branch there",
+			p.Config.BaseBranch, checkout.Dir)
+	}
+	var errs []error
 	for _, r := range store.Sorted(records) {
 		if p.Own(r) == nil {
 			continue
-		} else if p.Claim(r.Task).Held() {
+		}
+		if p.Claim(r.Task).Held() {
 			return fmt.Errorf("%s has a session; end it first with: autobuild stop --run %s", r.Task, p.Request)
 		}
-		err = errors.Join(err, p.Discard(r))
+		errs = append(errs, p.Discard(r))
 	}
-	if err := errors.Join(err, os.RemoveAll(p.Path(workspace.RunsDir+"/"+p.Request))); err != nil {
+	errs = append(errs, os.RemoveAll(p.Path(workspace.RunsDir+"/"+p.Request)))
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	return p.ForgetRequest(p.Request, p.Config.BaseBranch)

@@ -4,25 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/budget"
-	"autobuild/internal/crash"
 	"autobuild/internal/event"
-	"autobuild/internal/request/plan"
+	"autobuild/internal/proc"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
-	"autobuild/reaper"
-	"autobuild/session/query"
 )
-
-// maxAskRounds is how often the classifier may come back with questions.
-const maxAskRounds = 3
 
 // engine works on one request, whose lock it holds.
 type engine struct {
@@ -30,103 +22,76 @@ type engine struct {
 	p       *workspace.Project
 	r       *Record
 	journal sync.Mutex // over r, while planners run side by side
-	signal  syscall.Signal
-	account string
+
+	// These are for the summary, and are not stored.
+	signal      syscall.Signal // that interrupted the work
+	outOfBudget bool
+	account     string // the validator's description of the result
 }
 
-// ending is how a step says that the request goes no further for now.
-type ending struct {
-	state  State
-	reason string
-}
-
-func (e ending) Error() string { return e.reason }
-
-func stop(format string, args ...any) error { return ending{Stopped, fmt.Sprintf(format, args...)} }
-
-func (e *engine) save() (err error) {
-	r := e.r
-	r.Version, r.Updated, r.Reason = store.Version, time.Now().UTC(), text.Redact(r.Reason)
-	commit, err := e.p.SaveRequest(r.ID, r.commit, r, r.Start, r.Head, r.Merged)
-	if err == nil {
-		r.commit = commit
+func (e *engine) openAndRun(ctx context.Context) error {
+	err := e.interruptible(ctx, e.open)
+	if e.signal != 0 {
+		e.r.State = Running // and so shown as Interrupted
+		return nil
 	}
-	return err
-}
-
-// Earlier implements plan.Journal.
-func (e *engine) Earlier(step string) ([]query.Turn, int) {
-	e.journal.Lock()
-	defer e.journal.Unlock()
-	return slices.Clone(e.r.Turns[step]), query.DefaultTries + e.r.Before.Tries[step]
-}
-
-// Keep implements plan.Journal.
-func (e *engine) Keep(step string, t query.Turn) error {
-	e.journal.Lock()
-	defer e.journal.Unlock()
-	crash.Point("reply-received")
-	if e.r.Turns == nil {
-		e.r.Turns = map[string][]query.Turn{}
+	if err != nil {
+		return err
 	}
-	e.r.Turns[step] = append(e.r.Turns[step], t)
-	return e.save()
-}
-
-// renew gives a request that was stopped its budgets, tries and fix rounds again. A kill renews nothing.
-func (e *engine) renew(ctx context.Context) error {
-	planning, _ := e.r.costs()
-	work, err := e.workUSD(ctx)
-	e.r.Before = allowance{PlanUSD: planning.CostUSD, WorkUSD: work, FixRounds: e.r.FixRounds, Tries: map[string]int{}}
-	for step, turns := range e.r.Turns {
-		for _, t := range turns {
-			if t.Stop == "" {
-				e.r.Before.Tries[step]++
-			}
-		}
+	if err := e.run(ctx); err != nil {
+		// Something may have been spent by now, so err is not wrapped: it must not count as a refusal.
+		return fmt.Errorf("%s; nothing is lost, so carry on with: autobuild resume %s", err.Error(), e.r.ID)
 	}
-	return err
-}
-
-// workUSD is what all but planning has cost.
-func (e *engine) workUSD(ctx context.Context) (float64, error) {
-	records, err := e.p.Records(ctx, nil)
-	l := e.r.listing(records)
-	return l.CostUSD - l.Planning.CostUSD, err
+	return nil
 }
 
 // run takes the request as far as it can go, and stores how that ended.
 func (e *engine) run(ctx context.Context) error {
-	r := e.r
-	err := e.plan(ctx)
-	if err == nil && r.Kind == KindPlan {
-		err = e.write(ctx)
-	} else if err == nil {
-		err = e.build(ctx)
+	err := e.advance(ctx)
+	if err != nil && e.signal != 0 {
+		return nil // the record stays Running
 	}
-	end, ended := errors.AsType[ending](err)
-	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause != store.Stopped {
-		advice := map[store.Cause]string{store.NoLogin: "; the agent is not logged in, so log in first", store.NoCredit: "; the account has no credit, so add some first"}
-		end, ended, r.ResetAt = ending{Stopped, err.Error() + advice[failure.Cause]}, true, failure.ResetAt
-	}
-	switch {
-	case err == nil:
-		end.state = Done
-	case e.signal != 0:
-		return nil
-	case !ended:
+	end, ok := endingOf(err)
+	if !ok {
 		return err
 	}
-	r.State, r.Reason = end.state, end.reason
-	if err := errors.Join(e.save(), e.postQuestions()); err != nil || r.Kind == KindPlan {
+	e.r.State, e.r.Reason, e.r.ResetAt = end.state, end.reason, end.resetAt
+	e.outOfBudget = end.outOfBudget
+	if err := errors.Join(e.save(), e.writeQuestionsFile()); err != nil {
 		return err
 	}
-	kind := map[State]string{Done: "done", Asking: "needs_human", Stopped: "halt", Failed: "halt"}[r.State]
-	scheduler.Notify(ctx, e.p, e.Events, kind, text.Line(fmt.Sprintf("%s (%s): %s %s %s", r.title(), r.ID, r.State, r.Reason, r.PRURL)))
+	if e.r.Kind != KindPlan {
+		e.notify(ctx)
+	}
 	return nil
 }
 
-// interruptible runs a step that a signal cancels. The loop reads the signals by itself.
+// advance takes the steps that are left. It returns nil once the request is done.
+func (e *engine) advance(ctx context.Context) error {
+	if err := e.plan(ctx); err != nil {
+		return err
+	}
+	if e.r.Kind == KindPlan {
+		return e.writeTaskFiles(ctx)
+	}
+	return e.build(ctx)
+}
+
+// notify tells the user's notify command how the request ended.
+func (e *engine) notify(ctx context.Context) {
+	r := e.r
+	kind := "halt"
+	switch r.State {
+	case Done:
+		kind = "done"
+	case Asking:
+		kind = "needs_human"
+	}
+	message := fmt.Sprintf("%s (%s): %s %s %s", r.title(), r.ID, r.State, r.Reason, r.PRURL)
+	scheduler.Notify(ctx, e.p, e.Events, kind, text.Line(message))
+}
+
+// interruptible runs a step that a signal cancels. The scheduler reads the signals by itself.
 func (e *engine) interruptible(ctx context.Context, step func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
@@ -140,89 +105,42 @@ func (e *engine) interruptible(ctx context.Context, step func(context.Context) e
 	})
 	err := step(ctx)
 	cancel()
-	if watcher.Wait(); e.signal != 0 {
+	watcher.Wait()
+	if e.signal != 0 {
 		return context.Canceled
 	}
 	return err
 }
 
-func (e *engine) desk(commit string) plan.Planner {
-	return plan.Planner{
-		Asker: query.Asker{Root: e.p.Repo.Dir, Config: e.p.Config, Pool: e.p.Pool}, Run: e.r.ID, Commit: commit, Journal: e, Events: e.Events,
-	}
-}
-
-func (e *engine) brief() plan.Brief {
-	b := plan.Brief{Request: e.r.Prompt, Checks: reaper.Commands(e.p.Config), MayAsk: e.r.Rounds < maxAskRounds}
-	for _, q := range e.r.Questions {
-		if q.Answer != "" {
-			b.Answers = append(b.Answers, plan.Answer{Question: q.Text, Answer: q.Answer})
-		}
-	}
-	return b
-}
-
-// plan fills in the record's tasks.
-func (e *engine) plan(ctx context.Context) error {
+// save stores the record, and keeps git from pruning the commits that it names.
+func (e *engine) save() error {
 	r := e.r
-	if r.NoPlan && !r.Planned {
-		r.Planned, r.Tasks = true, []plan.Task{plan.SingleTask(r.title(), r.Prompt)}
-		return e.save()
+	r.Version = store.Version
+	r.Updated = time.Now().UTC()
+	r.Reason = text.Redact(r.Reason)
+	commit, err := e.p.SaveRequest(r.ID, r.commit, r, r.Start, r.Head, r.Merged)
+	if err != nil {
+		return err
 	}
-	for !r.Planned {
-		if err := e.interruptible(ctx, e.awaitAnswers); err != nil {
-			return err
-		}
-		if err := e.interruptible(ctx, e.propose); err != nil {
-			return err
-		}
-	}
+	r.commit = commit
 	return nil
 }
 
-// planBudget is plan_budget_usd, and what planning has cost since the request was last resumed.
-func (e *engine) planBudget() budget.Budget {
-	planning, _ := e.r.costs()
-	spent := planning.CostUSD - e.r.Before.PlanUSD
-	return budget.Budget{Setting: "plan_budget_usd", Limit: e.p.Config.PlanBudgetUSD, Spent: spent}
-}
+func (e *engine) warn(message string) { e.Events.Say(event.Warning, "", message) }
 
-// propose stores a plan, or questions.
-func (e *engine) propose(ctx context.Context) (err error) {
-	r, d, b := e.r, e.desk(e.r.Start), e.brief()
-	if r.Kind == KindPlan {
-		if b.Existing, err = knownTasks(e.p); err != nil {
-			return err
-		}
-	}
-	d.Budget = e.planBudget
-	p, err := d.Make(ctx, b)
-	if failure, ok := errors.AsType[*query.Failure](err); ok && failure.Cause == store.ShareSpent {
-		return stop("planning has used up its share of the plan_budget_usd of $%.2f; resume gives it that much again", e.p.Config.PlanBudgetUSD)
-	} else if err != nil {
-		return err
-	}
-	if r.Subject = p.Title; len(p.Questions) > 0 {
-		r.Rounds++
-		for _, question := range p.Questions {
-			r.ask(Question{Text: question})
-		}
-		return e.save()
-	} else if len(p.Tasks) == 0 {
-		r.Needless = text.Head(text.Line(p.Reason), 2<<10)
-		if r.Kind == KindPlan {
-			return r.nothingToDo()
-		}
-		e.Events.Say(event.Note, "", "planning found nothing to do, and that is checked next")
-		r.Planned = true
-		return e.save()
-	}
-	r.Planned, r.Tasks = true, p.Tasks
-	planning, _ := r.costs()
-	e.Events.Emit(event.Event{Kind: event.Note, CostUSD: planning.CostUSD, Message: fmt.Sprintf("planned %s (%s)", text.Count(len(r.Tasks), "task"), planning)})
-	err = e.save()
-	crash.Point("plan-stored")
+func (e *engine) note(message string) { e.Events.Say(event.Note, "", message) }
+
+// sweep removes the worktrees whose holders are dead and, with idle, those that nothing is using.
+func (e *engine) sweep(ctx context.Context, idle bool) error {
+	alive := func(owner proc.Owner) bool { return e.p.Running(ctx, owner) }
+	_, err := e.p.Pool.Sweep(idle, false, alive)
 	return err
 }
 
-func (r *Record) nothingToDo() error { return ending{Done, "nothing to do: " + r.Needless} }
+// contains reports whether ancestor is in the history of commit. It is not if either is "".
+func (e *engine) contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	if commit == "" || ancestor == "" {
+		return false, nil
+	}
+	return e.p.Repo.Contains(ctx, commit, ancestor)
+}

@@ -6,79 +6,117 @@ import (
 	"time"
 
 	"autobuild/internal/doctor"
-	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/proc"
 	"autobuild/internal/request/plan"
 	"autobuild/internal/workspace"
 	"autobuild/session"
 )
 
-func (e *engine) warn(message string) { e.Events.Say(event.Warning, "", message) }
+// open refuses what cannot work, and then stores the record as Running.
+func (e *engine) open(ctx context.Context) error {
+	if err := e.r.applyAnswers(e.Answers, e.warn); err != nil {
+		return err
+	}
+	if err := e.applyAccept(); err != nil {
+		return err
+	}
+	if err := plan.TryPrompts(e.p.Repo.Dir); err != nil {
+		return workspace.Refuse("%w", err)
+	}
+	if err := e.recoverFromKill(ctx); err != nil {
+		return err
+	}
+	if err := e.openStart(ctx); err != nil {
+		return err
+	}
+	if err := e.preflight(ctx); err != nil {
+		e.removeNewBranch()
+		return err
+	}
+	e.warnOfUnconfinedChecks()
+	return e.markRunning(ctx)
+}
 
-// sweep removes the worktrees of dead holders, or all idle ones.
-func (e *engine) sweep(ctx context.Context, all bool) error {
-	_, err := e.p.Pool.Sweep(all, false, func(owner proc.Owner) bool { return e.p.Running(ctx, owner) })
+// applyAccept notes that a person takes the result in spite of its gaps, if they do.
+func (e *engine) applyAccept() error {
+	if !e.Accept {
+		return nil
+	}
+	if !e.r.acceptable() {
+		return workspace.Refuse("there is nothing to accept: " +
+			"that is for a result that passes the checks, and in which validation found gaps")
+	}
+	e.r.Accepted = e.r.Head
+	return nil
+}
+
+// recoverFromKill repairs damaged refs, since git fetches nothing while there is one, and ends leftover planners.
+func (e *engine) recoverFromKill(ctx context.Context) error {
+	if err := e.p.RepairRefs(ctx, e.p.Config.BaseBranch, e.warn); err != nil {
+		return err
+	}
+	return e.sweep(ctx, false)
+}
+
+// openStart sees that the request has the commit that it starts from. A `plan` reads what is checked out.
+func (e *engine) openStart(ctx context.Context) (err error) {
+	if e.r.Kind != KindPlan {
+		return e.openBranch(ctx)
+	}
+	if e.r.isNew() {
+		e.r.Start, err = e.p.Repo.Resolve("HEAD")
+	}
 	return err
 }
 
-// open refuses what cannot work, and then stores the record as Running.
-func (e *engine) open(ctx context.Context) (err error) {
-	r, p, fresh := e.r, e.p, e.r.commit == ""
-	if err := e.answer(e.Answers); err != nil {
-		return err
-	}
-	if e.Accept && !r.acceptable() {
-		return workspace.Refuse("there is nothing to accept: that is for a result that passes the checks, and in which validation found gaps")
-	} else if e.Accept {
-		r.Accepted = r.Head
-	}
-	if err := plan.TryPrompts(p.Repo.Dir); err != nil {
+// preflight builds the sandbox, and runs those of the doctor's checks that bear on the request.
+func (e *engine) preflight(ctx context.Context) error {
+	if err := e.p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	err = p.RepairRefs(ctx, p.Config.BaseBranch, e.warn) // git fetches nothing while a ref is damaged
-	if err != nil {
-		return err
-	}
-	if err := e.sweep(ctx, false); err != nil { // ends a killed run's planners
-		return err
-	}
 	rules := doctor.Options{AllowDirty: true, Skip: []string{"backlog", "checkout"}}
-	if r.Kind == KindPlan {
+	if e.r.Kind == KindPlan {
 		rules.Skip = append(rules.Skip, "identity", "base", "config", "permissions", "checks", "forge", "fleet")
-		if fresh {
-			r.Start, err = p.Repo.Resolve("HEAD")
-		}
-	} else {
-		err = e.openBranch(ctx, fresh)
 	}
-	if err != nil {
-		return err
+	return doctor.Preflight(ctx, e.p, rules, e.warn)
+}
+
+// removeNewBranch takes back the run branch of a new request that was refused.
+func (e *engine) removeNewBranch() {
+	if e.r.isNew() && e.r.Kind == KindDo {
+		// A branch that stays has no commits of its own, so the next request with this id takes it over.
+		_ = e.p.Repo.UpdateRefs(git.Update{Ref: e.p.LocalRef(), Old: e.r.Start})
 	}
-	if err = p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
-		err = workspace.Refuse("%w", err)
-	} else {
-		err = doctor.Preflight(ctx, p, rules, e.warn)
+}
+
+func (e *engine) warnOfUnconfinedChecks() {
+	runsPlannedChecks := e.r.Kind == KindDo && !e.r.NoPlan && e.p.Config.VerifyChecks
+	if !runsPlannedChecks {
+		return
 	}
-	if err != nil {
-		if fresh && r.Kind == KindDo {
-			_ = p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: r.Start})
-		}
-		return err
-	}
-	if _, asked, _ := session.Request(p.Repo.Dir, p.Config, session.Choice{}); r.Kind == KindDo && !r.NoPlan && p.Config.VerifyChecks && !asked.Sandboxed {
+	// Only the lookup of the agent can fail, and Sandboxed does not depend on that.
+	_, asked, _ := session.Request(e.p.Repo.Dir, e.p.Config, session.Choice{})
+	if !asked.Sandboxed {
 		e.warn("there is no sandbox, so the checks that a model plans run unread, and can do whatever you can; " +
-			"to confine them, pass --set sandbox=bubblewrap (or podman, or docker), or to read them first, use autobuild plan")
+			"to confine them, pass --set sandbox=bubblewrap (or podman, or docker), " +
+			"or to read them first, use autobuild plan")
 	}
-	if (r.State == Stopped || r.State == Failed) && !e.Again {
+}
+
+func (e *engine) markRunning(ctx context.Context) error {
+	r := e.r
+	ended := r.State == Stopped || r.State == Failed
+	if ended && !e.Again {
 		if err := e.renew(ctx); err != nil {
 			return err
 		}
 	}
-	if fresh {
+	verb := "resuming"
+	if r.isNew() {
+		verb = "starting"
 		r.Created = time.Now().UTC()
 	}
 	r.State, r.Reason, r.ResetAt = Running, "", time.Time{}
-	e.Events.Say(event.Note, "", map[bool]string{true: "starting ", false: "resuming "}[fresh]+r.Kind+" "+r.ID)
-	return errors.Join(p.IgnoreLogs(), e.save())
+	e.note(verb + " " + r.Kind + " " + r.ID)
+	return errors.Join(e.p.IgnoreLogs(), e.save())
 }

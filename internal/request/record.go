@@ -1,63 +1,15 @@
-// Package request carries a request from a prompt to task files (`plan`), or to one
-// validated pull request (`do`).
-//
-// Start makes a request's record, or finds it, and works on it; Resume works on
-// one that exists. Both may be called again after any kill: each model's reply
-// is stored before it is used, and every other step can be repeated. The tasks
-// are committed on a branch of their own, which drain.Run takes as its base.
-//
-// Give each request a process of its own, since the loop owns its process's
-// signals and orphans. Either call Start there, or run
-//
-//	autobuild do --json --id ID --from BRANCH [--onto BRANCH] [--no-plan] [--title T] [--body B] -
-//	autobuild resume --json ID [--answers FILE]
-//
-// whose last line of output is a Summary. `do` with an id that exists resumes it.
 package request
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
-	"autobuild/backlog/store"
-	"autobuild/internal/budget"
 	"autobuild/internal/request/plan"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 	"autobuild/session/query"
 )
-
-// The kinds of request.
-const (
-	KindPlan = "plan"
-	KindDo   = "do"
-)
-
-// Request is what was asked for. It never changes.
-type Request struct {
-	// ID is letters, digits, dashes and underscores. By default one is made up.
-	ID     string `json:"id"`
-	Kind   string `json:"kind"`
-	Prompt string `json:"prompt"`
-
-	// From is the branch to start from, which the pull request is against. By default it is the one that is checked out.
-	From string `json:"from,omitempty"`
-	// Onto is a branch on the remote, such as a pull request's, to start from and add commits to.
-	Onto string `json:"onto,omitempty"`
-	// NoPlan makes the prompt one task. NoPush stops at the local branch.
-	NoPlan bool `json:"no_plan,omitempty"`
-	NoPush bool `json:"no_push,omitempty"`
-	// Title replaces the pull request's title. Body starts its text, and is
-	// posted as it is, so it can close an issue.
-	Title string `json:"title,omitempty"`
-	Body  string `json:"body,omitempty"`
-	// Guidance on how to work goes into each task, and is no part of what is validated or posted.
-	Guidance string `json:"guidance,omitempty"`
-}
 
 // State is where a request stands.
 type State string
@@ -84,7 +36,7 @@ type Question struct {
 
 // Record is all that is known of a request, apart from its tasks' own records.
 type Record struct {
-	commit string
+	commit string // that holds it, or "" until it is first stored
 
 	Version int `json:"version"`
 	Request
@@ -102,7 +54,7 @@ type Record struct {
 	Questions []Question              `json:"questions,omitempty"`
 	Asked     int                     `json:"asked,omitempty"`        // questions, ever
 	Rounds    int                     `json:"asked_rounds,omitempty"` // of the classifier's questions
-	Before    allowance               `json:"before,omitzero"`
+	Before    usage                   `json:"before,omitzero"`
 
 	Planned   bool        `json:"planned,omitempty"`
 	Subject   string      `json:"subject,omitempty"`  // the classifier's title
@@ -114,7 +66,8 @@ type Record struct {
 	// Head is the result: the run branch up to Copied, less its task files.
 	Copied string `json:"copied,omitempty"`
 	Head   string `json:"head,omitempty"`
-	// Checked is the result, if it has passed the commands Checks. Accepted is the last that a person passed over its gaps.
+	// Checked is the result, if it has passed the commands Checks.
+	// Accepted is the last result that a person took in spite of its gaps.
 	Checked  string   `json:"checked,omitempty"`
 	Checks   []string `json:"checks,omitempty"`
 	Accepted string   `json:"accepted,omitempty"`
@@ -124,8 +77,8 @@ type Record struct {
 	PRURL    string   `json:"pr_url,omitempty"`
 }
 
-// allowance is what had been used when the budgets and tries were last renewed.
-type allowance struct {
+// usage is what had been used when the budgets and tries were last renewed.
+type usage struct {
 	PlanUSD   float64        `json:"plan_usd,omitempty"`
 	WorkUSD   float64        `json:"work_usd,omitempty"`
 	FixRounds int            `json:"fix_rounds,omitempty"`
@@ -140,97 +93,13 @@ type Written struct {
 	DependsOn []string `json:"depends_on"`
 }
 
-// RunBranch holds a request's task files, and is its tasks' base.
-func RunBranch(id string) string { return "autobuild-run/" + id }
-
-// ResultBranch holds a request's result.
-func ResultBranch(id string) string { return "autobuild-do/" + id }
-
-func tasksDir(id string) string { return ".autobuild-run/" + id }
-
-// ValidID reports whether id can name a request.
-func ValidID(id string) bool {
-	const letters = "abcdefghijklmnopqrstuvwxyz0123456789-_"
-	return id != "" && len(id) <= 64 && id[0] != '-' && strings.Trim(id, letters) == ""
-}
-
-// Read returns a request's record, or nil if it has none.
-func Read(s store.Store, id string) (*Record, error) {
-	if !ValidID(id) {
-		return nil, nil
-	}
-	r := &Record{}
-	var err error
-	if r.commit, err = s.ReadRequest(id, r); r.commit == "" || err != nil {
-		return nil, err
-	}
-	return r, nil
-}
-
-// All lists the records, newest first.
-func All(ctx context.Context, s store.Store) (all []*Record, err error) {
-	ids, err := s.Requests(ctx)
-	for _, id := range ids {
-		r, bad := Read(s, id)
-		if err = errors.Join(err, bad); r != nil {
-			all = append(all, r)
-		}
-	}
-	slices.SortFunc(all, func(a, b *Record) int { return b.Created.Compare(a.Created) })
-	return all, err
-}
-
-// Find is the request that a person named. With no name it is the latest that is not done or at work.
-func Find(ctx context.Context, s store.Store, id string) (*Record, error) {
-	if r, err := Read(s, id); r != nil || err != nil {
-		return r, err
-	} else if id != "" {
-		return nil, workspace.Refuse("no run has the id %q; see: autobuild list", id)
-	}
-	all, err := All(ctx, s)
-	if i := slices.IndexFunc(all, func(r *Record) bool { return r.State != Done && !s.Working(r.ID).Held() }); i >= 0 {
-		return all[i], err
-	}
-	return nil, cmp.Or(err, workspace.Refuse("no plan or do is waiting to be resumed; see: autobuild list"))
-}
-
-// Asker is the id of the one request that waits for answers, or "" if none does.
-func Asker(ctx context.Context, s store.Store) (string, error) {
-	all, err := All(ctx, s)
-	var ids []string
-	for _, r := range all {
-		if r.State != Done && len(r.pending()) > 0 {
-			ids = append(ids, r.ID)
-		}
-	}
-	if len(ids) > 1 {
-		return "", workspace.Refuse("the runs %s have questions; name the one that these answers are for", strings.Join(ids, ", "))
-	}
-	return append(ids, "")[0], err
-}
-
-// OwnerOf is the id of the request whose task this is, or "".
-func OwnerOf(s store.Store, task string) (string, error) {
-	r, err := Read(s, runOf(task))
-	if r == nil || r.Kind != KindDo {
-		return "", err
-	}
-	return r.ID, nil
-}
-
-// runOf is the id of the request that would give a task this id, or "".
-func runOf(task string) string {
-	task = strings.ToLower(task)
-	if i := strings.LastIndex(task, "-t"); i > 0 && strings.IndexAny(task[i+2:], "123456789") == 0 {
-		return task[:i]
-	}
-	return ""
-}
+// isNew reports whether the record has never been stored.
+func (r *Record) isNew() bool { return r.commit == "" }
 
 // title names the request in one line.
 func (r *Record) title() string {
-	first, _, _ := strings.Cut(strings.TrimSpace(r.Prompt), "\n")
-	return text.Head(text.Line(cmp.Or(r.Title, r.Subject, strings.TrimLeft(first, "# "))), 200)
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(r.Prompt), "\n")
+	return oneLine(cmp.Or(r.Title, r.Subject, strings.TrimLeft(firstLine, "# ")), 200)
 }
 
 // pending lists the questions that have no answer.
@@ -238,21 +107,25 @@ func (r *Record) pending() []Question {
 	return slices.DeleteFunc(slices.Clone(r.Questions), func(q Question) bool { return q.Answer != "" })
 }
 
-// costs adds up the sessions that planned, and those that validated.
-func (r *Record) costs() (planning, validating budget.Cost) {
-	for step, turns := range r.Turns {
-		for _, t := range turns {
-			if strings.HasPrefix(step, plan.KindValidate) {
-				validating = validating.Add(t.Cost)
-			} else {
-				planning = planning.Add(t.Cost)
-			}
-		}
-	}
-	return planning, validating
-}
-
 // acceptable reports whether nothing but the validator's word keeps the result back.
 func (r *Record) acceptable() bool {
 	return r.State == Failed && r.Checked == r.Head && r.Head != r.Start
 }
+
+// difference names what in q asks for other work than r, or would send it elsewhere. It is "" if nothing does.
+func (r *Record) difference(q Request) string {
+	switch {
+	case q.Prompt != r.Prompt || q.Kind != r.Kind:
+		return "prompt"
+	case q.NoPush != r.NoPush && !r.NoRemote:
+		return "choice of --no-push"
+	case q.Onto != r.Onto:
+		return "--onto"
+	case q.From != "" && q.From != r.From:
+		return "--from"
+	}
+	return ""
+}
+
+// oneLine puts s on one line, and cuts that to a number of bytes.
+func oneLine(s string, limit int) string { return text.Head(text.Line(s), limit) }

@@ -6,69 +6,65 @@ import (
 	"strings"
 
 	"autobuild/internal/config"
-	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/scaffold/detect"
 )
 
-// Select configures p so that other commands act on the tasks of a request. A plan has none: its files are the backlog's.
+// Select configures p so that other commands act on the tasks of a request.
+// A plan has none: its files are the backlog's.
 func Select(ctx context.Context, p *workspace.Project, id string, settings []string) error {
 	r, err := Find(ctx, p.Store, id)
 	if err != nil {
 		return err
 	}
-	r.Kind = KindDo
+	r.Kind = KindDo // so that a plan selects no task, and not the backlog's
 	return r.configure(ctx, p, settings)
 }
 
-func (r *Record) configure(ctx context.Context, p *workspace.Project, more []string) error {
+// configure gives p the request's settings, and on top of them those of this call.
+func (r *Record) configure(ctx context.Context, p *workspace.Project, overrides []string) error {
 	p.Warnings = nil
 	if r.Kind == KindPlan {
-		return p.Configure(ctx, slices.Concat(r.Settings, more))
+		return p.Configure(ctx, slices.Concat(r.Settings, overrides))
 	}
 	// A session's follow-ups are not part of what was asked for, so they are filed as drafts.
-	err := p.Configure(ctx, slices.Concat([]string{"verifier=true", "max_followups=0"}, r.Settings, more, []string{
-		"base_branch=" + RunBranch(r.ID), "tasks_dir=" + tasksDir(r.ID), "integration=" + config.ModeAutoMerge, "push=false",
-	}))
-	if p.Request = r.ID; !p.HasConfig() {
-		p.Warnings = nil // do needs none
+	defaults := []string{"verifier=true", "max_followups=0"}
+	fixed := []string{
+		"base_branch=" + RunBranch(r.ID),
+		"tasks_dir=" + tasksDir(r.ID),
+		"integration=" + config.ModeAutoMerge,
+		"push=false",
+	}
+	err := p.Configure(ctx, slices.Concat(defaults, r.Settings, overrides, fixed))
+	p.Request = r.ID
+	if !p.HasConfig() {
+		p.Warnings = nil // `do` needs no settings file
 	}
 	return err
 }
 
+// configure puts the request's settings into force, and notes this call's in the record.
 func (e *engine) configure(ctx context.Context) error {
-	r, p := e.r, e.p
-	if r.commit == "" && r.Kind == KindDo {
+	newDo := e.r.isNew() && e.r.Kind == KindDo
+	if newDo {
 		if err := e.checkID(ctx); err != nil {
 			return err
 		}
 	}
-	if err := r.configure(ctx, p, e.Settings); err != nil {
+	if err := e.r.configure(ctx, e.p, e.Settings); err != nil {
 		return err
 	}
-	if r.commit == "" && r.Kind == KindDo && !p.HasConfig() && p.Settings.Origin("checks") == config.OriginDefault {
-		checks, setup := detect.Checks(p.Repo.Dir)
-		r.Settings = []string{"checks=" + flow(checks), "setup=" + flow(setup)}
-		if err := r.configure(ctx, p, e.Settings); err != nil {
+	if newDo {
+		if err := e.detectChecks(ctx); err != nil {
 			return err
 		}
-		if len(checks) > 0 {
-			e.Events.Say(event.Note, "", "there are no settings, so the checks are those found here: "+strings.Join(checks, "; "))
-		}
 	}
-	for _, warning := range p.Warnings {
+	for _, warning := range e.p.Warnings {
 		e.warn(warning)
 	}
-	for _, setting := range e.Settings {
-		key, value, _ := strings.Cut(setting, "=")
-		if text.Redact(setting) != setting || keyval.Fold(key) == keyval.Fold("sandbox_env") && strings.Contains(value, "=") {
-			e.warn("--set " + key + " may hold a secret, so it is not stored; give it to resume too")
-		} else {
-			r.Settings = append(slices.DeleteFunc(r.Settings, func(s string) bool { return s == setting }), setting)
-		}
-	}
+	e.r.keepSettings(e.Settings, e.warn)
 	return nil
 }
 
@@ -82,15 +78,46 @@ func (e *engine) checkID(ctx context.Context) error {
 		return nil // a backlog that cannot be read runs no task
 	}
 	for _, t := range base.Tasks {
-		if runOf(t.ID) == e.r.ID {
-			return workspace.Refuse("the backlog has a task %s, and the run %s would name its own alike; choose another id", t.ID, e.r.ID)
+		if requestIDOf(t.ID) == e.r.ID {
+			return workspace.Refuse("the backlog has a task %s, and the run %s would name its own alike; "+
+				"choose another id", t.ID, e.r.ID)
 		}
 	}
 	return nil
 }
 
-// flow is a YAML list on one line.
-func flow(items []string) string {
+// detectChecks gives a project that has no settings file the checks and the setup that its files suggest.
+func (e *engine) detectChecks(ctx context.Context) error {
+	if e.p.HasConfig() || e.p.Settings.Origin("checks") != config.OriginDefault {
+		return nil
+	}
+	checks, setup := detect.Checks(e.p.Repo.Dir)
+	e.r.Settings = []string{"checks=" + yamlList(checks), "setup=" + yamlList(setup)}
+	if err := e.r.configure(ctx, e.p, e.Settings); err != nil {
+		return err
+	}
+	if len(checks) > 0 {
+		e.note("there are no settings, so the checks are those found here: " + strings.Join(checks, "; "))
+	}
+	return nil
+}
+
+// keepSettings notes settings for later calls. The last one wins, so one that is given again moves to the end.
+func (r *Record) keepSettings(settings []string, warn func(string)) {
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		setsVariable := keyval.Fold(key) == keyval.Fold("sandbox_env") && strings.Contains(value, "=")
+		if setsVariable || text.Redact(setting) != setting {
+			warn("--set " + key + " may hold a secret, so it is not stored; give it to resume too")
+			continue
+		}
+		r.Settings = slices.DeleteFunc(r.Settings, func(s string) bool { return s == setting })
+		r.Settings = append(r.Settings, setting)
+	}
+}
+
+// yamlList writes a YAML list on one line.
+func yamlList(items []string) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {
 		quoted[i] = "'" + strings.ReplaceAll(item, "'", "''") + "'"
