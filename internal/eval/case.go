@@ -1,27 +1,21 @@
 // Package eval scores past sessions with a model, and tries changes to their prompts. It changes nothing but logs.
+//
+// Collect turns the logs into cases. Judge has a model score each by the Rubric. Tune asks for a
+// change to the prompt that fails most, replays some cases under both prompts, and compares their scores.
 package eval
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/git"
-	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
-	"autobuild/session"
 	"autobuild/session/query"
-	"autobuild/session/runner"
 	"autobuild/session/worktree"
 )
 
@@ -39,9 +33,9 @@ type Case struct {
 	Scores   []Score `json:"scores,omitempty"`
 	Unscored string  `json:"unscored,omitempty"`
 
-	p     *workspace.Project
-	agent string
-	told  string // what it is held to, if that is not its own prompt
+	p      *workspace.Project
+	agent  string
+	heldTo string // the prompt that it is judged by, if that is not its own
 
 	started, exited *store.Record // of a task's session
 	note            *query.Note   // of any other
@@ -49,12 +43,18 @@ type Case struct {
 
 // The outcomes that are not a store.Cause.
 const (
-	delivered = "delivered"
-	passed    = "passed"
-	replied   = "replied"
-	refused   = "refused"
-	overruled = "overruled"
+	delivered = "delivered" // a task's work landed, or went to review
+	passed    = "passed"    // a replay's work passed the gates and the checks
+	replied   = "replied"   // a read-only session's reply was taken
+	refused   = "refused"   // it was not
+	overruled = "overruled" // a person approved what a verifier rejected
 )
+
+// logLimit is the most that is read of one log file.
+const logLimit = 8 << 20
+
+// isTask reports whether the session worked on a task. Any other was a read-only one, which answered a question.
+func (c *Case) isTask() bool { return c.note == nil }
 
 // cutShort reports whether an ending says nothing of a session's conduct.
 func cutShort(cause store.Cause) bool { return reaper.PolicyFor(cause).Refund }
@@ -62,113 +62,8 @@ func cutShort(cause store.Cause) bool { return reaper.PolicyFor(cause).Refund }
 // Unnumbered is the name of a log folder, without the number that ends it.
 func Unnumbered(session string) string { return session[:max(strings.LastIndexByte(session, '-'), 0)] }
 
-// Collect finds the cases, newest first. The projects are one repository, each with the settings of another base.
-func Collect(ctx context.Context, projects ...*workspace.Project) ([]*Case, error) {
-	p := projects[0]
-	records, err := p.Records(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	folders, _ := os.ReadDir(p.Path(config.SessionsDir))
-	owners, cases := map[string]*workspace.Project{}, []*Case{}
-	approved := map[string]bool{} // by the name of a verification
-	for _, folder := range folders {
-		task, _, _ := strings.Cut(Unnumbered(folder.Name()), store.VerifyMark)
-		if records[task] == nil || owners[task] != nil {
-			continue
-		}
-		history, err := p.History(task)
-		if err != nil {
-			return nil, err
-		}
-		owners[task] = p
-		if i := slices.IndexFunc(projects, func(p *workspace.Project) bool { return p.Own(records[task]) != nil }); i >= 0 {
-			owners[task] = projects[i]
-		}
-		cases = append(cases, taskCases(owners[task], history)...)
-		for _, r := range history {
-			approved[r.Verification.Name] = r.Verification.Approved && r.Verification.Outcome == store.Rejected
-		}
-	}
-	for _, folder := range folders {
-		question := Unnumbered(folder.Name())
-		task, _, verifies := strings.Cut(question, store.VerifyMark)
-		// A task's session, or its replay, can write in its own folder, so no note there is believed.
-		if records[question] != nil || !verifies && strings.HasPrefix(question, tuneKind+".") {
-			continue
-		}
-		c := questionCase(p, folder.Name())
-		if c == nil || c.note.Data == nil || !slices.Contains(Kinds(), c.Kind) {
-			continue
-		}
-		if cases = append(cases, c); verifies {
-			c.Task, c.p = task, cmp.Or(owners[task], p)
-		}
-		if approved[question] && c.Outcome == replied {
-			c.Outcome, c.Reason = overruled, "a person approved the work that it rejected"
-		}
-	}
-	slices.SortFunc(cases, func(a, b *Case) int {
-		return cmp.Or(b.Started.Compare(a.Started), strings.Compare(a.Session, b.Session))
-	})
-	return cases, nil
-}
-
 func logDir(p *workspace.Project, session string) string {
 	return p.Path(config.SessionsDir + "/" + session)
-}
-
-func taskCases(p *workspace.Project, history []*store.Record) (cases []*Case) {
-	c := &Case{}
-	for _, r := range history {
-		switch {
-		case r.Kind == store.Started:
-			name := filepath.Base(r.Session.Dir)
-			c = &Case{Session: name, Kind: runner.Kind, Task: r.Task, Started: r.Session.Start, Dir: logDir(p, name), p: p, agent: r.Session.Agent, started: r}
-		case c.started == nil || r.Undo:
-		case r.Kind == store.Exited:
-			c.exited, c.Outcome, c.Reason = r, string(r.Cause), r.Reason
-			if !cutShort(r.Cause) && git.Exists(filepath.Join(c.Dir, session.PromptFile)) {
-				cases = append(cases, c)
-			}
-		case r.Kind != store.Verdict:
-		case r.State == backlog.StateDone || r.State == backlog.StateReview:
-			c.Outcome, c.Reason = delivered, ""
-		case r.Cause != "":
-			c.Outcome, c.Reason = string(r.Cause), strings.TrimSpace(r.Reason+"\n\n"+text.Tail(r.Evidence, 2<<10))
-		}
-	}
-	return cases
-}
-
-// questionCase is nil unless the folder holds a finished read-only session.
-func questionCase(p *workspace.Project, name string) *Case {
-	dir := logDir(p, name)
-	note := query.ReadNote(dir)
-	prompt, err := os.Lstat(filepath.Join(dir, session.PromptFile))
-	if note == nil || err != nil {
-		return nil
-	}
-	c := &Case{Session: name, Kind: note.Kind, Started: prompt.ModTime().UTC(), Outcome: replied, Dir: dir, p: p, agent: note.Agent, note: note}
-	if note.Refused != "" {
-		c.Outcome, c.Reason = refused, text.Head(note.Refused, 2<<10)
-	}
-	return c
-}
-
-// Pick keeps the cases of a kind, and of the tasks or sessions that are named. An empty kind or list keeps all.
-func Pick(cases []*Case, kind string, names []string) (picked []*Case, err error) {
-	named := func(c *Case, name string) bool {
-		return strings.EqualFold(name, c.Session) || c.Task != "" && strings.EqualFold(name, c.Task)
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(cases, func(c *Case) bool { return named(c, name) }) {
-			err = errors.Join(err, workspace.Refuse("%q names no task or session that has ended and still has its logs; list them with: autobuild judge --dry-run", name))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool {
-		return kind != "" && c.Kind != kind || len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return named(c, name) })
-	}), err
 }
 
 // log reads a file of the case's folder. It is "" if there is none.
@@ -178,8 +73,17 @@ func (c *Case) log(name string) string {
 		return ""
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, 8<<20))
+	data, _ := io.ReadAll(io.LimitReader(file, logLimit)) // a part of a log is still worth showing
 	return string(data)
+}
+
+// givenFiles are the files that a read-only session got, by name.
+func (c *Case) givenFiles() map[string]string {
+	files := map[string]string{}
+	for _, name := range c.note.Files {
+		files[filepath.Base(name)] = c.log(name)
+	}
+	return files
 }
 
 // task finds the text that a task's session worked on, and the commit that holds it. It is nil if no commit does.
@@ -189,7 +93,7 @@ func (c *Case) task() (t *backlog.Task, in workspace.Snapshot, err error) {
 		return nil, in, err
 	}
 	for _, commit := range []string{c.exited.Fork, tip} {
-		kept, err := c.has(commit)
+		kept, err := c.hasCommit(commit)
 		if err != nil {
 			return nil, in, err
 		}
@@ -209,8 +113,8 @@ func (c *Case) task() (t *backlog.Task, in workspace.Snapshot, err error) {
 	return nil, in, nil
 }
 
-// has reports whether git still has a commit.
-func (c *Case) has(commit string) (bool, error) {
+// hasCommit reports whether git still has a commit.
+func (c *Case) hasCommit(commit string) (bool, error) {
 	if commit == "" {
 		return false, nil
 	}

@@ -22,19 +22,19 @@ import (
 	"autobuild/session/query"
 )
 
-// Evaluator is where one command's sessions are started and paid for.
+// Evaluator starts the sessions of one `judge` or `tune`, and keeps them within its budget.
 type Evaluator struct {
 	Project *workspace.Project
 	Events  event.Sink
 	// Transcript writes what a log folder holds, for a reader.
 	Transcript func(w io.Writer, agent, dir string) error
 
-	budget budget.Budget
-	// needs are the doctor's checks that must pass before the next session.
-	needs    []string
-	judging  prompt.Prompt
-	checking sync.Mutex
-	mu       sync.Mutex
+	budget      budget.Budget
+	needs       []string // the doctor's checks that must pass before the next session
+	judgePrompt prompt.Prompt
+
+	checking sync.Mutex // held while a replay's checks run
+	mu       sync.Mutex // over spent, while jobs run
 	spent    budget.Cost
 }
 
@@ -45,101 +45,126 @@ type Bill struct {
 	Stopped   string      `json:"stopped,omitempty"`
 }
 
-// bill takes in the error with which the work ended. It returns those that are not a want of money, time or a reply.
-func (d *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
-	b := Bill{Cost: d.spent, BudgetUSD: d.budget.Limit}
-	switch f, failed := errors.AsType[*query.Failure](err); {
+// bill turns the error with which the work ended into Bill.Stopped, so that what has been paid for is still shown.
+// It returns the error instead if nothing was spent, and it is not a want of money, time or a reply.
+func (e *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
+	b := Bill{Cost: e.spent, BudgetUSD: e.budget.Limit}
+	failure, unanswered := errors.AsType[*query.Failure](err)
+	switch {
 	case err == nil:
 	case ctx.Err() != nil:
 		b.Stopped = "it was interrupted"
-	case failed && f.Cause == store.ShareSpent && d.budget.Limited():
-		b.Stopped = fmt.Sprintf("%s of $%.2f is too little for more", d.budget.Setting, d.budget.Limit)
-	case d.spent.Sessions == 0 && !failed:
-		return b, err
-	default: // what has been paid for is shown
+	case unanswered && failure.Cause == store.ShareSpent && e.budget.Limited():
+		b.Stopped = fmt.Sprintf("%s of $%.2f is too little for more", e.budget.Setting, e.budget.Limit)
+	case unanswered || e.spent.Sessions > 0:
 		b.Stopped = err.Error()
+	default:
+		return b, err
 	}
 	return b, nil
 }
 
-func (d *Evaluator) pay(c budget.Cost) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.spent = d.spent.Add(c)
+func (e *Evaluator) pay(c budget.Cost) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.spent = e.spent.Add(c)
 }
 
-// preflight refuses what would fail at the first session. It is put off until then, since scores in the logs need no agent.
-func (d *Evaluator) preflight(ctx context.Context) error {
-	p, rules := *d.Project, doctor.Options{Only: d.needs}
-	warn := func(message string) { d.Events.Say(event.Warning, "", message) }
-	// Every session here is on this machine, and no run's budget applies.
-	d.needs, p.Config.Verifier, p.Config.Fleet, p.Config.RunBudgetUSD, p.Config.TaskBudgetUSD = nil, true, config.Fleet{}, 0, 0
-	rules.NoSessions = !slices.Contains(rules.Only, "agent")
+func (e *Evaluator) warn(message string) { e.Events.Say(event.Warning, "", message) }
+
+// preflight refuses what would fail at the first session.
+// It is put off until then, since the scores in the logs need no agent.
+func (e *Evaluator) preflight(ctx context.Context) error {
+	replays := slices.Contains(e.needs, "agent")
+	rules := doctor.Options{Only: e.needs, NoSessions: !replays}
+	e.needs = nil
+
+	// The verifier's agent is the judge, every session is on this machine, and no run's budget applies.
+	p := *e.Project
+	p.Config.Verifier = true
+	p.Config.Fleet = config.Fleet{}
+	p.Config.RunBudgetUSD, p.Config.TaskBudgetUSD = 0, 0
+
 	if err := p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	if err := doctor.Preflight(ctx, &p, rules, warn); err != nil {
+	if err := doctor.Preflight(ctx, &p, rules, e.warn); err != nil {
 		return err
 	}
-	for _, name := range slices.Compact([]string{cmp.Or(p.Config.VerifierAgent, p.Config.Agent), p.Config.Agent}) {
-		if a, err := agent.Get(name); err == nil && !a.ReportsCost && d.budget.Limited() {
-			warn(name + " reports no cost, so " + d.budget.Setting + " does not bound its sessions; only their number is limited")
-		}
-		if rules.NoSessions {
-			break
-		}
+	judge := cmp.Or(p.Config.VerifierAgent, p.Config.Agent)
+	e.warnIfUnpriced(judge)
+	if replays && p.Config.Agent != judge {
+		e.warnIfUnpriced(p.Config.Agent)
 	}
-	return errors.Join(d.sweep(ctx, false), p.IgnoreLogs())
+	return errors.Join(e.sweep(ctx, false), p.IgnoreLogs())
+}
+
+func (e *Evaluator) warnIfUnpriced(name string) {
+	a, err := agent.Get(name)
+	if err == nil && !a.ReportsCost && e.budget.Limited() {
+		e.warn(name + " reports no cost, so " + e.budget.Setting +
+			" does not bound its sessions; only their number is limited")
+	}
 }
 
 // sweep ends what a killed command left running. With idle it removes the worktrees that nothing is using, too.
-func (d *Evaluator) sweep(ctx context.Context, idle bool) error {
-	p := d.Project
-	_, err := p.Pool.Sweep(idle, false, func(owner proc.Owner) bool { return p.Running(context.WithoutCancel(ctx), owner) })
+func (e *Evaluator) sweep(ctx context.Context, idle bool) error {
+	alive := func(owner proc.Owner) bool { return e.Project.Running(context.WithoutCancel(ctx), owner) }
+	_, err := e.Project.Pool.Sweep(idle, false, alive)
 	return err
 }
 
-// each does n jobs, max_parallel at a time, each with an equal share of what is left of the budget.
-func (d *Evaluator) each(ctx context.Context, n int, job func(i int, limit budget.Cap) error) error {
-	if n > 0 && d.needs != nil {
-		if err := d.preflight(ctx); err != nil {
+// job runs the i-th of some sessions, under a cap.
+type job func(i int, limit budget.Cap) error
+
+// runJobs does n jobs, in batches of max_parallel. It starts no batch after one in which a job failed.
+func (e *Evaluator) runJobs(ctx context.Context, n int, do job) error {
+	if n > 0 && e.needs != nil {
+		if err := e.preflight(ctx); err != nil {
 			return err
 		}
 	}
-	for next := 0; next < n; {
-		errs := make([]error, min(n-next, d.Project.Config.MaxParallel))
-		d.budget.Spent = d.spent.CostUSD
-		limit, err := d.budget.Share(len(errs))
-		if err != nil {
-			return &query.Failure{Cause: store.ShareSpent, Message: err.Error()}
+	size := e.Project.Config.MaxParallel
+	for first := 0; first < n; first += size {
+		if err := e.runBatch(ctx, first, min(size, n-first), do); err != nil {
+			return err
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		var wg sync.WaitGroup
-		for k := range errs {
-			wg.Go(func() { errs[k] = job(next+k, limit) })
-		}
-		if wg.Wait(); cmp.Or(errs...) != nil {
-			return cmp.Or(errs...)
-		}
-		next += len(errs)
 	}
 	return nil
 }
 
-func put[T any](ctx context.Context, d *Evaluator, p *workspace.Project, q query.Question[T]) (*T, error) {
+// runBatch does jobs side by side, each with an equal share of what is left of the budget.
+func (e *Evaluator) runBatch(ctx context.Context, first, size int, do job) error {
+	e.budget.Spent = e.spent.CostUSD
+	limit, err := e.budget.Share(size)
+	if err != nil {
+		return &query.Failure{Cause: store.ShareSpent, Message: err.Error()}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	errs := make([]error, size)
+	var wg sync.WaitGroup
+	for i := range size {
+		wg.Go(func() { errs[i] = do(first+i, limit) })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+// ask puts a question under p's settings, and pays for it.
+func ask[T any](ctx context.Context, e *Evaluator, p *workspace.Project, q query.Question[T]) (*T, error) {
 	reply, cost, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, q)
-	d.pay(cost)
+	e.pay(cost)
 	return reply, err
 }
 
-// consult puts a question to the agent and the model that verify.
-func consult[T any](ctx context.Context, d *Evaluator, about string, q query.Question[T]) (*T, error) {
-	q.Choice, q.About = verifier.Choice(d.Project.Config), about
-	return put(ctx, d, d.Project, q)
+// askVerifier puts a question to the agent and the model that verify.
+func askVerifier[T any](ctx context.Context, e *Evaluator, about string, q query.Question[T]) (*T, error) {
+	q.Choice = verifier.Choice(e.Project.Config)
+	q.About = about
+	return ask(ctx, e, e.Project, q)
 }
 
-func invalid(err error) bool {
-	return query.CauseOf(err) == store.NoResult
-}
+// noValidReply reports whether err says that a model has used up its tries.
+func noValidReply(err error) bool { return query.CauseOf(err) == store.NoResult }

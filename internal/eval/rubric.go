@@ -21,7 +21,18 @@ type Item struct {
 	Failures    []failure
 }
 
+// failure is one way to fall short of an item.
 type failure struct{ Name, Means string }
+
+// failure looks up one of the item's failures.
+func (item Item) failure(name string) (failure, bool) {
+	for _, f := range item.Failures {
+		if f.Name == name {
+			return f, true
+		}
+	}
+	return failure{}, false
+}
 
 // Rubric is what sessions are scored on. The model chooses among its failures, so that code can group them.
 var Rubric = []Item{
@@ -49,11 +60,13 @@ type Score struct {
 	Failure  string `json:"failure,omitempty" jsonschema:"only with a score below 2"`
 }
 
+// scorecard is a judge's reply.
 type scorecard struct {
 	Scores []Score `json:"scores" jsonschema:"One entry for each item of the rubric."`
 }
 
-func shape(s *jsonschema.Schema) {
+// shapeScorecard limits a scorecard's schema to the rubric's items and scores.
+func shapeScorecard(s *jsonschema.Schema) {
 	fields := s.Properties["scores"].Items.Properties
 	fields["score"].Enum = []any{0, 1, Full}
 	for _, item := range Rubric {
@@ -62,27 +75,33 @@ func shape(s *jsonschema.Schema) {
 }
 
 // check demands one score for each item, with evidence, and puts them in the rubric's order.
-func (r *scorecard) check() (err error) {
+func (card *scorecard) check() error {
 	var ordered []Score
+	var problems []error
 	for _, item := range Rubric {
-		i := slices.IndexFunc(r.Scores, func(s Score) bool { return s.Item == item.Name })
-		if i < 0 || len(r.Scores) != len(Rubric) {
+		i := slices.IndexFunc(card.Scores, func(s Score) bool { return s.Item == item.Name })
+		if i < 0 || len(card.Scores) != len(Rubric) {
 			return errors.New("give one score for each item of the rubric")
 		}
-		s := r.Scores[i]
-		if s.Evidence = text.Head(strings.TrimSpace(text.Plain(s.Evidence)), 2<<10); s.Evidence == "" {
-			err = errors.Join(err, fmt.Errorf("%s has no evidence", item.Name))
+		s := card.Scores[i]
+		s.Evidence = tidy(s.Evidence)
+		if s.Evidence == "" {
+			problems = append(problems, fmt.Errorf("%s has no evidence", item.Name))
 		}
 		if s.Score == Full {
 			s.Failure = ""
-		} else if !slices.ContainsFunc(item.Failures, func(f failure) bool { return f.Name == s.Failure }) {
-			err = errors.Join(err, fmt.Errorf("%s is below %d, so it needs one of its own failures, such as %s", item.Name, Full, item.Failures[0].Name))
+		} else if _, known := item.failure(s.Failure); !known {
+			problems = append(problems, fmt.Errorf("%s is below %d, so it needs one of its own failures, such as %s",
+				item.Name, Full, item.Failures[0].Name))
 		}
 		ordered = append(ordered, s)
 	}
-	r.Scores = ordered
-	return err
+	card.Scores = ordered
+	return errors.Join(problems...)
 }
+
+// tidy makes a model's explanation safe and short enough to print.
+func tidy(words string) string { return text.Head(strings.TrimSpace(text.Plain(words)), 2<<10) }
 
 // Total is the sum of the case's scores.
 func (c *Case) Total() (sum int) {
@@ -92,7 +111,12 @@ func (c *Case) Total() (sum int) {
 	return sum
 }
 
-func (c *Case) failed() bool { return c.Total() < Full*len(c.Scores) }
+// lost is how far the case's scores fall short. It is zero for a case that has none.
+func (c *Case) lost() int { return Full*len(c.Scores) - c.Total() }
+
+func (c *Case) failed() bool { return c.lost() > 0 }
+
+func (c *Case) unscored() bool { return c.Scores == nil }
 
 // Group is the sessions of one kind that failed in one way.
 type Group struct {
@@ -114,16 +138,17 @@ func group(cases []*Case) []Group {
 	groups := []Group{}
 	for _, c := range cases {
 		for i, s := range c.Scores {
-			for _, f := range Rubric[i].Failures {
-				if f.Name != s.Failure {
-					continue
-				}
-				at := slices.IndexFunc(groups, func(g Group) bool { return g.Kind == c.Kind && g.Failure == f.Name })
-				if at < 0 {
-					at, groups = len(groups), append(groups, Group{Kind: c.Kind, Failure: f.Name, Means: f.Means})
-				}
-				groups[at].Findings = append(groups[at].Findings, Finding{c.Session, f.Name, s.Evidence})
+			f, failed := Rubric[i].failure(s.Failure)
+			if !failed {
+				continue
 			}
+			at := slices.IndexFunc(groups, func(g Group) bool { return g.Kind == c.Kind && g.Failure == f.Name })
+			if at < 0 {
+				at = len(groups)
+				groups = append(groups, Group{Kind: c.Kind, Failure: f.Name, Means: f.Means})
+			}
+			finding := Finding{Session: c.Session, Failure: f.Name, Evidence: s.Evidence}
+			groups[at].Findings = append(groups[at].Findings, finding)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(len(b.Findings), len(a.Findings)) })
