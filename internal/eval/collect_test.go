@@ -143,3 +143,14 @@ func TestPick(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSessionsAreAnEmptyList(t *testing.T) {
+	e := &Evaluator{Project: logsOnly(t)}
+	j, err := e.Judge(t.Context(), nil, 1, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if data, err := json.Marshal(j.Sessions); err != nil || string(data) != "[]" {
+		t.Errorf("the sessions are printed as %s: %v", data, err)
+	}
+}

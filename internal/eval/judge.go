@@ -53,7 +53,8 @@ func (e *Evaluator) Judge(ctx context.Context, cases []*Case, limit int, dry boo
 	e.budget = budget.Budget{Setting: "judge_budget_usd", Limit: e.Project.Config.JudgeBudgetUSD}
 	e.needs = []string{"sandbox", "verifier", "disk"}
 	n := min(len(cases), limit)
-	j := &Judgement{Version: workspace.JSONVersion, Labels: label, Sessions: cases[:n], Older: len(cases) - n}
+	sessions := append([]*Case{}, cases[:n]...) // never null in JSON
+	j := &Judgement{Version: workspace.JSONVersion, Labels: label, Sessions: sessions, Older: len(cases) - n}
 	unscored, err := e.loadScores(j.Sessions)
 	if err == nil && !dry {
 		err = e.score(ctx, unscored)
