@@ -9,11 +9,10 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/edit"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 type addCmd struct {
-	Title     string   `arg:"" help:"What the task is. Its body is read from standard input, unless that is a terminal."`
+	Title     string   `arg:"" help:"${add_title}"`
 	DependsOn []string `placeholder:"ID" help:"Tasks that must be done first."`
 	Priority  string   `placeholder:"N" help:"A number (lower runs first), or high, medium or low."`
 	NoCommit  bool     `help:"Write the file, and leave committing to you."`
@@ -21,7 +20,10 @@ type addCmd struct {
 }
 
 func (*addCmd) Help() string {
-	return "Examples:\n\n  autobuild add \"Add a /healthz endpoint\"\n  autobuild add \"Cache quotes\" --depends-on task-003 < notes.md"
+	return `Examples:
+
+  autobuild add "Add a /healthz endpoint"
+  autobuild add "Cache quotes" --depends-on task-003 < notes.md`
 }
 
 func (c *addCmd) Run(a *app) error {
@@ -31,7 +33,8 @@ func (c *addCmd) Run(a *app) error {
 	}
 	r := edit.Request{Title: c.Title, Priority: c.Priority, DependsOn: c.DependsOn, Commit: !c.NoCommit}
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		if r.Body, err = io.ReadAll(io.LimitReader(a.ui.In, backlog.MaxTaskBytes+1)); err != nil {
+		r.Body, err = io.ReadAll(io.LimitReader(a.ui.In, backlog.MaxTaskBytes+1))
+		if err != nil {
 			return err
 		}
 	}
@@ -44,14 +47,16 @@ func (c *addCmd) Run(a *app) error {
 		return err
 	}
 	base := p.Config.BaseBranch
-	if branch != base {
+	switch {
+	case branch != base:
 		a.ui.Warn(base + " is not checked out, and a run sees the task only once it is there")
-	} else if r.Commit && p.RemoteURL != "" {
-		a.ui.Warn("a run sees the task only once it is pushed; type: git push " + text.Quote(p.Config.Remote) + " " + text.Quote(base))
+	case r.Commit && p.RemoteURL != "":
+		push := "git push " + text.Quote(p.Config.Remote) + " " + text.Quote(base)
+		a.ui.Warn("a run sees the task only once it is pushed; type: " + push)
 	}
 	switch {
 	case c.JSON:
-		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "id": t.ID, "path": t.Path, "committed": r.Commit})
+		return a.printJSON(map[string]any{"id": t.ID, "path": t.Path, "committed": r.Commit})
 	case r.Commit:
 		a.ui.Say("%s: committed %s", t.ID, t.Path)
 	default:

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"path/filepath"
-
 	"autobuild/internal/doctor"
-	"autobuild/internal/workspace"
 )
 
 type agentsCmd struct{ jsonFlag }
@@ -12,11 +9,7 @@ type agentsCmd struct{ jsonFlag }
 func (*agentsCmd) Help() string { return "It spends no tokens.\n\nExample:\n\n  autobuild agents" }
 
 func (c *agentsCmd) Run(a *app) error {
-	dir, err := filepath.Abs(".")
-	if err != nil {
-		return err
-	}
-	root, settings, err := workspace.SettingsFor(a.ctx, dir, a.Set)
+	root, settings, err := a.settings()
 	if err != nil {
 		return err
 	}
@@ -25,7 +18,7 @@ func (c *agentsCmd) Run(a *app) error {
 	}
 	agents := doctor.Agents(a.ctx, root, settings.Config)
 	if c.JSON {
-		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "agents": agents})
+		return a.printJSON(map[string]any{"agents": agents})
 	}
 	a.ui.Agents(agents)
 	return nil

@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"os"
+	"path/filepath"
+
+	"autobuild/internal/config"
 
 	"github.com/alecthomas/kong"
 
@@ -15,7 +18,7 @@ import (
 type app struct {
 	Dir         string           `short:"C" name:"directory" placeholder:"DIR" help:"Act as if started in DIR."`
 	Set         []string         `placeholder:"KEY=VALUE" sep:"none" help:"Override a setting for this command."`
-	RunID       string           `name:"run" placeholder:"ID" help:"Act on this run of plan or do, and not on the backlog."`
+	RunID       string           `name:"run" placeholder:"ID" help:"${run_id}"`
 	ShowVersion kong.VersionFlag `name:"version" hidden:""`
 
 	ctx       context.Context
@@ -37,18 +40,26 @@ func (a *app) close() {
 	}
 }
 
+// openRepo opens the repository, without its settings. The app closes it.
+func (a *app) openRepo(ctx context.Context) (*workspace.Project, error) {
+	p, err := workspace.OpenRepo(ctx, ".")
+	a.opened = p
+	return p, err
+}
+
 // project opens the repository, and prints the warnings about its settings.
-func (a *app) project() (p *workspace.Project, err error) {
-	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
+func (a *app) project() (*workspace.Project, error) {
+	p, err := a.openRepo(a.ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := a.configure(a.opened); err != nil {
+	if err := a.configure(p); err != nil {
 		return nil, err
 	}
-	for _, warning := range a.opened.Warnings {
+	for _, warning := range p.Warnings {
 		a.ui.Warn(warning)
 	}
-	return a.opened, nil
+	return p, nil
 }
 
 // projectToChange is project for a command that a session must not use.
@@ -61,23 +72,60 @@ func (a *app) projectToChange() (*workspace.Project, error) {
 
 func refuseInSession() error {
 	if os.Getenv("AUTOBUILD_IN_SESSION") == "1" {
-		return workspace.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), and a session cannot start or change a nested run")
+		return workspace.Refuse("this is an autobuild session (AUTOBUILD_IN_SESSION=1), " +
+			"and a session cannot start or change a nested run")
 	}
 	return nil
 }
 
-// task opens the repository to steer one committed task.
-func (a *app) task(name string) (p *workspace.Project, overview *status.Overview, row status.Row, err error) {
-	if p, err = a.projectToChange(); err == nil {
-		overview, err = status.Read(a.ctx, p, false)
+// settings reads those that apply here, for a command that needs no repository. root is the top of the checkout.
+func (a *app) settings() (root string, settings *config.Loaded, err error) {
+	dir, err := filepath.Abs(".")
+	if err != nil {
+		return "", nil, err
 	}
-	if err == nil {
-		row, err = overview.Row(name)
+	return workspace.SettingsFor(a.ctx, dir, a.Set)
+}
+
+// task opens the repository to change one committed task.
+func (a *app) task(name string) (*workspace.Project, *status.Overview, status.Row, error) {
+	p, err := a.projectToChange()
+	if err != nil {
+		return nil, nil, status.Row{}, err
 	}
+	overview, err := status.Read(a.ctx, p, false)
+	if err != nil {
+		return nil, nil, status.Row{}, err
+	}
+	row, err := overview.Row(name)
 	return p, overview, row, err
 }
 
-// sayNext tells a person who has just steered what will act on it.
+// detail opens the repository to look at one task, which need not be committed.
+func (a *app) detail(name string) (*workspace.Project, *status.Detail, error) {
+	p, err := a.project()
+	if err != nil {
+		return nil, nil, err
+	}
+	overview, err := status.Read(a.ctx, p, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	row, err := overview.Row(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	detail, err := status.ReadDetail(a.ctx, p, row)
+	return p, detail, err
+}
+
+// printJSON prints an object with these fields, and the version of the format.
+func (a *app) printJSON(fields map[string]any) error {
+	fields["version"] = workspace.JSONVersion
+	return a.ui.JSON(fields)
+}
+
+// sayNext tells a person who has just changed a task what will act on it.
 func (a *app) sayNext(p *workspace.Project) {
 	if p.Supervisor(p.Config.BaseBranch).Held() {
 		a.ui.Say("The run that is going will pick it up.")

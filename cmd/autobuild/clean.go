@@ -10,7 +10,7 @@ import (
 )
 
 type cleanCmd struct {
-	All    bool `help:"Also discard all work that has not landed, with its branches, records and logs. With --run, that whole run but for its result branch."`
+	All    bool `help:"${clean_all}"`
 	Yes    bool `short:"y" help:"Do not ask before discarding work."`
 	DryRun bool `help:"Say what would be removed, and remove nothing."`
 	jsonFlag
@@ -27,23 +27,10 @@ func (c *cleanCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	verb, work := "Would remove", "the unlanded work of "+strings.Join(litter.Work, ", ")
-	forget := c.All && p.Request != ""
-	if forget {
-		work = "the run " + p.Request + ", with all its work that is not on a result branch"
-	}
-	discards := forget || len(litter.Work) > 0
 	if !c.DryRun {
-		if discards && !c.Yes && !a.ui.Confirm("Discard "+work+" for good?") {
-			return workspace.Refuse("nothing was removed; pass --yes to discard the work without being asked")
-		}
-		if err = litter.Remove(a.ctx, p); err == nil && forget {
-			err = request.Forget(a.ctx, p)
-		}
-		if err != nil {
+		if err := c.remove(a, p, litter); err != nil {
 			return err
 		}
-		verb = "Removed"
 	}
 	if c.JSON {
 		return a.ui.JSON(struct {
@@ -52,12 +39,51 @@ func (c *cleanCmd) Run(a *app) error {
 			*control.Litter
 		}{workspace.JSONVersion, c.DryRun, litter})
 	}
-	a.ui.Say("%s %s and the logs of %s.", verb, text.Count(len(litter.Worktrees), "worktree"), text.Count(len(litter.Logs), "session"))
+	c.print(a, p, litter)
+	return nil
+}
+
+// forgetsRun reports whether the whole of the run that --run names goes.
+func (c *cleanCmd) forgetsRun(p *workspace.Project) bool { return c.All && p.Request != "" }
+
+// lostWork describes the work that the clean discards, or is "" for none.
+func (c *cleanCmd) lostWork(p *workspace.Project, litter *control.Litter) string {
+	switch {
+	case c.forgetsRun(p):
+		return "the run " + p.Request + ", with all its work that is not on a result branch"
+	case len(litter.Work) > 0:
+		return "the unlanded work of " + strings.Join(litter.Work, ", ")
+	}
+	return ""
+}
+
+func (c *cleanCmd) remove(a *app, p *workspace.Project, litter *control.Litter) error {
+	work := c.lostWork(p, litter)
+	mustAsk := work != "" && !c.Yes
+	if mustAsk && !a.ui.Confirm("Discard "+work+" for good?") {
+		return workspace.Refuse("nothing was removed; pass --yes to discard the work without being asked")
+	}
+	if err := litter.Remove(a.ctx, p); err != nil {
+		return err
+	}
+	if c.forgetsRun(p) {
+		return request.Forget(a.ctx, p)
+	}
+	return nil
+}
+
+func (c *cleanCmd) print(a *app, p *workspace.Project, litter *control.Litter) {
+	verb := "Removed"
+	if c.DryRun {
+		verb = "Would remove"
+	}
+	worktrees := text.Count(len(litter.Worktrees), "worktree")
+	sessions := text.Count(len(litter.Logs), "session")
+	a.ui.Say("%s %s and the logs of %s.", verb, worktrees, sessions)
 	if litter.Caches != "" {
 		a.ui.Say("%s the caches of the sandboxes.", verb)
 	}
-	if discards {
+	if work := c.lostWork(p, litter); work != "" {
 		a.ui.Say("%s %s.", verb, work)
 	}
-	return nil
 }

@@ -23,9 +23,10 @@ Examples:
 
 func (c *completionCmd) Run(a *app) error {
 	script, err := completion.Script(c.Shell)
-	if err == nil {
-		_, err = a.ui.Out.Write(script)
+	if err != nil {
+		return err
 	}
+	_, err = a.ui.Out.Write(script)
 	return err
 }
 

@@ -28,7 +28,8 @@ func (c *configShowCmd) Run(a *app) error {
 	p, err := a.project()
 	if errors.Is(err, git.ErrNoRepository) && git.Exists(watch.ConfigPath()) {
 		return (&watchShowCmd{jsonFlag: c.jsonFlag}).Run(a)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return a.showSettings(p.Settings.Entries(), c.JSON)
@@ -36,7 +37,7 @@ func (c *configShowCmd) Run(a *app) error {
 
 func (a *app) showSettings(entries []config.Entry, asJSON bool) error {
 	if asJSON {
-		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "settings": entries})
+		return a.printJSON(map[string]any{"settings": entries})
 	}
 	return a.ui.Settings(entries)
 }
@@ -49,9 +50,10 @@ func (*configSchemaCmd) Help() string {
 
 func (c *configSchemaCmd) Run(a *app) error {
 	schema, err := config.Schema()
-	if err == nil {
-		_, err = a.ui.Out.Write(schema)
+	if err != nil {
+		return err
 	}
+	_, err = a.ui.Out.Write(schema)
 	return err
 }
 
@@ -61,11 +63,14 @@ type configPromptCmd struct {
 }
 
 func (*configPromptCmd) Help() string {
-	return "Example:\n\n  mkdir -p .autobuild/prompts\n  autobuild config prompt --built-in verifier > .autobuild/prompts/verifier.md"
+	return `Example:
+
+  mkdir -p .autobuild/prompts
+  autobuild config prompt --built-in verifier > .autobuild/prompts/verifier.md`
 }
 
 func (c *configPromptCmd) Run(a *app) error {
-	root, kinds := "", prompt.Kinds()
+	var root string // with none, only the built-in prompts are found
 	if !c.BuiltIn {
 		p, err := a.project()
 		if err != nil {
@@ -73,18 +78,24 @@ func (c *configPromptCmd) Run(a *app) error {
 		}
 		root = p.Repo.Dir
 	}
-	if c.Kind != "" {
-		kinds = []string{c.Kind}
+	if c.Kind == "" {
+		return listPrompts(a, root)
 	}
-	for _, kind := range kinds {
-		prompt, err := prompt.Load(root, kind)
+	found, err := prompt.Load(root, c.Kind)
+	if err != nil {
+		return workspace.Refuse("%w", err)
+	}
+	_, err = io.WriteString(a.ui.Out, found.Text)
+	return err
+}
+
+func listPrompts(a *app, root string) error {
+	for _, kind := range prompt.Kinds() {
+		found, err := prompt.Load(root, kind)
 		if err != nil {
 			return workspace.Refuse("%w", err)
-		} else if c.Kind != "" {
-			_, err = io.WriteString(a.ui.Out, prompt.Text)
-			return err
 		}
-		a.ui.Say("%-10s %s", kind, cmp.Or(prompt.Path, "built in"))
+		a.ui.Say("%-10s %s", kind, cmp.Or(found.Path, "built in"))
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 
 type demoCmd struct {
 	Dir   string `arg:"" optional:"" help:"A new or empty folder for the repository. By default a temporary one."`
-	Agent string `default:"replay" placeholder:"NAME" help:"The agent. With any but replay, such as claude, a real model does the work at your cost."`
+	Agent string `default:"replay" placeholder:"NAME" help:"${demo_agent}"`
 }
 
 func (*demoCmd) Help() string {
@@ -40,5 +40,5 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild status", text.Quote(dir))
-	return a.drain(p, scheduler.Options{}, doctor.Options{}, false)
+	return a.runBacklog(p, scheduler.Options{}, doctor.Options{}, false)
 }

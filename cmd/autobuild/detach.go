@@ -20,10 +20,7 @@ func detach(a *app, p *workspace.Project) error {
 		return err
 	}
 	path := p.Path(workspace.LogFile)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	log, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
+	log, err := openLog(path)
 	if err != nil {
 		return err
 	}
@@ -32,20 +29,44 @@ func detach(a *app, p *workspace.Project) error {
 	if err != nil {
 		return err
 	}
-	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return arg == "--detach" || strings.HasPrefix(arg, "--detach=") })
-	child, err := proc.Start(proc.Cmd{Argv: append([]string{self}, args...), Dir: a.startedIn, Stdout: log, Stderr: log})
+	argv := append([]string{self}, withoutDetach(os.Args[1:])...)
+	child, err := proc.Start(proc.Cmd{Argv: argv, Dir: a.startedIn, Stdout: log, Stderr: log})
 	if err != nil {
 		return err
 	}
+	if !awaitUnderway(p, child) { // it refused, or had nothing to do
+		const shown = 1 << 20
+		_, _ = io.Copy(a.ui.Err, io.NewSectionReader(log, start, shown)) // the log is named in any case
+		a.ui.Say("The run has ended. Its log is %s", path)
+		return exitCode(proc.ExitCode(child.Wait()))
+	}
+	a.ui.Say("Running in the background as process %d. Its log is %s\n"+
+		"Look with: autobuild status\n"+
+		"End it with: autobuild stop", child.PID(), path)
+	return nil
+}
+
+func openLog(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
+}
+
+func withoutDetach(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		return arg == "--detach" || strings.HasPrefix(arg, "--detach=")
+	})
+}
+
+// awaitUnderway waits until the child's run has begun. It reports false if the child ends first.
+func awaitUnderway(p *workspace.Project, child *proc.Process) bool {
 	for !scheduler.Underway(p, child.PID()) {
 		select {
-		case <-child.Done(): // it refused, or had nothing to do
-			_, _ = io.Copy(a.ui.Err, io.NewSectionReader(log, start, 1<<20))
-			a.ui.Say("The run has ended. Its log is %s", path)
-			return exitCode(proc.ExitCode(child.Wait()))
+		case <-child.Done():
+			return false
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
-	a.ui.Say("Running in the background as process %d. Its log is %s\nLook with: autobuild status\nEnd it with: autobuild stop", child.PID(), path)
-	return nil
+	return true
 }

@@ -9,11 +9,10 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/scheduler"
-	"autobuild/internal/workspace"
 )
 
 type doctorCmd struct {
-	Rehearse bool `help:"Also make a worktree, run setup and the checks, and try a commit and a push. No tokens are spent."`
+	Rehearse bool `help:"${doctor_rehearse}"`
 	jsonFlag
 }
 
@@ -21,44 +20,51 @@ func (*doctorCmd) Help() string { return "Example:\n\n  autobuild doctor --rehea
 
 func (c *doctorCmd) Run(a *app) error {
 	findings, err := c.examine(a)
-	old, tooOld := errors.AsType[git.TooOldError](err)
-	if tooOld {
-		findings, err = []doctor.Finding{{Check: "git", Level: doctor.Fail, Message: old.Error()}}, nil
-	}
-	if err != nil {
+	if old, ok := errors.AsType[git.TooOldError](err); ok {
+		findings = []doctor.Finding{{Check: "git", Level: doctor.Fail, Message: old.Error()}}
+	} else if err != nil {
 		return err
 	}
 	failed := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fail })
+	var printErr error
 	if c.JSON {
-		err = a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "ok": !failed, "checks": findings})
+		printErr = a.printJSON(map[string]any{"ok": !failed, "checks": findings})
 	} else {
 		a.ui.Findings(findings)
 	}
 	if failed {
 		return exitCode(exitFailed)
 	}
-	return err
+	return printErr
 }
 
-func (c *doctorCmd) examine(a *app) (findings []doctor.Finding, err error) {
+func (c *doctorCmd) examine(a *app) ([]doctor.Finding, error) {
 	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
 	defer stop()
-	check := "git"
-	if a.opened, err = workspace.OpenRepo(ctx, "."); err == nil {
-		check, err = "config", a.opened.Configure(ctx, a.Set)
+	p, err := a.openRepo(ctx)
+	if err != nil {
+		return refusalAsFindings("git", err)
 	}
-	_, refused := errors.AsType[workspace.Refusal](err)
-	if refused && !errors.As(err, &git.TooOldError{}) {
-		for line := range strings.Lines(err.Error()) {
-			findings = append(findings, doctor.Finding{Check: check, Level: doctor.Fail, Message: strings.TrimSpace(line)})
-		}
-		return findings, nil
-	} else if err != nil {
-		return nil, err
+	if err := p.Configure(ctx, a.Set); err != nil {
+		return refusalAsFindings("config", err)
 	}
-	if findings, err = doctor.Examine(ctx, a.opened, doctor.Options{}); err != nil || !c.Rehearse {
+	findings, err := doctor.Examine(ctx, p, doctor.Options{})
+	if err != nil || !c.Rehearse {
 		return findings, err
 	}
-	rehearsal, err := doctor.Rehearse(ctx, a.opened, a.ui.Log)
+	rehearsal, err := doctor.Rehearse(ctx, p, a.ui.Log)
 	return append(findings, rehearsal...), err
+}
+
+// refusalAsFindings makes each line of a refusal a failure of one check. It hands any other error back.
+func refusalAsFindings(check string, err error) ([]doctor.Finding, error) {
+	_, tooOld := errors.AsType[git.TooOldError](err)
+	if tooOld || !isRefusal(err) {
+		return nil, err
+	}
+	var findings []doctor.Finding
+	for line := range strings.Lines(err.Error()) {
+		findings = append(findings, doctor.Finding{Check: check, Level: doctor.Fail, Message: strings.TrimSpace(line)})
+	}
+	return findings, nil
 }

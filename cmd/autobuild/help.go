@@ -13,6 +13,31 @@ func helpTexts() map[string]string {
 		"${exec_agent}":    agent.Choices(agent.Names()) + ".",
 		"${exec_provider}": agent.Choices(agent.Providers()) + ". Needs a model.",
 		"${login_agent}":   agent.Choices(withLogin) + ". By default, the one in the settings.",
+
+		"${run}":  "Work through the backlog: run each task, check the work, and merge it or open a pull request.",
+		"${undo}": "Revert a merged task, if the checks pass without it, and keep it from running again.",
+		"${watch_start}": "Poll the repositories, turn issues into pull requests, and review pull requests. " +
+			"This is what plain watch does.",
+
+		"${run_id}":        "Act on this run of plan or do, and not on the backlog.",
+		"${add_title}":     "What the task is. Its body is read from standard input, unless that is a terminal.",
+		"${demo_agent}":    "The agent. With any but replay, such as claude, a real model does the work at your cost.",
+		"${do_onto}":       "Add commits to this branch of the remote, such as an open pull request's.",
+		"${exec_mount}":    "Show more files in the sandbox, from under sandbox_mount_roots.",
+		"${judge_kind}":    "Only sessions of this kind: task, verifier, classify, planner, validate or review.",
+		"${plan_prompt}":   "What you want. With -, it is read from stdin. Without it, GOAL.md is the prompt.",
+		"${report_format}": "One of text, markdown (for a CI job summary) and html (one self-contained page).",
+		"${run_branch}":    "Merge the work into this branch, made from the base branch if it is new.",
+		"${watch_config}":  "Use this config, and not ~/.config/autobuild/watch.yml.",
+
+		"${clean_all}": "Also discard all work that has not landed, with its branches, records and logs. " +
+			"With --run, that whole run but for its result branch.",
+		"${doctor_rehearse}": "Also make a worktree, run setup and the checks, and try a commit and a push. " +
+			"No tokens are spent.",
+		"${import_file}": "A Markdown checklist, spec-kit tasks.md, task-master tasks.json, beads issues.jsonl, " +
+			"ralph prd.json or agents.md.",
+		"${resume_answers}": `Answers to its questions: pending-questions.json filled in, or {"q1": "TEXT"}. ` +
+			"With -, stdin.",
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 type importCmd struct {
-	File   string `arg:"" help:"A Markdown checklist, spec-kit tasks.md, task-master tasks.json, beads issues.jsonl, ralph prd.json or agents.md."`
+	File   string `arg:"" help:"${import_file}"`
 	DryRun bool   `help:"Say what would be added, and write nothing."`
 	jsonFlag
 }
@@ -29,18 +29,26 @@ func (c *importCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	result.Checks = slices.DeleteFunc(result.Checks, func(check string) bool { return slices.Contains(p.Config.Checks, check) })
+	result.Checks = slices.DeleteFunc(result.Checks, func(check string) bool {
+		return slices.Contains(p.Config.Checks, check)
+	})
 	if c.JSON {
 		return a.ui.JSON(struct {
 			Version int `json:"version"`
 			*importer.Result
 		}{workspace.JSONVersion, result})
 	}
+	c.print(a, p.Config, result)
+	return nil
+}
+
+func (c *importCmd) print(a *app, settings config.Config, result *importer.Result) {
+	brief := func(s string) string { return text.Line(text.Head(s, 200)) }
 	for _, f := range result.Files {
-		a.ui.Say("new      %s  %s  %s", path.Join(p.Config.TasksDir, f.Name), f.Status, text.Line(text.Head(f.Title, 200)))
+		a.ui.Say("new      %s  %s  %s", path.Join(settings.TasksDir, f.Name), f.Status, brief(f.Title))
 	}
 	for _, skip := range result.Skipped {
-		a.ui.Say("skipped  %s: %s", text.Line(text.Head(skip.Item, 200)), text.Line(skip.Reason))
+		a.ui.Say("skipped  %s: %s", brief(skip.Item), text.Line(skip.Reason))
 	}
 	for _, warning := range result.Warnings {
 		a.ui.Warn(warning)
@@ -49,15 +57,17 @@ func (c *importCmd) Run(a *app) error {
 	if c.DryRun {
 		verb = "Would import"
 	}
-	a.ui.Say("%s %s (%s), and skipped %d.", verb, text.Count(len(result.Files), "task"), result.Format, len(result.Skipped))
+	tasks := text.Count(len(result.Files), "task")
+	a.ui.Say("%s %s (%s), and skipped %d.", verb, tasks, result.Format, len(result.Skipped))
 	if len(result.Checks) > 0 {
-		a.ui.Say("\nIt names these commands for verification. To make them checks, list them in %s:\nchecks:", config.Path)
-		for _, check := range slices.Concat(p.Config.Checks, result.Checks) {
+		a.ui.Say("\nIt names these commands for verification. To make them checks, list them in %s:\nchecks:",
+			config.Path)
+		for _, check := range slices.Concat(settings.Checks, result.Checks) {
 			a.ui.Say("  - %s", keyval.Quote(check))
 		}
 	}
 	if len(result.Files) > 0 && !c.DryRun {
-		a.ui.Say("\nNext: read them, then type: git add %s && git commit -m \"Import the backlog\"", text.Quote(p.Config.TasksDir))
+		a.ui.Say("\nNext: read them, then type: git add %s && git commit -m \"Import the backlog\"",
+			text.Quote(settings.TasksDir))
 	}
-	return nil
 }

@@ -23,44 +23,40 @@ type initCmd struct{}
 
 func (*initCmd) Help() string { return "Example:\n\n  autobuild init" }
 
-func (c *initCmd) Run(a *app) (err error) {
-	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
-		return err
-	}
-	p := a.opened
-	if upgrade.Running(p) {
-		return upgrade.ErrRunning
-	}
-	facts, err := detectLayout(a.ctx, p)
+func (c *initCmd) Run(a *app) error {
+	p, err := a.openRepo(a.ctx)
 	if err != nil {
 		return err
 	}
-	facts.Checks, facts.Setup = detect.Checks(p.Repo.Dir)
-	if git.Exists(p.Path(config.Path)) { // its word stands
-		if err := p.Configure(a.ctx, a.Set); err != nil {
-			return err
-		}
-		c := p.Config
-		facts = scaffold.Facts{BaseBranch: c.BaseBranch, Integration: c.Integration, TasksDir: c.TasksDir}
-		facts.Checks, facts.Setup = c.Checks, c.Setup
-	} else if err := overrideFacts(&facts, a.Set); err != nil {
+	if upgrade.Running(p) {
+		return upgrade.ErrRunning
+	}
+	facts, err := projectFacts(a.ctx, p, a.Set)
+	if err != nil {
 		return err
 	}
-	if !git.Exists(p.Path(config.Path)) {
-		facts.Sandbox = detectSandbox(a.ctx, p.Repo.Dir)
-	}
 	files, err := scaffold.Write(p.Repo.Dir, facts)
-	for _, file := range files {
-		a.ui.Say("%s  %s", map[bool]string{true: "wrote", false: "kept "}[file.Created], file.Path)
+	for _, file := range files { // also those written before an error
+		verb := "kept "
+		if file.Created {
+			verb = "wrote"
+		}
+		a.ui.Say("%s  %s", verb, file.Path)
 	}
 	if err != nil {
 		return err
 	}
 	if err := p.Configure(a.ctx, a.Set); err != nil {
 		return err
-	} else if err := upgrade.Migrate(a.ctx, p, a.ui.Say); err != nil {
+	}
+	if err := upgrade.Migrate(a.ctx, p, a.ui.Say); err != nil {
 		return err
 	}
+	c.print(a, p, facts)
+	return nil
+}
+
+func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 	if p.Tasks.Tool != nil {
 		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
 	}
@@ -87,16 +83,42 @@ Next:
   2. %s
   3. autobuild doctor
   4. autobuild run`, facts.BaseBranch, facts.Integration, setup, checks, sandbox, commit)
-	return nil
+}
+
+// projectFacts is what the settings file says, if there is one, and else what can be detected.
+func projectFacts(ctx context.Context, p *workspace.Project, overrides []string) (scaffold.Facts, error) {
+	facts, err := detectLayout(ctx, p)
+	if err != nil {
+		return facts, err
+	}
+	if git.Exists(p.Path(config.Path)) {
+		err := p.Configure(ctx, overrides)
+		return scaffold.Facts{
+			BaseBranch:  p.Config.BaseBranch,
+			Integration: p.Config.Integration,
+			TasksDir:    p.Config.TasksDir,
+			Checks:      p.Config.Checks,
+			Setup:       p.Config.Setup,
+		}, err
+	}
+	facts.Checks, facts.Setup = detect.Checks(p.Repo.Dir)
+	if err := overrideFacts(&facts, overrides); err != nil {
+		return facts, err
+	}
+	facts.Sandbox = detectSandbox(ctx, p.Repo.Dir)
+	return facts, nil
 }
 
 // overrideFacts lets --set stand in for what was detected.
 func overrideFacts(f *scaffold.Facts, overrides []string) error {
-	c, err := config.Load("", nil, slices.Concat([]string{"base_branch=" + f.BaseBranch, "integration=" + f.Integration, "tasks_dir=" + f.TasksDir}, overrides))
+	detected := []string{"base_branch=" + f.BaseBranch, "integration=" + f.Integration, "tasks_dir=" + f.TasksDir}
+	c, err := config.Load("", nil, slices.Concat(detected, overrides))
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	f.BaseBranch, f.Integration, f.TasksDir = c.BaseBranch, c.Integration, c.TasksDir
+	f.BaseBranch = c.BaseBranch
+	f.Integration = c.Integration
+	f.TasksDir = c.TasksDir
 	if c.Origin("checks") == config.OriginSet {
 		f.Checks = c.Checks
 	}

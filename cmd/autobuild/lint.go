@@ -2,23 +2,24 @@ package main
 
 import (
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 )
 
 type lintCmd struct{ jsonFlag }
 
 func (*lintCmd) Help() string { return "Example:\n\n  autobuild lint" }
 
-func (c *lintCmd) Run(a *app) (err error) {
-	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
+func (c *lintCmd) Run(a *app) error {
+	p, err := a.openRepo(a.ctx)
+	if err != nil {
 		return err
 	}
-	report := a.opened.Lint(a.ctx, a.Set)
+	report := p.Lint(a.ctx, a.Set)
 	if c.JSON {
 		err = a.ui.JSON(report)
 	} else {
 		a.ui.Problems(report.Problems)
-		a.ui.Say("%s: %s, %s", text.Count(report.Tasks, "task"), text.Count(report.Errors, "error"), text.Count(report.Warnings, "warning"))
+		a.ui.Say("%s: %s, %s", text.Count(report.Tasks, "task"),
+			text.Count(report.Errors, "error"), text.Count(report.Warnings, "warning"))
 	}
 	if report.Errors > 0 {
 		return exitCode(exitRefused)

@@ -4,20 +4,20 @@ import (
 	"errors"
 
 	"autobuild/internal/request"
-	"autobuild/internal/workspace"
 )
 
 type listCmd struct{ jsonFlag }
 
 func (*listCmd) Help() string { return "Example:\n\n  autobuild list" }
 
-func (c *listCmd) Run(a *app) (err error) {
-	if a.opened, err = workspace.OpenRepo(a.ctx, "."); err != nil {
+func (c *listCmd) Run(a *app) error {
+	p, err := a.openRepo(a.ctx)
+	if err != nil {
 		return err
 	}
-	runs, err := request.List(a.ctx, a.opened.Store)
+	runs, err := request.List(a.ctx, p.Store) // what could be read is listed in spite of an error
 	if c.JSON {
-		return errors.Join(a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "runs": runs}), err)
+		return errors.Join(a.printJSON(map[string]any{"runs": runs}), err)
 	}
 	a.ui.Requests(runs)
 	return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 
 	"autobuild/internal/proc"
 	"autobuild/internal/ui"
@@ -17,39 +16,47 @@ type loginCmd struct {
 }
 
 func (*loginCmd) Help() string {
-	return "The kept login wins over your own, in every sandbox.\n\nExample:\n\n  autobuild login --set sandbox=bubblewrap"
+	return `The kept login wins over your own, in every sandbox.
+
+Example:
+
+  autobuild login --set sandbox=bubblewrap`
 }
 
 func (c *loginCmd) Run(a *app) error {
-	dir, err := filepath.Abs(".")
-	if err != nil {
-		return err
-	}
-	root, settings, err := workspace.SettingsFor(a.ctx, dir, a.Set)
+	root, settings, err := a.settings()
 	if err != nil {
 		return err
 	}
 	box := sandbox.Sandbox{Config: settings.Config, Root: root}
 	if !box.On() {
-		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; set sandbox to bubblewrap, podman or docker first")
+		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; " +
+			"set sandbox to bubblewrap, podman or docker first")
 	}
 	adapter, request, err := session.Request(root, settings.Config, session.Choice{Agent: c.Agent})
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}
 	program, err := adapter.Argv(request.Program, os.Environ())
-	if err == nil {
-		err = box.Build(a.ctx, adapter.Name, false, a.ui.Err)
-	}
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	ctx, stop := untilSignal(a.ctx)
-	cmd := proc.Cmd{Argv: program, Stdin: a.ui.In, Stdout: a.ui.Out, Stderr: a.ui.Err, Interactive: ui.IsTerminal(a.ui.In)}
+	if err := box.Build(a.ctx, adapter.Name, false, a.ui.Err); err != nil {
+		return workspace.Refuse("%w", err)
+	}
+	cmd := proc.Cmd{
+		Argv:        program,
+		Stdin:       a.ui.In,
+		Stdout:      a.ui.Out,
+		Stderr:      a.ui.Err,
+		Interactive: ui.IsTerminal(a.ui.In),
+	}
+	ctx, stop := untilSignal(a.ctx, interrupts())
 	err = box.Login(ctx, adapter.Name, cmd, c.Fresh)
 	if interrupted := stop(); interrupted != nil {
 		return interrupted
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	a.ui.Say("The login is kept. Sandboxes now use it for %s, and not your own.", adapter.Name)

@@ -10,7 +10,7 @@ import (
 )
 
 type planCmd struct {
-	Prompt string `arg:"" optional:"" help:"What you want. With -, it is read from stdin. Without it, GOAL.md is the prompt."`
+	Prompt string `arg:"" optional:"" help:"${plan_prompt}"`
 	jsonFlag
 }
 
@@ -19,23 +19,32 @@ func (*planCmd) Help() string {
 		"Examples:\n\n  autobuild plan\n  autobuild plan \"Add export to CSV and to JSON\""
 }
 
-func (c *planCmd) Run(a *app) (err error) {
-	prompt := c.Prompt
-	if prompt == "-" {
-		if prompt, err = readPrompt("-", a.ui.In); err != nil {
-			return workspace.Refuse("%w", err)
-		}
+func (c *planCmd) Run(a *app) error {
+	prompt, err := a.promptArgument(c.Prompt)
+	if err != nil {
+		return err
 	}
-	return a.request(c.JSON, func(p *workspace.Project, o request.Options) (*request.Summary, error) {
+	return a.runRequest(c.JSON, func(p *workspace.Project, o request.Options) (*request.Summary, error) {
 		if c.Prompt == "" {
-			if prompt, err = readPrompt(p.Path("GOAL.md"), nil); errors.Is(err, fs.ErrNotExist) {
-				return nil, workspace.Refuse("there is no GOAL.md to plan from; write one, or give a prompt")
-			} else if err != nil {
-				return nil, workspace.Refuse("%w", err)
-			} else if scaffold.BlankGoal(prompt) {
-				return nil, workspace.Refuse("GOAL.md is empty, or still as init wrote it; say there what you want, or give a prompt")
+			prompt, err = readGoal(p)
+			if err != nil {
+				return nil, err
 			}
 		}
 		return request.Start(a.ctx, p, request.Request{Kind: request.KindPlan, Prompt: prompt}, o)
 	})
+}
+
+func readGoal(p *workspace.Project) (string, error) {
+	goal, err := readText(p.Path("GOAL.md"), nil)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", workspace.Refuse("there is no GOAL.md to plan from; write one, or give a prompt")
+	case err != nil:
+		return "", workspace.Refuse("%w", err)
+	case scaffold.BlankGoal(goal):
+		return "", workspace.Refuse("GOAL.md is empty, or still as init wrote it; " +
+			"say there what you want, or give a prompt")
+	}
+	return goal, nil
 }

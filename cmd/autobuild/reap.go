@@ -7,8 +7,8 @@ import (
 
 type reapCmd struct{ jsonFlag }
 
-// reapRules let finished work land whatever the state of the checkout or the agent.
-var reapRules = doctor.Options{NoSessions: true, AllowDirty: true}
+// reapPreflight lets finished work land whatever the state of the checkout or the agent.
+var reapPreflight = doctor.Options{NoSessions: true, AllowDirty: true}
 
 func (*reapCmd) Help() string { return "Example:\n\n  autobuild reap" }
 
@@ -17,5 +17,5 @@ func (c *reapCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.drain(p, scheduler.Options{ReapOnly: true}, reapRules, c.JSON)
+	return a.runBacklog(p, scheduler.Options{ReapOnly: true}, reapPreflight, c.JSON)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 type reportCmd struct {
-	Format string `enum:"text,markdown,html" default:"text" help:"One of text, markdown (for a CI job summary) and html (one self-contained page)."`
+	Format string `enum:"text,markdown,html" default:"text" help:"${report_format}"`
 	All    bool   `help:"Cover all work so far, not only the latest run that started a session."`
 	jsonFlag
 }
@@ -23,14 +23,17 @@ func (c *reportCmd) Run(a *app) error {
 		return err
 	}
 	r, err := report.Build(a.ctx, p, c.All || p.Request != "")
-	if err == nil && p.Request != "" {
-		var run request.Listing
-		run, err = request.Describe(a.ctx, p.Store, p.Request)
+	if err != nil {
+		return err
+	}
+	if p.Request != "" {
+		run, err := request.Describe(a.ctx, p.Store, p.Request)
+		if err != nil {
+			return err
+		}
 		r.Totals.Include(run.Planning, run.Validation)
 	}
 	switch {
-	case err != nil:
-		return err
 	case c.JSON:
 		return a.ui.JSON(r)
 	case c.Format == "html":

@@ -37,22 +37,25 @@ func (c *retryCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	armed := 0
+	var retried int
+	var errs []error
 	for i, row := range overview.Tasks {
-		if !slices.Contains(named, i) && (!c.Failed || row.State != backlog.StateBlocked && row.State != backlog.StateTimeout) {
+		failed := row.State == backlog.StateBlocked || row.State == backlog.StateTimeout
+		chosen := slices.Contains(named, i) || c.Failed && failed
+		if !chosen {
 			continue
 		}
-		if failure := control.Retry(p, row, c.Note, c.Fresh); failure != nil {
-			err = errors.Join(err, failure)
+		if err := control.Retry(p, row, c.Note, c.Fresh); err != nil {
+			errs = append(errs, err)
 			continue
 		}
-		armed++
+		retried++
 		a.ui.Say("%s will run again.", row.ID)
 	}
-	if armed > 0 {
+	if retried > 0 {
 		a.sayNext(p)
-	} else if err == nil {
+	} else if len(errs) == 0 {
 		a.ui.Say("No task is blocked or timed out.")
 	}
-	return err
+	return errors.Join(errs...)
 }

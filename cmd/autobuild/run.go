@@ -1,18 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/text"
-	"autobuild/internal/ui/live"
 	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
 )
@@ -23,7 +19,7 @@ type runCmd struct {
 	Until      string   `placeholder:"TIME" help:"Start nothing after this time: 07:00, 7am, 90m, or a date and time."`
 	Wait       bool     `help:"Keep running when no task is left, for tasks that are committed later."`
 	Detach     bool     `xor:"detach" help:"Run in the background."`
-	Branch     string   `placeholder:"NAME" help:"Merge the work into this branch, made from the base branch if it is new."`
+	Branch     string   `placeholder:"NAME" help:"${run_branch}"`
 	AllowDirty bool     `help:"Start although the checkout has uncommitted changes. Also AUTOBUILD_ALLOW_DIRTY_BASE=1."`
 	Env        []string `placeholder:"KEY[=VALUE]" sep:"none" help:"Pass a variable to sessions, setup and checks."`
 	Rebuild    bool     `help:"Build or pull the sandbox's image again first."`
@@ -37,7 +33,8 @@ func (*runCmd) Help() string {
 func (c *runCmd) Run(a *app) (err error) {
 	o := scheduler.Options{Only: c.IDs, Wait: c.Wait}
 	if c.Until != "" {
-		if o.Until, err = scheduler.ParseUntil(c.Until, time.Now()); err != nil {
+		o.Until, err = scheduler.ParseUntil(c.Until, time.Now())
+		if err != nil {
 			return err
 		}
 	}
@@ -45,28 +42,32 @@ func (c *runCmd) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.equip(a, p); err != nil {
+	if err := c.prepareSandbox(a, p); err != nil {
 		return workspace.Refuse("%w", err)
 	}
-	rules := doctor.Options{DryRun: c.DryRun, AllowDirty: c.AllowDirty || os.Getenv("AUTOBUILD_ALLOW_DIRTY_BASE") == "1"}
+	preflight := doctor.Options{
+		DryRun:     c.DryRun,
+		AllowDirty: c.AllowDirty || os.Getenv("AUTOBUILD_ALLOW_DIRTY_BASE") == "1",
+	}
 	if c.Branch != "" {
 		var madeAt string
-		if madeAt, err = scheduler.OntoBranch(a.ctx, p, c.Branch, c.DryRun); err != nil {
+		madeAt, err = scheduler.OntoBranch(a.ctx, p, c.Branch, c.DryRun)
+		if err != nil {
 			return err
 		}
 		defer func() { c.leaveBranch(a, p, madeAt, err) }()
 	}
 	switch {
 	case c.DryRun:
-		return c.preview(a, p, rules)
+		return c.preview(a, p, preflight)
 	case c.Detach:
 		return detach(a, p)
 	}
-	return a.drain(p, o, rules, c.JSON)
+	return a.runBacklog(p, o, preflight, c.JSON)
 }
 
-// equip applies --env and --rebuild, and builds the sandbox's image while its output can be shown.
-func (c *runCmd) equip(a *app, p *workspace.Project) error {
+// prepareSandbox applies --env and --rebuild, and builds the sandbox's image while its output can be shown.
+func (c *runCmd) prepareSandbox(a *app, p *workspace.Project) error {
 	if len(c.Env) > 0 {
 		if p.Config.Fleet.On() {
 			return errors.New("--env does not travel to a fleet: start each worker with --set sandbox_env=KEY")
@@ -89,72 +90,28 @@ func (c *runCmd) equip(a *app, p *workspace.Project) error {
 // leaveBranch says how other commands reach the run's branch. After a refusal it
 // deletes a branch that it made, which would lack whatever is committed to fix the cause.
 func (c *runCmd) leaveBranch(a *app, p *workspace.Project, madeAt string, result error) {
-	_, refused := errors.AsType[workspace.Refusal](result)
-	switch refused = refused || errors.Is(result, exitCode(exitRefused)); {
+	refused := isRefusal(result) || errors.Is(result, exitCode(exitRefused))
+	switch {
 	case refused && madeAt != "":
+		// It fails if the branch has moved, and then the branch must stay.
 		_ = p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: madeAt})
 	case !refused && !c.JSON && !c.DryRun:
-		a.ui.Say("For any other command to act on %s, add: --set base_branch=%[1]s --set integration=auto-merge", text.Quote(c.Branch))
+		a.ui.Say("For any other command to act on %s, add: --set base_branch=%[1]s --set integration=auto-merge",
+			text.Quote(c.Branch))
 	}
 }
 
-func (c *runCmd) preview(a *app, p *workspace.Project, rules doctor.Options) error {
-	if err := doctor.Preflight(a.ctx, p, rules, a.ui.Warn); err != nil {
+func (c *runCmd) preview(a *app, p *workspace.Project, preflight doctor.Options) error {
+	if err := doctor.Preflight(a.ctx, p, preflight, a.ui.Warn); err != nil {
 		return err
 	}
 	preview, err := scheduler.DryRun(a.ctx, p, c.IDs)
 	if err != nil {
 		return err
-	} else if c.JSON {
+	}
+	if c.JSON {
 		return a.ui.JSON(preview)
 	}
 	a.ui.Preview(preview)
 	return nil
-}
-
-// interrupts catches the signals that end a run.
-func interrupts() chan os.Signal {
-	signals := make(chan os.Signal, 4)
-	for _, sig := range scheduler.Interrupts {
-		if sig != syscall.SIGHUP || !signal.Ignored(sig) { // nohup is respected
-			signal.Notify(signals, sig)
-		}
-	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe ends the log, not the run
-	return signals
-}
-
-// supervise runs the loop in this process, with its signals and its log.
-func (a *app) supervise(p *workspace.Project, o scheduler.Options, rules doctor.Options, asJSON bool) (*scheduler.Summary, error) {
-	signals := interrupts()
-	defer signal.Stop(signals)
-	if o.Signals, o.Events = signals, a.ui.Log; asJSON {
-		o.Events = a.ui.LogJSON
-	} else if !o.ReapOnly && live.Possible(a.ui) {
-		view := live.ForRun(a.ctx, a.ui, p, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGINT) })
-		defer view.Close()
-		o.Events = view.Event
-	}
-	o.Preflight = func(ctx context.Context, resuming bool) error {
-		rules.AllowDirty = rules.AllowDirty || resuming
-		return doctor.Preflight(ctx, p, rules, a.ui.Warn)
-	}
-	return scheduler.Run(a.ctx, p, o)
-}
-
-// drain supervises, prints the summary, and exits as the summary says.
-func (a *app) drain(p *workspace.Project, o scheduler.Options, rules doctor.Options, asJSON bool) error {
-	summary, err := a.supervise(p, o, rules, asJSON)
-	if err != nil {
-		return err
-	}
-	if asJSON {
-		a.ui.Line(struct {
-			Event string `json:"event"`
-			*scheduler.Summary
-		}{"summary", summary})
-	} else {
-		a.ui.Summary(summary)
-	}
-	return exitCode(summary.ExitCode)
 }

@@ -15,17 +15,6 @@ type statusCmd struct {
 	jsonFlag
 }
 
-func (c *statusCmd) watch(a *app, p *workspace.Project) error {
-	if c.JSON || !live.Possible(a.ui) {
-		return a.ui.Watch(status.Follow(a.ctx, p), c.JSON)
-	} else if err := refuseInSession(); err != nil { // its keys steer
-		return err
-	}
-	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
-	defer stop()
-	return live.Watch(ctx, a.ui, p)
-}
-
 func (*statusCmd) Help() string {
 	return "Examples:\n\n  autobuild status --watch\n  autobuild status --json | jq .counts"
 }
@@ -34,7 +23,8 @@ func (c *statusCmd) Run(a *app) error {
 	p, err := a.project()
 	if err != nil {
 		return err
-	} else if c.Watch {
+	}
+	if c.Watch {
 		return c.watch(a, p)
 	}
 	overview, err := status.Read(a.ctx, p, true)
@@ -52,12 +42,26 @@ func (c *statusCmd) Run(a *app) error {
 	if p.Request == "" || len(overview.Tasks) > 0 {
 		a.ui.Status(overview)
 	}
-	if a.mentionRequests(p, "status"); p.Request == "" {
+	a.mentionRequests(p, "status")
+	if p.Request == "" {
 		return nil
 	}
-	request, err := request.Describe(a.ctx, p.Store, p.Request)
-	if err == nil {
-		a.ui.Standing(request)
+	run, err := request.Describe(a.ctx, p.Store, p.Request)
+	if err != nil {
+		return err
 	}
-	return err
+	a.ui.Standing(run)
+	return nil
+}
+
+func (c *statusCmd) watch(a *app, p *workspace.Project) error {
+	if c.JSON || !live.Possible(a.ui) {
+		return a.ui.Watch(status.Follow(a.ctx, p), c.JSON)
+	}
+	if err := refuseInSession(); err != nil { // its keys stop and retry tasks
+		return err
+	}
+	ctx, stop := signal.NotifyContext(a.ctx, scheduler.Interrupts...)
+	defer stop()
+	return live.Watch(ctx, a.ui, p)
 }

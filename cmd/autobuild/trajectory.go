@@ -28,10 +28,12 @@ func (c *trajectoryCmd) Run(a *app) error {
 	}
 	dir := filepath.Join(home, c.ID)
 	if !git.Exists(filepath.Join(dir, session.PromptFile)) {
-		s, _, err := c.session(a, c.ID)
+		s, err := a.findSession(c.ID, c.Attempt)
 		if errors.Is(err, git.ErrNoRepository) {
-			return workspace.Refuse("there is no trial %q in %s, and no repository here whose task it could be", c.ID, home)
-		} else if err != nil {
+			return workspace.Refuse("there is no trial %q in %s, and no repository here whose task it could be",
+				c.ID, home)
+		}
+		if err != nil {
 			return err
 		}
 		dir = s.Dir

@@ -31,7 +31,10 @@ func (c *undoCmd) Run(a *app) error {
 	if err := control.AwaitUndo(a.ctx, p, row.ID); err != nil {
 		return err
 	}
-	if _, err := a.supervise(p, scheduler.Options{ReapOnly: true, Only: []string{row.ID}}, reapRules, false); err != nil && !errors.Is(err, scheduler.ErrBusy) {
+	// If no run has taken the revert through the checks, do it here.
+	reap := scheduler.Options{ReapOnly: true, Only: []string{row.ID}}
+	_, err = a.supervise(p, reap, reapPreflight, false)
+	if err != nil && !errors.Is(err, scheduler.ErrBusy) {
 		return err
 	}
 	r, err := p.Record(row.ID)

@@ -2,8 +2,6 @@ package main
 
 import (
 	"runtime/debug"
-
-	"autobuild/internal/workspace"
 )
 
 // release is set by the linker in a release build.
@@ -13,10 +11,11 @@ func version() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "" || info.Main.Version == "(devel)" {
+		return "development"
 	}
-	return "development"
+	return info.Main.Version
 }
 
 type versionCmd struct{ jsonFlag }
@@ -25,7 +24,7 @@ func (*versionCmd) Help() string { return "Example:\n\n  autobuild version" }
 
 func (c *versionCmd) Run(a *app) error {
 	if c.JSON {
-		return a.ui.JSON(map[string]any{"version": workspace.JSONVersion, "autobuild": version()})
+		return a.printJSON(map[string]any{"autobuild": version()})
 	}
 	a.ui.Say("autobuild %s", version())
 	return nil

@@ -2,17 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"os/signal"
-	"syscall"
 
 	"autobuild/internal/watch"
 	"autobuild/internal/workspace"
 )
 
 type watchCmd struct {
-	Start  watchStartCmd `cmd:"" default:"withargs" help:"Poll the repositories, turn issues into pull requests, and review pull requests. This is what plain watch does."`
+	Start  watchStartCmd `cmd:"" default:"withargs" help:"${watch_start}"`
 	Init   watchInitCmd  `cmd:"" help:"Write a config for watch, unless there is one."`
 	Config struct {
 		Show watchShowCmd `cmd:"" help:"List watch's settings, with the line that each came from."`
@@ -25,7 +22,7 @@ func (*watchCmd) Help() string {
 
 // watchFile is embedded by the commands of watch.
 type watchFile struct {
-	File string `name:"config" type:"path" placeholder:"FILE" help:"Use this config, and not ~/.config/autobuild/watch.yml."`
+	File string `name:"config" type:"path" placeholder:"FILE" help:"${watch_config}"`
 }
 
 func (f watchFile) path() string { return cmp.Or(f.File, watch.ConfigPath()) }
@@ -60,19 +57,13 @@ func (c *watchStartCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	o := watch.Options{Once: c.Once, Events: a.ui.Log}
-	if c.JSON {
-		o.Events = a.ui.LogJSON
+	ctx, stop := untilSignal(a.ctx, runSignals())
+	err = watch.Run(ctx, config, watch.Options{Once: c.Once, Events: a.log(c.JSON)})
+	interrupted := stop()
+	if c.Once && interrupted != nil { // without --once, a signal is how it is meant to end
+		return interrupted
 	}
-	signals := interrupts()
-	defer signal.Stop(signals)
-	ctx, cancel := context.WithCancelCause(a.ctx)
-	defer cancel(nil)
-	go func() { cancel(exitCode(128 + (<-signals).(syscall.Signal))) }()
-	err = watch.Run(ctx, config, o)
-	if c.Once && ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if errors.Is(err, watch.ErrTrouble) {
+	if errors.Is(err, watch.ErrTrouble) {
 		return exitCode(exitFailed)
 	}
 	return err
@@ -84,12 +75,16 @@ func (*watchInitCmd) Help() string { return "Example:\n\n  autobuild watch init"
 
 func (c *watchInitCmd) Run(a *app) error {
 	written, err := watch.Init(c.path())
-	if err == nil && written {
-		a.ui.Say("Wrote %s\nNext: name your repositories and the people to allow there, put each token in its file, and type: autobuild watch", c.path())
-	} else if err == nil {
-		a.ui.Say("Kept %s, which exists.", c.path())
+	if err != nil {
+		return err
 	}
-	return err
+	if !written {
+		a.ui.Say("Kept %s, which exists.", c.path())
+		return nil
+	}
+	a.ui.Say("Wrote %s\nNext: name your repositories and the people to allow there, "+
+		"put each token in its file, and type: autobuild watch", c.path())
+	return nil
 }
 
 type watchShowCmd struct {
