@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -30,11 +29,17 @@ func (c *byteCounter) Write(p []byte) (int, error) {
 
 // watch runs the agent until it exits or passes a limit, then ends all that it started.
 func (j Job) watch(ctx context.Context, cmd *sandbox.Command, stream *agent.Stream) (Ending, error) {
-	outLog, outErr := worktree.CreateLog(j.file(StreamFile))
+	outLog, err := worktree.CreateLog(j.file(StreamFile))
+	if err != nil {
+		return Ending{}, err
+	}
 	defer outLog.Close()
-	errLog, errErr := worktree.CreateLog(j.file(StderrFile))
+	errLog, err := worktree.CreateLog(j.file(StderrFile))
+	if err != nil {
+		return Ending{}, err
+	}
 	defer errLog.Close()
-	if err := errors.Join(outErr, errErr, ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return Ending{}, err
 	}
 	var allOutput, stdoutOnly byteCounter

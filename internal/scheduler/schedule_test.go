@@ -34,8 +34,9 @@ func (b *board) withRecord(task string, cause store.Cause, files ...string) *sto
 	return r
 }
 
-func (b *board) withRunBudget(limit, spent float64) {
-	b.config.RunBudgetUSD = limit
+// havingSpent gives the run a budget of $10.
+func (b *board) havingSpent(spent float64) {
+	b.config.RunBudgetUSD = 10
 	b.budget = reaper.RunBudget(b.config, spent)
 }
 
@@ -82,23 +83,23 @@ func TestSchedule(t *testing.T) {
 			func(b *board) { b.config.MaxIterations, b.started = 5, 4 }, "a (the max_iterations of 5 are used up)",
 		},
 		"sessions share what is left of the budget": {
-			func(b *board) { b.withRunBudget(10, 4) }, "a=$3.00 b=$3.00",
+			func(b *board) { b.havingSpent(4) }, "a=$3.00 b=$3.00",
 		},
 		"less what running ones may spend": {
 			func(b *board) {
-				b.withRunBudget(10, 4)
+				b.havingSpent(4)
 				b.running, b.budget.Reserved = 1, 5
 			}, "a=$1.00",
 		},
 		"a task's own budget leaves more for the next": {
 			func(b *board) {
-				b.withRunBudget(10, 4)
+				b.havingSpent(4)
 				b.config.TaskBudgetUSD = 8
 				b.withRecord("a", store.ChecksFailed).Used.CostUSD = 7
 			}, "a=$1.00 b=$5.00",
 		},
 		"the last cent": {
-			func(b *board) { b.withRunBudget(10, 9.99) }, "a=$0.01 (the run_budget_usd of $10.00 is used up)",
+			func(b *board) { b.havingSpent(9.99) }, "a=$0.01 (the run_budget_usd of $10.00 is used up)",
 		},
 	} {
 		b := newBoard()
