@@ -7,7 +7,9 @@ linters:
     - errorlint
     - forbidigo
     - gocritic
+    - lll
     - misspell
+    - revive
     - unparam
 
   settings:
@@ -16,6 +18,15 @@ linters:
       forbid:
         - pattern: ^(fmt\.Print(f|ln)?|print(ln)?|os\.Std(out|err))$
           msg: only cmd and internal/ui print; return a value or emit an event
+
+    lll:
+      line-length: 120
+      tab-width: 4
+
+    revive:
+      rules:
+        - name: indent-error-flow
+        - name: superfluous-else
 
     depguard:
       rules:
@@ -31,71 +42,116 @@ linters:
             - { pkg: go.temporal.io, desc: only autobuild-fleet links Temporal }
             - { pkg: autobuild/internal/fleet/temporal, desc: only autobuild-fleet links Temporal }
 
-        # Imports point one way:
-        #   cmd > internal/scheduler > integrate, reaper > session, session/runner > session/worktree, backlog/store
-        #       > backlog > internal/git > internal/proc
-        # Each rule names a layer, and the folders below it that may not import it.
-        below-cmd:
-          files:
-            - "!${base-path}/cmd/**"
+        # Imports point one way. Each rule below is a layer, from the highest down. It denies the layer's packages
+        # to every file that is neither in it nor in a higher one. A package in no layer is below them all.
+        cmd-layer:
+          files: [
+            &cmd "!${base-path}/cmd/**",
+            &testkit "!${base-path}/internal/testkit/**",
+          ]
           deny:
-            - { pkg: autobuild/cmd, desc: it is a higher layer }
-        below-drain:
-          files:
-            - ${base-path}/integrate/**
-            - ${base-path}/reaper/**
-            - ${base-path}/session/**
-            - ${base-path}/session/runner/**
-            - ${base-path}/session/**
-            - ${base-path}/session/worktree/**
-            - ${base-path}/backlog/store/**
-            - ${base-path}/backlog/**
-            - ${base-path}/internal/git/**
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/cmd, desc: &higher "it is in a higher layer; see docs/architecture.md" }
+        ui-layer:
+          files: [
+            *cmd, *testkit,
+            &ui "!${base-path}/internal/{ui,watch}/**",
+          ]
           deny:
-            - { pkg: autobuild/internal/scheduler, desc: it is a higher layer }
-        below-integrate:
-          files:
-            - ${base-path}/session/**
-            - ${base-path}/session/runner/**
-            - ${base-path}/session/**
-            - ${base-path}/session/worktree/**
-            - ${base-path}/backlog/store/**
-            - ${base-path}/backlog/**
-            - ${base-path}/internal/git/**
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/internal/ui, desc: *higher }
+            - { pkg: autobuild/internal/watch, desc: *higher }
+        request-layer:
+          files: [
+            *cmd, *testkit, *ui,
+            &request "!${base-path}/internal/request/**",
+          ]
           deny:
-            - { pkg: autobuild/integrate, desc: it is a higher layer }
-            - { pkg: autobuild/reaper, desc: it is a higher layer }
-        below-session:
-          files:
-            - ${base-path}/session/worktree/**
-            - ${base-path}/backlog/store/**
-            - ${base-path}/backlog/**
-            - ${base-path}/internal/git/**
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/internal/request, desc: *higher }
+        control-layer:
+          files: [
+            *cmd, *testkit, *ui, *request,
+            &control "!${base-path}/internal/control/**",
+          ]
           deny:
-            - { pkg: autobuild/session, desc: it is a higher layer }
-            - { pkg: autobuild/session/runner, desc: it is a higher layer }
-        below-worktree:
-          files:
-            - ${base-path}/backlog/**
-            - ${base-path}/internal/git/**
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/internal/control, desc: *higher }
+        eval-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control,
+            &eval "!${base-path}/internal/eval/**",
+          ]
           deny:
-            - { pkg: autobuild/session/worktree, desc: it is a higher layer }
-            - { pkg: autobuild/backlog/store, desc: it is a higher layer }
-        below-backlog:
-          files:
-            - ${base-path}/internal/git/**
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/internal/eval, desc: *higher }
+        scheduler-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval,
+            &scheduler "!${base-path}/internal/{scheduler,doctor}/**",
+          ]
           deny:
-            - { pkg: autobuild/backlog, desc: it is a higher layer }
-        below-git:
-          files:
-            - ${base-path}/internal/proc/**
+            - { pkg: autobuild/internal/scheduler, desc: *higher }
+            - { pkg: autobuild/internal/doctor, desc: *higher }
+        fleet-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler,
+            &fleet "!${base-path}/{internal/fleet,reaper/verifier}/**",
+          ]
           deny:
-            - { pkg: autobuild/internal/git, desc: it is a higher layer }
+            - { pkg: autobuild/internal/fleet, desc: *higher }
+            - { pkg: autobuild/reaper/verifier, desc: *higher }
+        queue-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet,
+            &queue "!${base-path}/{integrate/queue,integrate/pr,session/runner,session/query}/**",
+          ]
+          deny:
+            - { pkg: autobuild/integrate/queue, desc: *higher }
+            - { pkg: autobuild/integrate/pr, desc: *higher }
+            - { pkg: autobuild/session/runner, desc: *higher }
+            - { pkg: autobuild/session/query, desc: *higher }
+        integrate-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue,
+            &integrate "!${base-path}/{integrate,session,scaffold}/*.go",
+            &status "!${base-path}/{internal/status,backlog/edit,scaffold/upgrade,scaffold/demo}/**",
+          ]
+          deny:
+            - { pkg: autobuild/integrate$, desc: *higher }
+            - { pkg: autobuild/session$, desc: *higher }
+            - { pkg: autobuild/scaffold$, desc: *higher }
+            - { pkg: autobuild/internal/status, desc: *higher }
+            - { pkg: autobuild/backlog/edit, desc: *higher }
+            - { pkg: autobuild/scaffold/upgrade, desc: *higher }
+            - { pkg: autobuild/scaffold/demo, desc: *higher }
+        reaper-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status,
+            &reaper "!${base-path}/{reaper,internal/workspace}/*.go",
+          ]
+          deny:
+            - { pkg: autobuild/reaper$, desc: *higher }
+            - { pkg: autobuild/internal/workspace, desc: *higher }
+        worktree-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
+            &worktree "!${base-path}/session/worktree/**",
+          ]
+          deny:
+            - { pkg: autobuild/session/worktree, desc: *higher }
+        store-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
+            *worktree,
+            &store "!${base-path}/backlog/store/**",
+          ]
+          deny:
+            - { pkg: autobuild/backlog/store, desc: *higher }
+        backlog-layer:
+          files: [
+            *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
+            *worktree, *store,
+            &backlog "!${base-path}/{backlog,internal/git}/**",
+          ]
+          deny:
+            - { pkg: autobuild/backlog, desc: *higher }
+            - { pkg: autobuild/internal/git, desc: *higher }
 
   exclusions:
     presets:
