@@ -2,14 +2,12 @@
 package projecttest
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/git"
-	"autobuild/internal/proc"
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/workspace"
 )
 
@@ -17,27 +15,15 @@ import (
 // It gives the test a HOME of its own, so the test cannot be parallel.
 func New(t *testing.T, files map[string]string, settings ...string) *workspace.Project {
 	t.Helper()
-	home := t.TempDir()
-	for name, value := range map[string]string{
-		"HOME":                home,
-		"XDG_CONFIG_HOME":     home,
-		"XDG_STATE_HOME":      home,
-		"GIT_CONFIG_GLOBAL":   os.DevNull,
-		"GIT_CONFIG_NOSYSTEM": "1",
-		"AUTOBUILD_SANDBOX":   "",
-	} {
-		t.Setenv(name, value)
-	}
-	dir := t.TempDir()
-	Must(t, workspace.WriteFile(filepath.Join(dir, config.Path), []byte("integration: auto-merge\n")))
+	t.Setenv("AUTOBUILD_SANDBOX", "")
+	repo := gittest.New(t)
+	Must(t, workspace.WriteFile(filepath.Join(repo.Dir, config.Path), []byte("integration: auto-merge\n")))
 	for name, content := range files {
-		Must(t, workspace.WriteFile(filepath.Join(dir, name), []byte(content)))
+		Must(t, workspace.WriteFile(filepath.Join(repo.Dir, name), []byte(content)))
 	}
-	const script = `git init -q --template= -b main && git add -A &&
-		git -c user.name=Test -c user.email=test@example.com commit -q -m Start`
-	cmd := proc.Cmd{Argv: []string{"sh", "-c", script}, Dir: dir, Env: git.CleanEnv(os.Environ())}
-	Must(t, proc.Run(t.Context(), cmd))
-	p, err := workspace.Open(t.Context(), dir, settings)
+	gittest.Run(t, repo, "add", "--all")
+	gittest.Run(t, repo, "commit", "--quiet", "--message=Start")
+	p, err := workspace.Open(t.Context(), repo.Dir, settings)
 	Must(t, err)
 	t.Cleanup(p.Close)
 	return p
