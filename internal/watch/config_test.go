@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -33,16 +34,32 @@ func load(t *testing.T, dir, content string) (*Config, error) {
 func TestExampleLoadsHoweverItIsSaved(t *testing.T) {
 	dir, clean := t.TempDir(), example(t, "watch.example.yml")
 	want, err := load(t, dir, clean)
-	if err != nil || len(want.Repositories[0].cast) != 2 || len(want.Repositories[0].Allow) != 0 || want.Personalities[0].TokenFile != dir+"/builder.token" {
-		t.Fatalf("%+v, %v", want, err)
+	if err != nil {
+		t.Fatal(err)
 	}
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	for _, variant := range []string{"\ufeff" + clean, wide, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "  \n"), strings.ReplaceAll(clean, "  ", "\t")} {
+	if r := want.Repositories[0]; len(r.members) != 2 || len(r.Allow) != 0 {
+		t.Fatalf("want two personalities and nobody allowed, got %+v", r)
+	}
+	if got := want.Personalities[0].TokenFile; got != dir+"/builder.token" {
+		t.Fatalf("the token's file is %s, and not beside the config", got)
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, variant := range map[string]string{
+		"byte order mark": "\ufeff" + clean,
+		"UTF-16":          utf16,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"trailing spaces": strings.ReplaceAll(clean, "\n", "  \n"),
+		"tabs":            strings.ReplaceAll(clean, "  ", "\t"),
+	} {
 		if got, err := load(t, dir, variant); !reflect.DeepEqual(got, want) {
-			t.Errorf("%.40q: %+v, %v", variant, got, err)
+			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}
-	if _, err := load(t, dir, strings.Replace(clean, "    token_file", "\ttoken_file", 1)); err == nil || !strings.Contains(err.Error(), "no tab") {
+	_, err = load(t, dir, strings.Replace(clean, "    token_file", "\ttoken_file", 1))
+	if err == nil || !strings.Contains(err.Error(), "no tab") {
 		t.Errorf("a tab among spaces: %v", err)
 	}
 }
@@ -58,8 +75,15 @@ repositories:
 `
 
 func TestARepositoryListReplacesTheGlobalOne(t *testing.T) {
-	for line, want := range map[string]string{"": "Ann bob", "allow: cy": "cy", "allow: []": "", "allow:": "", "allow: # later": ""} {
-		if c, err := load(t, t.TempDir(), small+"    "+line); err != nil || strings.Join(c.Repositories[0].Allow, " ") != want {
+	for line, want := range map[string]string{
+		"":               "Ann bob",
+		"allow: cy":      "cy",
+		"allow: []":      "",
+		"allow:":         "",
+		"allow: # later": "",
+	} {
+		c, err := load(t, t.TempDir(), small+"    "+line)
+		if err != nil || strings.Join(c.Repositories[0].Allow, " ") != want {
 			t.Errorf("%q: %+v, %v", line, c, err)
 		}
 	}
@@ -70,8 +94,13 @@ func TestAPersonalityWithAnotherAgentLeavesTheSharedModelBehind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for want, p := range map[string]Personality{"claude shared wrapper": {Agent: "claude"}, "codex  ": {Agent: "codex"}, "codex own ": {Agent: "codex", Model: "own"}} {
-		got, err := config.Load("", []byte("agent: aider\n"), c.settings(&c.Repositories[0], p, &job{Role: roleReview, BudgetUSD: 1}))
+	for want, p := range map[string]Personality{
+		"claude shared wrapper": {Agent: "claude"},
+		"codex  ":               {Agent: "codex"},
+		"codex own ":            {Agent: "codex", Model: "own"},
+	} {
+		overrides := c.settings(&c.Repositories[0], p, &job{Role: roleReview, BudgetUSD: 1})
+		got, err := config.Load("", []byte("agent: aider\n"), overrides)
 		if err != nil || got.Agent+" "+got.Model+" "+got.AgentCmd != want {
 			t.Errorf("%+v: %+v, %v", p, got, err)
 		}
@@ -80,7 +109,8 @@ func TestAPersonalityWithAnotherAgentLeavesTheSharedModelBehind(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	const secret = "ghp_0123456789abcdef"
-	for _, c := range [][3]string{
+	another := func(url string) string { return "personalities: p\n  s:\n    url: " + url + "\n    personalities: p" }
+	for _, c := range []struct{ old, new, want string }{
 		{"allow:", "alow:", `:1: unknown key "alow"; the nearest is allow`},
 		{"bob", "'*'", `:1: "*" is not a login`},
 		{"allow:", "version: 2\nnew: 1\nallow:", "version 2 is newer"},
@@ -100,31 +130,38 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"https://github.com/", "git@github.com:", ":7: r needs a url"},
 		{"github.com", "git.example.invalid", ":7: cannot tell which forge"},
 		{"personalities: p", "personalities: q", `:8: there is no personality "q"`},
-		{"personalities: p", "personalities: p\n  s:\n    url: https://github.com/O/r\n    personalities: p", ":10: s is the same repository as r"},
-		{"personalities: p", "personalities: p\n  s:\n    url: https://codeberg.org/o/r\n    personalities: p", ":11: p's token would go to both"},
+		{"personalities: p", another("https://github.com/O/r"), ":10: s is the same repository as r"},
+		{"personalities: p", another("https://codeberg.org/o/r"), ":11: p's token would go to both"},
 	} {
-		_, err := load(t, t.TempDir(), strings.Replace(small, c[0], c[1], 1))
-		if err == nil || !strings.Contains(err.Error(), c[2]) || !strings.Contains(err.Error(), "watch.yml:") || strings.Contains(err.Error(), secret) {
-			t.Errorf("%q: got %v, want %s", c[1], err, c[2])
+		_, err := load(t, t.TempDir(), strings.Replace(small, c.old, c.new, 1))
+		got := fmt.Sprint(err)
+		if !strings.Contains(got, c.want) || !strings.Contains(got, "watch.yml:") || strings.Contains(got, secret) {
+			t.Errorf("%q: got %s, want %s", c.new, got, c.want)
 		}
 	}
 }
 
 func TestSystemdAcceptsTheUnit(t *testing.T) {
-	analyze, unit := tools.Path(t, "systemd-analyze"), example(t, "autobuild-watch.service")
+	analyze := tools.Path(t, "systemd-analyze")
+	unit := example(t, "autobuild-watch.service")
+	unit = strings.Replace(unit, "=/usr/bin/autobuild ", "=/bin/sh ", 1) // it wants the program to be there
 	complaints := func(unit string) string {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "autobuild-watch.service")
-		// It wants the program to be there.
-		if err := os.WriteFile(path, []byte(strings.Replace(unit, "=/usr/bin/autobuild ", "=/bin/sh ", 1)), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(unit), 0o644); err != nil {
 			t.Fatal(err)
 		}
 		out := &proc.Tail{Limit: 1 << 16}
-		if err := proc.Run(t.Context(), proc.Cmd{
-			Argv: []string{analyze, "--user", "--man=no", "verify", path}, Env: []string{"HOME=" + dir, "XDG_RUNTIME_DIR=" + dir}, Stdout: out, Stderr: out,
-		}); err != nil {
+		err := proc.Run(t.Context(), proc.Cmd{
+			Argv:   []string{analyze, "--user", "--man=no", "verify", path},
+			Env:    []string{"HOME=" + dir, "XDG_RUNTIME_DIR=" + dir},
+			Stdout: out,
+			Stderr: out,
+		})
+		if err != nil {
 			return err.Error() + out.String()
-		} else if strings.Contains(out.String(), "autobuild-watch") {
+		}
+		if strings.Contains(out.String(), "autobuild-watch") {
 			return out.String()
 		}
 		return ""

@@ -1,89 +1,29 @@
 package watch
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"autobuild/integrate/forge"
-	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/text"
 )
 
-// signature is a line in all that watch posts. It makes each post unlike any
-// other, and tells our posts apart even if their account is no longer a personality.
-const signature = "<!-- autobuild watch "
+// answerLimit bounds an answer, at a little less than `do` takes.
+const answerLimit = 11 << 10
 
-func signed(body string) bool { return strings.Contains("\n"+body, "\n"+signature) }
+const notAllowed = "they are not in allow"
 
-// rules say whose word counts in a repository.
-type rules struct {
-	*Repository
-	logins map[string]string // of the personalities on its host, by name
-}
-
-func has(logins []string, login string) bool {
-	return slices.ContainsFunc(logins, func(l string) bool { return strings.EqualFold(l, login) })
-}
-
-func (r rules) personality(login string) bool {
-	for _, l := range r.logins {
-		if strings.EqualFold(l, login) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r rules) allowed(login string) bool { return has(r.Allow, login) && !r.personality(login) }
-
-// spoken reports whether a person who is allowed wrote a post.
-func (r rules) spoken(p forge.Post) bool { return r.allowed(p.Author) && !signed(p.Body) }
-
-// intact reports whether nobody else may have changed it. Gitea's editors are all who could have, and so always include the personalities.
-func (r rules) intact(p forge.Post) bool {
-	return !slices.ContainsFunc(p.Editors, func(by string) bool {
-		return !r.allowed(by) && (!r.personality(by) || !hosts.GuessesEditors(r.Forge) && !strings.EqualFold(by, p.Author))
-	})
-}
-
-// readable reports whether a post may reach a prompt.
-func (r rules) readable(p forge.Post) bool {
-	return r.intact(p) && (r.spoken(p) || r.personality(p.Author) && signed(p.Body))
-}
-
-// trustsCode reports whether a pull request's commits may be checked out.
-func (r rules) trustsCode(t forge.Thread) bool { return !t.Pull.Fork || r.allowed(t.Pull.ForkOwner) }
-
-// actor is the first personality that has a role, and if possible not the one with the login avoid.
-func (r rules) actor(role, avoid string) (name string) {
-	for _, p := range slices.Backward(r.cast) {
-		if slices.Contains(p.Roles, role) && (name == "" || !strings.EqualFold(r.logins[p.Name], avoid)) {
-			name = p.Name
-		}
-	}
-	return name
-}
-
-func (r rules) mentionsImplementer(body string) bool {
-	login := r.logins[r.actor(roleImplement, "")]
-	return regexp.MustCompile(`(?im)^(?:[^>\n].*\W|[^>\w])?@` + regexp.QuoteMeta(login) + `(?:$|[^\w-])`).MatchString(body)
-}
-
-func newJob(role string, thread int, people ...string) *job {
-	return &job{ID: fmt.Sprintf("%s-%d-%s", role, thread, strings.ToLower(rand.Text()[:6])), Role: role, Thread: thread, People: people}
-}
-
-// recognise compares a thread with what is known of it, and adds the editors that its forge has forgotten.
-func (s *state) recognise(t *forge.Thread) {
+// reconcile compares a thread with what is known of it, and adds the editors that its forge has forgotten.
+func (s *state) reconcile(t *forge.Thread) {
 	known := s.thread(t.Number)
 	if t.ID == "" { // it is gone, but if that is the forge's mistake, nothing may be done twice
 		return
-	} else if !known.Opened.IsZero() && !known.Opened.Equal(t.Time) { // a new repository has the old one's address
+	}
+	replaced := !known.Opened.IsZero() && !known.Opened.Equal(t.Time)
+	if replaced { // a new repository has the old one's address
 		*known = thread{Updated: known.Updated, Due: known.Due}
 		for _, j := range s.Jobs {
 			if j.Thread == t.Number {
@@ -91,138 +31,219 @@ func (s *state) recognise(t *forge.Thread) {
 			}
 		}
 	}
+
 	digest := fmt.Sprintf("%.12x", sha256.Sum256([]byte(t.Body)))
+	editors := known.Editors
 	if known.Digest == "" {
-		known.Editors = t.Editors
+		editors = t.Editors
 	} else if known.Digest != digest {
-		known.Editors = slices.Concat(known.Editors, t.Writers)
+		editors = slices.Concat(editors, t.Writers)
 	}
-	known.Opened, known.Digest, known.Editors = t.Time, digest, slices.Compact(slices.Sorted(slices.Values(known.Editors)))
+	known.Opened = t.Time
+	known.Digest = digest
+	known.Editors = slices.Compact(slices.Sorted(slices.Values(editors)))
 	t.Editors = slices.Concat(t.Editors, known.Editors)
 }
 
-// note decides on each event of a thread that has not been seen, and adds to
-// the jobs. With quiet it only marks them. It returns lines for the log.
-func (s *state) note(r rules, t forge.Thread, quiet bool) (said []string) {
+// recordEvents decides on each event of a thread that has not been seen, and adds to
+// the jobs. With markOnly it only marks them as seen. It returns lines for the log.
+func (s *state) recordEvents(r rules, t forge.Thread, markOnly bool) []string {
 	known := s.thread(t.Number)
-	if t.Pull != nil && r.personality(t.Author) && !known.Acted && !quiet {
+	ownPull := t.Pull != nil && r.isPersonality(t.Author)
+	if ownPull && !known.Acted && !markOnly {
 		return nil // if a job opened it, the end of that job has it read again
 	}
-	fresh := func(id string, at time.Time) bool {
-		if id == "" || at.Before(s.Start) || slices.Contains(known.Seen, id) {
-			return false
-		}
-		known.Seen = append(known.Seen, id)
-		return t.Open && !quiet
-	}
-	ignore := func(what, by, why string) {
-		if !r.personality(by) {
-			said = append(said, fmt.Sprintf("ignoring %s of %s: %s", what, by, why))
-		}
-	}
-	const notAllowed = "they are not in allow"
-	add := func(role, id, by string) {
-		if r.actor(role, "") != "" {
-			s.enqueue(role, t.Number, id, by)
-		}
-	}
+	scan := threadScan{state: s, rules: r, thread: t, known: known, markOnly: markOnly}
+	scan.opening()
+	scan.labels()
+	scan.comments()
+	return scan.log
+}
 
-	if draft := t.Pull != nil && t.Pull.Draft && !quiet; !draft && fresh(t.ID, t.Time) && (t.Pull != nil || r.NewIssues) {
-		switch {
-		case !r.spoken(t.Post):
-			ignore("the opening", t.Author, notAllowed)
-		case t.Pull == nil:
-			add(roleImplement, t.ID, t.Author)
-		case !r.trustsCode(t):
-			ignore("the pull request", t.Author, "the owner of its fork is not in allow")
-		default:
-			add(roleReview, t.ID, t.Author)
-		}
+// threadScan is one pass over the events of a thread.
+type threadScan struct {
+	state    *state
+	rules    rules
+	thread   forge.Thread
+	known    *thread
+	markOnly bool
+	log      []string
+}
+
+// markSeen marks an event as seen, and reports whether it is new and may be acted on.
+func (s *threadScan) markSeen(id string, at time.Time) bool {
+	if id == "" || at.Before(s.state.Start) || slices.Contains(s.known.Seen, id) {
+		return false
 	}
-	for _, l := range t.Labels {
-		if t.Pull != nil || !strings.EqualFold(l.Name, r.Label) || !fresh(l.ID, l.Time) {
+	s.known.Seen = append(s.known.Seen, id)
+	return s.thread.Open && !s.markOnly
+}
+
+// ignore logs why an event starts nothing. Our own posts are not worth a line.
+func (s *threadScan) ignore(what, by, why string) {
+	if !s.rules.isPersonality(by) {
+		s.log = append(s.log, fmt.Sprintf("ignoring %s of %s: %s", what, by, why))
+	}
+}
+
+// start gives an event to a job, if a personality has the role.
+func (s *threadScan) start(role, event, by string) {
+	if s.rules.hasRole(role) {
+		s.state.enqueue(role, s.thread.Number, event, by)
+	}
+}
+
+// opening has a new issue implemented, and a new pull request reviewed.
+func (s *threadScan) opening() {
+	t := s.thread
+	isIssue := t.Pull == nil
+	if !isIssue && t.Pull.Draft && !s.markOnly {
+		return // it stays unseen, so that it is reviewed once it is ready
+	}
+	if !s.markSeen(t.ID, t.Time) {
+		return
+	}
+	switch {
+	case isIssue && !s.rules.NewIssues: // it waits for the label
+	case !s.rules.byAllowedPerson(t.Post):
+		s.ignore("the opening", t.Author, notAllowed)
+	case isIssue:
+		s.start(roleImplement, t.ID, t.Author)
+	case !s.rules.trustsCode(t.Pull):
+		s.ignore("the pull request", t.Author, "the owner of its fork is not in allow")
+	default:
+		s.start(roleReview, t.ID, t.Author)
+	}
+}
+
+// labels has an issue implemented when it gets the repository's label, unless it is being worked on.
+func (s *threadScan) labels() {
+	if s.thread.Pull != nil {
+		return
+	}
+	for _, label := range s.thread.Labels {
+		if !strings.EqualFold(label.Name, s.rules.Label) || !s.markSeen(label.ID, label.Time) {
 			continue
 		}
-		if !r.allowed(l.By) {
-			ignore("the label", l.By, notAllowed)
-		} else if !slices.ContainsFunc(s.jobsOn(t.Number), (*job).live) {
-			add(roleImplement, l.ID, l.By)
+		if !s.rules.allowed(label.By) {
+			s.ignore("the label", label.By, notAllowed)
+		} else if !slices.ContainsFunc(s.state.jobsOn(s.thread.Number), (*job).live) {
+			s.start(roleImplement, label.ID, label.By)
 		}
 	}
-	var replies []forge.Post
-	for _, p := range t.Posts {
-		if !fresh(p.ID, p.Time) || !known.Acted || p.Approves || strings.TrimSpace(p.Body) == "" {
+}
+
+// comments takes new comments as the answer to a job's questions or, if no job is asking, as requests.
+func (s *threadScan) comments() {
+	comments := s.newComments()
+	if len(comments) == 0 {
+		return
+	}
+	if j := s.state.askingJob(s.thread.Number); j != nil {
+		j.answer(comments)
+		return
+	}
+	personsBranch := s.thread.Pull != nil && s.known.Issue == 0
+	for _, p := range comments {
+		if !personsBranch || s.rules.mentionsImplementer(p.Body) { // a person's own branch is changed only on request
+			s.start(roleImplement, p.ID, p.Author)
+		}
+	}
+}
+
+// newComments marks every post as seen, and returns those to act on. Comments count only where watch has acted.
+func (s *threadScan) newComments() []forge.Post {
+	var comments []forge.Post
+	for _, p := range s.thread.Posts {
+		isNew := s.markSeen(p.ID, p.Time)
+		asksNothing := p.Approves || strings.TrimSpace(p.Body) == ""
+		if !isNew || !s.known.Acted || asksNothing {
 			continue
 		}
 		switch {
-		case !r.spoken(p):
-			ignore("a comment", p.Author, notAllowed)
-		case !r.intact(p):
-			ignore("a comment", p.Author, "someone who is not in allow may have edited it")
+		case !s.rules.byAllowedPerson(p):
+			s.ignore("a comment", p.Author, notAllowed)
+		case !s.rules.trustsEditors(p):
+			s.ignore("a comment", p.Author, "someone who is not in allow may have edited it")
 		default:
-			replies = append(replies, p)
+			comments = append(comments, p)
 		}
 	}
-	if !s.answer(t.Number, replies) {
-		for _, p := range replies {
-			if t.Pull == nil || known.Issue != 0 || r.mentionsImplementer(p.Body) { // a person's own branch is changed only on request
-				add(roleImplement, p.ID, p.Author)
-			}
-		}
-	}
-	return said
+	return comments
 }
 
 // enqueue adds an event to a job that has not started, or to a new one.
 func (s *state) enqueue(role string, number int, event, by string) {
 	s.thread(number).Acted = true
-	i := slices.IndexFunc(s.Jobs, func(j *job) bool { return j.Thread == number && j.Role == role && j.Request == nil && j.live() })
-	if i < 0 {
-		i, s.Jobs = len(s.Jobs), append(s.Jobs, newJob(role, number))
+	j := s.unstartedJob(role, number)
+	if j == nil {
+		j = newJob(role, number)
+		s.Jobs = append(s.Jobs, j)
 	}
-	j := s.Jobs[i]
-	if j.Events = append(j.Events, event); !has(j.People, by) {
-		j.People = append(j.People, by)
-	}
+	j.Events = append(j.Events, event)
+	j.addPerson(by)
 }
 
-// answer gives replies to the job that waits for one, and reports whether there is such a job.
-func (s *state) answer(number int, replies []forge.Post) bool {
-	const limit = 11 << 10 // a little less than do takes
-	jobs := s.jobsOn(number)
-	i := slices.IndexFunc(jobs, func(j *job) bool { return len(j.Asked) > 0 && j.live() })
-	if i < 0 || len(replies) == 0 {
-		return false
-	}
-	j := jobs[i]
-	var words []string
-	for _, p := range replies {
-		if words = append(words, place(p)+p.Body); !has(j.People, p.Author) {
-			j.People = append(j.People, p.Author)
+func (s *state) unstartedJob(role string, number int) *job {
+	for _, j := range s.Jobs {
+		unstarted := j.live() && j.Request == nil
+		if unstarted && j.Thread == number && j.Role == role {
+			return j
 		}
 	}
+	return nil
+}
+
+// askingJob is the job on a thread that waits for an answer, or nil.
+func (s *state) askingJob(number int) *job {
+	for _, j := range s.jobsOn(number) {
+		if j.live() && len(j.Asked) > 0 {
+			return j
+		}
+	}
+	return nil
+}
+
+// answer gives all of the comments as the answer to each of the job's questions.
+func (j *job) answer(comments []forge.Post) {
+	var parts []string
+	for _, p := range comments {
+		parts = append(parts, bodyWithPlace(p))
+		j.addPerson(p.Author)
+	}
+	answer := text.Head(text.Plain(strings.Join(parts, "\n\n")), answerLimit)
 	j.Answers = map[string]string{}
 	for _, id := range j.Asked {
-		j.Answers[id] = text.Head(text.Plain(strings.Join(words, "\n\n")), limit)
+		j.Answers[id] = answer
 	}
 	j.Asked = nil
-	return true
 }
 
 // withdraw marks the jobs that may not go on, with the thread as it is now.
 func (s *state) withdraw(r rules, t forge.Thread) {
 	for _, j := range s.Jobs {
-		barred := slices.IndexFunc(j.People, func(login string) bool { return !r.allowed(login) })
-		switch own := j.Thread == t.Number; {
-		case !j.live():
-		case barred >= 0:
-			j.Withdrawn = j.People[barred] + " is no longer in allow"
-		case own && !t.Open:
-			j.Withdrawn = "the thread is closed"
-		case own && t.Pull != nil && !r.trustsCode(t):
-			j.Withdrawn = "the owner of the fork is not in allow"
-		case !t.Open && j.Request != nil && j.Request.Onto != "" && s.thread(j.Thread).PR == t.Number:
-			j.Withdrawn = "its pull request is closed"
+		if j.live() {
+			j.Withdrawn = s.reasonToWithdraw(j, r, t)
 		}
 	}
+}
+
+// reasonToWithdraw is "" for a job that may go on. t need not be the job's own thread.
+func (s *state) reasonToWithdraw(j *job, r rules, t forge.Thread) string {
+	for _, login := range j.People {
+		if !r.allowed(login) {
+			return login + " is no longer in allow"
+		}
+	}
+	own := j.Thread == t.Number
+	addsToPull := j.Request != nil && j.Request.Onto != ""
+	switch {
+	case own && !t.Open:
+		return "the thread is closed"
+	case own && t.Pull != nil && !r.trustsCode(t.Pull):
+		return "the owner of the fork is not in allow"
+	case addsToPull && !t.Open && s.thread(j.Thread).PR == t.Number:
+		return "its pull request is closed"
+	}
+	return ""
 }

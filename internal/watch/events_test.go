@@ -1,7 +1,7 @@
 package watch
 
 import (
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,21 +10,24 @@ import (
 	"autobuild/internal/request"
 )
 
-func testRules(kind string) rules {
-	cast := []Personality{{Name: "both", Roles: []string{roleImplement, roleReview}}, {Name: "critic", Roles: []string{roleReview}}}
-	return rules{&Repository{Forge: kind, Allow: []string{"ann"}, NewIssues: true, cast: cast}, map[string]string{"both": "bot", "critic": "crit"}}
+// The thread of each case below has these words in its new event, and the first poll was at startTime.
+const words = "@bot WORDS"
+
+var startTime = time.Unix(5, 0)
+
+// eventKind makes a thread whose one new event is a post, or is by that post's author.
+type eventKind struct {
+	name   string
+	thread func(forge.Post) forge.Thread
 }
 
-func opened(pull *forge.Pull) forge.Thread {
-	return forge.Thread{Number: 1, Open: true, Pull: pull, Post: forge.Post{ID: "opened", Author: "Ann", Time: time.Unix(1, 0)}}
-}
-
-// The personalities are in allow here, so only being one keeps them out.
-func TestEachKindOfEventNeedsAnAllowedPerson(t *testing.T) {
-	const words, old = "@bot WORDS", 5
-	r, at := testRules("github"), time.Unix(old+1, 0)
-	r.Allow, r.Label = []string{"ann", "bot", "crit"}, "go"
-	reply := func(pull *forge.Pull, path string) func(forge.Post) forge.Thread {
+func eventKinds() []eventKind {
+	opening := func(pull *forge.Pull) func(forge.Post) forge.Thread {
+		return func(p forge.Post) forge.Thread {
+			return forge.Thread{Number: 1, Open: true, Pull: pull, Post: p, Title: words}
+		}
+	}
+	comment := func(pull *forge.Pull, path string) func(forge.Post) forge.Thread {
 		return func(p forge.Post) forge.Thread {
 			thread := opened(pull)
 			p.ID, p.Path = "comment", path
@@ -32,91 +35,119 @@ func TestEachKindOfEventNeedsAnAllowedPerson(t *testing.T) {
 			return thread
 		}
 	}
-	open := func(pull *forge.Pull) func(forge.Post) forge.Thread {
-		return func(p forge.Post) forge.Thread {
-			return forge.Thread{Number: 1, Open: true, Pull: pull, Post: p, Title: words}
+	label := func(p forge.Post) forge.Thread {
+		thread := opened(nil)
+		thread.Labels = []forge.Label{{ID: "label", Name: "go", By: p.Author, Time: p.Time}}
+		return thread
+	}
+	return []eventKind{
+		{"issue", opening(nil)},
+		{"pull request", opening(&forge.Pull{})},
+		{"fork", opening(&forge.Pull{Fork: true, ForkOwner: "ann"})},
+		{"comment", comment(nil, "")},
+		{"comment on a pull request", comment(&forge.Pull{}, "")},
+		{"line comment", comment(&forge.Pull{}, "file")},
+		{"answer", comment(nil, "")},
+		{"label", label},
+	}
+}
+
+// situation is an event, and what surrounds it. Only author has no useful zero value.
+type situation struct {
+	author     string
+	editors    []string
+	signed     bool
+	closed     bool
+	tooOld     bool // from before the first poll
+	firstPoll  bool
+	neverActed bool
+}
+
+// try gives an event to two polls. It returns how many events they acted on, and all that a session could be told.
+func (k eventKind) try(in situation) (events int, told string) {
+	r := testRules("github")
+	r.Allow = []string{"ann", "bot", "crit"} // so that only being a personality keeps one out
+	r.Label = "go"
+
+	post := forge.Post{ID: "opened", Author: in.author, Editors: in.editors, Body: words}
+	post.Time = startTime.Add(time.Second)
+	if in.tooOld {
+		post.Time = startTime.Add(-time.Second)
+	}
+	if in.signed {
+		post.Body += "\n" + signature
+	}
+	t := k.thread(post)
+	t.Open = !in.closed
+
+	s := state{Start: startTime, Threads: map[int]*thread{1: {Acted: !in.neverActed}}}
+	asking := &job{Thread: 1, Asked: []string{"q"}, Request: &request.Request{}}
+	if k.name == "answer" {
+		s.Jobs = []*job{asking}
+	}
+	s.recordEvents(r, t, in.firstPoll)
+	s.recordEvents(r, t, false)
+	for _, j := range s.Jobs {
+		events += len(j.Events) + len(j.Answers)
+	}
+
+	for _, role := range []string{roleImplement, roleReview} {
+		var pr *forge.PR
+		if t.Pull != nil || role == roleReview {
+			pr = &forge.PR{}
+		}
+		if q, _ := r.request(&job{Role: role, Events: []string{"comment"}}, t, pr); q != nil {
+			told += q.Title + q.Prompt
 		}
 	}
-	for kind, event := range map[string]func(forge.Post) forge.Thread{
-		"issue": open(nil), "pull request": open(&forge.Pull{}), "fork": open(&forge.Pull{Fork: true, ForkOwner: "ann"}),
-		"comment": reply(nil, ""), "comment on a pull request": reply(&forge.Pull{}, ""), "line comment": reply(&forge.Pull{}, "file"),
-		"answer": reply(nil, ""),
-		"label": func(p forge.Post) forge.Thread {
-			thread := opened(nil)
-			thread.Labels = []forge.Label{{ID: "label", Name: "go", By: p.Author, Time: p.Time}}
-			return thread
-		},
-	} {
-		// try gives the thread to two polls, and returns how many events they acted on, and all that a session could be told.
-		try := func(read forge.Thread, acted, first bool) (events int, told string) {
-			s, asking := state{Start: time.Unix(old, 0), Threads: map[int]*thread{1: {Acted: acted}}}, &job{Thread: 1, Asked: []string{"q"}, Request: &request.Request{}}
-			if kind == "answer" {
-				s.Jobs = []*job{asking}
-			}
-			s.note(r, read, first)
-			s.note(r, read, false)
-			for _, j := range s.Jobs {
-				events += len(j.Events) + len(j.Answers)
-			}
-			for _, role := range []string{roleImplement, roleReview} {
-				if q, _ := r.request(&job{Role: role, Events: []string{"comment"}}, read, map[bool]*forge.PR{true: {}}[read.Pull != nil || role == roleReview]); q != nil {
-					told += q.Title + q.Prompt
-				}
-			}
-			return events, told + asking.Answers["q"]
-		}
-		post := func(by, more string, editors ...string) forge.Thread {
-			return event(forge.Post{ID: "opened", Author: by, Body: words + more, Time: at, Editors: editors})
-		}
-		if events, told := try(post("Ann", ""), true, false); events != 1 || kind != "label" && !strings.Contains(told, words) {
-			t.Errorf("%s of an allowed person: %d events, and %q", kind, events, told)
-		}
-		for _, by := range []string{"eve", ""} {
-			if events, told := try(post(by, ""), true, false); events != 0 || strings.Contains(told, words) {
-				t.Errorf("%s of %q: %d events, and %q", kind, by, events, told)
-			}
-			if _, told := try(post("ann", "", by), true, false); strings.Contains(told, words) {
-				t.Errorf("%s that %q edited: %q", kind, by, told)
-			}
-		}
-		closed, isReply := post("ann", ""), len(post("ann", "").Posts) > 0
-		closed.Open = false
-		count := func(events int, _ string) int { return events }
-		for what, events := range map[string]int{
-			"of the implementer": count(try(post("Bot", ""), true, false)), "of the reviewer": count(try(post("crit", ""), true, false)),
-			"at the first poll": count(try(post("ann", ""), true, true)), "on a closed thread": count(try(closed, true, false)),
-			"from before the first poll": count(try(event(forge.Post{ID: "opened", Author: "ann", Body: words, Time: time.Unix(old-1, 0)}), true, false)),
-		} {
-			if events != 0 {
-				t.Errorf("%s %s starts work", kind, what)
-			}
-		}
-		if kind != "label" && count(try(post("ann", "\n"+signature), true, false)) != 0 {
-			t.Errorf("%s with the signature starts work", kind)
-		}
-		if isReply && count(try(post("ann", ""), false, false))+count(try(post("ann", "", "eve"), true, false)) != 0 {
-			t.Errorf("%s starts work on a thread that was never acted on, or after a stranger's edit", kind)
+	return events, told + asking.Answers["q"]
+}
+
+func TestAnAllowedPersonsEventIsActedOnOnce(t *testing.T) {
+	for _, kind := range eventKinds() {
+		events, told := kind.try(situation{author: "Ann"})
+		hasText := kind.name != "label"
+		if events != 1 || hasText && !strings.Contains(told, words) {
+			t.Errorf("%s: %d events, and %q", kind.name, events, told)
 		}
 	}
 }
 
-func TestPostsThatOnlyLookLikeOursAreNotRead(t *testing.T) {
-	thread := opened(&forge.Pull{})
-	thread.Posts = []forge.Post{
-		{Author: "crit", Body: "Our own", Path: "file"},
-		{Author: "crit", Body: "UNINVITED edit", Path: "file", Editors: []string{"eve"}},
-		{Author: "eve", Body: sign(&job{}, "done", "UNINVITED copy")},
-	}
-	if _, told, _ := testRules("github").transcript(thread, nil); !strings.Contains(told, "Our own") || strings.Contains(told, "UNINVITED") {
-		t.Error(told)
+func TestAStrangersWordsReachNoSession(t *testing.T) {
+	for _, kind := range eventKinds() {
+		for _, stranger := range []string{"eve", ""} {
+			if events, told := kind.try(situation{author: stranger}); events != 0 || strings.Contains(told, words) {
+				t.Errorf("%s of %q: %d events, and %q", kind.name, stranger, events, told)
+			}
+			_, told := kind.try(situation{author: "ann", editors: []string{stranger}})
+			if strings.Contains(told, words) {
+				t.Errorf("%s that %q edited: %q", kind.name, stranger, told)
+			}
+		}
 	}
 }
 
-func TestAJobEndsWhenItsForkChangesHands(t *testing.T) {
-	for owner, want := range map[string]bool{"ann": true, "eve": false} {
-		s := state{Threads: map[int]*thread{}, Jobs: []*job{newJob(roleReview, 1, "ann")}}
-		if s.withdraw(testRules("github"), opened(&forge.Pull{Fork: true, ForkOwner: owner})); s.Jobs[0].live() != want {
-			t.Errorf("%s: %+v", owner, s.Jobs[0])
+func TestEventsThatStartNothing(t *testing.T) {
+	for _, kind := range eventKinds() {
+		cases := map[string]situation{
+			"of the implementer":         {author: "Bot"},
+			"of the reviewer":            {author: "crit"},
+			"at the first poll":          {author: "ann", firstPoll: true},
+			"on a closed thread":         {author: "ann", closed: true},
+			"from before the first poll": {author: "ann", tooOld: true},
+		}
+		if kind.name != "label" {
+			cases["with the signature"] = situation{author: "ann", signed: true}
+		}
+		isComment := len(kind.thread(forge.Post{}).Posts) > 0
+		if isComment {
+			cases["on a thread that was never acted on"] = situation{author: "ann", neverActed: true}
+			cases["after a stranger's edit"] = situation{author: "ann", editors: []string{"eve"}}
+		}
+		for name, in := range cases {
+			if events, _ := kind.try(in); events != 0 {
+				t.Errorf("%s %s starts work", kind.name, name)
+			}
 		}
 	}
 }
@@ -135,7 +166,7 @@ func TestWhichPullRequestsAreReviewed(t *testing.T) {
 	} {
 		s := state{Threads: map[int]*thread{}}
 		for _, pull := range c.polls {
-			s.note(testRules("github"), opened(&pull), false)
+			s.recordEvents(testRules("github"), opened(&pull), false)
 		}
 		if len(s.Jobs) != c.jobs || c.jobs > 0 && len(s.Jobs[0].Events) != 1 {
 			t.Errorf("%+v: %d jobs", c.polls, len(s.Jobs))
@@ -144,60 +175,72 @@ func TestWhichPullRequestsAreReviewed(t *testing.T) {
 }
 
 func TestACommentThatBeatsItsPullRequestsOutcomeIsKept(t *testing.T) {
-	s, pr := state{Threads: map[int]*thread{}}, opened(&forge.Pull{})
-	pr.Author, pr.Posts = "bot", []forge.Post{{ID: "a", Author: "ann", Body: "One"}, {ID: "b", Author: "ann", Body: "Two"}}
-	if s.note(testRules("github"), pr, false); len(s.Jobs) != 0 {
+	s := state{Threads: map[int]*thread{}}
+	pr := opened(&forge.Pull{})
+	pr.Author = "bot"
+	pr.Posts = []forge.Post{{ID: "a", Author: "ann", Body: "One"}, {ID: "b", Author: "ann", Body: "Two"}}
+	s.recordEvents(testRules("github"), pr, false)
+	if len(s.Jobs) != 0 {
 		t.Fatalf("%+v", s.Jobs[0])
 	}
 	s.Threads[1].Acted, s.Threads[1].Issue = true, 7
-	if s.note(testRules("github"), pr, false); len(s.Jobs) != 1 || !reflect.DeepEqual(s.Jobs[0].Events, []string{"a", "b"}) {
+	s.recordEvents(testRules("github"), pr, false)
+	if len(s.Jobs) != 1 || !slices.Equal(s.Jobs[0].Events, []string{"a", "b"}) {
 		t.Fatalf("%+v", s.Jobs)
 	}
 }
 
-func TestWhoseEditsAreRead(t *testing.T) {
-	for editors, want := range map[string][2]bool{"ann": {true, true}, "ann,bot": {false, true}, "ann,bot,eve": {}, "": {}} {
-		p := forge.Post{Author: "ann", Editors: strings.Split(editors, ",")}
-		if got := [2]bool{testRules("github").readable(p), testRules("gitea").readable(p)}; got != want {
-			t.Errorf("%q: GitHub and Gitea give %v", editors, got)
-		}
-	}
-}
-
-func TestNobodyReviewsTheirOwnWorkIfAnotherCan(t *testing.T) {
-	r := testRules("github")
-	got := []string{r.actor(roleReview, "ann"), r.actor(roleReview, "bot")}
-	r.cast = r.cast[:1]
-	if got = append(got, r.actor(roleReview, "bot")); !reflect.DeepEqual(got, []string{"both", "critic", "both"}) {
-		t.Error(got)
-	}
-}
-
-func TestMentions(t *testing.T) {
-	for body, want := range map[string]bool{
-		"@bot fix it": true, "Well.\r\nPlease, @Bot.": true, "(@bot)": true, "@bot-two": false, "me@bot": false, "> @bot fix it\n\nNo.": false,
+func TestWhyAJobIsWithdrawn(t *testing.T) {
+	fork := func(owner string) forge.Thread { return opened(&forge.Pull{Fork: true, ForkOwner: owner}) }
+	adding := &request.Request{Onto: "branch"}
+	for _, c := range []struct {
+		job    job
+		thread forge.Thread
+		want   string
+	}{
+		{job{Thread: 1, People: []string{"ann"}}, fork("ann"), ""},
+		{job{Thread: 1}, fork("eve"), "the owner of the fork is not in allow"},
+		{job{Thread: 9, People: []string{"ann", "eve"}}, opened(nil), "eve is no longer in allow"},
+		{job{Thread: 1}, forge.Thread{Number: 1}, "the thread is closed"},
+		{job{Thread: 1, Request: adding}, forge.Thread{Number: 2}, "its pull request is closed"},
+		{job{Thread: 1, Request: &request.Request{}}, forge.Thread{Number: 2}, ""},
+		{job{Thread: 1, Over: true}, forge.Thread{Number: 1}, ""},
 	} {
-		if testRules("github").mentionsImplementer(body) != want {
-			t.Errorf("%q is not %v", body, want)
+		s := state{Threads: map[int]*thread{1: {PR: 2}}, Jobs: []*job{&c.job}}
+		s.withdraw(testRules("github"), c.thread)
+		if c.job.Withdrawn != c.want {
+			t.Errorf("want %q, got %+v", c.want, c.job)
 		}
 	}
 }
 
-func TestRequestsThatAreDeclined(t *testing.T) {
-	j, long, fork := &job{Role: roleImplement, Events: []string{"a"}}, opened(nil), opened(&forge.Pull{Fork: true})
-	long.Body, fork.Posts = strings.Repeat("x", request.PromptLimit+1), []forge.Post{{ID: "a", Author: "ann", Body: "@bot fix it"}}
-	if q, reply := testRules("github").request(j, long, nil); q != nil || !strings.Contains(reply, "256 KiB") {
-		t.Error(reply)
-	}
-	if q, reply := testRules("github").request(j, fork, &forge.PR{Head: "main"}); q != nil || !strings.Contains(reply, "fork") {
-		t.Error(q, reply)
+func TestAnEditThatTheForgeForgetsIsRemembered(t *testing.T) {
+	s := state{Threads: map[int]*thread{}}
+	for _, c := range []struct {
+		body             string
+		writers, editors []string
+	}{
+		{"first", []string{"eve"}, nil},
+		{"second", []string{"eve"}, []string{"eve"}},
+		{"second", nil, []string{"eve"}},
+	} {
+		read := opened(nil)
+		read.Body, read.Writers = c.body, c.writers
+		s.reconcile(&read)
+		if !slices.Equal(read.Editors, c.editors) {
+			t.Errorf("%+v: the editors are %v", c, read.Editors)
+		}
 	}
 }
 
-func TestHunks(t *testing.T) {
-	diff := "diff --git a/a b b/a b\n--- a/a b\t\n+++ b/a b\t\n@@ -1,2 +1,3 @@ f\n x\n+++ b/decoy\n y\n@@ -9 +10 @@\n-x\n+y\n" +
-		"diff --git a/old \"b/\\303\\251\"\n--- a/old\n+++ \"b/\\303\\251\"\n@@ -0,0 +1,2 @@\n+x\n+y\n"
-	if got := hunks(diff); !reflect.DeepEqual(got, map[string][]hunk{"a b": {{1, 3}, {10, 1}}, "é": {{1, 2}}}) {
-		t.Error(got)
+func TestAnIdlePollAsksFromTheSameTime(t *testing.T) {
+	s := state{Since: startTime, Threads: map[int]*thread{}}
+	changes := forge.Changes{Now: startTime.Add(time.Hour), Updated: map[int]time.Time{3: startTime, 2: startTime}}
+	want := changes.Now.Add(-overlap)
+	for range 2 {
+		if due := s.markDue(changes); !slices.Equal(due, []int{2, 3}) || !s.Since.Equal(want) {
+			t.Errorf("at %v: %v are due, and the next poll asks from %v", changes.Now, due, s.Since)
+		}
+		changes.Now = changes.Now.Add(time.Hour)
 	}
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"autobuild/backlog/store"
@@ -21,126 +18,143 @@ import (
 )
 
 const (
-	reviewKind      = "review"
+	reviewKind      = "review" // names its prompt and its sessions
 	diffLimit       = 4 << 20
 	maxLineComments = 30
 )
 
-// reading is a review in progress: what is reviewed, and each session's reply.
-type reading struct {
+// reviewProgress is stored while a review goes on, so that a kill repeats no paid session.
+// It has what is reviewed, and each session's reply.
+type reviewProgress struct {
 	Version int          `json:"version"`
 	Head    string       `json:"head"`
 	Base    string       `json:"base"`
 	Turns   []query.Turn `json:"turns"`
 }
 
-func (r *reading) costUSD() (sum float64) {
+func (r *reviewProgress) costUSD() float64 {
+	sum := 0.0
 	for _, t := range r.Turns {
 		sum += t.CostUSD
 	}
 	return sum
 }
 
-// opinion is a reviewer's reply.
-type opinion struct {
-	Summary  string              `json:"summary" jsonschema:"what the author most needs to know, in a few sentences"`
-	Comments []forge.LineComment `json:"comments" jsonschema:"each about one line, by its number in the new version of the file"`
+// reviewReply is what the reviewer answers.
+type reviewReply struct {
+	Summary string `json:"summary" jsonschema:"what the author most needs to know, in a few sentences"`
+
+	Comments comments `json:"comments" jsonschema:"each about one line, by its number in the new version of the file"`
 }
 
-func (o *opinion) check() error {
-	if strings.TrimSpace(o.Summary) == "" {
+// comments keeps the line with its tag short.
+type comments = []forge.LineComment
+
+func (r *reviewReply) check() error {
+	if strings.TrimSpace(r.Summary) == "" {
 		return errors.New("the summary is empty")
-	} else if len(o.Comments) > maxLineComments {
+	}
+	if len(r.Comments) > maxLineComments {
 		return fmt.Errorf("give at most %d comments", maxLineComments)
 	}
 	return nil
 }
 
 // review has a read-only session review a pull request. No setup and no check is run.
-func (w *worker) review(ctx context.Context) (o outcome, err error) {
-	p, j, r := w.p, w.Job, reading{Version: stateVersion}
-	journal := file{path: jobFile(w.Dir, j.ID, ".json")}
-	if err := journal.load(&r); err != nil {
-		return o, err
+func (w *worker) review(ctx context.Context) (outcome, error) {
+	progress := &reviewProgress{Version: stateVersion}
+	file := &jsonFile{path: jobFile(w.Dir, w.Job.ID, reviewExt)}
+	if err := file.load(progress); err != nil {
+		return outcome{}, err
 	}
-	defer func() { o.CostUSD, o.Priced = r.costUSD(), true }()
-	refs := "refs/autobuild/watch/" + j.ID + "/"
-	if r.Head == "" {
-		if r.Base, err = fetch(ctx, p, "refs/heads/"+j.Request.From, refs+"base"); err != nil {
-			return o, err
-		} else if r.Head, err = fetch(ctx, p, fmt.Sprintf("refs/pull/%d/head", j.Thread), refs+"head"); err != nil {
-			return o, err
-		}
-	}
-	diff, err1 := p.Repo.Run(ctx, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--unified=3", "--inter-hunk-context=0",
-		"--src-prefix=a/", "--dst-prefix=b/", r.Base+"..."+r.Head, "--")
-	data := map[string]string{"Thread": j.Request.Prompt, "Guidance": w.Guidance}
-	prompt, err2 := prompt.Render(p.Repo.Dir, reviewKind, data)
-	_, err3 := p.Pool.Sweep(false, false, func(owner proc.Owner) bool { return p.Running(ctx, owner) }) // ends a killed worker's session
-	if err := errors.Join(err1, err2, err3, journal.save(&r), p.IgnoreLogs(), p.Pool.Sandbox().Build(ctx, "", false, nil)); err != nil {
-		return o, err
-	}
-	limit := budget.AtMost(j.BudgetUSD).Less(r.costUSD())
-	reply, _, err := query.Ask(ctx, query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}, query.Question[opinion]{
-		Kind: reviewKind, Name: j.ID, Commit: r.Head, Prompt: prompt, Data: data, Files: map[string]string{"pull.diff": text.Head(diff, diffLimit)},
-		Check: (*opinion).check, Cap: limit, Earlier: r.Turns,
-		Keep: func(t query.Turn) error {
-			crash.Point("review-received")
-			r.Turns = append(r.Turns, t)
-			return journal.save(&r)
-		},
-	})
+	review, err := w.askForReview(ctx, progress, file)
+	o := outcome{CostUSD: progress.costUSD(), Priced: true, Review: review}
 	if failure, ok := errors.AsType[*query.Failure](err); ok {
-		o.Final, o.ResetAt = failure.Cause == store.NoResult || failure.Cause == store.ShareSpent, failure.ResetAt
-	}
-	if err == nil {
-		o.Review = reply.on(r.Head, diff)
+		o.Final = failure.Cause == store.NoResult || failure.Cause == store.ShareSpent
+		o.ResetAt = failure.ResetAt
 	}
 	return o, err
 }
 
-// on makes the review to post. A forge takes a line comment only inside the diff, so the others go into the text.
-func (o *opinion) on(commit, diff string) *forge.NewReview {
-	review, shown := &forge.NewReview{Commit: commit}, hunks(diff)
-	var elsewhere []forge.LineComment
-	for _, c := range o.Comments {
+// askForReview carries on from progress, and saves it in file after each session.
+func (w *worker) askForReview(ctx context.Context, progress *reviewProgress, file *jsonFile) (*forge.NewReview, error) {
+	p := w.p
+	if progress.Head == "" {
+		if err := w.fetchPull(ctx, progress); err != nil {
+			return nil, err
+		}
+	}
+	diff, diffErr := w.diff(ctx, progress.Base, progress.Head)
+	data := map[string]string{"Thread": w.Job.Request.Prompt, "Guidance": w.Guidance}
+	rendered, renderErr := prompt.Render(p.Repo.Dir, reviewKind, data)
+	if err := errors.Join(diffErr, renderErr, file.save(progress), w.prepareForSession(ctx)); err != nil {
+		return nil, err
+	}
+
+	asker := query.Asker{Root: p.Repo.Dir, Config: p.Config, Pool: p.Pool}
+	reply, _, err := query.Ask(ctx, asker, query.Question[reviewReply]{
+		Kind:    reviewKind,
+		Name:    w.Job.ID,
+		Commit:  progress.Head,
+		Prompt:  rendered,
+		Data:    data,
+		Files:   map[string]string{"pull.diff": text.Head(diff, diffLimit)},
+		Check:   (*reviewReply).check,
+		Cap:     budget.AtMost(w.Job.BudgetUSD).Less(progress.costUSD()),
+		Earlier: progress.Turns,
+		Keep: func(t query.Turn) error {
+			crash.Point("review-received")
+			progress.Turns = append(progress.Turns, t)
+			return file.save(progress)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reply.toPost(progress.Head, diff), nil
+}
+
+// fetchPull fixes the two commits between which the pull request is reviewed.
+func (w *worker) fetchPull(ctx context.Context, progress *reviewProgress) error {
+	refs := refPrefix + w.Job.ID + "/"
+	var err error
+	progress.Base, err = fetch(ctx, w.p, "refs/heads/"+w.Job.Request.From, refs+"base")
+	if err != nil {
+		return err
+	}
+	progress.Head, err = fetch(ctx, w.p, fmt.Sprintf("refs/pull/%d/head", w.Job.Thread), refs+"head")
+	return err
+}
+
+// diff is what a forge shows for a pull request, whatever the user's settings for git.
+func (w *worker) diff(ctx context.Context, base, head string) (string, error) {
+	return w.p.Repo.Run(ctx, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames",
+		"--unified=3", "--inter-hunk-context=0", "--src-prefix=a/", "--dst-prefix=b/", base+"..."+head, "--")
+}
+
+// prepareForSession ends the session of a worker that was killed, has git ignore the logs, and builds the sandbox.
+func (w *worker) prepareForSession(ctx context.Context) error {
+	p := w.p
+	_, sweepErr := p.Pool.Sweep(false, false, func(owner proc.Owner) bool { return p.Running(ctx, owner) })
+	return errors.Join(sweepErr, p.IgnoreLogs(), p.Pool.Sandbox().Build(ctx, "", false, nil))
+}
+
+// toPost makes the review to post. A forge takes a line comment only inside the diff, so the others go into the text.
+func (r *reviewReply) toPost(commit, diff string) *forge.NewReview {
+	shown := parseHunks(diff)
+	var inside, outside []forge.LineComment
+	for _, c := range r.Comments {
 		if strings.TrimSpace(c.Body) == "" {
 			continue
 		}
 		c.Body = quote(c.Body)
-		if slices.ContainsFunc(shown[c.Path], func(h hunk) bool { return c.Line >= h.first && c.Line < h.first+h.lines }) {
-			review.Lines = append(review.Lines, c)
+		if shown.contain(c.Path, c.Line) {
+			inside = append(inside, c)
 		} else {
-			elsewhere = append(elsewhere, c)
+			outside = append(outside, c)
 		}
 	}
-	review.Body = strings.TrimSpace(fmt.Sprintf("A model's review of %s:\n\n%s\n\n%s", git.Short(commit), quote(o.Summary), text.Head(listLines(elsewhere), quoteLimit)))
-	return review
-}
-
-// hunk is some lines of a file's new version.
-type hunk struct{ first, lines int }
-
-// hunks lists what a diff shows, by path.
-func hunks(diff string) map[string][]hunk {
-	header := regexp.MustCompile(`^@@ \S+ \+(\d+)(?:,(\d+))? @@`)
-	shown, path, inHeader := map[string][]hunk{}, "", false
-	for line := range strings.Lines(diff) {
-		if strings.HasPrefix(line, "diff --git ") {
-			inHeader = true
-		} else if name, ok := strings.CutPrefix(line, "+++ "); ok && inHeader {
-			name = strings.TrimRight(name, "\t\n")
-			if unquoted, err := strconv.Unquote(name); err == nil {
-				name = unquoted
-			}
-			path, inHeader = strings.TrimPrefix(name, "b/"), false
-		} else if m := header.FindStringSubmatch(line); m != nil {
-			h := hunk{lines: 1}
-			if h.first, _ = strconv.Atoi(m[1]); m[2] != "" {
-				h.lines, _ = strconv.Atoi(m[2])
-			}
-			shown[path] = append(shown[path], h)
-		}
-	}
-	return shown
+	body := fmt.Sprintf("A model's review of %s:\n\n%s\n\n%s",
+		git.Short(commit), quote(r.Summary), text.Head(listLines(outside), quoteLimit))
+	return &forge.NewReview{Commit: commit, Body: strings.TrimSpace(body), Lines: inside}
 }

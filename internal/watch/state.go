@@ -1,18 +1,7 @@
 package watch
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
-
-	"autobuild/integrate/forge"
-	"autobuild/internal/request"
 )
 
 const stateVersion = 1
@@ -51,48 +40,7 @@ type spend struct {
 	Jobs    int     `json:"jobs"`
 }
 
-// job is what one personality does about some events of a thread.
-type job struct {
-	ID     string   `json:"id"`
-	Role   string   `json:"role"`
-	Thread int      `json:"thread"`
-	Events []string `json:"events,omitempty"` // none for the review of a pull request that watch opened
-	// People are those on whose word it runs. It ends if one of them is no longer allowed.
-	People []string `json:"people"`
-	// Withdrawn is why its next step is to end it.
-	Withdrawn string `json:"withdrawn,omitempty"`
-
-	// These are set once, as it first starts.
-	Personality string           `json:"personality,omitempty"`
-	Request     *request.Request `json:"request,omitempty"` // of a review, only its prompt and base
-	BudgetUSD   float64          `json:"budget_usd,omitempty"`
-
-	Counted bool    `json:"counted,omitempty"` // towards daily_jobs
-	CostUSD float64 `json:"cost_usd,omitempty"`
-	// Dispatched says that a worker has been started, and has not said what it spent.
-	Dispatched bool      `json:"dispatched,omitempty"`
-	Tries      int       `json:"tries,omitempty"`
-	NotBefore  time.Time `json:"not_before,omitzero"` // the end of a usage limit
-
-	Asked   []string          `json:"asked,omitempty"` // the ids of the questions that wait
-	Answers map[string]string `json:"answers,omitempty"`
-
-	// Comment and Review wait to be posted. After that a job that is Over is forgotten.
-	Comment string           `json:"comment,omitempty"`
-	Review  *forge.NewReview `json:"review,omitempty"`
-	Over    bool             `json:"over,omitempty"`
-
-	stop    func() // set while this process works on it
-	retryAt time.Time
-}
-
-func (j *job) leftUSD() float64 { return max(0, j.BudgetUSD-j.CostUSD) }
-
-func (j *job) live() bool { return !j.Over && j.Withdrawn == "" }
-
-// posting reports whether its next step needs no session.
-func (j *job) posting() bool { return j.Comment != "" || j.Review != nil || !j.live() }
-
+// thread is what is known of a thread. The first call for a number adds it.
 func (s *state) thread(number int) *thread {
 	if s.Threads[number] == nil {
 		s.Threads[number] = &thread{}
@@ -108,74 +56,32 @@ func (s *state) subject(number int) int {
 	return number
 }
 
+// jobsOn lists the jobs that have the same subject as a thread, oldest first.
 func (s *state) jobsOn(number int) []*job {
-	return slices.DeleteFunc(slices.Clone(s.Jobs), func(j *job) bool { return s.subject(j.Thread) != s.subject(number) })
+	var jobs []*job
+	for _, j := range s.Jobs {
+		if s.subject(j.Thread) == s.subject(number) {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
 }
 
-// today is the spend of the present day.
+// today is the spend of the present day. A clock that is set back starts no new day.
 func (s *state) today(now time.Time) *spend {
-	if day := now.Format(time.DateOnly); day > s.Spend.Day {
+	day := now.Format(time.DateOnly)
+	if day > s.Spend.Day {
 		s.Spend = spend{Day: day}
 	}
 	return &s.Spend
 }
 
-// file is a JSON file with a version.
-type file struct {
-	path  string
-	holds []byte
-}
-
-// load leaves into as it is if there is no file.
-func (f *file) load(into any) (err error) {
-	if f.holds, err = os.ReadFile(f.path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+// end marks a job as over. If its worker never said what it spent, that is taken to be all of its budget.
+func (s *state) end(j *job) {
+	if j.Dispatched {
+		s.today(time.Now()).CostUSD += j.leftUSD()
 	}
-	var head struct{ Version int }
-	if err = json.Unmarshal(f.holds, &head); head.Version > stateVersion {
-		return fmt.Errorf("%s: version %d is newer than this autobuild reads (%d); upgrade autobuild", f.path, head.Version, stateVersion)
-	} else if err == nil {
-		err = json.Unmarshal(f.holds, into)
-	}
-	if err != nil {
-		return fmt.Errorf("%s is damaged (%w); restore it, or delete it to start afresh", f.path, err)
-	}
-	return nil
-}
-
-// save writes nothing if nothing has changed.
-func (f *file) save(value any) error {
-	data, err := json.Marshal(value)
-	if err != nil || bytes.Equal(data, f.holds) {
-		return err
-	}
-	if err = writeFile(f.path, data); err == nil {
-		f.holds = data
-	}
-	return err
-}
-
-// writeFile replaces a file in one step that survives a power cut. The caller is its only writer.
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temp, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(temp.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	j.Over = true
+	j.Dispatched = false
+	j.Asked = nil
 }
