@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 // jsonFile is a JSON file with a version.
@@ -56,23 +58,29 @@ func (f *jsonFile) save(value any) error {
 	return nil
 }
 
-// writeFile replaces a file in one step that survives a power cut. The caller is its only writer.
+// writeFile replaces a file in one step that survives a power cut. Only its owner can read the new one.
 func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	temp, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	pending, err := renameio.TempFile(dir, path) // renameio.WriteFile would keep an old file's permissions
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+	defer func() { _ = pending.Cleanup() }() // it has work only after an error, which says more
+	if _, err := pending.Write(data); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	if err := pending.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
+	return syncDir(dir)
+}
+
+// syncDir makes a rename last, which renameio leaves to its caller.
+func syncDir(path string) error {
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
