@@ -52,7 +52,7 @@ type Personality struct {
 	TeaLogin  string   `yaml:"tea_login"`
 	GitName   string   `yaml:"git_name"`
 	GitEmail  string   `yaml:"git_email"`
-	Agent     string   `yaml:"agent" validate:"omitempty,oneof=claude codex gemini opencode aider openhands command replay"`
+	Agent     string   `yaml:"agent"` // see checkChoices
 	Model     string   `yaml:"model"`
 	Prompt    string   `yaml:"prompt"`
 }
@@ -61,7 +61,7 @@ type Personality struct {
 type Repository struct {
 	Name          string
 	URL           string   `yaml:"url"`
-	Forge         string   `yaml:"forge" validate:"omitempty,oneof=github gitea"`
+	Forge         string   `yaml:"forge"` // see checkChoices
 	Personalities []string `yaml:"personalities" split:"commas"`
 	Allow         []string `yaml:"allow" split:"commas"`
 	NewIssues     bool     `yaml:"new_issues" default:"true"`
@@ -103,6 +103,7 @@ func Load(path string) (*Config, error) {
 	if c.Version > configVersion { // its other keys may mean something else
 		return nil, tooNew(path, c.Version, configVersion)
 	}
+	c.checkChoices(f)
 	if err := f.Err(); err != nil {
 		return nil, err
 	}

@@ -5,14 +5,17 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/testkit/tools"
+	"autobuild/session/agent"
 )
 
 func example(t *testing.T, name string) string {
@@ -107,6 +110,27 @@ func TestAPersonalityWithAnotherAgentLeavesTheSharedModelBehind(t *testing.T) {
 	}
 }
 
+func TestEveryAgentAndForgeCanBeNamedInAnyCase(t *testing.T) {
+	for _, name := range append(agent.Names(), "replay") {
+		for _, kind := range hosts.Kinds() {
+			content := strings.Replace(small, "P_TOKEN", "P_TOKEN\n    agent: "+strings.ToUpper(name), 1)
+			c, err := load(t, t.TempDir(), content+"    forge: "+strings.ToUpper(kind))
+			if err != nil {
+				t.Fatal(err)
+			}
+			shown := map[string]any{}
+			for _, e := range c.Entries {
+				shown[e.Key] = e.Value
+			}
+			r := c.Repositories[0]
+			got := []any{r.members[0].Agent, shown["personalities.p.agent"], r.Forge, shown["repositories.r.forge"]}
+			if want := []any{name, name, kind, kind}; !slices.Equal(got, want) {
+				t.Errorf("got %v, want %v", got, want)
+			}
+		}
+	}
+}
+
 func TestMistakesNameTheirLine(t *testing.T) {
 	const secret = "ghp_0123456789abcdef"
 	another := func(url string) string { return "personalities: p\n  s:\n    url: " + url + "\n    personalities: p" }
@@ -124,6 +148,10 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		{"token_env: P_TOKEN", "token: " + secret, `:4: unknown key "token"`},
 		{"token_env: P_TOKEN", "model: x", ":3: p needs one of token_env"},
 		{"P_TOKEN", "P_TOKEN\n    roles: merge", `:5: roles cannot be "merge"`},
+		{"P_TOKEN", "P_TOKEN\n    agent: x", `:5: agent cannot be "x"; use one of claude, codex, `},
+		{"P_TOKEN", "P_TOKEN\n    agent: x", ", command, replay"},
+		{"r.git", "r.git\n    forge: x", `:8: forge cannot be "x"; use one of github, gitea`},
+		{"github.com", "git.example.invalid", "; add `forge: github` or `forge: gitea`"},
 		{"  p:", "  - name: p", ":3: cannot read this entry of personalities"},
 		{"  r:", "  o/r:", `:6: "o/r" cannot be a name`},
 		{"https://", "https://me:" + secret + "@", ":7: r needs a url"},

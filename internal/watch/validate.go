@@ -11,6 +11,9 @@ import (
 
 	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/config"
+	"autobuild/internal/keyval"
+	"autobuild/internal/text"
+	"autobuild/session/agent"
 )
 
 // matches reports whether all of s fits a pattern. Patterns are compiled on use, so other commands do not pay for them.
@@ -18,8 +21,34 @@ func matches(pattern, s string) bool {
 	return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(s)
 }
 
-// check adds to f the problems that struct tags cannot describe, and fills in what follows from other settings.
-// A relative path starts at dir.
+// checkChoices checks the agents and forges against the lists that their own packages keep.
+func (c *Config) checkChoices(f *config.File) {
+	agents := append(agent.Names(), "replay") // which plays a recording, and so is not among those on offer
+	for i, p := range c.Personalities {
+		c.Personalities[i].Agent = choose(f, p.key(), "agent", p.Agent, agents)
+	}
+	for i, r := range c.Repositories {
+		c.Repositories[i].Forge = choose(f, r.key(), "forge", r.Forge, hosts.Kinds())
+	}
+}
+
+// choose is the rule oneof for a list that no struct tag can hold. It returns the usual spelling of a value.
+func choose(f *config.File, section, key, value string, choices []string) string {
+	if value == "" {
+		return ""
+	}
+	for _, choice := range choices {
+		if keyval.Fold(choice) == keyval.Fold(value) {
+			setEntry(f.Entries, section+"."+key, choice)
+			return choice
+		}
+	}
+	f.Fail(section+"."+key, "%s cannot be %q; use one of %s", key, text.Head(value, 80), strings.Join(choices, ", "))
+	return value
+}
+
+// check adds to f the other problems that struct tags cannot describe, and fills in what follows
+// from other settings. A relative path starts at dir.
 func (c *Config) check(f *config.File, dir string) {
 	checkAllow(f, "allow", c.Allow)
 	checkSettings(f, "settings", c.Settings)
@@ -119,7 +148,8 @@ func (c *Config) checkRepository(f *config.File, r *Repository, earlier []Reposi
 	}
 	r.Forge = cmp.Or(r.Forge, hosts.KindOf(r.URL))
 	if r.Forge == "" {
-		f.Fail(key+".url", "cannot tell which forge %s is; add `forge: github` or `forge: gitea`", r.host)
+		choices := strings.Join(hosts.Kinds(), "` or `forge: ")
+		f.Fail(key+".url", "cannot tell which forge %s is; add `forge: %s`", r.host, choices)
 	}
 
 	c.findMembers(f, r)
