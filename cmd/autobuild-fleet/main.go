@@ -35,6 +35,7 @@ func main() {
 	os.Exit(1)
 }
 
+// dispatch runs one of the hidden commands with which autobuild starts this program, or else parses the arguments.
 func dispatch(out *ui.UI, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -50,7 +51,10 @@ func dispatch(out *ui.UI, args []string) error {
 		}
 		return temporal.ServeBridge(settings, os.Stdin, os.Stdout)
 	}
-	parser, err := kong.New(&cli{}, kong.Name(fleet.Program), kong.Description("Lend this machine to autobuild's runs."))
+	parser, err := kong.New(&cli{},
+		kong.Name(fleet.Program),
+		kong.Description("Lend this machine to autobuild's runs."),
+		kong.Vars{"drainHelp": drainHelp})
 	if err != nil {
 		return err
 	}

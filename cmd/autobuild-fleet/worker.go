@@ -23,39 +23,42 @@ import (
 )
 
 type workerCmd struct {
-	Repo       []string      `required:"" sep:"none" placeholder:"URL" help:"A repository to serve. Repeat it for each."`
-	Slots      int           `default:"3" help:"The most sessions at once."`
-	CheckSlots *int          `placeholder:"N" help:"The most checks at once. By default it is as many as --slots."`
-	Name       string        `help:"What status and doctor call this worker. By default it is the host's name."`
-	Config     string        `placeholder:"FILE" help:"This machine's settings: fleet, claude_cmd, agent_cmd and the sandbox."`
-	Set        []string      `placeholder:"KEY=VALUE" sep:"none" help:"Override one of those settings."`
-	Drain      time.Duration `default:"1h" help:"How long jobs may go on after SIGTERM, before they are saved for another worker."`
+	Repo []string `required:"" sep:"none" placeholder:"URL" help:"A repository to serve. Repeat it for each."`
+
+	Slots      int  `default:"3" help:"The most sessions at once."`
+	CheckSlots *int `placeholder:"N" help:"The most checks at once. By default it is as many as --slots."`
+
+	Name   string   `help:"What status and doctor call this worker. By default it is the host's name."`
+	Config string   `placeholder:"FILE" help:"This machine's settings: fleet, claude_cmd, agent_cmd and the sandbox."`
+	Set    []string `placeholder:"KEY=VALUE" sep:"none" help:"Override one of those settings."`
+
+	Drain time.Duration `default:"1h" help:"${drainHelp}"`
 }
+
+const drainHelp = "How long jobs may go on after SIGTERM, before they are saved for another worker."
 
 func (*workerCmd) Help() string {
-	return "Example:\n\n  autobuild-fleet worker --repo git@example.com:team/app.git --slots 4 --set fleet.address=temporal.example.com:7233"
+	return "Example:\n\n  autobuild-fleet worker --repo git@example.com:team/app.git --slots 4 " +
+		"--set fleet.address=temporal.example.com:7233"
 }
 
-func (c *workerCmd) Run(out *ui.UI) (err error) {
-	checks := c.Slots
-	if c.CheckSlots != nil {
-		checks = *c.CheckSlots
+func (c *workerCmd) Run(out *ui.UI) error {
+	sessions, checks, err := c.slots()
+	if err != nil {
+		return err
 	}
-	if min(c.Slots, checks) < 0 || c.Slots+checks == 0 {
-		return workspace.Refuse("--slots and --check-slots cannot be below 0, and one must be above it")
+	name, err := c.name()
+	if err != nil {
+		return err
 	}
-	w := &worker.Worker{Name: c.Name, Events: out.Log}
-	if w.Name == "" {
-		w.Name, _ = os.Hostname()
-	}
-	if !text.ValidRef(w.Name) || strings.Contains(w.Name, "/") {
-		return workspace.Refuse("%q cannot name a worker; give --name letters, digits and dashes", w.Name)
-	}
-	if w.Config, err = c.settings(out); err != nil {
+	settings, err := c.settings(out)
+	if err != nil {
 		return workspace.Refuse("%w", err)
 	}
+	w := &worker.Worker{Name: name, Config: settings, Events: out.Log}
+
 	drain, halt := c.signals(w.Events)
-	if err := trySandbox(drain, w.Config, out); err != nil {
+	if err := trySandbox(drain, settings, out); err != nil {
 		return workspace.Refuse("%w", err)
 	}
 	server, err := temporal.Dial(drain, w)
@@ -69,11 +72,35 @@ func (c *workerCmd) Run(out *ui.UI) (err error) {
 	proc.WatchOrphans()
 	defer w.Close()
 	for _, address := range c.Repo {
-		if err := w.Serve(drain, address, filepath.Join(state, "workers", w.Name)); err != nil {
+		if err := w.Serve(drain, address, filepath.Join(state, "workers", name)); err != nil {
 			return err
 		}
 	}
-	return server.Serve(drain, halt, c.Slots, checks)
+	return server.Serve(drain, halt, sessions, checks)
+}
+
+// slots are the most jobs of each kind at once.
+func (c *workerCmd) slots() (sessions, checks int, err error) {
+	sessions, checks = c.Slots, c.Slots
+	if c.CheckSlots != nil {
+		checks = *c.CheckSlots
+	}
+	if min(sessions, checks) < 0 || sessions+checks == 0 {
+		return 0, 0, workspace.Refuse("--slots and --check-slots cannot be below 0, and one must be above it")
+	}
+	return sessions, checks, nil
+}
+
+// name is the worker's name, which also names its folder.
+func (c *workerCmd) name() (string, error) {
+	name := c.Name
+	if name == "" {
+		name, _ = os.Hostname() // with none, the refusal below asks for --name
+	}
+	if !text.ValidRef(name) || strings.Contains(name, "/") {
+		return "", workspace.Refuse("%q cannot name a worker; give --name letters, digits and dashes", name)
+	}
+	return name, nil
 }
 
 // trySandbox keeps a worker whose sandbox cannot start from taking a job, which would halt that job's run.
@@ -89,10 +116,13 @@ func trySandbox(ctx context.Context, c config.Config, out *ui.UI) error {
 	return err
 }
 
-func (c *workerCmd) settings(out *ui.UI) (_ config.Config, err error) {
+// settings reads --config and --set, and warns of what has no effect on a worker.
+func (c *workerCmd) settings(out *ui.UI) (config.Config, error) {
 	var data []byte
 	if c.Config != "" {
-		if data, err = os.ReadFile(c.Config); err != nil {
+		var err error
+		data, err = os.ReadFile(c.Config)
+		if err != nil {
 			return config.Config{}, err
 		}
 	}
@@ -109,9 +139,10 @@ func (c *workerCmd) settings(out *ui.UI) (_ config.Config, err error) {
 		}
 	}
 	if !loaded.Fleet.On() {
-		err = errors.New("no Temporal server is named; add --set fleet.address=HOST:PORT, or --config with a file that has it")
+		return config.Config{}, errors.New("no Temporal server is named; " +
+			"add --set fleet.address=HOST:PORT, or --config with a file that has it")
 	}
-	return loaded.Config, err
+	return loaded.Config, nil
 }
 
 // signals gives a context that the first signal ends, and one that the second or the end of --drain does.
@@ -123,7 +154,8 @@ func (c *workerCmd) signals(events event.Sink) (drain, halt context.Context) {
 	go func() {
 		<-signals
 		startDrain()
-		events.Say(event.Note, "", "draining: taking nothing more, and finishing what is running; signal again to hand that over too")
+		events.Say(event.Note, "", "draining: taking nothing more, and finishing what is running; "+
+			"signal again to hand that over too")
 		select {
 		case <-signals:
 		case <-time.After(c.Drain):

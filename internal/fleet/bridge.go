@@ -35,17 +35,19 @@ type bridge struct {
 
 // findProgram looks beside this binary, then on PATH.
 func findProgram() (string, error) {
-	self, _ := os.Executable()
+	self, _ := os.Executable() // if that is not known, PATH is still tried
 	path, err := proc.LookPath(filepath.Join(filepath.Dir(self), Program))
 	if err != nil {
 		path, err = proc.LookPath(Program)
 	}
 	if err != nil {
-		return "", errors.New(Program + " is neither beside autobuild nor on PATH; install it, as docs/guides/fleet.md says")
+		return "", fmt.Errorf("%s is neither beside autobuild nor on PATH; "+
+			"install it, as docs/guides/fleet.md says", Program)
 	}
 	return path, nil
 }
 
+// pipes joins a process's output and input into one connection.
 type pipes struct {
 	io.ReadCloser
 	io.WriteCloser
@@ -53,50 +55,84 @@ type pipes struct {
 
 func (p pipes) Close() error { return errors.Join(p.WriteCloser.Close(), p.ReadCloser.Close()) }
 
+// connect starts the process, unless it is running.
 func (b *bridge) connect(ctx context.Context) (*rpc.Client, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.client != nil || ctx.Err() != nil {
-		return b.client, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if b.client != nil {
+		return b.client, nil
 	}
 	program, err := findProgram()
 	if err != nil {
 		return nil, err
 	}
-	settings, _ := json.Marshal(b.settings)
-	process, in, out, err := proc.StartPiped(proc.Cmd{Argv: []string{program, BridgeCommand, string(settings)}, Dir: b.dir})
-	if err == nil {
-		b.process, b.client = process, jsonrpc.NewClient(pipes{out, in})
+	settings, err := json.Marshal(b.settings)
+	if err != nil {
+		return nil, err
 	}
-	return b.client, err
+	cmd := proc.Cmd{Argv: []string{program, BridgeCommand, string(settings)}, Dir: b.dir}
+	process, in, out, err := proc.StartPiped(cmd)
+	if err != nil {
+		return nil, err
+	}
+	b.process = process
+	b.client = jsonrpc.NewClient(pipes{out, in})
+	return b.client, nil
 }
 
-// ask calls a method of the bridge.
-func ask[Reply any](ctx context.Context, b *bridge, method string, t Ticket) (none Reply, err error) {
+// run has Temporal run a job, and waits for its workflow to end. problem says why that failed, if it did.
+func (b *bridge) run(ctx context.Context, t Ticket) (problem string, err error) {
+	return call[string](ctx, b, "Run", t)
+}
+
+// news is the last heartbeat of the worker that has a job.
+func (b *bridge) news(ctx context.Context, t Ticket) (News, error) {
+	return call[News](ctx, b, "News", t)
+}
+
+// end ends a job's workflow, if it has one.
+func (b *bridge) end(ctx context.Context, t Ticket) error {
+	_, err := call[bool](ctx, b, "End", t)
+	return err
+}
+
+// workers names the workers that have lately asked for jobs of the ticket's kind.
+func (b *bridge) workers(ctx context.Context, t Ticket) ([]string, error) {
+	return call[[]string](ctx, b, "Workers", t)
+}
+
+// call calls a method of temporal.Bridge.
+func call[Reply any](ctx context.Context, b *bridge, method string, t Ticket) (Reply, error) {
+	var none, reply Reply // a call that is given up may still write to reply
 	client, err := b.connect(ctx)
 	if err != nil {
 		return none, err
 	}
-	reply := new(Reply)
 	select {
 	case <-ctx.Done():
 		return none, ctx.Err()
-	case call := <-client.Go("Bridge."+method, t, reply, nil).Done:
-		if _, answered := errors.AsType[rpc.ServerError](call.Error); call.Error == nil || answered {
-			return *reply, call.Error
-		}
-		return none, fmt.Errorf("%s ended; it must be of the same release as autobuild: %w", Program, errors.Join(b.hangUp(client), call.Error))
+	case done := <-client.Go("Bridge."+method, t, &reply, nil).Done:
+		err = done.Error
 	}
+	if _, answered := errors.AsType[rpc.ServerError](err); err == nil || answered {
+		return reply, err
+	}
+	err = errors.Join(b.disconnect(client), err)
+	return none, fmt.Errorf("%s ended; it must be of the same release as autobuild: %w", Program, err)
 }
 
-// hangUp ends the process behind client, or for nil whichever there is.
-func (b *bridge) hangUp(client *rpc.Client) error {
+// disconnect ends the process behind client, or for nil whichever there is. It returns how the process ended.
+func (b *bridge) disconnect(client *rpc.Client) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.client == nil || client != nil && client != b.client {
+	replaced := client != nil && client != b.client
+	if b.client == nil || replaced {
 		return nil
 	}
-	_ = b.client.Close()
+	_ = b.client.Close() // if the pipes are broken, Wait says why
 	b.client = nil
 	return b.process.Wait()
 }

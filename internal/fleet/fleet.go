@@ -8,13 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"autobuild/backlog/store"
 	"autobuild/internal/event"
-	"autobuild/internal/proc"
 	"autobuild/internal/workspace"
-	"autobuild/reaper"
 	"autobuild/session/runner"
-	"autobuild/session/worktree"
 )
 
 // Fleet is a project's workers, as a place where sessions and checks run.
@@ -23,14 +19,15 @@ type Fleet struct {
 	events event.Sink
 	local  runner.Runners // of sessions that began before the settings named a fleet
 	remote *Remote
-	repo   string
+	repo   string // as RepoName gives it
 	bridge *bridge
 
-	open     context.Context
-	close    context.CancelFunc
-	chores   sync.WaitGroup
+	ctx      context.Context // ends at Close
+	cancel   context.CancelFunc
+	cleanups sync.WaitGroup // of jobs that are being discarded
+
 	mu       sync.Mutex
-	orders   map[string]*orders // by task
+	requests map[string]*requests // by task
 	warnedAt time.Time
 }
 
@@ -42,33 +39,41 @@ func Open(ctx context.Context, p *workspace.Project, events event.Sink) (*Fleet,
 		return nil, err
 	}
 	if address == "" {
-		return nil, workspace.Refuse("a fleet needs a git remote that its workers can reach, and there is no remote %q; add it with git remote add, or set fleet.remote", name)
+		return nil, workspace.Refuse("a fleet needs a git remote that its workers can reach, "+
+			"and there is no remote %q; add it with git remote add, or set fleet.remote", name)
 	}
 	f := &Fleet{
-		p: p, events: events, local: runner.Runners{Store: p.Store, Pool: p.Pool}, orders: map[string]*orders{},
-		remote: NewRemote(p.Repo, name, url.QueryEscape(p.Config.BaseBranch)), repo: RepoName(address, p.Repo.Dir),
-		bridge: &bridge{settings: p.Config.Fleet, dir: p.Repo.Dir},
+		p:        p,
+		events:   events,
+		local:    runner.Runners{Store: p.Store, Pool: p.Pool},
+		remote:   NewRemote(p.Repo, name, url.QueryEscape(p.Config.BaseBranch)),
+		repo:     RepoName(address, p.Repo.Dir),
+		bridge:   &bridge{settings: p.Config.Fleet, dir: p.Repo.Dir},
+		requests: map[string]*requests{},
 	}
-	f.open, f.close = context.WithCancel(ctx)
+	f.ctx, f.cancel = context.WithCancel(ctx)
 	return f, nil
 }
 
 // Close lets go of the fleet. Sessions that are running there carry on.
 func (f *Fleet) Close() {
 	const patience = 30 * time.Second // what is not removed by then, the next Sweep removes
-	defer time.AfterFunc(patience, f.close).Stop()
-	f.mu.Lock() // no chore starts meanwhile
+	giveUp := time.AfterFunc(patience, f.cancel)
+	defer giveUp.Stop()
+	f.mu.Lock() // no cleanup starts meanwhile
 	defer f.mu.Unlock()
-	f.chores.Wait()
-	f.close()
-	_ = f.bridge.hangUp(nil)
+	f.cleanups.Wait()
+	f.cancel()
+	_ = f.bridge.disconnect(nil) // nothing depends on how it ends
 }
 
 // Workers names the workers that Temporal has lately seen asking for each kind of job.
 func (f *Fleet) Workers(ctx context.Context) (sessions, checks []string, err error) {
-	if sessions, err = ask[[]string](ctx, f.bridge, "Workers", Ticket{}); err == nil {
-		checks, err = ask[[]string](ctx, f.bridge, "Workers", Ticket{Check: true})
+	sessions, err = f.bridge.workers(ctx, Ticket{})
+	if err != nil {
+		return nil, nil, err
 	}
+	checks, err = f.bridge.workers(ctx, Ticket{Check: true})
 	return sessions, checks, err
 }
 
@@ -77,31 +82,37 @@ func (f *Fleet) TryRemote(ctx context.Context, commit string) error {
 	return f.remote.push(ctx, commit+":"+jobsPrefix+"trial", "--dry-run")
 }
 
-// Carries says why a worker would not see a commit's files as this machine does. Checks there would then prove nothing.
+// Carries says why a worker would not see a commit's files as this machine does, or is nil if it would.
+// Checks there would otherwise prove nothing.
 func (f *Fleet) Carries(ctx context.Context, commit string) error {
 	const fix = "; run it without a fleet: --set fleet.address="
-	repo := f.p.Repo
-	modules, err := repo.Lookup(commit, ".gitmodules")
-	var inUse string
-	if modules.IsFile() {
-		inUse, err = repo.Config(ctx, "--name-only", "--get-regexp", `^submodule\..*\.url$`)
-	}
+	submodules, err := f.usesSubmodules(ctx, commit)
 	if err != nil {
 		return err
 	}
-	if inUse != "" {
+	if submodules {
 		return errors.New("this repository has submodules, which workers do not check out" + fix)
 	}
-	lfs, err := repo.UsesLFS(commit)
+	lfs, err := f.p.Repo.UsesLFS(commit)
 	if lfs {
 		return errors.New("this repository uses Git LFS, whose files do not travel to and from workers" + fix)
 	}
 	return err
 }
 
+// usesSubmodules reports whether a commit has submodules, and this machine checks any out.
+func (f *Fleet) usesSubmodules(ctx context.Context, commit string) (bool, error) {
+	modules, err := f.p.Repo.Lookup(commit, ".gitmodules")
+	if err != nil || !modules.IsFile() {
+		return false, err
+	}
+	inUse, err := f.p.Repo.Config(ctx, "--name-only", "--get-regexp", `^submodule\..*\.url$`)
+	return inUse != "", err
+}
+
 // Sweep removes the jobs that a killed supervisor left and no record waits for. Only the supervisor may.
 func (f *Fleet) Sweep(ctx context.Context) error {
-	jobs, err := f.remote.Left(ctx)
+	jobs, err := f.remote.LocalJobs(ctx)
 	if len(jobs) == 0 {
 		return err
 	}
@@ -111,35 +122,37 @@ func (f *Fleet) Sweep(ctx context.Context) error {
 	}
 	running := map[string]bool{}
 	for _, r := range records {
-		running[sessionID(r)] = r.OnFleet()
+		running[sessionJobID(r)] = r.OnFleet()
 	}
 	for _, job := range jobs {
 		if !running[job.ID] {
-			f.dismiss(job)
+			f.discard(job)
 		}
 	}
 	return nil
 }
 
 func (f *Fleet) ticket(job *Ref) Ticket {
-	return Ticket{Job: job.ID, Repo: f.repo, Check: job.Check != nil, Timeout: time.Duration(f.p.Config.Fleet.HeartbeatTimeoutSeconds) * time.Second}
+	timeout := time.Duration(f.p.Config.Fleet.HeartbeatTimeoutSeconds) * time.Second
+	return Ticket{Job: job.ID, Repo: f.repo, Check: job.Check != nil, Timeout: timeout}
 }
 
-// dismiss ends a job's workflow and removes its ref, in the background.
-func (f *Fleet) dismiss(job *Ref) {
+// discard ends a job's workflow and removes its ref, in the background.
+func (f *Fleet) discard(job *Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.chores.Go(func() {
-		_, _ = ask[bool](f.open, f.bridge, "End", f.ticket(job))
-		_ = job.remove(f.open)
+	f.cleanups.Go(func() {
+		_ = f.bridge.end(f.ctx, f.ticket(job)) // a workflow that goes on finds no ref, and fails
+		_ = job.remove(f.ctx)                  // the next Sweep tries again
 	})
 }
 
-// warn says that something fails which is being tried again. Many jobs meet the same fault, so it says so once a minute.
+// warn says that something fails which is being tried again.
+// Many jobs meet the same fault, so it says so once a minute.
 func (f *Fleet) warn(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if time.Since(f.warnedAt) > time.Minute && f.open.Err() == nil {
+	if time.Since(f.warnedAt) > time.Minute && f.ctx.Err() == nil {
 		f.warnedAt = time.Now()
 		f.events.Say(event.Warning, "", err.Error()+"; trying again")
 	}
@@ -150,64 +163,17 @@ func (f *Fleet) warn(err error) {
 func (f *Fleet) submit(ctx context.Context, t Ticket) <-chan string {
 	over := make(chan string, 1)
 	go func() {
-		for ; ctx.Err() == nil && f.open.Err() == nil; time.Sleep(t.Beat()) {
-			if problem, err := ask[string](f.open, f.bridge, "Run", t); err == nil {
+		for ctx.Err() == nil && f.ctx.Err() == nil {
+			problem, err := f.bridge.run(f.ctx, t)
+			if err == nil {
 				over <- problem
 				return
-			} else if ctx.Err() == nil {
+			}
+			if ctx.Err() == nil {
 				f.warn(err)
 			}
+			time.Sleep(t.Interval())
 		}
 	}()
 	return over
 }
-
-// Check runs a check on a worker. Temporal gives it to another if that one is lost.
-func (f *Fleet) Check(ctx context.Context, c reaper.Check) (*worktree.Failure, error) {
-	if err := f.Carries(ctx, c.Commit); err != nil {
-		return nil, reaper.Halt{Err: err}
-	}
-	log := c.Log
-	c.Log = ""
-	job := f.remote.Ref("check-" + string(proc.NewOwner()))
-	job.Check = &c
-	job.configure(f.p.Config)
-	defer f.dismiss(job)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	problem, err := "", job.Push(context.WithoutCancel(ctx))
-	if err == nil {
-		select {
-		case problem = <-f.submit(ctx, f.ticket(job)):
-			err = f.insist(ctx, job)
-		case <-ctx.Done():
-		}
-	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err == nil && !job.Done:
-		err = errors.New(cmp.Or(problem, "its workflow was ended"))
-	}
-	if err != nil {
-		return nil, reaper.Haltf("a check cannot run on the fleet: %w", err)
-	}
-	if log != "" {
-		(&mirror{path: func(string) string { return log }}).update(job)
-	}
-	return job.Failure, nil
-}
-
-// insist fetches a job, through an outage of the remote.
-func (f *Fleet) insist(ctx context.Context, job *Ref) error {
-	for {
-		err := job.Fetch(ctx)
-		if err == nil || errors.Is(err, ErrLost) || ctx.Err() != nil {
-			return err
-		}
-		f.warn(err)
-		time.Sleep(f.ticket(job).Beat())
-	}
-}
-
-func sessionID(r *store.Record) string { return "session-" + string(r.Session.Owner) }

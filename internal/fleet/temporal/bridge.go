@@ -22,13 +22,13 @@ import (
 
 // Bridge answers a supervisor's calls.
 type Bridge struct {
-	ctx      context.Context
-	settings config.Fleet
-	client   client.Client
-	broken   error // why there is no client
+	ctx       context.Context
+	settings  config.Fleet
+	client    client.Client
+	clientErr error // why there is no client
 
 	mu      sync.Mutex
-	hosting bool
+	hosting bool // it is running workflows
 }
 
 // streams ends the calls in progress once its input has ended.
@@ -50,8 +50,9 @@ func (s streams) Read(p []byte) (int, error) {
 func ServeBridge(settings config.Fleet, in io.Reader, out io.WriteCloser) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	b, server := &Bridge{ctx: ctx, settings: settings}, rpc.NewServer()
-	b.client, b.broken = connect(settings, "")
+	b := &Bridge{ctx: ctx, settings: settings}
+	b.client, b.clientErr = connect(settings, "") // each call reports the error
+	server := rpc.NewServer()
 	if err := server.Register(b); err != nil {
 		return err
 	}
@@ -60,12 +61,12 @@ func ServeBridge(settings config.Fleet, in io.Reader, out io.WriteCloser) error 
 	return nil
 }
 
-// host starts running workflows, unless that is done.
-func (b *Bridge) host() error {
+// hostWorkflows starts running workflows, unless that is done.
+func (b *Bridge) hostWorkflows() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.hosting || b.broken != nil {
-		return b.broken
+	if b.hosting || b.clientErr != nil {
+		return b.clientErr
 	}
 	worker.SetStickyWorkflowCacheSize(0) // or a job would wait for a supervisor that is gone
 	w := worker.New(b.client, b.settings.TaskQueue, worker.Options{
@@ -84,11 +85,13 @@ func (b *Bridge) host() error {
 
 // Run starts a job's workflow unless Temporal knows it, and waits for its end. problem says why it failed.
 func (b *Bridge) Run(t fleet.Ticket, problem *string) error {
-	if err := b.host(); err != nil {
+	if err := b.hostWorkflows(); err != nil {
 		return err
 	}
 	run, err := b.client.ExecuteWorkflow(b.ctx, client.StartWorkflowOptions{
-		ID: t.Job, TaskQueue: b.settings.TaskQueue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		ID:                    t.Job,
+		TaskQueue:             b.settings.TaskQueue,
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 	}, workflowName, t)
 	if err == nil {
 		err = run.Get(b.ctx, nil)
@@ -104,9 +107,10 @@ func (b *Bridge) Run(t fleet.Ticket, problem *string) error {
 	return nil
 }
 
+// call makes one request to the server, within callTimeout.
 func (b *Bridge) call(f func(context.Context) error) error {
-	if b.broken != nil {
-		return b.broken
+	if b.clientErr != nil {
+		return b.clientErr
 	}
 	ctx, cancel := context.WithTimeout(b.ctx, callTimeout)
 	defer cancel()
@@ -121,7 +125,8 @@ func (b *Bridge) News(t fleet.Ticket, news *fleet.News) error {
 			return err
 		}
 		for _, a := range about.RawResponse.GetPendingActivities() {
-			if news.Waiting = a.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED; !news.Waiting {
+			news.Waiting = a.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED
+			if !news.Waiting {
 				news.Worker = a.GetLastWorkerIdentity() // until its first heartbeat
 				return converter.GetDefaultDataConverter().FromPayloads(a.GetHeartbeatDetails(), news)
 			}
@@ -145,8 +150,9 @@ func (b *Bridge) End(t fleet.Ticket, ended *bool) error {
 // Workers names the workers that have lately asked for jobs of the ticket's kind.
 func (b *Bridge) Workers(t fleet.Ticket, names *[]string) error {
 	return b.call(func(ctx context.Context) error {
-		about, err := b.client.DescribeTaskQueue(ctx, queue(b.settings.TaskQueue, t.Check), enums.TASK_QUEUE_TYPE_ACTIVITY)
-		*names = []string{}
+		name := queue(b.settings.TaskQueue, t.Check)
+		about, err := b.client.DescribeTaskQueue(ctx, name, enums.TASK_QUEUE_TYPE_ACTIVITY)
+		*names = []string{} // JSON-RPC takes null for no result
 		for _, poller := range about.GetPollers() {
 			*names = append(*names, poller.GetIdentity())
 		}

@@ -27,20 +27,23 @@ import (
 type Server struct {
 	worker *worker.Worker
 	client client.Client
-	halt   context.Context
+	halt   context.Context // see Serve
 }
 
 // Dial checks that the worker's settings reach Temporal.
 func Dial(ctx context.Context, w *worker.Worker) (*Server, error) {
 	settings := w.Config.Fleet
 	c, err := connect(settings, w.Name)
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		_, err = c.DescribeTaskQueue(ctx, queue(settings.TaskQueue, false), enums.TASK_QUEUE_TYPE_ACTIVITY)
-		err = serverError(settings, err)
+	if err != nil {
+		return nil, err
 	}
-	return &Server{worker: w, client: c}, err
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err = c.DescribeTaskQueue(ctx, queue(settings.TaskQueue, false), enums.TASK_QUEUE_TYPE_ACTIVITY)
+	if err != nil {
+		return nil, serverError(settings, err)
+	}
+	return &Server{worker: w, client: c}, nil
 }
 
 // Serve takes jobs until drain ends, and returns once those that it took are
@@ -49,58 +52,78 @@ func (s *Server) Serve(drain, halt context.Context, sessions, checks int) error 
 	s.halt = halt
 	drain, fail := context.WithCancelCause(drain)
 	defer fail(nil)
+	settings := s.worker.Config.Fleet
+	slotsByQueue := map[string]int{
+		queue(settings.TaskQueue, false): sessions,
+		queue(settings.TaskQueue, true):  checks,
+	}
 	var pollers sync.WaitGroup
-	for forChecks, slots := range map[bool]int{false: sessions, true: checks} {
+	for name, slots := range slotsByQueue {
 		if slots == 0 {
 			continue
 		}
-		w := sdkworker.New(s.client, queue(s.worker.Config.Fleet.TaskQueue, forChecks), sdkworker.Options{
-			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: slots, WorkerStopTimeout: math.MaxInt64 / 2, OnFatalError: fail,
-		})
-		w.RegisterActivityWithOptions(s.do, activity.RegisterOptions{Name: activityName})
-		if err := w.Start(); err != nil {
+		poller := s.newPoller(name, slots, fail)
+		if err := poller.Start(); err != nil {
 			fail(err)
 			break
 		}
 		pollers.Go(func() {
 			<-drain.Done()
-			w.Stop()
+			poller.Stop()
 		})
 	}
-	s.worker.Events.Say(event.Note, "", fmt.Sprintf("worker %s is ready for %s and %s at once", s.worker.Name, text.Count(sessions, "session"), text.Count(checks, "check")))
+	s.worker.Events.Say(event.Note, "", fmt.Sprintf("worker %s is ready for %s and %s at once",
+		s.worker.Name, text.Count(sessions, "session"), text.Count(checks, "check")))
 	pollers.Wait()
 	if err := context.Cause(drain); !errors.Is(err, context.Canceled) {
-		return serverError(s.worker.Config.Fleet, err)
+		return serverError(settings, err)
 	}
 	return nil
 }
 
-// do is the activity.
-func (s *Server) do(task context.Context, t fleet.Ticket) error {
-	ctx, stop := context.WithCancel(s.halt)
-	defer stop()
+// newPoller takes up to slots jobs at once from a queue.
+func (s *Server) newPoller(queue string, slots int, onFatal func(error)) sdkworker.Worker {
+	poller := sdkworker.New(s.client, queue, sdkworker.Options{
+		DisableWorkflowWorker:              true,
+		MaxConcurrentActivityExecutionSize: slots,
+		WorkerStopTimeout:                  math.MaxInt64 / 2, // Stop waits for the jobs, and halt ends them
+		OnFatalError:                       onFatal,
+	})
+	poller.RegisterActivityWithOptions(s.doJob, activity.RegisterOptions{Name: activityName})
+	return poller
+}
+
+// doJob is the activity.
+func (s *Server) doJob(activityCtx context.Context, t fleet.Ticket) error {
+	ctx, stopJob := context.WithCancel(s.halt)
+	defer stopJob()
 	var news atomic.Pointer[fleet.News]
 	news.Store(&fleet.News{Worker: s.worker.Name})
-	beating, over := context.WithCancel(context.Background())
-	defer over()
+
+	// Heartbeats go on after a halt, while the work is pushed.
+	heartbeats, stopHeartbeats := context.WithCancel(context.Background())
+	defer stopHeartbeats()
 	go func() {
-		s.beat(beating, t, activity.GetInfo(task).TaskToken, &news)
-		stop()
+		s.sendHeartbeats(heartbeats, t, activity.GetInfo(activityCtx).TaskToken, &news)
+		stopJob()
 	}()
+
 	err := s.worker.Do(ctx, t, func(n fleet.News) { news.Store(&n) })
 	if err == nil {
 		return nil
 	}
 	_, refused := errors.AsType[workspace.Refusal](err)
-	return sdk.NewApplicationErrorWithOptions("worker "+s.worker.Name+": "+text.Head(text.Redact(err.Error()), 1000), "", sdk.ApplicationErrorOptions{NonRetryable: refused})
+	message := "worker " + s.worker.Name + ": " + text.Head(text.Redact(err.Error()), 1000)
+	return sdk.NewApplicationErrorWithOptions(message, "", sdk.ApplicationErrorOptions{NonRetryable: refused})
 }
 
-// beat sends heartbeats until the job is no longer this worker's. The SDK's own
+// sendHeartbeats goes on until the job is no longer this worker's. The SDK's own heartbeats
 // would give a session up at the first that fails, and these outlast a restart of the server.
-func (s *Server) beat(ctx context.Context, t fleet.Ticket, token []byte, news *atomic.Pointer[fleet.News]) {
-	ticker := time.NewTicker(t.Beat())
+func (s *Server) sendHeartbeats(ctx context.Context, t fleet.Ticket, token []byte, news *atomic.Pointer[fleet.News]) {
+	ticker := time.NewTicker(t.Interval())
 	defer ticker.Stop()
-	for heard := time.Now(); ; {
+	lastHeard := time.Now()
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -109,9 +132,12 @@ func (s *Server) beat(ctx context.Context, t fleet.Ticket, token []byte, news *a
 		call, cancel := context.WithTimeout(ctx, max(t.Timeout/2, time.Second))
 		err := s.client.RecordActivityHeartbeat(call, token, news.Load())
 		cancel()
-		if _, gone := errors.AsType[*serviceerror.NotFound](err); err == nil {
-			heard = time.Now()
-		} else if gone || sdk.IsCanceledError(err) || time.Since(heard) > t.Timeout {
+		if err == nil {
+			lastHeard = time.Now()
+			continue
+		}
+		_, gone := errors.AsType[*serviceerror.NotFound](err)
+		if gone || sdk.IsCanceledError(err) || time.Since(lastHeard) > t.Timeout {
 			return
 		}
 	}

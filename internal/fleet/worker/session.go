@@ -3,12 +3,15 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/fleet"
+	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/session/runner"
 	"autobuild/session/worktree"
@@ -20,104 +23,157 @@ type attempt struct {
 	clone  *clone
 	ticket fleet.Ticket
 	job    *fleet.Ref
-	tell   func(fleet.News)
+	report func(fleet.News)
 
 	spec   runner.Spec
 	sent   fleet.Sent
 	packed *store.Record // the runner's record that is in the job
 }
 
-func (s *attempt) run(ctx context.Context, settings config.Config) error {
-	c, task := s.clone, s.job.Session.Task.ID
-	s.spec = *s.job.Session
-	s.spec.Repo, s.spec.Config, s.spec.Tethered = c.store.Repo.Location, settings, true
-	s.spec.Config.Fleet.SnapshotSeconds = s.job.SnapshotSeconds
-	defer c.hold("task " + task)() // an earlier session that was cut off may still be ending
-	if err := errors.Join(ctx.Err(), c.store.Seed(task, s.spec.After, s.job.Branch), c.store.Repo.SetRef(warmRef, s.spec.Backlog)); err != nil {
+func (a *attempt) run(ctx context.Context, settings config.Config) error {
+	a.spec = *a.job.Session
+	a.spec.Repo = a.clone.store.Repo.Location
+	a.spec.Config = settings
+	a.spec.Config.Fleet.SnapshotSeconds = a.job.SnapshotSeconds
+	a.spec.Tethered = true
+	task := a.spec.Task
+
+	unlock := a.clone.locks.lock("task " + task.ID) // an earlier session that was cut off may still be ending
+	defer unlock()
+	if err := a.take(ctx); err != nil {
 		return err
 	}
-	if err := s.job.Push(context.WithoutCancel(ctx)); err != nil { // this makes it ours
+	a.Events.Say(event.Started, task.ID, "started: "+text.Head(task.Title, 200))
+	runErr := a.runSession(ctx)
+
+	a.job.Done = true
+	if _, err := a.pack(); err != nil {
 		return err
 	}
-	s.Events.Say(event.Started, task, "started: "+text.Head(s.spec.Task.Title, 200))
-	failure := s.watch(ctx)
-	s.job.Done = true
-	if _, err := s.pack(); err != nil {
-		return err
-	} else if s.packed == nil && failure != nil && ctx.Err() == nil {
-		s.job.Problem = text.Redact(failure.Error())
+	if a.packed == nil && runErr != nil && ctx.Err() == nil {
+		a.job.Problem = text.Redact(runErr.Error())
 	}
-	if r := s.job.Record; r != nil && (r.Cause == store.RateLimit || r.Cause == store.NoLogin || r.Cause == store.NoCredit) {
-		defer s.rest() // again after the push, however long that takes
-		s.rest()
+	if isAccountFault(a.job.Record) {
+		// The pause lets the supervisor hear of the fault, and recall the sessions that wait.
+		pause := a.ticket.Timeout / 2
+		a.pauseSessions(pause)
+		defer a.pauseSessions(pause) // again after the push, however long that takes
 	}
-	if err := s.deliver(ctx, s.ticket, s.job); err != nil {
+	if err := a.deliver(ctx, a.ticket, a.job); err != nil {
 		return err // its record stays in the clone, and keeps its work
 	}
-	s.Events.Say(event.Finished, task, describe(s.job))
-	if s.packed != nil {
-		_ = worktree.RemoveAll(s.packed.Session.Dir)
-	}
-	_ = c.store.Seed(task, "", "")
+	a.Events.Say(event.Finished, task.ID, describeEnd(a.job.Record))
+	a.cleanUp()
 	return nil
 }
 
-// rest starts no session for a while, so that the supervisor can hear of a fault of the account's and recall those that wait.
-func (s *attempt) rest() { s.restUntil.Store(time.Now().Add(s.ticket.Timeout / 2).UnixNano()) }
+// take gives the clone the task's record and branch, and makes the job this worker's by pushing it.
+func (a *attempt) take(ctx context.Context) error {
+	s := a.clone.store
+	seedErr := s.Seed(a.spec.Task.ID, a.spec.After, a.job.Branch)
+	if err := errors.Join(ctx.Err(), seedErr, s.Repo.SetRef(warmRef, a.spec.Backlog)); err != nil {
+		return err
+	}
+	return a.job.Push(context.WithoutCancel(ctx))
+}
 
-// watch runs the runner to its end. It pushes each snapshot that the runner takes, and stops it once the job is no longer ours.
-func (s *attempt) watch(ctx context.Context) error {
-	crew, task := s.clone.crew, s.spec.Task.ID
+// cleanUp removes the logs and refs of an attempt that is delivered. What it fails to remove only takes up room.
+func (a *attempt) cleanUp() {
+	if a.packed != nil {
+		_ = worktree.RemoveAll(a.packed.Session.Dir)
+	}
+	_ = a.clone.store.Seed(a.spec.Task.ID, "", "")
+}
+
+// isAccountFault reports whether a session ended in a way that the next would too. r may be nil.
+func isAccountFault(r *store.Record) bool {
+	return r != nil && slices.Contains([]store.Cause{store.RateLimit, store.NoLogin, store.NoCredit}, r.Cause)
+}
+
+func describeEnd(r *store.Record) string {
+	if r == nil {
+		return "session ended before its agent began"
+	}
+	return fmt.Sprintf("session ended (%s) at %s", r.Cause, git.Short(r.Work))
+}
+
+// runSession runs the runner to its end. It pushes each snapshot that the
+// runner takes, and stops it once ctx ends or the job is no longer ours.
+func (a *attempt) runSession(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	ended := make(chan error, 1)
-	ctx, lost := context.WithCancel(ctx)
-	defer lost()
-	go func() { ended <- crew.Run(context.WithoutCancel(ctx), s.spec) }()
-	beat := time.NewTicker(min(s.ticket.Beat(), time.Second))
-	defer beat.Stop()
+	go func() { ended <- a.clone.launcher.Run(context.WithoutCancel(ctx), a.spec) }()
+
 	// A push may hang, and must not keep the agent running meanwhile.
-	over := make(chan struct{})
-	defer close(over)
-	defer context.AfterFunc(ctx, func() {
-		for again := time.After(0); ; again = time.After(200 * time.Millisecond) { // the runner may not have its claim yet
-			select {
-			case <-over:
-				return
-			case <-again:
-				crew.Stop(task)
-			}
-		}
-	})()
-	for due := false; ; {
-		news := s.clone.store.Claim(task).Holder()
-		s.tell(fleet.News{Worker: s.Name, Commit: s.job.Commit, Activity: text.Redact(news.Activity), CostUSD: news.CostUSD, Tokens: news.Tokens})
+	returned := make(chan struct{})
+	defer close(returned)
+	unwatch := context.AfterFunc(ctx, func() { a.keepStopping(returned) })
+	defer unwatch()
+
+	ticker := time.NewTicker(min(a.ticket.Interval(), time.Second))
+	defer ticker.Stop()
+	unpushed := false
+	for {
+		a.reportNews()
 		select {
 		case err := <-ended:
 			return err
-		case <-beat.C:
+		case <-ticker.C:
 		}
-		if fresh, _ := s.pack(); (fresh || due) && ctx.Err() == nil {
-			err := s.job.Push(ctx)
-			if due = err != nil; errors.Is(err, fleet.ErrLost) {
-				lost()
-			}
+		fresh, _ := a.pack() // the next tick tries again, and run reports an error that lasts
+		unpushed = unpushed || fresh
+		if !unpushed || ctx.Err() != nil {
+			continue
+		}
+		err := a.job.Push(ctx)
+		unpushed = err != nil
+		if errors.Is(err, fleet.ErrLost) {
+			stop()
 		}
 	}
 }
 
-// pack puts the runner's newest record and its logs into the job, and reports whether the record is new.
-func (s *attempt) pack() (fresh bool, err error) {
-	r, err := s.clone.store.Record(s.spec.Task.ID)
-	if err != nil || r == nil || r.ID == s.spec.After {
+// keepStopping stops the runner again and again, since it may not have its claim yet.
+func (a *attempt) keepStopping(until <-chan struct{}) {
+	for wait := time.Duration(0); ; wait = 200 * time.Millisecond {
+		select {
+		case <-until:
+			return
+		case <-time.After(wait):
+			a.clone.launcher.Stop(a.spec.Task.ID)
+		}
+	}
+}
+
+// reportNews passes on what the runner last put in its claim.
+func (a *attempt) reportNews() {
+	claim := a.clone.store.Claim(a.spec.Task.ID).Holder()
+	a.report(fleet.News{
+		Worker:   a.Name,
+		Commit:   a.job.Commit,
+		Activity: text.Redact(claim.Activity),
+		CostUSD:  claim.CostUSD,
+		Tokens:   claim.Tokens,
+	})
+}
+
+// pack puts the runner's newest record and its logs into the job, and reports whether there was anything to put.
+func (a *attempt) pack() (fresh bool, err error) {
+	r, err := a.clone.store.Record(a.spec.Task.ID)
+	if err != nil || r == nil || r.ID == a.spec.After {
 		return false, err
 	}
-	if s.packed != nil && s.packed.ID == r.ID && !s.job.Done {
+	if a.packed != nil && a.packed.ID == r.ID && !a.job.Done {
 		return false, nil
 	}
-	sent := *r
-	if sent.Keep = []string{r.ID}; r.Kind == store.Started {
-		runner.Cut(&sent, store.Died, fleet.Silent, s.clone.store.Claim(r.Task).Holder())
+	toSend := *r
+	toSend.Keep = []string{r.ID}
+	if r.Kind == store.Started { // it says how the session ends if nothing more is heard
+		runner.Cut(&toSend, store.Died, fleet.Silent, a.clone.store.Claim(r.Task).Holder())
 	}
-	s.packed, s.job.Record = r, &sent
-	s.job.AddLogs(r.Session.Dir, s.sent)
+	a.packed = r
+	a.job.Record = &toSend
+	a.job.AddLogs(r.Session.Dir, a.sent)
 	return true, nil
 }
