@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"autobuild/internal/text"
 )
 
@@ -26,24 +28,31 @@ const (
 // transfer tries a fetch or a push of ref a few times. After each failure judge is shown where the ref is on the
 // remote, since a push may have arrived although it failed, and the ref may have gone or been moved.
 func (r *Remote) transfer(ctx context.Context, ref string, try func() error, judge func(tip string) verdict) error {
-	for n := 0; ; n++ {
-		failure := try()
+	var failure error // the latest, which says more than the end of ctx
+	tryOnce := func() (verdict, error) {
+		failure = try()
 		if failure == nil {
-			return nil
+			return succeeded, nil
 		}
 		if tip, err := r.tip(ctx, ref); err == nil {
-			switch judge(tip) {
-			case succeeded:
-				return nil
-			case jobLost:
-				return ErrLost
+			if v := judge(tip); v != tryAgain {
+				return v, nil
 			}
 		}
-		if n == transferTries-1 || ctx.Err() != nil {
-			return fmt.Errorf("the remote %s: %s", r.name, text.Head(text.Line(text.Redact(failure.Error())), 500))
-		}
-		time.Sleep(firstWait << n)
+		return tryAgain, failure
 	}
+	waits := &backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, MaxInterval: time.Second}
+	v, err := backoff.Retry(ctx, tryOnce,
+		backoff.WithBackOff(waits),
+		backoff.WithMaxTries(transferTries),
+		backoff.WithMaxElapsedTime(0)) // each try has its own limit
+	switch {
+	case err != nil:
+		return fmt.Errorf("the remote %s: %s", r.name, text.Head(text.Line(text.Redact(failure.Error())), 500))
+	case v == jobLost:
+		return ErrLost
+	}
+	return nil
 }
 
 // ifGone is a judge for transfer that gives v once the remote has no such ref.
