@@ -111,7 +111,7 @@ func TestAPersonalityWithAnotherAgentLeavesTheSharedModelBehind(t *testing.T) {
 }
 
 func TestEveryAgentAndForgeCanBeNamedInAnyCase(t *testing.T) {
-	for _, name := range append(agent.Names(), "replay") {
+	for _, name := range append(agent.Names(), agent.Replay) {
 		for _, kind := range hosts.Kinds() {
 			content := strings.Replace(small, "P_TOKEN", "P_TOKEN\n    agent: "+strings.ToUpper(name), 1)
 			c, err := load(t, t.TempDir(), content+"    forge: "+strings.ToUpper(kind))

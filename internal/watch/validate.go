@@ -23,7 +23,7 @@ func matches(pattern, s string) bool {
 
 // checkChoices checks the agents and forges against the lists that their own packages keep.
 func (c *Config) checkChoices(f *config.File) {
-	agents := append(agent.Names(), "replay") // which plays a recording, and so is not among those on offer
+	agents := append(agent.Names(), agent.Replay)
 	for i, p := range c.Personalities {
 		c.Personalities[i].Agent = choose(f, p.key(), "agent", p.Agent, agents)
 	}
