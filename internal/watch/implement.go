@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"autobuild/integrate/forge/hosts"
 	"autobuild/internal/request"
@@ -68,5 +67,5 @@ func isFinal(s *request.Summary) bool {
 		return s.State == request.Failed
 	}
 	taskFailed := slices.ContainsFunc(s.Tasks, func(t status.Row) bool { return t.State.Failed() })
-	return taskFailed || strings.Contains(s.Reason, "_budget_usd")
+	return taskFailed || s.OutOfBudget
 }

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"autobuild/backlog"
 	"autobuild/internal/request"
+	"autobuild/internal/status"
 )
 
 func TestSettle(t *testing.T) {
@@ -54,5 +56,28 @@ func TestANewPullRequestIsChargedForAndReviewedNext(t *testing.T) {
 	}
 	if next := r.Jobs[1]; next.Role != roleReview || next.Thread != 2 || !slices.Equal(next.People, j.People) {
 		t.Errorf("the next job is %+v", next)
+	}
+}
+
+func TestWhichEndsOfARequestAreFinal(t *testing.T) {
+	for name, c := range map[string]struct {
+		state       request.State
+		outOfBudget bool
+		task        backlog.State
+		want        bool
+	}{
+		"failed":          {request.Failed, false, backlog.StateDone, true},
+		"out of budget":   {request.Stopped, true, backlog.StateTodo, true},
+		"a task is stuck": {request.Stopped, false, backlog.StateBlocked, true},
+		"halted":          {request.Stopped, false, backlog.StateTodo, false},
+		"interrupted":     {request.Interrupted, false, backlog.StateBlocked, false},
+	} {
+		s := &request.Summary{OutOfBudget: c.outOfBudget, Tasks: make([]status.Row, 1)}
+		s.State = c.state
+		s.Reason = "cannot push fix_budget_usd" // its words decide nothing
+		s.Tasks[0].State = c.task
+		if o := outcomeOf(s); o.Final != c.want || o.Trouble != s.Reason {
+			t.Errorf("%s: got %+v", name, o)
+		}
 	}
 }
