@@ -11,21 +11,15 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/testkit/gittest"
+	"autobuild/internal/testkit/projecttest"
 	"autobuild/internal/workspace"
 )
 
 // newProject has main checked out, at a commit that holds the files a and b.
 func newProject(t *testing.T) (p *workspace.Project, base string) {
 	t.Helper()
-	repo := gittest.New(t)
-	base = gittest.Commit(t, repo, gittest.Files{"a": "1", "b": "1"})
-	gittest.Run(t, repo, "reset", "--hard", base)
-	p, err := workspace.Open(t.Context(), repo.Dir, []string{"base_branch=main", "integration=auto-merge"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(p.Close)
-	return p, base
+	p = projecttest.New(t, gittest.Files{"a": "1", "b": "1"})
+	return p, gittest.Run(t, p.Repo, "rev-parse", "HEAD")
 }
 
 func TestBaseMovesOnlyPastEditsThatItLeavesAlone(t *testing.T) {

@@ -29,6 +29,7 @@ func Judge(r *store.Record, f Finding, c config.Config) Policy {
 	r.Set(v.state, v.cause, text.Head(v.reason, 8<<10))
 	r.Evidence = f.Evidence
 	r.Files = f.Files[:min(len(f.Files), mostFiles)]
+	r.Hung = f.Hung
 	r.Against = f.Against
 	return p
 }

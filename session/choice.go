@@ -72,7 +72,7 @@ func Request(root string, c config.Config, choice Choice) (*agent.Agent, agent.R
 
 // program is the command that the settings give to start an agent, or "" for its usual one.
 func program(root string, c config.Config, name string) string {
-	if name == "command" {
+	if name == agent.Shell {
 		return c.AgentCmd
 	}
 	var command string

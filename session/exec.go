@@ -13,6 +13,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/workspace"
+	"autobuild/session/agent"
 )
 
 // Options say what to run. Only Prompt is needed. What is left empty comes from
@@ -21,7 +22,7 @@ type Options struct {
 	Prompt string
 	// Dir is where the agent works. Empty is the current directory.
 	Dir string
-	// Agent is claude, codex, gemini, opencode, aider, openhands or command.
+	// Agent is one of those in docs/reference/agents.md, such as claude or codex.
 	Agent, Model, Provider string
 	// Timeout is kept to the second.
 	Timeout time.Duration
@@ -110,7 +111,7 @@ func Exec(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if end.Cut == store.CannotStart && job.Agent.Name != "command" { // a script may exit with 127 after doing work
+	if end.Cut == store.CannotStart && job.Agent.Name != agent.Shell { // a script may exit with 127 after doing work
 		return nil, fmt.Errorf("%s cannot start: %s", job.Agent.Name, end.Problem)
 	}
 	r := &Result{

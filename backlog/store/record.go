@@ -67,6 +67,7 @@ type Standing struct {
 	Reason   string        `json:"reason,omitempty"`
 	Evidence string        `json:"evidence,omitempty"` // such as the end of a failed check's output
 	Files    []string      `json:"files,omitempty"`    // in conflict, protected or in the way
+	Hung     string        `json:"hung,omitempty"`     // the check that timed out
 	Against  string        `json:"against,omitempty"`  // the commit on which the verdict was reached
 }
 
@@ -172,6 +173,7 @@ type Brief struct {
 	Reason   string   `json:"reason,omitempty"`
 	Evidence string   `json:"evidence,omitempty"`
 	Files    []string `json:"files,omitempty"`
+	Hung     string   `json:"hung,omitempty"`
 }
 
 // Used is what a task has used of its allowances since a person last retried it.
@@ -236,7 +238,7 @@ func (r *Record) Brief() Brief {
 			return r.Session.For
 		}
 	}
-	return Brief{Cause: r.Cause, Reason: r.Reason, Evidence: r.Evidence, Files: r.Files}
+	return Brief{Cause: r.Cause, Reason: r.Reason, Evidence: r.Evidence, Files: r.Files, Hung: r.Hung}
 }
 
 // Progress is the record's part in the state function. live says whether its runner holds the claim.

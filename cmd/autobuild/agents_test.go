@@ -76,7 +76,8 @@ func trajectoryOf(t *testing.T, w *world.World, args ...string) (a atif) {
 	w.Must(json.Unmarshal([]byte(w.Read(path)), &a))
 	identified := a.Session != "" && a.Agent.Name != "" && a.Agent.Version != ""
 	allCounted := a.Totals.Steps == len(a.Steps)
-	if a.Schema != "ATIF-v1.7" || !identified || !allCounted || a.Steps[0].Source != "user" {
+	wellFormed := a.Schema == "ATIF-v1.7" && identified && allCounted
+	if !wellFormed || a.Steps[0].Source != "user" {
 		t.Fatalf("not ATIF: %+v", a)
 	}
 	for i, step := range a.Steps {

@@ -39,9 +39,11 @@ var detours = map[string]func(*night){
 func crashPoints(t *testing.T) (names []string) {
 	root, call, tests := os.DirFS("../.."), regexp.MustCompile(`\bcrash\.Point\((.*)\)`), ""
 	err := fs.WalkDir(root, ".", func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() && name != "." && strings.HasPrefix(d.Name(), ".") {
+		isHidden := name != "." && strings.HasPrefix(path.Base(name), ".")
+		if err == nil && d.IsDir() && isHidden {
 			return fs.SkipDir
-		} else if err != nil || path.Ext(name) != ".go" {
+		}
+		if err != nil || path.Ext(name) != ".go" {
 			return err
 		}
 		source, err := fs.ReadFile(root, name)

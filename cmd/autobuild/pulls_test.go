@@ -169,7 +169,8 @@ func TestPullsDescribeTheirWork(t *testing.T) {
 	warnsFirst := strings.HasPrefix(visible, "> [!WARNING]\n> This changes protected paths: `GOAL.md`\n")
 	titledDraft := pr.Draft && pr.Title == "Do a"
 	liveLinks := strings.Contains(pr.Body, "@octocat") || strings.Contains(pr.Body, "#7")
-	if !warnsFirst || !titledDraft || liveLinks || len(pr.Body) > 65536 {
+	safe := !liveLinks && len(pr.Body) <= 65536
+	if !warnsFirst || !titledDraft || !safe {
 		t.Errorf("the pull request is %.2000v", pr)
 	}
 	h.has(pr.Body, "It must be fast.", "> Thanks @", "`test ! -e broken`", "$1.25, in 1 attempt",

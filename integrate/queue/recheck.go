@@ -8,6 +8,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/event"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/session/worktree"
 )
@@ -100,8 +101,7 @@ func (q *Queue) diagnosisOf(ctx context.Context, l *lane) (d diagnosis, err erro
 			d.flaky = append(d.flaky, r.Flaky)
 		}
 	}
-	sameFailureAgain := e.record.Session.For.Reason == e.failure.String()
-	d.hungBefore = e.failure.TimedOut && sameFailureAgain && !q.interference.ongoing()
+	d.hungBefore = e.failure.TimedOut && e.record.Session.For.Hung == hungCheck(e.failure) && !q.interference.ongoing()
 	d.hasLastGood = h.lastGood != ""
 	return d, nil
 }
@@ -146,10 +146,19 @@ func (q *Queue) actOn(l *lane, found conclusion, runs []store.CheckRun, withSess
 	q.endInterference()
 	f := reaper.Find(store.ChecksFailed, found.work.String())
 	f.Evidence = found.work.Output
+	f.Hung = hungCheck(found.work)
 	f.Against = l.onto
 	f.RedBase = found.outcome == redBase
 	q.remove(l, e, f)
 	return nil
+}
+
+// hungCheck is the command that timed out, as a record may hold it, or "".
+func hungCheck(f *worktree.Failure) string {
+	if !f.TimedOut {
+		return ""
+	}
+	return text.Head(text.Redact(f.Command), 200)
 }
 
 // haltIfMachineAtFault returns a Halt if the disk is full, or a check cannot even start.

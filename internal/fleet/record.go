@@ -62,6 +62,7 @@ func undoStart(r *store.Record) {
 	r.Set(backlog.StateTodo, brief.Cause, brief.Reason)
 	r.Evidence = brief.Evidence
 	r.Files = brief.Files
+	r.Hung = brief.Hung
 	if r.Hold {
 		r.State = backlog.StateHeld
 		r.Reason = "you stopped it"

@@ -1,14 +1,13 @@
 package request
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"autobuild/internal/event"
 	"autobuild/internal/git"
-	"autobuild/internal/proc"
 	"autobuild/internal/request/plan"
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/workspace"
 )
 
@@ -21,15 +20,9 @@ func must(t *testing.T, err error) {
 
 // newEngine has the run branch of a request "a" with one task, in a repository with one commit.
 func newEngine(t *testing.T) *engine {
-	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	dir := t.TempDir()
-	const script = `git init -q --template= -b main && git config user.name a && git config user.email a@example.com &&
-		git commit -q --allow-empty -m Start`
-	setup := proc.Cmd{Argv: []string{"sh", "-c", script}, Dir: dir, Env: git.CleanEnv(os.Environ())}
-	must(t, proc.Run(t.Context(), setup))
-	p, err := workspace.OpenRepo(t.Context(), dir)
+	repo := gittest.New(t)
+	gittest.Run(t, repo, "commit", "--quiet", "--allow-empty", "--message=Start")
+	p, err := workspace.OpenRepo(t.Context(), repo.Dir)
 	must(t, err)
 	t.Cleanup(p.Close)
 	r := &Record{Request: Request{ID: "a", Kind: KindDo, Prompt: "Add it", NoPush: true}}

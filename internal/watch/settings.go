@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"autobuild/internal/config"
+	"autobuild/session/agent"
 )
 
 // ownSettings are the settings of a project that watch decides, each with what to set instead, if anything.
@@ -79,7 +80,7 @@ func (p Personality) agentSettings(shared []string) []string {
 	if err == nil && p.Agent != "" && p.Agent != loaded.Agent {
 		// The shared model, provider and command were written for another agent.
 		pairs = append(pairs, "agent="+p.Agent, "model=", "provider=")
-		if p.Agent != "command" { // which is nothing but its agent_cmd
+		if p.Agent != agent.Shell { // which is nothing but its agent_cmd
 			pairs = append(pairs, "agent_cmd=")
 		}
 	}
