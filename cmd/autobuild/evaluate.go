@@ -83,7 +83,7 @@ func (a *app) requestCases(p *workspace.Project) ([]*eval.Case, error) {
 	}
 	var cases []*eval.Case
 	for _, c := range all {
-		if !strings.HasPrefix(c.Session, p.Request+"-") {
+		if !request.OwnsLog(p.Request, c.Session) {
 			continue
 		}
 		owner, err := request.OwnerOf(p.Store, c.Task)

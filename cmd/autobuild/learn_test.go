@@ -84,7 +84,11 @@ func TestEachSessionOfADoIsReplayedAsItWasTold(t *testing.T) {
 	d.Write("../judge.sh", replies(scores(true)))
 	d.Run(0, "do", "--id", "x", "--no-push", "Build it")
 	d.Run(0, "do", "--id", "y", "--no-push", "--no-plan", "More\n\n$ write more")
+	sessions := d.Repo + "/.autobuild/sessions/"
+	ofLongerID := sessions + "y-z-classify-1"
+	d.Must(os.CopyFS(ofLongerID, os.DirFS(sessions+"x-classify-1")))
 	out := d.Run(0, "judge", "--dry-run", "--run", "y")
+	d.Must(os.RemoveAll(ofLongerID))
 	if strings.Contains(out, "\nx-") || !strings.Contains(out, "0 of 3 sessions") {
 		t.Fatal(out)
 	}

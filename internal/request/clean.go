@@ -54,7 +54,7 @@ func disposableLogs(p *workspace.Project, requests []*Record, found []string) []
 // ownerOfLog is the request that owns a log folder. It is an empty record if none does.
 func ownerOfLog(requests []*Record, folder string) *Record {
 	for _, r := range requests {
-		if r.ownsLog(folder) {
+		if OwnsLog(r.ID, folder) {
 			return r
 		}
 	}

@@ -26,9 +26,9 @@ func isLogOf(id string, kind *regexp.Regexp, folder string) bool {
 	return ok && kind.MatchString(rest)
 }
 
-// ownsLog reports whether a log folder is of one of the request's sessions or checks.
-func (r *Record) ownsLog(folder string) bool {
-	return isLogOf(r.ID, requestLog, folder) || isLogOf(r.ID, taskLog, folder)
+// OwnsLog reports whether a log folder is of one of the sessions or checks of the request with this id.
+func OwnsLog(id, folder string) bool {
+	return isLogOf(id, requestLog, folder) || isLogOf(id, taskLog, folder)
 }
 
 // logFolders lists the names of all the project's log folders.

@@ -79,7 +79,7 @@ func TestOwnsLog(t *testing.T) {
 		"a-validate-0f9e-1": true, "a-t1-1": true, "a-t1-f2-3": true, "a-t1.verify-0f-1": true,
 		"a-1": false, "ab-t1-1": false, "a-b-t1-1": false, "a-t1": false, "a-result-1": false, "b-t1-1": false,
 	} {
-		if r.ownsLog(folder) != want {
+		if OwnsLog(r.ID, folder) != want {
 			t.Errorf("%s: want %v", folder, want)
 		}
 	}
