@@ -31,7 +31,7 @@ nfpms:
     id: autobuild
     package_name: autobuild
     ids: [autobuild]
-    description: Drains a backlog of tasks with coding agents
+    description: Works through a backlog of tasks with coding agents
     maintainer: The autobuild authors
     license: MIT
     section: devel

@@ -73,7 +73,7 @@ func (s Branch) Deliver(ctx context.Context, batch []*Candidate) error {
 	if err != nil {
 		return err
 	}
-	checkedOut, err := p.Pool.PeoplesBranches(ctx)
+	checkedOut, err := p.Pool.CheckedOutElsewhere(ctx)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 // RecordDone closes the records of tasks that base shows as landed, and deletes their branches.
 func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Record) error {
-	checkedOut, err := p.Pool.PeoplesBranches(ctx)
+	checkedOut, err := p.Pool.CheckedOutElsewhere(ctx)
 	if err != nil {
 		return err
 	}

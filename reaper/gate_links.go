@@ -25,7 +25,7 @@ func (linkGate) Inspect(_ context.Context, w Work) (*Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if w.Pool.IsOnlyHere(c.Path, string(link.Data)) {
+		if w.Pool.LinksToLocalCheckout(c.Path, string(link.Data)) {
 			reason := text.Line(c.Path) + " is a link into a checkout on this machine; make it relative, or remove it"
 			return Find(store.ChecksFailed, reason, c.Path), nil
 		}

@@ -74,7 +74,7 @@ func TestAnOutageHaltsARunThatCannotWait(t *testing.T) {
 	wantStarts(t, w, 2)
 }
 
-func TestWorkThatMendsAnOutageLands(t *testing.T) {
+func TestWorkThatFixesAnOutageLands(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
 	w.Config(`checks: ["test ! -e $WORLD/upgraded || test -e adapted"]`)

@@ -21,7 +21,7 @@ func TestDoResumesAfterItsRefsWereDamaged(t *testing.T) {
 	d.counts(1, "x-t1")
 }
 
-func TestWatchMendsTheDamagedRefsOfItsClone(t *testing.T) {
+func TestWatchRepairsTheDamagedRefsOfItsClone(t *testing.T) {
 	w := newWatched(t)
 	w.once()
 	w.forge.OpenIssue(user, "Greet", "$ write hello")

@@ -134,7 +134,7 @@ func TestDoRunsBesideAnotherAndBesideRun(t *testing.T) {
 	d.counts(2, "old", "x-t1", "y-t1")
 }
 
-func TestDoMendsWhatValidationFinds(t *testing.T) {
+func TestDoFixesWhatValidationFinds(t *testing.T) {
 	d := hostedDoWorld(t, "max_fix_rounds: 1")
 	d.on("classify", replies(large("a")))
 	d.on("area1", replies(planned(writes("a"), proposal("b", "write b; rm a", "a"))))

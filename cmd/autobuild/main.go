@@ -1,4 +1,4 @@
-// Command autobuild drains a backlog of tasks with coding agents.
+// Command autobuild works through a backlog of tasks with coding agents.
 package main
 
 import (

@@ -121,7 +121,7 @@ func TestPlanAsksAgainWithWhatWasWrong(t *testing.T) {
 	}
 }
 
-func TestPlanMendsACycleBetweenAreasOrGivesUp(t *testing.T) {
+func TestPlanFixesACycleBetweenAreasOrGivesUp(t *testing.T) {
 	d := newDoWorld(t)
 	d.on("classify", replies(large("a", "b")))
 	d.on("area1", replies(planned(writes("a", "b"))))

@@ -91,8 +91,8 @@ func TestOnlyTheCulpritOfAFailedBatchIsBlamed(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for _, tree := range checked(w) {
-		inRetrial := strings.Contains(tree, "d.txt") || tree == "0.txt a.txt b.txt c.txt"
-		if seen[tree] && !inRetrial {
+		inRecheck := strings.Contains(tree, "d.txt") || tree == "0.txt a.txt b.txt c.txt"
+		if seen[tree] && !inRecheck {
 			t.Errorf("%q passed, and was checked again", tree)
 		}
 		seen[tree] = true

@@ -140,7 +140,7 @@ func discard(ctx context.Context, p *workspace.Project, task string) error {
 		return err
 	}
 	tip, tipErr := p.Repo.Resolve(r.BranchRef())
-	theirs, theirsErr := p.Pool.PeoplesBranches(ctx)
+	theirs, theirsErr := p.Pool.CheckedOutElsewhere(ctx)
 	if err := errors.Join(tipErr, theirsErr); err != nil {
 		return err
 	}

@@ -238,7 +238,7 @@ func (a *attempt) runAgent(stop context.Context, slot *worktree.Slot) (session.E
 	if err != nil {
 		return session.Ending{}, err
 	}
-	if err := slot.Guard(); err != nil {
+	if err := slot.MarkUnsaved(); err != nil {
 		return session.Ending{}, err
 	}
 	a.slot = slot

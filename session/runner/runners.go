@@ -30,7 +30,7 @@ func (r Runners) Stop(task string) { r.Store.Claim(task).Signal(syscall.SIGTERM)
 // OwnsBranch reports whether a record's branch is ours, which it is unless a person has it checked out,
 // and whether it may be moved. If git cannot tell, it stays where it is, but its tip is no person's work.
 func (r Runners) OwnsBranch(ctx context.Context, record *store.Record) (ours, movable bool) {
-	theirs, err := r.Pool.PeoplesBranches(ctx)
+	theirs, err := r.Pool.CheckedOutElsewhere(ctx)
 	ours = !theirs[record.BranchRef()]
 	return ours, ours && err == nil
 }

@@ -82,8 +82,9 @@ func (p *Pool) PreviewSlot(task string) *Slot {
 	return s
 }
 
-// IsOnlyHere reports whether a link at name in a worktree leads into the user's checkout, or to a worktree by its name.
-func (p *Pool) IsOnlyHere(name, target string) bool {
+// LinksToLocalCheckout reports whether a link at name in a worktree leads into the user's checkout, or to a
+// worktree by its name.
+func (p *Pool) LinksToLocalCheckout(name, target string) bool {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(name), target)
 		if filepath.IsLocal(target) {
@@ -109,9 +110,9 @@ func (p *Pool) end(owner proc.Owner) {
 	owner.End(0)
 }
 
-// PeoplesBranches tells, by full ref name, which task branches are checked out outside the
+// CheckedOutElsewhere tells, by full ref name, which task branches are checked out outside the
 // pool. Those are not ours to move.
-func (p *Pool) PeoplesBranches(ctx context.Context) (map[string]bool, error) {
+func (p *Pool) CheckedOutElsewhere(ctx context.Context) (map[string]bool, error) {
 	if !p.personMayBeOnTaskBranch() { // the usual answer, for no process start
 		return nil, nil
 	}

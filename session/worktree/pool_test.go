@@ -59,7 +59,7 @@ func TestSessionsAndChecksNeverShareASlot(t *testing.T) {
 	defer take(ForCheck, 3).Release()
 
 	unsaved := take(ForSession, 0)
-	if err := unsaved.Guard(); err != nil {
+	if err := unsaved.MarkUnsaved(); err != nil {
 		t.Fatal(err)
 	}
 	unsaved.Abandon()
@@ -86,7 +86,7 @@ func TestLinksThatWorkOnlyOnThisMachine(t *testing.T) {
 		{"link", "/state/pool/autobuild-0.home", false},
 		{"link", "/usr/bin/env", false},
 	} {
-		got := pool.IsOnlyHere(tt.name, tt.target)
+		got := pool.LinksToLocalCheckout(tt.name, tt.target)
 		if got != tt.want {
 			t.Errorf("%s -> %s: got %v", tt.name, tt.target, got)
 		}

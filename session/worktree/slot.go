@@ -90,9 +90,9 @@ func (s *Slot) Detach() {
 
 func (s *Slot) head() (string, error) { return s.repo().Resolve("worktrees/" + s.name + "/HEAD") }
 
-// Guard records that the worktree may from now on hold work that git does not.
+// MarkUnsaved records that the worktree may from now on hold work that git does not.
 // Nothing reuses or removes it until it is released.
-func (s *Slot) Guard() error { return s.lease.Sign(store.Holder{Owner: s.owner, Unsaved: true}) }
+func (s *Slot) MarkUnsaved() error { return s.lease.Sign(store.Holder{Owner: s.owner, Unsaved: true}) }
 
 // Release gives the worktree back for reuse.
 func (s *Slot) Release() { s.lease.Release() }
