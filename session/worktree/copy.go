@@ -159,9 +159,14 @@ func canStartPath(before []byte) bool {
 	if len(word) == 0 {
 		return true
 	}
-	isOption := word[0] == '-' && !bytes.HasSuffix(rest, []byte("/")) // as in -I/usr/include
-	isEscape := bytes.HasSuffix(rest, []byte(`\`))                    // as in "\n/usr/include"
-	return isOption || isEscape
+	follows := func(prefix string) bool { return bytes.HasSuffix(rest, []byte(prefix)) }
+	switch {
+	case word[0] == '-': // -I/usr/include, but not /opt/-x/usr
+		return !follows("/")
+	case follows("${"): // ${ROOT-/usr}
+		return word[len(word)-1] == '-'
+	}
+	return follows(`\`) || follows("file://") // "\n/usr", file://localhost/usr
 }
 
 // canEndName reports whether a folder's name ends where this text starts.

@@ -13,6 +13,8 @@ func TestCopiedScriptsLeadIntoTheWorktree(t *testing.T) {
 		"/app:/app/lib":                   "/$pool/autobuild-0:/$pool/autobuild-0/lib",
 		"cc -I/app/include ${X:-/app/x}":  "cc -I/$pool/autobuild-0/include ${X:-/$pool/autobuild-0/x}",
 		`"first\n/app/second"`:            `"first\n/$pool/autobuild-0/second"`,
+		"${ROOT-/app/bin}":                "${ROOT-/$pool/autobuild-0/bin}",
+		"file://localhost/app/x":          "file://localhost/$pool/autobuild-0/x",
 		"/app/a/../b":                     "/$pool/autobuild-0/a/../b",
 		"/app2 /application /app.js /usr": "/app2 /application /app.js /usr",
 	} {
