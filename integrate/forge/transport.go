@@ -74,7 +74,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 			return nil, temporary
 		}
-		wait := waits.NextBackOff()
+		wait := waits.NextBackOff() // it grows with every try, used or not
 		if forgeSaidWhen {
 			continue // t.limit does the waiting
 		}

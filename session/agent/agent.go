@@ -115,7 +115,10 @@ func (a *Agent) Plain() bool { return a.decoder == nil || a.decoder().line == ni
 // CanAnswer reports whether the agent can be asked a question, as the verifier is. A shell
 // command cannot be kept from writing, but is the user's own, and is trusted not to.
 func (a *Agent) CanAnswer() bool {
-	return a.Name == Shell || a.Name != Replay && !a.AlwaysWrites
+	if a.Name == Shell {
+		return true
+	}
+	return a.Name != Replay && !a.AlwaysWrites
 }
 
 // errReadOnly is the answer of an agent that cannot be kept from writing.

@@ -32,7 +32,7 @@ func (c *Command) holdFolder(path string) error {
 		}
 		c.seals = append(c.seals, dir)
 		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // where there are no locks, unseal removes nothing
-		// A file that cannot be looked at is the same as no other.
+		// If either Stat fails, SameFile is false and the loop tries again.
 		ours, _ := dir.Stat()
 		there, _ := os.Stat(path)
 		if os.SameFile(ours, there) {

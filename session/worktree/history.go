@@ -198,7 +198,8 @@ func (s *Slot) lacksChanges(ctx context.Context, of Session, head, base string) 
 	if len(merge.Conflicts) == 0 || base == of.Merging {
 		return false, nil
 	}
-	// Only lines that both changed differ. The session has seen base's if it has the rest of what base changed.
+	// Only files in conflict differ. If base changed other files too, the work has those,
+	// so the session has seen base and chosen its own lines.
 	theirs, err := repo.Diff(of.Since, base)
 	return !slices.ContainsFunc(theirs, noConflict), err
 }

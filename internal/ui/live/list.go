@@ -55,8 +55,7 @@ func shareRows(sections []section, room int) (rows []int, spare int) {
 		return spare < before
 	}
 	for _, last := range []sectionKind{needsYou, done} {
-		for more := true; more; {
-			more = deal(last)
+		for deal(last) { // until no section takes another line
 		}
 	}
 	return rows, spare
