@@ -20,7 +20,7 @@ type machinery struct {
 func findMachinery(commands []string) *machinery {
 	m := &machinery{scripts: map[string][]string{}}
 	for _, command := range commands {
-		for _, c := range findCalls(".", command) {
+		for _, c := range findCalls(command) {
 			m.add(c)
 		}
 	}
@@ -60,7 +60,7 @@ func scriptFile(args []string) string {
 		if arg == file {
 			break
 		}
-		if isScriptOption(arg) || arg == "-m" || arg == "--test" {
+		if arg == "-c" || arg == "-m" || arg == "--test" {
 			return ""
 		}
 	}

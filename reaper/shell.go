@@ -2,10 +2,10 @@ package reaper
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
+	"sync"
 )
 
 // call is a program that a shell command starts.
@@ -15,89 +15,98 @@ type call struct {
 	args    []string
 }
 
-// findCalls lists the programs that a command starts when it runs in dir, as far as the text shows.
-func findCalls(dir, command string) (calls []call) {
-	sh := shell{dir: dir, calls: &calls}
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(command)) {
-		if err != nil {
-			break // a shell runs nothing past a syntax error either
+// These end a command, and a word.
+const separators, blanks = "\n;&|()`", " \t"
+
+// findCalls lists the programs that a shell command may start. It errs on the side of too many.
+//
+// A shell's parser would find too few. To it, the text of `docker run image sh -c "make test"` or of a
+// here-document is data, and `env $(cat .env) ./test.sh` starts a program that cannot be known.
+func findCalls(command string) []call {
+	// What is quoted may be a command, or a name with a space in it. So it is read both ways.
+	return slices.Concat(scan(".", command), scan(".", shieldQuoted(command)))
+}
+
+// scan splits a command at every separator, even inside quotes, and follows its working directory.
+func scan(dir, command string) (calls []call) {
+	var outer []string // the directories to which open parentheses return
+	for command != "" {
+		end := strings.IndexAny(command+";", separators)
+		words := withoutWrappers(splitWords(command[:end]))
+		switch {
+		case len(words) == 0:
+		case programName(words[0]) == "cd":
+			dir = path.Join(dir, firstOperand(words[1:]))
+		default:
+			c := call{dir: dir, program: words[0], args: words[1:]}
+			calls = append(calls, c)
+			calls = append(calls, scan(dir, c.inlineScript())...)
 		}
-		sh.walk(statement)
+		rest := command[end:]
+		if strings.HasPrefix(rest, "(") {
+			outer = append(outer, dir)
+		} else if last := len(outer) - 1; strings.HasPrefix(rest, ")") && last >= 0 {
+			dir, outer = outer[last], outer[:last]
+		}
+		command = rest[min(1, len(rest)):]
 	}
 	return calls
 }
 
-// shell follows the working directory through a command.
-type shell struct {
-	dir   string
-	calls *[]call
+// inlineScript is what follows an interpreter's -c, or a cluster such as -ec. It is "" if there is none.
+func (c call) inlineScript() string {
+	i := slices.IndexFunc(c.args, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.HasSuffix(arg, "c")
+	})
+	if i < 0 || !isInterpreter(c.program) {
+		return ""
+	}
+	return strings.Join(c.args[i+1:], " ")
 }
 
-func (sh *shell) walk(root syntax.Node) {
-	syntax.Walk(root, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Subshell, *syntax.CmdSubst:
-			if node != root {
-				child := *sh // a cd in it ends with it
-				child.walk(node)
-				return false
+// shield moves a character to Unicode's private use area, where nothing splits at it.
+const shield = 0xE000
+
+var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\\ `) })
+
+// shieldQuoted makes each quoted text part of one word.
+func shieldQuoted(command string) string {
+	return quoted().ReplaceAllStringFunc(command, func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if strings.ContainsRune(separators+blanks, r) {
+				return shield + r
 			}
-		case *syntax.CallExpr:
-			var words []string
-			for _, word := range node.Args {
-				words = append(words, unquote(word.Parts))
-			}
-			sh.run(words)
-		}
-		return true
+			return r
+		}, strings.TrimPrefix(text, `\`))
 	})
 }
 
-// run notes one simple command.
-func (sh *shell) run(words []string) {
+// splitWords drops quotes, and gives shielded characters back.
+func splitWords(simple string) []string {
+	words := strings.FieldsFunc(simple, func(r rune) bool { return strings.ContainsRune(blanks+`'"`, r) })
+	for i, word := range words {
+		words[i] = strings.Map(func(r rune) rune {
+			if strings.ContainsRune(separators+blanks, r-shield) {
+				return r - shield
+			}
+			return r
+		}, word)
+	}
+	return words
+}
+
+func withoutWrappers(words []string) []string {
 	for len(words) > 0 && isWrapperWord(words[0]) {
 		words = words[1:]
 	}
-	if len(words) == 0 {
-		return
-	}
-	c := call{dir: sh.dir, program: words[0], args: words[1:]}
-	if c.program == "cd" {
-		sh.dir = path.Join(sh.dir, firstOperand(c.args))
-		return
-	}
-	*sh.calls = append(*sh.calls, c)
-	for i, arg := range c.args {
-		// A container or a remote shell may be handed a whole command in one word.
-		isCommand := strings.ContainsAny(arg, "\n;&|")
-		isScript := i > 0 && isScriptOption(c.args[i-1]) && isInterpreter(c.program)
-		if isCommand || isScript {
-			*sh.calls = append(*sh.calls, findCalls(sh.dir, arg)...)
-		}
-	}
+	return words
 }
 
-// unquote is the text of a word. What only a running shell could know is "$".
-func unquote(parts []syntax.WordPart) (text string) {
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text += unescape.Replace(part.Value)
-		case *syntax.SglQuoted:
-			text += part.Value
-		case *syntax.DblQuoted:
-			text += unquote(part.Parts)
-		default:
-			text += "$"
-		}
-	}
-	return text
+// wrappers are the keywords and programs that stand before a command.
+var wrappers = []string{
+	"if", "then", "else", "while", "until", "do", "!", "{",
+	"env", "exec", "time", "timeout", "nice", "command", "uv", "poetry", "run", "npx",
 }
-
-var unescape = strings.NewReplacer(`\\`, `\`, `\`, "")
-
-// wrappers start the command that follows them.
-var wrappers = []string{"env", "exec", "time", "timeout", "nice", "command", "uv", "poetry", "run", "npx"}
 
 // isWrapperWord reports whether a word only leads up to the real command.
 func isWrapperWord(word string) bool {
@@ -117,12 +126,6 @@ func programName(program string) string { return strings.TrimRight(path.Base(pro
 var interpreters = []string{"sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl", "php", "tsx", "source", ""}
 
 func isInterpreter(program string) bool { return slices.Contains(interpreters, programName(program)) }
-
-// isScriptOption reports whether a shell takes the next word as its script: -c, or a cluster such as -ec.
-func isScriptOption(arg string) bool {
-	letters, isOption := strings.CutPrefix(arg, "-")
-	return isOption && !strings.HasPrefix(letters, "-") && strings.HasSuffix(letters, "c")
-}
 
 func firstOperand(args []string) string {
 	for _, arg := range args {
