@@ -112,6 +112,7 @@ func applyHooks(
 		return nil, err
 	}
 	err = reaper.Local{Pool: p.Pool}.In(ctx, commit, logPath, func(slot *worktree.Slot, log io.Writer) error {
+		refused = nil // this runs again if the worktree is lost
 		// Hooks often need what setup installs. If setup fails, the checks will say so.
 		if _, err := slot.Prepare(ctx, log); err != nil {
 			return err

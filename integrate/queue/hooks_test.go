@@ -1,0 +1,36 @@
+package queue
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"autobuild/internal/testkit/gittest"
+	"autobuild/internal/testkit/projecttest"
+)
+
+// rehearseWith rehearses a commit in a project with this pre-commit hook.
+func rehearseWith(t *testing.T, hook string) error {
+	t.Helper()
+	p := projecttest.New(t, nil)
+	projecttest.Must(t, os.MkdirAll(p.Repo.Path("hooks"), 0o777))
+	projecttest.Must(t, os.WriteFile(p.Repo.Path("hooks", preCommit), []byte("#!/bin/sh\n"+hook), 0o777))
+	return RehearseCommit(t.Context(), p, gittest.Run(t, p.Repo, "rev-parse", "HEAD"))
+}
+
+func TestAHookMayRefuse(t *testing.T) {
+	err := rehearseWith(t, "echo no ticket; exit 1")
+	if err == nil || !strings.HasSuffix(err.Error(), "no ticket") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAHookThatLostItsWorktreeHasNotRefused(t *testing.T) {
+	const failsOnce = `[ -e "$HOME/lost" ] && exit 0
+touch "$HOME/lost"
+case $PWD in "$HOME"/?*) rm -rf "$PWD" ;; esac
+exit 1`
+	if err := rehearseWith(t, failsOnce); err != nil {
+		t.Error(err)
+	}
+}
