@@ -31,10 +31,8 @@ var accountCauses = map[agent.Failure]store.Cause{
 
 // Cause is why the session ended, and what the agent or autobuild said of that, if anything.
 // It is store.NoResult if the agent gave out, and "" if nothing went wrong.
-// Every kind of session decides from this.
 func (e Ending) Cause() (cause store.Cause, detail string) {
-	switch e.Cut {
-	case store.Stopped, store.Unsaved, store.ShareSpent, store.CannotStart:
+	if e.Cut == store.Stopped || e.Cut == store.Unsaved {
 		return e.Cut, e.Problem
 	}
 	// An agent that waits for a limit to lift looks as if it had stalled, so its account comes first.

@@ -22,6 +22,7 @@ func TestCauseOfAnEnding(t *testing.T) {
 		{"", agent.Crash, store.NoResult},
 		{store.Deadline, agent.Crash, store.Deadline},
 		{store.Stalled, agent.Limit, store.RateLimit},
+		{store.ShareSpent, agent.Auth, store.NoLogin},
 		{store.Stopped, agent.Limit, store.Stopped},
 	} {
 		end := Ending{Cut: c.cut, Outcome: agent.Outcome{Failure: c.failure}}
