@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -76,6 +77,17 @@ func writeFile(path string, data []byte) error {
 		return err
 	}
 	return syncDir(dir)
+}
+
+// removeLeftovers removes what kills have left of writes to the file. Only its one writer may call it.
+func (f *jsonFile) removeLeftovers() {
+	dir, name := filepath.Split(f.path)
+	entries, _ := os.ReadDir(dir) // there is none before the first write
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "."+name) { // as renameio names them
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // one that stays does no harm
+		}
+	}
 }
 
 // syncDir makes a rename last, which renameio leaves to its caller.

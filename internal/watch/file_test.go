@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/renameio/v2"
 )
 
 // storedState has every key of version 1 but "request", whose format is that of another package.
@@ -65,5 +67,19 @@ func TestWriteFileLeavesOnePrivateFile(t *testing.T) {
 		if files, err := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
 			t.Errorf("its folder holds %v, %v", files, err)
 		}
+	}
+}
+
+func TestWhatAKilledWriteLeftIsRemoved(t *testing.T) {
+	f := fileWith(t, storedState)
+	dir := filepath.Dir(f.path)
+	pending, err := renameio.TempFile(dir, f.path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pending.Close()
+	f.removeLeftovers()
+	if files, err := os.ReadDir(dir); len(files) != 1 || files[0].Name() != filepath.Base(f.path) {
+		t.Errorf("its folder holds %v, %v", files, err)
 	}
 }

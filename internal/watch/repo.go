@@ -64,6 +64,7 @@ func (r *repo) load() error {
 	if err := r.file.load(&s); err != nil {
 		return err
 	}
+	r.file.removeLeftovers()
 	s.Version = stateVersion
 	r.state = s
 	return nil
