@@ -24,7 +24,8 @@ type Gate interface {
 type WorkGate interface {
 	Gate
 	// Recall returns what Inspect has found of a record's work, if it has decided. It must be quick.
-	// A gate that costs money keeps its result in the record, so that a kill repeats no paid call.
+	// The scheduler acts on this alone, and runs Inspect until the gate has decided, so Inspect must keep its result.
+	// A gate that costs money keeps it in the record, so that a kill repeats no paid call.
 	Recall(*store.Record) (f *Finding, decided bool)
 }
 

@@ -55,7 +55,7 @@ const (
 	nextCarriesOn = "it will carry on from its work, and no attempt is used"
 )
 
-// policies has a row for each cause. The exceptions to it are in adjusted.
+// policies has a row for each cause. The exceptions to it are in judge.go.
 var policies = map[store.Cause]Policy{
 	store.Complete: {Otherwise: backlog.StateQueued},
 
@@ -156,7 +156,7 @@ func (a Allowance) counter(used *store.Used, c config.Config) (count *int, limit
 	case Restarts:
 		return &used.Restarts, maxRestarts
 	}
-	return new(int), 0
+	return new(int), 0 // NoAllowance is always used up
 }
 
 // spend takes one from an allowance, and reports whether there was one to take.

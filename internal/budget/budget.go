@@ -5,7 +5,7 @@ package budget
 
 import "fmt"
 
-// cent is the least that a session is started with. Less than half of one rounds to nothing.
+// cent is the unit of a cap. Less than half of one rounds to nothing, and starts no session.
 const cent = 0.01
 
 // Budget is a setting's limit, and what has been taken from it. The zero value has no limit.

@@ -46,7 +46,7 @@ type Bill struct {
 }
 
 // bill turns the error with which the work ended into Bill.Stopped, so that what has been paid for is still shown.
-// It returns the error instead if nothing was spent, and it is not a want of money, time or a reply.
+// If no session ran it returns the error instead, unless that is a query.Failure or an interruption.
 func (e *Evaluator) bill(ctx context.Context, err error) (Bill, error) {
 	b := Bill{Cost: e.spent, BudgetUSD: e.budget.Limit}
 	failure, unanswered := errors.AsType[*query.Failure](err)

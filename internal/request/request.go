@@ -41,7 +41,7 @@ const (
 	KindDo   = "do"
 )
 
-// Request is what was asked for. It never changes.
+// Request is what was asked for. It does not change once the run has started.
 type Request struct {
 	// ID is letters, digits, dashes and underscores. By default one is made up.
 	ID     string `json:"id"`

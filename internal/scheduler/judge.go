@@ -7,7 +7,6 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/config"
 	"autobuild/internal/crash"
 	"autobuild/reaper"
 )
@@ -57,7 +56,7 @@ func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding
 // noteObstacle remembers what work waits for, so that it is not tried again before that has changed.
 func (l *loop) noteObstacle(r *store.Record, f *reaper.Finding) {
 	switch {
-	case f.RedBase && l.p.Config.Integration == config.ModeAutoMerge:
+	case f.RedBase && l.strategy.SharedLane():
 		l.redAt = f.Against
 	case f.RedBase: // the work may stand on other work in review
 		l.redAt = l.base.Base

@@ -40,9 +40,10 @@ func (b *board) schedule() (starts []start, held error) {
 		if c.MaxIterations > 0 && b.started >= c.MaxIterations {
 			return starts, fmt.Errorf("the max_iterations of %d are used up", c.MaxIterations)
 		}
-		// A budget that is used up holds back every task, even one that must wait anyway.
-		mustWait := slices.ContainsFunc(b.busy, func(j int) bool { return b.clash(i, j) })
-		if mustWait && !b.budget.UsedUp() {
+		if _, err := b.budget.Share(1); err != nil { // even a task that must wait anyway is held back by this
+			return starts, err
+		}
+		if slices.ContainsFunc(b.busy, func(j int) bool { return b.clash(i, j) }) {
 			continue
 		}
 		limit, err := b.reserve(free, b.spentOn(i))

@@ -22,7 +22,7 @@ type Overview struct {
 	Counts   map[backlog.State]int `json:"counts"`
 	Run      *Run                  `json:"run,omitempty"`
 
-	CarryOn  string             `json:"-"` // the command that drains them
+	CarryOn  string             `json:"-"` // the command that runs them
 	Snapshot workspace.Snapshot `json:"-"` // its Tasks line up with Tasks
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
-	"autobuild/internal/budget"
 	"autobuild/internal/request"
 )
 
@@ -24,7 +23,7 @@ type job struct {
 	// Withdrawn is why its next step is to end it.
 	Withdrawn string `json:"withdrawn,omitempty"`
 
-	// These are set once, as it first starts.
+	// These are set as it first starts. A lowered daily budget can lower BudgetUSD later.
 	Personality string           `json:"personality,omitempty"`
 	Request     *request.Request `json:"request,omitempty"` // of a review, only its prompt and base
 	BudgetUSD   float64          `json:"budget_usd,omitempty"`
@@ -60,7 +59,7 @@ func (j *job) addPerson(login string) {
 }
 
 // leftUSD is what remains of its budget.
-func (j *job) leftUSD() float64 { return budget.AtMost(j.BudgetUSD).Less(j.CostUSD).USD() }
+func (j *job) leftUSD() float64 { return max(0, j.BudgetUSD-j.CostUSD) }
 
 func (j *job) live() bool { return !j.Over && j.Withdrawn == "" }
 

@@ -27,9 +27,10 @@ type outcome struct {
 	Review    *forge.NewReview
 
 	// These are of an implementation that is done.
-	PR      int // 0 if nothing was changed
-	Commit  string
-	Summary string `json:"Account"` // of the result, or of why there is none
+	PR     int // 0 if nothing was changed
+	Commit string
+	// Summary is of the result, or of why there is none. Its key is the one in stored outcomes.
+	Summary string `json:"Account"`
 }
 
 // settle acts on a worker's outcome, under the state's lock. stopped says that the worker was told to stop.

@@ -14,7 +14,7 @@ type state struct {
 	// Since is from when the next poll asks for changes.
 	Since   time.Time       `json:"since,omitzero"`
 	Threads map[int]*thread `json:"threads"`
-	Jobs    []*job          `json:"jobs"` // that have not ended, oldest first
+	Jobs    []*job          `json:"jobs"` // in the order of their turns, until their end is posted
 	Spend   spend           `json:"spend"`
 }
 

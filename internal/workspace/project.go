@@ -187,7 +187,7 @@ func (p *Project) BaseRef() string {
 // HasConfig reports whether the settings came from a file, and not from the defaults alone.
 func (p *Project) HasConfig() bool { return p.configText != nil }
 
-// CarryOn is the command that drains these tasks.
+// CarryOn is the command that runs these tasks.
 func (p *Project) CarryOn() string {
 	if p.Request != "" {
 		return "autobuild resume " + p.Request

@@ -37,8 +37,8 @@ func causeOf(end session.Ending, res *result) (cause store.Cause, reason string)
 	if cause == "" && end.ExitedWell { // such an agent need not write a result
 		return store.Complete, ""
 	}
-	agentGaveOut := cause == "" || cause == store.NoResult && end.Cut == ""
-	if !agentGaveOut {
+	isExplained := end.Cut != "" || cause != "" && cause != store.NoResult // by a cut, or by its account
+	if isExplained {
 		return cause, cmp.Or(detail, cutWords[cause])
 	}
 	reason = cmp.Or(failureWords[end.Failure], "the agent wrote no valid "+ResultFile)
