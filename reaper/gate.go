@@ -20,15 +20,6 @@ type Gate interface {
 	Inspect(context.Context, Work) (*Finding, error)
 }
 
-// WorkGate is a Gate that is slow, or costs money. It runs in the background, once for each piece of work.
-type WorkGate interface {
-	Gate
-	// Recall returns what Inspect has found of a record's work, if it has decided. It must be quick.
-	// The scheduler acts on this alone, and runs Inspect until the gate has decided, so Inspect must keep its result.
-	// A gate that costs money keeps it in the record, so that a kill repeats no paid call.
-	Recall(*store.Record) (f *Finding, decided bool)
-}
-
 // Work is what a gate is shown.
 type Work struct {
 	Task   *backlog.Task
@@ -47,18 +38,8 @@ type Work struct {
 	Backlog string     // the commit that holds the task's file and the goal
 }
 
-// Gates stand between finished work and the checks. They are asked in order, and the first finding wins.
-type Gates struct {
-	Work      []WorkGate // before the work joins the merge queue
-	Candidate []Gate     // on every merge that the queue makes, so they must be fast
-}
-
-// NewGates lists every gate. The verifier is passed in, since it starts sessions and this package cannot.
-func NewGates(verifier WorkGate) Gates {
-	return Gates{Work: []WorkGate{verifier}, Candidate: CandidateGates()}
-}
-
-// CandidateGates are the Candidate of NewGates.
+// CandidateGates lists the gates that look at every merge that the queue makes, so they must be fast.
+// They are asked in order, and the first finding wins.
 func CandidateGates() []Gate {
 	return []Gate{diffGate{}, sizeGate{}, markerGate{}, linkGate{}, protectedGate{}}
 }
@@ -72,18 +53,6 @@ func Inspect(ctx context.Context, gates []Gate, w Work) (*Finding, error) {
 		}
 		if f != nil {
 			return f, nil
-		}
-	}
-	return nil, nil
-}
-
-// Stopping returns the first work gate that a record's work has not passed, or nil if it has passed them all.
-// With no finding, that gate has yet to decide.
-func (g Gates) Stopping(r *store.Record) (WorkGate, *Finding) {
-	for _, gate := range g.Work {
-		f, decided := gate.Recall(r)
-		if f != nil || !decided {
-			return gate, f
 		}
 	}
 	return nil, nil

@@ -147,12 +147,10 @@ type fixedGate struct {
 	name    string
 	finding *Finding
 	err     error
-	decided bool
 }
 
 func (g fixedGate) Name() string                                    { return g.name }
 func (g fixedGate) Inspect(context.Context, Work) (*Finding, error) { return g.finding, g.err }
-func (g fixedGate) Recall(*store.Record) (*Finding, bool)           { return g.finding, g.decided }
 
 func TestTheFirstFindingWinsAndAnErrorPassesNothing(t *testing.T) {
 	first, broken := Find(store.NoDiff, "first"), errors.New("broken")
@@ -164,22 +162,5 @@ func TestTheFirstFindingWinsAndAnErrorPassesNothing(t *testing.T) {
 	_, err := Inspect(t.Context(), gates[2:], w)
 	if !errors.Is(err, broken) || err.Error() != "the scan could not look at a: broken" {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestWorkStopsAtTheFirstGateThatItHasNotPassed(t *testing.T) {
-	passed, pending := fixedGate{decided: true}, fixedGate{name: "pending"}
-	rejected := fixedGate{finding: Find(store.VerifierRejected, "no"), decided: true}
-	for _, c := range []struct {
-		gates []WorkGate
-		want  WorkGate
-	}{
-		{[]WorkGate{passed, passed}, nil},
-		{[]WorkGate{passed, pending, rejected}, pending},
-		{[]WorkGate{rejected, pending}, rejected},
-	} {
-		if got, _ := (Gates{Work: c.gates}).Stopping(&store.Record{}); got != c.want {
-			t.Errorf("of %v it stops at %v", c.gates, got)
-		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // gateRuns are the work gates, which finished work passes before it joins the merge queue.
 type gateRuns struct {
-	reaper.Gates
+	reaper.WorkGates
 	running     map[string]gateRun // by task
 	down        bool               // they cannot work in this run
 	unbilledUSD float64            // what they have cost outside any run
@@ -45,7 +45,7 @@ func (g *gateRuns) reservedUSD() float64 {
 
 // dueGate is a gate that has yet to look at a record's work.
 type dueGate struct {
-	gate   reaper.WorkGate
+	gate   reaper.Gate
 	record *store.Record
 }
 
@@ -102,7 +102,7 @@ func (l *loop) judgeAtGates(ctx context.Context, finished []*store.Record) (due 
 	return due, nil
 }
 
-// startGate runs a gate in the background. The gate keeps what it finds, and the next decision recalls that.
+// startGate runs a gate in the background. The decision after its end acts on what it found.
 func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap) {
 	r := d.record
 	work := reaper.Work{
@@ -123,16 +123,22 @@ func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap
 	began := time.Now()
 	l.jobs.Go(func() {
 		defer cancel()
+		var finding *reaper.Finding
 		var failure error
 		work.Changes, failure = verifier.Changes(l.p, r.Fork, r.Work)
 		if failure == nil {
-			_, failure = d.gate.Inspect(ctx, work)
+			finding, failure = d.gate.Inspect(ctx, work)
 		}
-		l.mail.Post(func() error { return l.gateEnded(d, began, failure) })
+		l.mail.Post(func() error {
+			if failure == nil {
+				l.gates.Remember(d.gate, r, finding)
+			}
+			return l.gateEnded(d, began, failure)
+		})
 	})
 }
 
-// gateEnded acts on a gate that could not decide. That is no fault of the work's, which stays queued.
+// gateEnded frees a gate's slot. If it could not decide, that is no fault of the work's, which stays queued.
 func (l *loop) gateEnded(d dueGate, began time.Time, failure error) error {
 	task := d.record.Task
 	delete(l.gates.running, task)

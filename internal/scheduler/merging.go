@@ -39,7 +39,7 @@ func (m *merging) look() {
 func (l *loop) startQueue(ctx, background context.Context) {
 	l.merging.queue = queue.New(l.p, queue.Options{
 		Strategy: l.strategy,
-		Gates:    l.gates.Candidate,
+		Gates:    reaper.CandidateGates(),
 		Checker:  l.checker,
 		Listener: listener{l, ctx},
 		Events:   l.Events,

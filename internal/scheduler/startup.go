@@ -138,7 +138,7 @@ func (l *loop) loadPromptAndGates() (err error) {
 		return err
 	}
 	verifierGate, err := verifier.NewGate(l.p, l.Events)
-	l.gates.Gates = reaper.NewGates(verifierGate)
+	l.gates.WorkGates = reaper.NewWorkGates(verifierGate)
 	return err
 }
 

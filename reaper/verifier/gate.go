@@ -25,7 +25,7 @@ func Choice(c config.Config) session.Choice {
 	return session.Choice{Agent: c.VerifierAgent, Model: c.VerifierModel}.Complete(c)
 }
 
-// Gate is the verifier, as a reaper.WorkGate. It keeps its verdict in the task's record.
+// Gate is the verifier, as a reaper.Recaller. It keeps its verdict in the task's record.
 type Gate struct {
 	p      *workspace.Project
 	prompt prompt.Prompt
@@ -41,7 +41,7 @@ func NewGate(p *workspace.Project, events event.Sink) (*Gate, error) {
 // Name implements reaper.Gate.
 func (g *Gate) Name() string { return Kind }
 
-// Recall implements reaper.WorkGate.
+// Recall implements reaper.Recaller.
 func (g *Gate) Recall(r *store.Record) (f *reaper.Finding, decided bool) {
 	if !g.mustJudge(r) {
 		return nil, true
