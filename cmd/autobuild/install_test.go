@@ -67,6 +67,9 @@ func runsTheDemo(t *testing.T, w *world.World, binary string) {
 
 // The nightly workflow installs as the README says to, so its step is the one that is run.
 func TestInstallFromAClone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the program")
+	}
 	t.Parallel()
 	if _, err := os.Stat(checkout(t) + "/.git"); err != nil {
 		t.Skip("this copy of the source is not a git repository")

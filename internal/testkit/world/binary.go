@@ -2,7 +2,6 @@ package world
 
 import (
 	"context"
-	"flag"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -20,19 +19,19 @@ var builds struct {
 	paths map[string]string
 }
 
-// Main runs a package's end-to-end tests, and removes the binaries that they built. With -short it runs none.
+// Main runs a package's tests, and removes the binaries that they built.
 func Main(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		return
-	}
 	defer func() { _ = os.RemoveAll(builds.dir) }() // at worst a temporary folder is left
 	m.Run()
 }
 
 // Build builds a command of this module once per test process, and returns its path.
-func Build(t TB, command string, flags ...string) string {
+// With -short it skips the test, so that no end-to-end test is among the fast ones.
+func Build(t testing.TB, command string, flags ...string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it starts the built program")
+	}
 	builds.Lock()
 	defer builds.Unlock()
 	key := command + strings.Join(flags, "")
@@ -66,7 +65,7 @@ func makeBuildDir() error {
 }
 
 // Binary is autobuild with its crash points, and with the race detector if the tests have it.
-func Binary(t TB) string {
+func Binary(t testing.TB) string {
 	race := debug.BuildSetting{Key: "-race", Value: "true"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, race) {
 		return Build(t, "autobuild", "-tags=crashpoints", "-race")
@@ -75,7 +74,7 @@ func Binary(t TB) string {
 }
 
 // FastBinary is Binary without the race detector, for tests that start it hundreds of times.
-func FastBinary(t TB) string { return Build(t, "autobuild", "-tags=crashpoints") }
+func FastBinary(t testing.TB) string { return Build(t, "autobuild", "-tags=crashpoints") }
 
 // GoEnv lets a world use this machine's Go caches, and no network.
 var GoEnv = sync.OnceValue(func() []string {
