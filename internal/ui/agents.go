@@ -12,8 +12,12 @@ import (
 
 // Agents prints each agent with its version and its login.
 func (u *UI) Agents(agents []doctor.Agent) {
+	width := 20
+	for _, a := range agents {
+		width = max(width, len(agentName(a)))
+	}
 	row := func(name, version, cost, login string) {
-		u.Say("%s  %s  %s  %s", pad(name, 20), pad(version, 9), pad(cost, 4), text.Line(login))
+		u.Say("%s  %s  %s  %s", pad(name, width), pad(version, 9), pad(cost, 4), text.Line(login))
 	}
 	row("AGENT", "VERSION", "COST", "LOGIN")
 	for _, a := range agents {

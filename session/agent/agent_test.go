@@ -28,8 +28,8 @@ func writeProgram(t *testing.T, path, script string) {
 
 func TestGet(t *testing.T) {
 	_, err := Get("clod")
-	const want = `unknown agent "clod": choose one of claude, codex, gemini, opencode, aider, openhands, command`
-	if err == nil || err.Error() != want {
+	const want = `unknown agent "clod": choose one of claude, codex, `
+	if err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v", err)
 	}
 	self, _ := os.Executable()

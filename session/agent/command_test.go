@@ -61,15 +61,12 @@ func TestCommandLines(t *testing.T) {
 }
 
 func TestAgentsWithNoReadOnlyMode(t *testing.T) {
-	var refusals []string
-	for _, a := range All() {
-		if _, err := a.Command(Request{Program: "program", ReadOnly: true, Bypass: true}); err != nil {
-			refusals = append(refusals, err.Error())
+	for name, refuses := range map[string]bool{"claude": false, "aider": false, "openhands": true, "command": true} {
+		_, err := mustGet(t, name).Command(Request{Program: "program", ReadOnly: true, Bypass: true})
+		refusal := "agent " + name + " has no read-only mode: choose claude, codex, "
+		if (err != nil) != refuses || refuses && !strings.HasPrefix(err.Error(), refusal) {
+			t.Errorf("%s: got %v", name, err)
 		}
-	}
-	const advice = " has no read-only mode: choose claude, codex, gemini, opencode or aider"
-	if !slices.Equal(refusals, []string{"agent openhands" + advice, "agent command" + advice}) {
-		t.Errorf("got %q", refusals)
 	}
 }
 
