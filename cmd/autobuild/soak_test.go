@@ -206,7 +206,9 @@ func (s *soak) play() {
 			s.task(fmt.Sprint("late", i), faults[u.Pick%len(faults)])
 			s.commit(fmt.Sprintf("tasks/late%d.md", i))
 		case "stash":
-			s.try(`git stash store --quiet "$(git stash create)"`)
+			// Git stash reads the index before it locks it, and so can undo the write of any git command beside it.
+			s.try(`export GIT_INDEX_FILE="$WORLD/index"; cp .git/index "$GIT_INDEX_FILE" &&
+				git stash store --quiet "$(git stash create)"`)
 		case "gc":
 			s.try("git gc --quiet")
 		case "delete the logs":
