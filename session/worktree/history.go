@@ -115,6 +115,48 @@ func (s *Slot) cleanHistory(ctx context.Context, of Session, head string) (Saved
 	return saved, err
 }
 
+// cleanSnapshot does for uncommitted files what cleanHistory does for commits. After `git reset main` the last
+// commit may have all of main's changes while the files lack them, and the snapshot would be their deletion.
+func (s *Slot) cleanSnapshot(ctx context.Context, of Session, committed, saved Saved) (Saved, error) {
+	tookInOthers := slices.ContainsFunc(committed.StandsOn, func(base string) bool { return base != of.Since })
+	if saved.Work == committed.Work || !tookInOthers {
+		return saved, nil
+	}
+	h, err := s.readHistory(committed.Head)
+	if err != nil {
+		return saved, err
+	}
+	h.bases = committed.StandsOn
+	parents, err := s.trueParents(ctx, of, h, saved.Work)
+	if err != nil || slices.Equal(parents, h.bases) {
+		return saved, err
+	}
+	changes, err := s.repo().Diff(parents[0], saved.Work)
+	if err != nil {
+		return saved, err
+	}
+	changed := git.Paths(changes)
+	commit, err := s.repo().ReadCommit(saved.Work)
+	if err != nil {
+		return saved, err
+	}
+	beingMerged := commit.Parents[1:]
+	parents = append(parents, beingMerged...)
+	message := of.Message
+	if len(h.own) > 0 {
+		message = h.message()
+	}
+	work, err := s.repo().Author(ctx).Commit(ctx, git.Commit{Tree: commit.Tree, Parents: parents, Message: message})
+	if err != nil {
+		return saved, err
+	}
+	isUnchanged := func(name string) bool { return !slices.Contains(changed, name) }
+	saved.Leftovers = slices.DeleteFunc(saved.Leftovers, isUnchanged)
+	saved.Head, saved.Work = work, work
+	saved.StandsOn = parents
+	return saved, nil
+}
+
 func (h history) message() string {
 	var messages []string
 	for _, c := range slices.Backward(h.own) {

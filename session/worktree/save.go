@@ -59,7 +59,12 @@ func (s *Slot) Save(ctx context.Context, of Session) (Saved, error) {
 		return Saved{Head: head}, err
 	}
 	if git.Exists(s.Git.Dir) {
+		committed := saved
 		saved, err = s.saveFiles(ctx, saved, of, merging)
+		if err != nil {
+			return saved, err
+		}
+		saved, err = s.cleanSnapshot(ctx, of, committed, saved)
 		if err != nil {
 			return saved, err
 		}
