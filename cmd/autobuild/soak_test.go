@@ -41,7 +41,7 @@ var faults = []string{
 	`commit; git fetch -q "$WORLD/repo" main && git reset -q --soft FETCH_HEAD`,
 	`commit; git fetch -q "$WORLD/repo" main && { git merge -q --no-edit FETCH_HEAD || git merge --abort; }`,
 	`commit; write "more-$ID"; git add -A; git commit -q --amend -m Amended`,
-	`commit; write "aside-$ID"; git stash -qu`,
+	`commit && write "aside-$ID" && git stash -qu`, // if the commit is killed, the stash would take the work too
 	`git stash pop -q; git config core.hooksPath /dev/null; git update-index --assume-unchanged notes.txt`,
 }
 
