@@ -26,7 +26,7 @@ func (s Store) swap(updates ...git.Update) (err error) {
 		}
 		if now, readErr := s.Repo.Resolve(first.Ref); readErr == nil {
 			if now == first.New {
-				return nil // git was killed after it had done the work
+				return s.finishSwap(updates[1:]) // git was killed once it had begun to write
 			}
 			if now != first.Old {
 				return ErrStale
@@ -37,6 +37,17 @@ func (s Store) swap(updates ...git.Update) (err error) {
 		}
 	}
 	return err
+}
+
+// finishSwap makes the rest of a transaction's updates, which git writes one by one.
+// A ref that someone else has moved since stays as it is.
+func (s Store) finishSwap(rest []git.Update) error {
+	for _, u := range rest {
+		if err := s.swap(u); err != nil && !errors.Is(err, ErrStale) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Seed sets a task's record and branch to another repository's, whatever they were. "" deletes.

@@ -149,3 +149,16 @@ func TestTaskCache(t *testing.T) {
 		t.Errorf("another folder gets %v", got)
 	}
 }
+
+func TestATransactionThatGitLeftHalfDoneIsFinished(t *testing.T) {
+	s := newStore(t)
+	commit := gittest.Commit(t, s.Repo, gittest.Files{"a": "1"})
+	record := git.Update{Ref: tasksPrefix + "a", New: commit}
+	deletion := git.Update{Ref: BranchRef("a"), Old: commit}
+	must(t, s.Repo.SetRef(record.Ref, commit))
+	must(t, s.Repo.SetRef(deletion.Ref, commit))
+	must(t, s.swap(record, deletion))
+	if tip, err := s.Repo.Resolve(deletion.Ref); tip != "" || err != nil {
+		t.Errorf("the branch is still at %q (%v)", tip, err)
+	}
+}
