@@ -40,6 +40,32 @@ func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Reco
 	})
 }
 
+// DeleteLandedBranches deletes the branches that RecordDone would have. Git writes the record
+// and deletes the branch one after the other, so a kill can come between them.
+func DeleteLandedBranches(ctx context.Context, p *workspace.Project, records []*store.Record) error {
+	checkedOut, err := p.Pool.CheckedOutElsewhere(ctx)
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		if p.Own(r) == nil || r.State != backlog.StateDone || checkedOut[r.BranchRef()] {
+			continue
+		}
+		deletion, err := branchDeletion(ctx, p.Repo, r)
+		if err != nil {
+			return err
+		}
+		if len(deletion) == 0 {
+			continue
+		}
+		err = p.Covered(r.Base, []string{"packed-refs"}, func() error { return p.MoveBranch(r, deletion[0].Old, "") })
+		if err != nil && !errors.Is(err, store.ErrStale) {
+			return err
+		}
+	}
+	return nil
+}
+
 // branchDeletion is the update that deletes a landed task's branch. There is none if a person has added to it.
 func branchDeletion(ctx context.Context, repo *git.Repo, r *store.Record) ([]git.Update, error) {
 	tip, err := repo.Resolve(r.BranchRef())

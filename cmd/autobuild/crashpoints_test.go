@@ -107,3 +107,14 @@ rm -f broken-a; mark go`)
 		}
 	}
 }
+
+func TestKillBetweenALandingsRecordAndItsBranch(t *testing.T) {
+	t.Parallel()
+	n := newNight(t)
+	n.task("a", "")
+	n.begin()
+	n.Write("../crash/landing-recorded", "kill")
+	n.Start("run").Code()
+	n.Git("branch", "autobuild/a", "main^2^") // as if git had not come to delete it
+	n.finish()
+}

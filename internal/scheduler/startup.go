@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/integrate/pr"
 	"autobuild/integrate/queue"
@@ -72,6 +73,11 @@ func (l *loop) recover(ctx context.Context) (err error) {
 	}
 	if err := integrate.Recover(ctx, l.p); err != nil {
 		return err
+	}
+	if l.run.Open() {
+		if err := integrate.DeleteLandedBranches(ctx, l.p, store.Sorted(l.records)); err != nil {
+			return err
+		}
 	}
 	for task, r := range l.records {
 		started := r.Running()
