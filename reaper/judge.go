@@ -26,10 +26,10 @@ func Judge(r *store.Record, f Finding, c config.Config) Policy {
 	v.overrule(r, c)
 
 	const mostFiles = 200
-	r.Set(v.state, v.cause, text.Head(v.reason, 8<<10))
-	r.Evidence = f.Evidence
-	r.Files = f.Files[:min(len(f.Files), mostFiles)]
-	r.Hung = f.Hung
+	brief := f.Brief
+	brief.Cause, brief.Reason = v.cause, text.Head(v.reason, 8<<10)
+	brief.Files = f.Files[:min(len(f.Files), mostFiles)]
+	r.SetBrief(v.state, brief)
 	r.Against = f.Against
 	return p
 }

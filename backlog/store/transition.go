@@ -7,6 +7,12 @@ func (r *Record) Set(state backlog.State, cause Cause, reason string) {
 	r.Standing = Standing{State: state, Cause: cause, Reason: reason}
 }
 
+// SetBrief is Set with all that Brief will tell the next session.
+func (r *Record) SetBrief(state backlog.State, b Brief) {
+	r.Set(state, b.Cause, b.Reason)
+	r.Evidence, r.Files, r.Hung = b.Evidence, b.Files, b.Hung
+}
+
 // ResetForRetry makes the task ready to run, with its allowances whole.
 func (r *Record) ResetForRetry() {
 	r.LeaveClosedPR()

@@ -58,11 +58,7 @@ func undoStart(r *store.Record) {
 	r.Sessions--
 	r.Attempts--
 	r.Run.Sessions--
-	brief := r.Session.For
-	r.Set(backlog.StateTodo, brief.Cause, brief.Reason)
-	r.Evidence = brief.Evidence
-	r.Files = brief.Files
-	r.Hung = brief.Hung
+	r.SetBrief(backlog.StateTodo, r.Session.For)
 	if r.Hold {
 		r.State = backlog.StateHeld
 		r.Reason = "you stopped it"
