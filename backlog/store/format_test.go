@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"autobuild/internal/git"
+	"autobuild/internal/testkit/gittest"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/*.json, after adding a field")
@@ -26,23 +27,23 @@ func TestReleasedRecordsAreWrittenBackTheSame(t *testing.T) {
 	s := newStore(t)
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		must(t, err)
+		gittest.Must(t, err)
 		released := git.Commit{ID: "any", Message: string(data)}
 		var id string
 		if strings.HasPrefix(filepath.Base(file), "run") {
 			var r Run
-			must(t, decode(file, released, &r))
-			must(t, s.SaveRun(&r))
+			gittest.Must(t, decode(file, released, &r))
+			gittest.Must(t, s.SaveRun(&r))
 			id = r.commit
 		} else {
 			var r Record
-			must(t, decode(file, released, &r))
+			gittest.Must(t, decode(file, released, &r))
 			subject, _, _ := strings.Cut(released.Message, "\n")
 			id, err = s.writeCommit(subject, r, nil)
-			must(t, err)
+			gittest.Must(t, err)
 		}
 		written, err := s.Repo.ReadCommit(id)
-		must(t, err)
+		gittest.Must(t, err)
 		if written.Message != released.Message {
 			t.Errorf("%s is written back as\n%s", file, written.Message)
 		}
@@ -58,14 +59,14 @@ func TestEveryFieldKeepsItsKey(t *testing.T) {
 	} {
 		fill(reflect.ValueOf(value).Elem(), "")
 		got, err := json.MarshalIndent(value, "", " ")
-		must(t, err)
+		gittest.Must(t, err)
 		got = append(got, '\n')
 		file := filepath.Join("testdata", name+".json")
 		if *update {
-			must(t, os.WriteFile(file, got, 0o666))
+			gittest.Must(t, os.WriteFile(file, got, 0o666))
 		}
 		want, err := os.ReadFile(file)
-		must(t, err)
+		gittest.Must(t, err)
 		if !bytes.Equal(got, want) {
 			t.Errorf("%s differs. A key may be added (go test -update), but never renamed. Got\n%s", file, got)
 		}

@@ -13,13 +13,6 @@ import (
 	"autobuild/internal/testkit/gittest"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newStore(t *testing.T) Store {
 	t.Helper()
 	return Store{Repo: gittest.New(t), OnBase: "main"}
@@ -29,7 +22,7 @@ func newStore(t *testing.T) Store {
 func newest(t *testing.T, s Store) *Record {
 	t.Helper()
 	r, err := s.Record("a")
-	must(t, err)
+	gittest.Must(t, err)
 	return r
 }
 
@@ -39,20 +32,20 @@ func TestAppendBuildsAChain(t *testing.T) {
 		t.Fatalf("a new task has the record %+v", r)
 	}
 	work, err := s.writeCommit("work", nil, nil)
-	must(t, err)
+	gittest.Must(t, err)
 	r := &Record{Task: "a", Base: "main", Output: Output{Work: work}}
-	must(t, s.Append(r, Started))
+	gittest.Must(t, s.Append(r, Started))
 	first := r.ID
-	must(t, s.Append(r, Exited, git.Update{Ref: BranchRef("a"), New: work}))
+	gittest.Must(t, s.Append(r, Exited, git.Update{Ref: BranchRef("a"), New: work}))
 
 	history, err := s.History("a")
-	must(t, err)
+	gittest.Must(t, err)
 	inOrder := len(history) == 2 && history[0].ID == first && history[1].ID == r.ID
 	if !inOrder || history[0].Kind != Started {
 		t.Errorf("the history is %+v", history)
 	}
 	c, err := s.Repo.ReadCommit(r.ID)
-	must(t, err)
+	gittest.Must(t, err)
 	if !strings.HasPrefix(c.Message, "a exited #2\n\n") || !slices.Equal(c.Parents, []string{first, work}) {
 		t.Errorf("the newest commit is %+v", c)
 	}
@@ -64,9 +57,9 @@ func TestAppendBuildsAChain(t *testing.T) {
 func TestAppendRefusesAStaleRecord(t *testing.T) {
 	s := newStore(t)
 	r := &Record{Task: "a", Base: "main"}
-	must(t, s.Append(r, Started))
+	gittest.Must(t, s.Append(r, Started))
 	stale := *r
-	must(t, s.Append(r, Exited))
+	gittest.Must(t, s.Append(r, Exited))
 	err := s.Append(&stale, Verdict, git.Update{Ref: BranchRef("a"), New: r.ID})
 	if !errors.Is(err, ErrStale) || newest(t, s).ID != r.ID {
 		t.Errorf("got %v", err)
@@ -82,13 +75,14 @@ func TestUpdateStartsAgainAfterALostRace(t *testing.T) {
 	r, err := s.Update("a", Steered, func(r *Record) error {
 		calls++
 		if calls == 1 {
-			must(t, s.Append(&Record{Task: "a", Base: "main", Steering: Steering{Notes: []string{"theirs"}}}, Steered))
+			theirs := &Record{Task: "a", Base: "main", Steering: Steering{Notes: []string{"theirs"}}}
+			gittest.Must(t, s.Append(theirs, Steered))
 		}
 		r.Base = "main"
 		r.Notes = append(r.Notes, "ours")
 		return nil
 	})
-	must(t, err)
+	gittest.Must(t, err)
 	if got := newest(t, s); calls != 2 || got.ID != r.ID || !slices.Equal(got.Notes, []string{"theirs", "ours"}) {
 		t.Errorf("after %d calls the record is %+v", calls, got)
 	}
@@ -102,15 +96,15 @@ func TestUpdateStartsAgainAfterALostRace(t *testing.T) {
 func TestEachBaseKeepsItsOwnRecord(t *testing.T) {
 	s := newStore(t)
 	onMain := &Record{Task: "a", Base: "main"}
-	must(t, s.Append(onMain, Started))
+	gittest.Must(t, s.Append(onMain, Started))
 	onDev := newest(t, s)
 	onDev.Rebase("dev")
-	must(t, s.Append(onDev, Steered))
-	must(t, s.Append(onMain, Exited)) // what dev wrote does not make it stale
+	gittest.Must(t, s.Append(onDev, Steered))
+	gittest.Must(t, s.Append(onMain, Exited)) // what dev wrote does not make it stale
 	for base, want := range map[string]*Record{"main": onMain, "dev": onDev} {
 		s.OnBase = base
 		records, err := s.Records(t.Context(), nil)
-		must(t, err)
+		gittest.Must(t, err)
 		if got := records["a"]; got.ID != want.ID || len(got.Others) != 1 {
 			t.Errorf("on %s the record is %+v", base, got)
 		}
@@ -127,7 +121,7 @@ func TestRunAt(t *testing.T) {
 	for i, id := range []string{"first", "second"} {
 		r = r.Next(id, "")
 		r.Start = day(10 + 10*i)
-		must(t, s.SaveRun(r))
+		gittest.Must(t, s.SaveRun(r))
 	}
 	for n, want := range map[int]string{5: "", 10: "first", 19: "first", 25: "second"} {
 		if got, err := s.RunAt("main", day(n)); err != nil || got.ID != want {
@@ -140,7 +134,7 @@ func TestTaskCache(t *testing.T) {
 	repo := newStore(t).Repo
 	want := map[git.Named]*backlog.Task{{Name: "a.md"}: backlog.Parse("a.md", []byte("---\nstatus: odd\n---\n"))}
 	reader := &TaskReader{repo: repo, dir: "tasks"}
-	must(t, reader.saveCache(want))
+	gittest.Must(t, reader.saveCache(want))
 	if got := reader.loadCache(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -155,9 +149,9 @@ func TestATransactionThatGitLeftHalfDoneIsFinished(t *testing.T) {
 	commit := gittest.Commit(t, s.Repo, gittest.Files{"a": "1"})
 	record := git.Update{Ref: tasksPrefix + "a", New: commit}
 	deletion := git.Update{Ref: BranchRef("a"), Old: commit}
-	must(t, s.Repo.SetRef(record.Ref, commit))
-	must(t, s.Repo.SetRef(deletion.Ref, commit))
-	must(t, s.swap(record, deletion))
+	gittest.Must(t, s.Repo.SetRef(record.Ref, commit))
+	gittest.Must(t, s.Repo.SetRef(deletion.Ref, commit))
+	gittest.Must(t, s.swap(record, deletion))
 	if tip, err := s.Repo.Resolve(deletion.Ref); tip != "" || err != nil {
 		t.Errorf("the branch is still at %q (%v)", tip, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/status"
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/testkit/projecttest"
 	"autobuild/internal/workspace"
 )
@@ -28,9 +29,9 @@ func newProject(t *testing.T) *workspace.Project {
 func rowOf(t *testing.T, p *workspace.Project, task string) status.Row {
 	t.Helper()
 	overview, err := status.Read(t.Context(), p, false)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	row, err := overview.Row(task)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	return row
 }
 
@@ -44,14 +45,14 @@ func wantRefusal(t *testing.T, err error, message string) {
 func TestStopHoldsATaskUntilItIsRetried(t *testing.T) {
 	p := newProject(t)
 	before := rowOf(t, p, "open")
-	projecttest.Must(t, StopTask(t.Context(), p, before))
+	gittest.Must(t, StopTask(t.Context(), p, before))
 	stopped := rowOf(t, p, "open")
 	if stopped.State != backlog.StateHeld || stopped.Next != "autobuild retry open" {
 		t.Fatalf("after a stop: %+v", stopped)
 	}
 	wantRefusal(t, Retry(p, before, "", false), "has just moved on")
 
-	projecttest.Must(t, Retry(p, stopped, " Use the cache \n", false))
+	gittest.Must(t, Retry(p, stopped, " Use the cache \n", false))
 	retried := rowOf(t, p, "open")
 	if retried.State != backlog.StateTodo || !slices.Equal(retried.Record.Notes, []string{"Use the cache"}) {
 		t.Errorf("after a retry: %s, with the notes %q", retried.State, retried.Record.Notes)
@@ -68,7 +69,7 @@ func TestAnswerQuotesTheQuestion(t *testing.T) {
 	_, err := Approve(t.Context(), p, asking)
 	wantRefusal(t, err, "has no work to approve")
 
-	projecttest.Must(t, Answer(p, asking, "8080"))
+	gittest.Must(t, Answer(p, asking, "8080"))
 	want := []string{"A session asked: Which port?\nThe answer: 8080"}
 	if got := rowOf(t, p, "open").Record.Notes; !slices.Equal(got, want) {
 		t.Errorf("the notes are %q", got)
@@ -79,7 +80,7 @@ func TestActionsRefuseTheWrongState(t *testing.T) {
 	p := newProject(t)
 	open, landed := rowOf(t, p, "open"), rowOf(t, p, "landed")
 	base, err := p.Snapshot()
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 
 	wantRefusal(t, Retry(p, landed, "", false), "nothing to retry")
 	wantRefusal(t, Retry(p, rowOf(t, p, "held"), "", false), "held by its file")
@@ -96,24 +97,24 @@ func TestActionsRefuseTheWrongState(t *testing.T) {
 
 func TestCleanTakesUnlandedWorkOnlyWithAll(t *testing.T) {
 	p := newProject(t)
-	projecttest.Must(t, StopTask(t.Context(), p, rowOf(t, p, "open")))
+	gittest.Must(t, StopTask(t.Context(), p, rowOf(t, p, "open")))
 	var logs []string
 	for _, name := range []string{"landed-1", "landed-1.judge-ab-1", "landed" + store.VerifyMark + "ab-1", "open-1"} {
 		logs = append(logs, filepath.Join(config.SessionsDir, name))
-		projecttest.Must(t, workspace.WriteFile(filepath.Join(p.Path(config.SessionsDir), name, "log"), nil))
+		gittest.Must(t, workspace.WriteFile(filepath.Join(p.Path(config.SessionsDir), name, "log"), nil))
 	}
 
 	some, err := FindLitter(t.Context(), p, false)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	if !slices.Equal(some.Logs, logs[:3]) || len(some.Work) > 0 {
 		t.Errorf("without all: %+v", some)
 	}
 	all, err := FindLitter(t.Context(), p, true)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	if !slices.Equal(all.Logs, logs) || !slices.Equal(all.Work, []string{"open"}) {
 		t.Errorf("with all: %+v", all)
 	}
-	projecttest.Must(t, all.Remove(t.Context(), p))
+	gittest.Must(t, all.Remove(t.Context(), p))
 	if row := rowOf(t, p, "open"); row.State != backlog.StateTodo {
 		t.Errorf("after the clean the task is %s", row.State)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/testkit/projecttest"
 	"autobuild/internal/workspace"
 )
@@ -14,7 +15,7 @@ func examine(t *testing.T, p *workspace.Project, check string, o Options) string
 	t.Helper()
 	o.Only = []string{check}
 	findings, err := Examine(t.Context(), p, o)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	var lines []string
 	for _, f := range findings {
 		lines = append(lines, string(f.Level)+" "+f.String())
@@ -50,7 +51,7 @@ func TestChecks(t *testing.T) {
 		if c.setting != "" {
 			settings = append(settings, c.setting)
 		}
-		projecttest.Must(t, p.Configure(t.Context(), settings))
+		gittest.Must(t, p.Configure(t.Context(), settings))
 		if got := examine(t, p, c.check, Options{}); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s with %q: got %q, want %q", c.check, c.setting, got, c.want)
 		}
@@ -59,8 +60,8 @@ func TestChecks(t *testing.T) {
 
 func TestPreflightRefusesADirtyCheckoutUnlessAllowed(t *testing.T) {
 	p := projecttest.New(t, nil)
-	projecttest.Must(t, workspace.WriteFile(p.Path("draft.txt"), nil))
-	projecttest.Must(t, workspace.WriteFile(p.Path("tasks/b.md"), []byte("# B\n")))
+	gittest.Must(t, workspace.WriteFile(p.Path("draft.txt"), nil))
+	gittest.Must(t, workspace.WriteFile(p.Path("tasks/b.md"), []byte("# B\n")))
 	var warnings []string
 	warn := func(warning string) { warnings = append(warnings, warning) }
 	o := Options{Only: []string{"backlog", "checkout"}}
@@ -76,7 +77,7 @@ func TestPreflightRefusesADirtyCheckoutUnlessAllowed(t *testing.T) {
 	}
 
 	o.AllowDirty = true
-	projecttest.Must(t, Preflight(t.Context(), p, o, warn))
+	gittest.Must(t, Preflight(t.Context(), p, o, warn))
 	if len(warnings) == 0 || !strings.Contains(warnings[0], "tasks/b.md") {
 		t.Errorf("the warnings are %q", warnings)
 	}

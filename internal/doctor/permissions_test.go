@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/testkit/projecttest"
 )
 
@@ -27,7 +28,7 @@ func TestRootIsWarnedOnlyOfAnAgentThatRefusesRoot(t *testing.T) {
 			files := map[string]string{"tasks/a.md": projecttest.Task("a", c.task)}
 			p := projecttest.New(t, files, "agent="+c.agent)
 			base, err := p.Snapshot()
-			projecttest.Must(t, err)
+			gittest.Must(t, err)
 			e := &exam{p: p, base: base, root: c.root}
 			e.permissions(t.Context())
 			if len(e.findings) != 1 || !strings.Contains(e.findings[0].Message, c.want) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"autobuild/internal/git"
+	"autobuild/internal/testkit/gittest"
 	"autobuild/session"
 )
 
@@ -51,32 +52,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestOnlyOneWorkerTakesAJob(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	supervisor, worker := newRemotes(t)
 	sent := supervisor.Ref("job")
-	must(t, sent.Push(ctx))
+	gittest.Must(t, sent.Push(ctx))
 	first := worker.Ref("job")
-	must(t, first.Fetch(ctx))
+	gittest.Must(t, first.Fetch(ctx))
 	second := *first
 
 	first.Worker, second.Worker = "first", "second"
-	must(t, first.Push(ctx))
+	gittest.Must(t, first.Push(ctx))
 	if err := second.Push(ctx); !errors.Is(err, ErrLost) {
 		t.Errorf("the second worker's push gives %v", err)
 	}
 	if err := sent.swap(ctx, ""); !errors.Is(err, ErrLost) {
 		t.Errorf("withdrawing a job that is taken gives %v", err)
 	}
-	must(t, sent.remove(ctx))
+	gittest.Must(t, sent.remove(ctx))
 	if err := first.Fetch(ctx); !errors.Is(err, ErrLost) {
 		t.Errorf("fetching a job that is removed gives %v", err)
 	}
@@ -87,15 +81,15 @@ func TestLogsArriveOnceAndOnlyByKnownNames(t *testing.T) {
 	supervisor, worker := newRemotes(t)
 	from, to := t.TempDir(), t.TempDir()
 	job, received := worker.Ref("job"), supervisor.Ref("job")
-	must(t, job.Push(t.Context()))
-	must(t, job.addLogPiece("unknown", []byte("x")))
+	gittest.Must(t, job.Push(t.Context()))
+	gittest.Must(t, job.addLogPiece("unknown", []byte("x")))
 	sent := Sent{}
 	logs := logMirror{path: func(name string) string { return filepath.Join(to, name) }}
 	for _, content := range []string{"one\n", "one\ntwo\n"} {
-		must(t, os.WriteFile(filepath.Join(from, session.StreamFile), []byte(content), 0o600))
+		gittest.Must(t, os.WriteFile(filepath.Join(from, session.StreamFile), []byte(content), 0o600))
 		job.AddLogs(from, sent)
-		must(t, job.Push(t.Context()))
-		must(t, received.Fetch(t.Context()))
+		gittest.Must(t, job.Push(t.Context()))
+		gittest.Must(t, received.Fetch(t.Context()))
 		logs.update(received)
 		if got, err := os.ReadFile(filepath.Join(to, session.StreamFile)); string(got) != content {
 			t.Errorf("got %q, %v, want %q", got, err, content)

@@ -11,25 +11,18 @@ import (
 	"autobuild/internal/workspace"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newEngine has the run branch of a request "a" with one task, in a repository with one commit.
 func newEngine(t *testing.T) *engine {
 	repo := gittest.New(t)
 	gittest.Run(t, repo, "commit", "--quiet", "--allow-empty", "--message=Start")
 	p, err := workspace.OpenRepo(t.Context(), repo.Dir)
-	must(t, err)
+	gittest.Must(t, err)
 	t.Cleanup(p.Close)
 	r := &Record{Request: Request{ID: "a", Kind: KindDo, Prompt: "Add it", NoPush: true}}
 	r.Tasks = []plan.Task{plan.SingleTask("", r.Prompt)}
 	e := &engine{Options: Options{Events: func(event.Event) {}}, p: p, r: r}
-	must(t, e.configure(t.Context()))
-	must(t, e.openBranch(t.Context()))
+	gittest.Must(t, e.configure(t.Context()))
+	gittest.Must(t, e.openBranch(t.Context()))
 	return e
 }
 
@@ -38,21 +31,21 @@ func addFile(t *testing.T, e *engine, branch, parent, name string) {
 	t.Helper()
 	repo := e.p.Repo
 	c, err := repo.ReadCommit(parent)
-	must(t, err)
+	gittest.Must(t, err)
 	blob, err := repo.Write("blob", []byte(name))
-	must(t, err)
+	gittest.Must(t, err)
 	tree, err := repo.Edit(c.Tree, map[string]git.Entry{name: {Mode: git.ModeFile, ID: blob}})
-	must(t, err)
+	gittest.Must(t, err)
 	commit, err := repo.WriteCommit(git.Commit{Tree: tree, Parents: []string{c.ID}, Message: "Add " + name + "\n"})
-	must(t, err)
-	must(t, repo.SetRef("refs/heads/"+branch, commit))
+	gittest.Must(t, err)
+	gittest.Must(t, repo.SetRef("refs/heads/"+branch, commit))
 }
 
 // wantHistory checks the subject and the files of each commit since the start, newest first.
 func wantHistory(t *testing.T, e *engine, tip, want string) {
 	t.Helper()
 	out, err := e.p.Repo.Run(t.Context(), "log", "--format=%s:", "--name-only", e.r.Start+".."+tip, "--")
-	must(t, err)
+	gittest.Must(t, err)
 	if got := strings.Join(strings.Fields(out), " "); got != want {
 		t.Errorf("%s has %q, want %q", tip, got, want)
 	}
@@ -61,20 +54,20 @@ func wantHistory(t *testing.T, e *engine, tip, want string) {
 func TestTheResultHasTheWorkAndNoTaskFiles(t *testing.T) {
 	e, ctx := newEngine(t), t.Context()
 	run, result := RunBranch("a"), ResultBranch("a")
-	must(t, e.stage(ctx))
-	must(t, e.stage(ctx))
+	gittest.Must(t, e.stage(ctx))
+	gittest.Must(t, e.stage(ctx))
 	wantHistory(t, e, run, "Plan 1 task: .autobuild-run/a/a-t1.md")
 
 	for _, name := range []string{"one", "two"} {
 		addFile(t, e, run, run, name)
-		must(t, e.copyResult(ctx))
-		must(t, e.showResult(ctx))
+		gittest.Must(t, e.copyResult(ctx))
+		gittest.Must(t, e.showResult(ctx))
 	}
 	wantHistory(t, e, result, "Add two: two Add one: one")
 
 	// A rewritten run branch is copied anew, and the result branch loses no commit for it.
 	addFile(t, e, run, run+"~2", "three")
-	must(t, e.copyResult(ctx))
+	gittest.Must(t, e.copyResult(ctx))
 	wantHistory(t, e, e.r.Head, "Add three: three")
 	wantError(t, "showResult", e.showResult(ctx), "has other commits")
 	wantHistory(t, e, result, "Add two: two Add one: one")

@@ -6,6 +6,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/testkit/gittest"
 	"autobuild/internal/testkit/projecttest"
 	"autobuild/internal/workspace"
 )
@@ -33,7 +34,7 @@ func TestRowsSayWhatToTypeNext(t *testing.T) {
 		projecttest.Record(t, p, c.id, store.Verdict, func(r *store.Record) { r.Set(c.state, c.cause, "") })
 	}
 	overview, err := Read(t.Context(), p, false)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	for i, c := range cases {
 		row := overview.Tasks[i]
 		if row.State != c.state || row.Next != c.next || row.NeedsPerson() != c.needsPerson {
@@ -47,9 +48,9 @@ func TestRowsSayWhatToTypeNext(t *testing.T) {
 
 func TestAnUncommittedEditChangesNoState(t *testing.T) {
 	p := projecttest.New(t, map[string]string{"tasks/a.md": projecttest.Task("a")})
-	projecttest.Must(t, workspace.WriteFile(p.Path("tasks/a.md"), []byte(projecttest.Task("a", "status: done"))))
+	gittest.Must(t, workspace.WriteFile(p.Path("tasks/a.md"), []byte(projecttest.Task("a", "status: done"))))
 	overview, err := Read(t.Context(), p, true)
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	if row := overview.Tasks[0]; row.State != backlog.StateTodo || !row.Uncommitted {
 		t.Errorf("got %+v", row)
 	}
@@ -59,12 +60,12 @@ func TestFollowSeesANewRecord(t *testing.T) {
 	p := projecttest.New(t, map[string]string{"tasks/a.md": projecttest.Task("a")})
 	read := Follow(t.Context(), p)
 	_, err := read()
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	projecttest.Record(t, p, "a", store.Verdict, func(r *store.Record) {
 		r.Set(backlog.StateBlocked, store.GaveUp, "")
 	})
 	overview, err := read()
-	projecttest.Must(t, err)
+	gittest.Must(t, err)
 	if got := overview.Tasks[0].State; got != backlog.StateBlocked {
 		t.Errorf("got %s", got)
 	}

@@ -35,7 +35,7 @@ func New(t *testing.T) *git.Repo {
 func tempDir(t *testing.T) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	Must(t, err)
 	return dir
 }
 
@@ -43,7 +43,7 @@ func tempDir(t *testing.T) string {
 func Run(t *testing.T, repo *git.Repo, args ...string) string {
 	t.Helper()
 	out, err := repo.Run(t.Context(), args...)
-	check(t, err)
+	Must(t, err)
 	return out
 }
 
@@ -62,20 +62,21 @@ func Commit(t *testing.T, repo *git.Repo, files Files, parents ...string) string
 		}
 		if blobs[content] == "" {
 			id, err := repo.Write("blob", []byte(content))
-			check(t, err)
+			Must(t, err)
 			blobs[content] = id
 		}
 		entry.ID = blobs[content]
 		entries[name] = entry
 	}
 	tree, err := repo.Edit("", entries)
-	check(t, err)
+	Must(t, err)
 	commit, err := repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: "Change\n"})
-	check(t, err)
+	Must(t, err)
 	return commit
 }
 
-func check(t *testing.T, err error) {
+// Must ends the test on an error.
+func Must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

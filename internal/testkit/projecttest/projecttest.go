@@ -17,14 +17,14 @@ func New(t *testing.T, files map[string]string, settings ...string) *workspace.P
 	t.Helper()
 	t.Setenv("AUTOBUILD_SANDBOX", "")
 	repo := gittest.New(t)
-	Must(t, workspace.WriteFile(filepath.Join(repo.Dir, config.Path), []byte("integration: auto-merge\n")))
+	gittest.Must(t, workspace.WriteFile(filepath.Join(repo.Dir, config.Path), []byte("integration: auto-merge\n")))
 	for name, content := range files {
-		Must(t, workspace.WriteFile(filepath.Join(repo.Dir, name), []byte(content)))
+		gittest.Must(t, workspace.WriteFile(filepath.Join(repo.Dir, name), []byte(content)))
 	}
 	gittest.Run(t, repo, "add", "--all")
 	gittest.Run(t, repo, "commit", "--quiet", "--message=Start")
 	p, err := workspace.Open(t.Context(), repo.Dir, settings)
-	Must(t, err)
+	gittest.Must(t, err)
 	t.Cleanup(p.Close)
 	return p
 }
@@ -42,20 +42,12 @@ func Task(id string, fields ...string) string {
 func Record(t *testing.T, p *workspace.Project, task string, kind store.Kind, change func(*store.Record)) {
 	t.Helper()
 	base, err := p.Snapshot()
-	Must(t, err)
+	gittest.Must(t, err)
 	_, err = p.Update(task, kind, func(r *store.Record) error {
 		r.Base = p.Config.BaseBranch
 		r.Hash = base.Task(task).Hash
 		change(r)
 		return nil
 	})
-	Must(t, err)
-}
-
-// Must ends the test on an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	gittest.Must(t, err)
 }
