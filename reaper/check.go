@@ -11,6 +11,7 @@ import (
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/reaper/census"
 	"autobuild/session/worktree"
 )
 
@@ -29,11 +30,28 @@ type Check struct {
 	Commands []string
 	Log      string // where the output goes, or ""
 	Afresh   bool   // setup runs again, even if what it made seems to be current
+	// KeepGoing runs every command, even after one has failed.
+	KeepGoing bool
 }
 
-// Checker is a place where checks run. A nil Failure with a nil error is a pass.
+// Result is what came of a check.
+type Result struct {
+	// Failure is the first, of setup or of a command. It is nil for a pass.
+	Failure *worktree.Failure `json:"failure,omitempty"`
+	// Steps has one entry for each command that ran, in order.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Step is what came of one command.
+type Step struct {
+	Command string            `json:"command"`
+	Failure *worktree.Failure `json:"failure,omitempty"`
+	census.Census
+}
+
+// Checker is a place where checks run.
 type Checker interface {
-	Check(ctx context.Context, c Check) (*worktree.Failure, error)
+	Check(ctx context.Context, c Check) (Result, error)
 }
 
 // Commands lists what a commit that holds the work of tasks must pass: the configured checks, then the tasks' own.
@@ -56,8 +74,9 @@ func Commands(c config.Config, tasks ...*backlog.Task) []string {
 type Local struct{ Pool *worktree.Pool }
 
 // Check runs setup if it is due, then the commands.
-func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, err error) {
-	err = l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) (err error) {
+func (l Local) Check(ctx context.Context, c Check) (Result, error) {
+	var failure *worktree.Failure
+	err := l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) (err error) {
 		if c.Afresh {
 			if err := slot.UndoSetup(ctx); err != nil {
 				return err
@@ -71,7 +90,7 @@ func (l Local) Check(ctx context.Context, c Check) (failure *worktree.Failure, e
 		failure, err = slot.Run(ctx, c.Commands, log)
 		return err
 	})
-	return failure, err
+	return Result{Failure: failure}, err
 }
 
 // In lends use a check worktree that holds commit. If the worktree is deleted

@@ -50,6 +50,7 @@ const (
 
 const (
 	nextRepair    = "repair {used} of {limit} is next"
+	nextOnce      = "it gets one repair"
 	nextRound     = "round {used} of {limit} is next"
 	nextAfresh    = "its work is kept, and it starts afresh"
 	nextCarriesOn = "it will carry on from its work, and no attempt is used"
@@ -75,6 +76,7 @@ var policies = map[store.Cause]Policy{
 	store.VerifierRejected: {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
 	store.LeftOut:          {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
 	store.TooLarge:         {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
+	store.TestsWeakened:    {Spends: TestRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
 
 	// No further session would help.
 	store.GaveUp:     {Otherwise: backlog.StateBlocked},
@@ -129,7 +131,8 @@ type Allowance int
 const (
 	NoAllowance Allowance = iota
 	Repairs
-	RedRepairs // repairs on a base that fails the checks by itself
+	RedRepairs  // repairs on a base that fails the checks by itself
+	TestRepairs // the one for work that weakens base's tests
 	Conflicts
 	Rounds // sessions that a pull request's checks or reviews ask for
 	Timeouts
@@ -147,6 +150,8 @@ func (a Allowance) counter(used *store.Used, c config.Config) (count *int, limit
 		return &used.Repairs, c.MaxRepairs
 	case RedRepairs:
 		return &used.RedRepairs, c.MaxRepairs
+	case TestRepairs:
+		return &used.TestRepairs, min(1, c.MaxRepairs)
 	case Conflicts:
 		return &used.Conflicts, maxConflicts
 	case Rounds:

@@ -57,6 +57,7 @@ var meanings = map[store.Cause]meaning{
 	store.VerifierRejected: disputed,
 	store.LeftOut:          disputed,
 	store.TooLarge:         disputed,
+	store.TestsWeakened:    {further: 1, ends: needsHuman, remedy: Approve, next: "it gets one repair"},
 	store.GaveUp:           {ends: blocked},
 	store.Leak:             {ends: blocked},
 	store.Closed:           {ends: blocked},

@@ -42,6 +42,7 @@ const (
 	ChangesAsked Cause = "changes-requested"
 	Refused      Cause = "remote-refused"
 
+	TestsWeakened    Cause = "tests-weakened"
 	VerifierRejected Cause = "verifier-rejected"
 	NoVerdict        Cause = "no-verdict"
 )

@@ -54,6 +54,7 @@ type Record struct {
 	Standing
 	Output
 	Verification Verification `json:"verification,omitzero"` // the latest
+	Inquiry      Inquiry      `json:"inquiry,omitzero"`      // the latest
 	Session      Session      `json:"session,omitzero"`      // the latest
 	Spending
 	Steering
@@ -121,6 +122,7 @@ type Delivery struct {
 	Flaky  string   `json:"flaky,omitempty"`  // a check that failed, then passed on the same tree
 	PR     PR       `json:"pr,omitzero"`
 
+	Receipt   Receipt    `json:"receipt,omitzero"`
 	CheckRuns []CheckRun `json:"check_runs,omitempty"` // of the work's latest stay in the merge queue
 }
 
@@ -178,14 +180,15 @@ type Brief struct {
 
 // Used is what a task has used of its allowances since a person last retried it.
 type Used struct {
-	Repairs    int     `json:"repairs,omitempty"`
-	RedRepairs int     `json:"red_repairs,omitempty"` // repairs on a red base, counted apart
-	Early      int     `json:"early,omitempty"`       // sessions in a row that failed before a tool call
-	Rounds     int     `json:"rounds,omitempty"`      // sessions that a pull request's checks or reviews asked for
-	Timeouts   int     `json:"timeouts,omitempty"`
-	Restarts   int     `json:"restarts,omitempty"` // sessions that were not the task's fault
-	Conflicts  int     `json:"conflicts,omitempty"`
-	CostUSD    float64 `json:"cost_usd,omitempty"`
+	Repairs     int     `json:"repairs,omitempty"`
+	RedRepairs  int     `json:"red_repairs,omitempty"`  // repairs on a red base, counted apart
+	TestRepairs int     `json:"test_repairs,omitempty"` // repairs of work that weakened base's tests
+	Early       int     `json:"early,omitempty"`        // sessions in a row that failed before a tool call
+	Rounds      int     `json:"rounds,omitempty"`       // sessions that a pull request's checks or reviews asked for
+	Timeouts    int     `json:"timeouts,omitempty"`
+	Restarts    int     `json:"restarts,omitempty"` // sessions that were not the task's fault
+	Conflicts   int     `json:"conflicts,omitempty"`
+	CostUSD     float64 `json:"cost_usd,omitempty"`
 }
 
 // RunUse is the task's part of one run's spending. A run's totals are sums of

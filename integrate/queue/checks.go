@@ -115,7 +115,8 @@ func (q *Queue) runCheck(ctx context.Context, c reaper.Check) (store.CheckRun, *
 	if err != nil {
 		return run, nil, err
 	}
-	failure, err := q.Checker.Check(ctx, c)
+	result, err := q.Checker.Check(ctx, c)
+	failure := result.Failure
 	run.End = time.Now().UTC()
 	run.Passed = err == nil && failure == nil
 	if run.Passed {

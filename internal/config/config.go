@@ -66,6 +66,7 @@ type Config struct {
 	Setup               []string `yaml:"setup" json:"setup"`
 	Copy                []string `yaml:"copy" json:"copy"`
 	ProtectedPaths      []string `yaml:"protected_paths" json:"protected_paths"`
+	TestPaths           []string `yaml:"test_paths" json:"test_paths"`
 
 	Agent                        string   `yaml:"agent" json:"agent"`
 	Model                        string   `yaml:"model" json:"model"`

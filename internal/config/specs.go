@@ -122,6 +122,10 @@ var specs = []spec{
 		help:   "Paths that a task may change only with your approval or its own may_change.",
 	},
 	{
+		key: "test_paths", commas: true,
+		help: "Paths that hold tests or their data, besides those that the usual conventions name.",
+	},
+	{
 		key: "agent", preset: "claude", rules: oneOf(append(agent.Names(), agent.Replay)),
 		help: "The coding agent that sessions run.",
 	},

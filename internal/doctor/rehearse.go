@@ -142,7 +142,8 @@ func (r *rehearsal) runChecks(ctx context.Context, logs ...string) []trial {
 		t.log = filepath.Join(r.logs, name)
 		running.Go(func() {
 			check := reaper.Check{Commit: r.base.Base, Commands: reaper.Commands(r.p.Config), Log: t.log}
-			t.failure, t.err = checker.Check(ctx, check)
+			result, err := checker.Check(ctx, check)
+			t.failure, t.err = result.Failure, err
 			if t.failure == nil {
 				_ = os.Remove(t.log) // the next rehearsal removes it otherwise
 			}

@@ -163,7 +163,7 @@ func (e *Evaluator) checkWork(ctx context.Context, c *Case, task *backlog.Task) 
 	// Two runs of the checks might clash, over a port say, and a prompt would be blamed for that.
 	e.checking.Lock()
 	defer e.checking.Unlock()
-	failure, err := reaper.Local{Pool: c.p.Pool}.Check(ctx, reaper.Check{
+	result, err := reaper.Local{Pool: c.p.Pool}.Check(ctx, reaper.Check{
 		Commit:   c.exited.Work,
 		Commands: reaper.Commands(c.p.Config, task),
 		Log:      filepath.Join(c.Dir, reaper.CheckLog),
@@ -172,7 +172,7 @@ func (e *Evaluator) checkWork(ctx context.Context, c *Case, task *backlog.Task) 
 		return err
 	}
 	c.Outcome = passed
-	if failure != nil {
+	if failure := result.Failure; failure != nil {
 		c.Outcome, c.Reason = string(store.ChecksFailed), strings.TrimSpace(failure.String())
 	}
 	return nil

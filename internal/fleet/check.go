@@ -8,13 +8,12 @@ import (
 
 	"autobuild/internal/proc"
 	"autobuild/reaper"
-	"autobuild/session/worktree"
 )
 
 // Check runs a check on a worker. Temporal gives it to another if that one is lost.
-func (f *Fleet) Check(ctx context.Context, c reaper.Check) (*worktree.Failure, error) {
+func (f *Fleet) Check(ctx context.Context, c reaper.Check) (reaper.Result, error) {
 	if err := f.Carries(ctx, c.Commit); err != nil {
-		return nil, reaper.Halt{Err: err}
+		return reaper.Result{}, reaper.Halt{Err: err}
 	}
 	logPath := c.Log
 	c.Log = "" // it is a path on this machine
@@ -25,16 +24,16 @@ func (f *Fleet) Check(ctx context.Context, c reaper.Check) (*worktree.Failure, e
 
 	err := f.runCheck(ctx, job)
 	if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return reaper.Result{}, ctx.Err()
 	}
 	if err != nil {
-		return nil, reaper.Haltf("a check cannot run on the fleet: %w", err)
+		return reaper.Result{}, reaper.Haltf("a check cannot run on the fleet: %w", err)
 	}
 	if logPath != "" {
 		logs := logMirror{path: func(string) string { return logPath }}
 		logs.update(job)
 	}
-	return job.Failure, nil
+	return reaper.Result{Failure: job.Failure}, nil
 }
 
 // runCheck sends a job, and reads it back once a worker has done it.

@@ -80,14 +80,14 @@ func (e *engine) check(ctx context.Context, commit string, commands []string) (*
 	log := e.p.Path(path.Join(config.SessionsDir, e.r.ID+"-result", reaper.CheckLog))
 	check := reaper.Check{Commit: commit, Commands: commands, Log: log}
 	first, err := checker.Check(ctx, check)
-	if first == nil || err != nil {
+	if first.Failure == nil || err != nil {
 		return nil, err
 	}
 	second, err := checker.Check(ctx, check)
-	if second == nil && err == nil {
-		e.warn(first.String() + ", and then passed")
+	if second.Failure == nil && err == nil {
+		e.warn(first.Failure.String() + ", and then passed")
 	}
-	return second, err
+	return second.Failure, err
 }
 
 // review asks a model whether the result, which has passed the commands, does all that was asked.

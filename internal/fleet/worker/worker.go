@@ -134,11 +134,11 @@ func (w *Worker) check(ctx context.Context, c *clone, t fleet.Ticket, job *fleet
 	defer os.RemoveAll(dir)
 	request := *job.Check
 	request.Log = filepath.Join(dir, reaper.CheckLog)
-	failure, err := checker.Check(ctx, request)
+	result, err := checker.Check(ctx, request)
 	if err != nil {
 		return err
 	}
-	job.Failure = failure
+	job.Failure = result.Failure
 	job.Done = true
 	job.AddLogs(dir, fleet.Sent{})
 	return w.deliver(ctx, t, job)

@@ -1,0 +1,56 @@
+// Package testfiles finds what, in a change, decides what the checks assert.
+//
+// It is not part of autobuild's library: its names may change in any release.
+package testfiles
+
+import "autobuild/internal/git"
+
+// Role is how a file takes part in the checks.
+type Role int
+
+// The roles.
+const (
+	Test   Role = iota // tests, and their data, snapshots and helpers
+	Runner             // a runner's settings and hooks
+	Script             // a script that a check runs, such as a Makefile
+	// Unsure is a script that a check reaches, and that may as well be the code under test.
+	Unsure
+)
+
+// Change is a change to a file that takes part in the checks.
+type Change struct {
+	git.Change
+	Role Role
+	// OldTests is the new file with base's tests, and OldCode is base's file with the new tests.
+	// For a file that does nothing else they are simply Old and New.
+	OldTests, OldCode git.Entry
+}
+
+// Finder looks at a repository's trees.
+type Finder struct {
+	Repo *git.Repo
+	// IsNamed reports whether the user's settings name a path as a test's.
+	IsNamed func(path string) bool
+}
+
+// Find picks the changes, from base to work, that decide what the commands assert. Both are trees or commits.
+func (f Finder) Find(base, work string, changes []git.Change, commands []string) ([]Change, error) {
+	return nil, nil
+}
+
+// Reach is what shell commands lead to.
+type Reach struct {
+	// Files are the scripts that they run and the test files that they run or compare with.
+	Files []string
+	// Runner says that they, or those scripts, start a runner that package census can ask.
+	Runner bool
+}
+
+// Reach follows commands through the scripts of a tree.
+func (f Finder) Reach(tree string, commands []string) (Reach, error) { return Reach{}, nil }
+
+// Tests lists the files of a tree that hold tests. Data, helpers and empty files are not among them.
+func (f Finder) Tests(tree string) ([]string, error) { return nil, nil }
+
+// Steps counts the commands in a script that could make it fail.
+func Steps(path string, data []byte) int { return 0 }
