@@ -41,7 +41,7 @@ func settings(f Facts) []setting {
 	if len(f.Checks) > 0 {
 		add("checks", f.Checks, "Work lands only if all of these pass on the merged result.")
 	} else {
-		const warning = `No checks were detected, so untested work can land. Add yours, such as ["make test"].`
+		const warning = `None were detected. Add yours, such as ["make test"]: no run merges a task that has no checks.`
 		add("checks", []string{}, warning)
 	}
 	if len(f.Setup) > 0 {

@@ -11,6 +11,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/scaffold"
@@ -20,6 +21,10 @@ import (
 )
 
 type initCmd struct{}
+
+const noChecksAdvice = `none found, and no run merges a task that has none.
+              List your test commands under checks in ` + config.Path + `.
+              With no tests yet, list the command that will run them, and have the first task make it pass.`
 
 func (*initCmd) Help() string { return "Example:\n\n  autobuild init" }
 
@@ -61,8 +66,8 @@ func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
 	}
 	checks := strings.Join(facts.Checks, "; ")
-	if checks == "" {
-		checks = "none found; list your test commands in " + config.Path
+	if !status.HasCheck(facts.Checks) {
+		checks = noChecksAdvice
 	}
 	setup := cmp.Or(strings.Join(facts.Setup, "; "), "none")
 	sandbox := cmp.Or(facts.Sandbox, p.Config.Sandbox)

@@ -8,7 +8,7 @@ import (
 type reapCmd struct{ jsonFlag }
 
 // reapPreflight lets finished work land whatever the state of the checkout or the agent.
-var reapPreflight = doctor.Options{NoSessions: true, AllowDirty: true}
+var reapPreflight = doctor.Options{NoSessions: true, StartsNothing: true, AllowDirty: true}
 
 func (*reapCmd) Help() string { return "Example:\n\n  autobuild reap" }
 

@@ -102,6 +102,7 @@ func (c *runCmd) leaveBranch(a *app, p *workspace.Project, madeAt string, result
 }
 
 func (c *runCmd) preview(a *app, p *workspace.Project, preflight doctor.Options) error {
+	preflight.Tasks = c.IDs
 	if err := doctor.Preflight(a.ctx, p, preflight, a.ui.Warn); err != nil {
 		return err
 	}

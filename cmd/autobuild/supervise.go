@@ -43,6 +43,7 @@ func (a *app) supervise(
 	}
 	o.Preflight = func(ctx context.Context, resuming bool) error {
 		preflight.AllowDirty = preflight.AllowDirty || resuming
+		preflight.Tasks = o.Only
 		return doctor.Preflight(ctx, p, preflight, a.ui.Warn)
 	}
 	return scheduler.Run(a.ctx, p, o)

@@ -12,6 +12,7 @@ type facts struct {
 	// From the records.
 	undo      bool
 	edited    bool     // its title or body changed since it was worked on
+	unchecked bool     // neither it nor the project has a check
 	needs     []string // the tasks that it depends on, and that are not merged
 	unready   bool     // one of those is not in review with its work pushed
 	published bool     // the remote has its work, and a pull request against the right branch
@@ -105,6 +106,8 @@ func (f facts) whyNotMerge(wait patience, now time.Time) (why string, passing bo
 		return "waits for " + f.needs[0] + " to be merged", false
 	case f.state != forge.StateOpen || !f.published:
 		return "is not open yet", false
+	case f.unchecked:
+		return "has no checks, so it is left for a person to merge", false
 	case f.draft:
 		return "is a draft", false
 	case f.elsewhere:

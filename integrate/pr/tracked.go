@@ -9,6 +9,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/integrate/forge"
 	"autobuild/internal/event"
+	"autobuild/internal/status"
 )
 
 // trackedPR is what is known of a task in review. It lasts as long as the task's work stays the same.
@@ -49,6 +50,7 @@ func (s *syncRound) gatherFacts(ctx context.Context, w *trackedPR) (err error) {
 	r, tip := w.record, s.tips[w.task.ID]
 	w.undo = r.Undo
 	w.edited = !r.Undo && r.Hash != w.task.Hash
+	w.unchecked = !r.Undo && status.LacksChecks(s.p, w.task)
 	w.pushed = r.PR.Time
 	w.needs, w.unready = s.unmergedDependencies(r.Task)
 	w.overtaken, err = s.overtaken(ctx, w, tip)

@@ -9,6 +9,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/session/sandbox"
@@ -23,9 +24,8 @@ func (e *exam) checks(ctx context.Context) {
 			suggest("set verify_checks: true")
 		return
 	}
-	if len(c.Checks) == 0 {
-		e.warn("there are no checks, so work lands untested").
-			suggest("list your test commands under checks in " + config.Path)
+	if !status.HasCheck(c.Checks) {
+		e.noChecks(ctx)
 	}
 	if !c.Fleet.On() { // the workers' programs cannot be seen from here
 		e.findPrograms(ctx)

@@ -17,6 +17,10 @@ type Options struct {
 	Quick bool
 	// NoSessions says that no agent will be started on this machine.
 	NoSessions bool
+	// StartsNothing says that only finished work will be landed.
+	StartsNothing bool
+	// Tasks names the tasks that the run is for. With none it is for all.
+	Tasks []string
 	// AllowDirty makes uncommitted changes a warning.
 	AllowDirty bool
 	// DryRun starts no sandbox, since that may build an image.

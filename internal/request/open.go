@@ -8,6 +8,7 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/request/plan"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/session"
 )
@@ -74,11 +75,29 @@ func (e *engine) preflight(ctx context.Context) error {
 	if err := e.p.Pool.Sandbox().Build(ctx, "", false, nil); err != nil {
 		return workspace.Refuse("%w", err)
 	}
+	if err := e.refuseUncheckedPush(); err != nil {
+		return err
+	}
 	rules := doctor.Options{AllowDirty: true, Skip: []string{"backlog", "checkout"}}
 	if e.r.Kind == KindPlan {
 		rules.Skip = append(rules.Skip, "identity", "base", "config", "permissions", "checks", "forge", "fleet")
 	}
 	return doctor.Preflight(ctx, e.p, rules, e.warn)
+}
+
+// refuseUncheckedPush refuses a result that would go straight onto the branch that it is for, with no checks.
+// Any other result ends in a pull request or on a branch of its own, for a person to review.
+func (e *engine) refuseUncheckedPush() error {
+	r, c := e.r, e.p.Config
+	unreviewed := r.Kind == KindDo && r.Onto == r.From && !r.NoPush
+	if !unreviewed || e.Forge != nil { // on a forge, that branch has a pull request
+		return nil
+	}
+	if !c.VerifyChecks || status.HasCheck(c.Checks) {
+		return nil
+	}
+	return workspace.Refuse("there are no checks, so the result would go onto %s untested; %s, or pass --no-push; "+
+		"to push unchecked work, set verify_checks: false", r.Onto, doctor.AddChecks)
 }
 
 // removeNewBranch takes back the run branch of a new request that was refused.

@@ -7,6 +7,8 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/budget"
 	"autobuild/internal/config"
+	"autobuild/internal/event"
+	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
@@ -48,9 +50,12 @@ func (l *loop) board() *board {
 		id := l.base.Tasks[i].ID
 		r := l.p.Own(l.records[id])
 		finished := s.State == backlog.StateQueued || s.State == backlog.StateDone && isQueuedUndo(r)
+		isNext := s.State == backlog.StateTodo || s.State == backlog.StateQueued
 		switch {
 		case l.attempts.has(id), l.gates.has(id), l.merging.queued[id]:
 			b.busy = append(b.busy, i)
+		case isNext && wanted.has(i) && status.LacksChecks(l.p, l.base.Tasks[i]):
+			l.warnOfNoChecks(id)
 		case finished && (wanted.has(i) || r.Undo): // `undo` waits for this run, whatever that was asked for
 			l.addFinished(b, i, r)
 		case s.State == backlog.StateTodo && wanted.has(i) && l.mayStart(l.records[id]):
@@ -60,6 +65,14 @@ func (l *loop) board() *board {
 	// Work is queued in the order in which it was finished.
 	slices.SortStableFunc(b.finished, func(x, y *store.Record) int { return x.Session.End.Compare(y.Session.End) })
 	return b
+}
+
+// warnOfNoChecks says once that a task is left alone. The preflight has refused those that were there at the start.
+func (l *loop) warnOfNoChecks(task string) {
+	if !l.ReapOnly && !l.unchecked[task] {
+		l.unchecked[task] = true
+		l.Events.Say(event.Warning, task, status.NoChecks+"; list some under checks in its file")
+	}
 }
 
 func isQueuedUndo(r *store.Record) bool { return r != nil && r.Undo && r.State == backlog.StateQueued }

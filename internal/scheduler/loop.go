@@ -31,6 +31,8 @@ type loop struct {
 	merging  merging
 	remote   remote
 
+	unchecked map[string]bool // the tasks of which it has said that they have no checks
+
 	shutdown  shutdown
 	waking    bool // ready tasks wait for a pause to end
 	idle      bool // nothing was running when it last decided
@@ -47,6 +49,8 @@ func newLoop(p *workspace.Project, o Options) *loop {
 		attempts: attempts{running: map[string]attempt{}},
 		gates:    gateRuns{running: map[string]gateRun{}},
 		merging:  merging{queued: map[string]bool{}, parked: map[string]string{}, refusedAt: map[string]string{}},
+
+		unchecked: map[string]bool{},
 	}
 }
 

@@ -52,6 +52,10 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 	if r != nil {
 		row.fillFrom(r)
 	}
+	isNext := row.State == backlog.StateTodo || row.State == backlog.StateQueued
+	if isNext && LacksChecks(p, t) {
+		row.Reason = NoChecks
+	}
 	row.Next = nextCommand(p, row)
 	if pending != "" {
 		row.Uncommitted = true

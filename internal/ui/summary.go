@@ -2,8 +2,10 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 
 	"autobuild/backlog"
+	"autobuild/internal/config"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
@@ -73,7 +75,10 @@ func (u *UI) summarySection(title string, rows []status.Row) {
 
 // nextAfterRun is the most pressing thing to do, or "".
 func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
+	unchecked := slices.IndexFunc(s.Tasks, func(row status.Row) bool { return row.Reason == status.NoChecks })
 	switch {
+	case unchecked >= 0:
+		return "list checks in " + s.Tasks[unchecked].Task.Path + " or in " + config.Path + ", then: autobuild run"
 	case len(g.stuck) > 0 && !s.Halted:
 		return "deal with what needs you, then: autobuild run"
 	case s.ExitCode != 0:

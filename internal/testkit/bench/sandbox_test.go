@@ -23,7 +23,7 @@ func BenchmarkSandboxStart(b *testing.B) {
 			if sandbox == "podman" {
 				settings = append(settings, "sandbox_image: "+podmantest.Image)
 			}
-			w.Config(settings...)
+			w.Config(append(settings, "verify_checks: false")...)
 			w.Env = append(w.Env, podman...)
 			addTasks(w, "t", tasks, ":")
 			return drainSeconds(w)

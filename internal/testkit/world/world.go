@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -115,10 +114,14 @@ func (w *World) Script(name, content string) {
 	w.Must(os.Chmod(filepath.Join(w.Root, "bin", name), 0o777))
 }
 
-// Config replaces the settings with these lines. The mode is auto-merge unless they name one.
+// Config replaces the settings with these lines. By default the mode is auto-merge, and the one check passes.
 func (w *World) Config(lines ...string) {
-	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "integration:") }) {
+	sets := func(key string) bool { return strings.Contains("\n"+strings.Join(lines, "\n"), "\n"+key+":") }
+	if !sets("integration") {
 		lines = append(lines, "integration: auto-merge")
+	}
+	if !sets("checks") {
+		lines = append(lines, `checks: ["true"]`)
 	}
 	w.Write(".autobuild/config.yml", strings.Join(lines, "\n")+"\n")
 }
