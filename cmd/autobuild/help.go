@@ -32,8 +32,8 @@ func helpTexts() map[string]string {
 
 		"${clean_all}": "Also discard all work that has not landed, with its branches, records and logs. " +
 			"With --run, that whole run but for its result branch.",
-		"${doctor_rehearse}": "Also make a worktree, run setup and the checks, and try a commit and a push. " +
-			"No tokens are spent.",
+		"${doctor_rehearse}": "Also make a worktree, run setup, the checks and those of unfinished tasks, " +
+			"and try a commit and a push. No tokens are spent.",
 		"${import_file}": "A Markdown checklist, spec-kit tasks.md, task-master tasks.json, beads issues.jsonl, " +
 			"ralph prd.json or agents.md.",
 		"${resume_answers}": `Answers to its questions: pending-questions.json filled in, or {"q1": "TEXT"}. ` +

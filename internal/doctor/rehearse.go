@@ -44,9 +44,11 @@ func Rehearse(ctx context.Context, p *workspace.Project, progress event.Sink) ([
 	}
 	r := &rehearsal{exam: exam{p: p, base: base}, progress: progress, logs: p.Repo.Path("autobuild", "rehearsal")}
 	_ = os.RemoveAll(r.logs) // an old log that stays does no harm
-	if r.checksAlone(ctx) {
+	alone := r.checksAlone(ctx)
+	if alone.err == nil && alone.failure == nil {
 		r.checksSideBySide(ctx)
 	}
+	r.taskChecks(ctx, alone)
 	_ = os.Remove(r.logs) // only if it is empty
 	r.commit(ctx)
 	if p.RemoteURL != "" {
@@ -64,19 +66,17 @@ func (r *rehearsal) begin(name, doing string) {
 
 func (r *rehearsal) say(message string) { r.progress.Say(event.Note, "", r.name+": "+message) }
 
-// checksAlone reports whether setup and the checks pass.
-func (r *rehearsal) checksAlone(ctx context.Context) bool {
+func (r *rehearsal) checksAlone(ctx context.Context) trial {
 	r.begin("trial checks", "running setup and the checks in a fresh worktree")
 	start := time.Now()
-	t := r.runChecks(ctx, "checks.log")[0]
+	t := r.runChecks(ctx, reaper.Commands(r.p.Config), "checks.log")[0]
 	switch {
 	case t.err != nil:
 		r.fail("no worktree could be made: %s", text.Line(t.err.Error()))
 	case t.failure == nil:
 		took := time.Since(start).Round(100 * time.Millisecond)
-		r.pass("setup and the checks pass in a fresh worktree, in %s", took)
-		return true
-	case t.failure.CouldNotStart():
+		r.pass("setup and the checks pass in a fresh worktree, in %s%s", took, testsCounted(t.steps))
+	case t.failure.CouldNotStart() && !r.awaitsItsScript(t.failure.Command):
 		r.addFailure(Fail, "", t).
 			suggest("install what it needs, or add that to setup")
 	default:
@@ -84,12 +84,37 @@ func (r *rehearsal) checksAlone(ctx context.Context) bool {
 			"if base is meant to be red, tasks run one at a time until one fixes it"
 		r.addFailure(Warn, "", t).suggest(fix)
 	}
-	return false
+	return t
+}
+
+// awaitsItsScript reports whether a check starts a file of the project's that base lacks. A task may be to write it.
+func (r *rehearsal) awaitsItsScript(command string) bool {
+	program := reaper.Program(command)
+	atTop := strings.HasPrefix(program, "./") && !strings.Contains(program[2:], "/")
+	return atTop && slices.Contains(r.p.Config.Checks, command) && !r.inWorktree(program[2:])
+}
+
+// testsCounted ends the sentence on checks that pass with what their runners said.
+func testsCounted(steps []reaper.Step) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	var runners []string
+	tests := 0
+	for _, step := range steps {
+		runners = append(runners, step.Runners...)
+		tests += len(step.Tests)
+	}
+	if len(runners) == 0 {
+		return "; their runner cannot name its tests, so none are counted"
+	}
+	slices.Sort(runners)
+	return "; " + text.Count(tests, "test") + " counted by " + text.List(slices.Compact(runners))
 }
 
 func (r *rehearsal) checksSideBySide(ctx context.Context) {
 	r.begin("checks side by side", "running them twice at once")
-	for _, t := range r.runChecks(ctx, "side-by-side-1.log", "side-by-side-2.log") {
+	for _, t := range r.runChecks(ctx, reaper.Commands(r.p.Config), "side-by-side-1.log", "side-by-side-2.log") {
 		if t.err != nil {
 			r.fail("%s", text.Line(t.err.Error()))
 			return
@@ -129,11 +154,12 @@ func (r *rehearsal) push(ctx context.Context) {
 type trial struct {
 	log     string
 	failure *worktree.Failure
+	steps   []reaper.Step
 	err     error
 }
 
 // runChecks runs a trial for each log's name, all at once. It keeps the logs of those that fail.
-func (r *rehearsal) runChecks(ctx context.Context, logs ...string) []trial {
+func (r *rehearsal) runChecks(ctx context.Context, commands []string, logs ...string) []trial {
 	checker := reaper.Local{Pool: r.p.Pool}
 	trials := make([]trial, len(logs))
 	var running sync.WaitGroup
@@ -141,9 +167,9 @@ func (r *rehearsal) runChecks(ctx context.Context, logs ...string) []trial {
 		t := &trials[i]
 		t.log = filepath.Join(r.logs, name)
 		running.Go(func() {
-			check := reaper.Check{Commit: r.base.Base, Commands: reaper.Commands(r.p.Config), Log: t.log}
+			check := reaper.Check{Commit: r.base.Base, Commands: commands, Log: t.log}
 			result, err := checker.Check(ctx, check)
-			t.failure, t.err = result.Failure, err
+			t.failure, t.steps, t.err = result.Failure, result.Steps, err
 			if t.failure == nil {
 				_ = os.Remove(t.log) // the next rehearsal removes it otherwise
 			}
