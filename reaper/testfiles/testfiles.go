@@ -3,7 +3,11 @@
 // It is not part of autobuild's library: its names may change in any release.
 package testfiles
 
-import "autobuild/internal/git"
+import (
+	"slices"
+
+	"autobuild/internal/git"
+)
 
 // Role is how a file takes part in the checks.
 type Role int
@@ -33,11 +37,6 @@ type Finder struct {
 	IsNamed func(path string) bool
 }
 
-// Find picks the changes, from base to work, that decide what the commands assert. Both are trees or commits.
-func (f Finder) Find(base, work string, changes []git.Change, commands []string) ([]Change, error) {
-	return nil, nil
-}
-
 // Reach is what shell commands lead to.
 type Reach struct {
 	// Files are the scripts that they run and the test files that they run or compare with.
@@ -47,10 +46,24 @@ type Reach struct {
 }
 
 // Reach follows commands through the scripts of a tree.
-func (f Finder) Reach(tree string, commands []string) (Reach, error) { return Reach{}, nil }
+func (f Finder) Reach(tree string, commands []string) (Reach, error) {
+	w := newReader(f.Repo).view(tree).walk(commands)
+	var files []string
+	for name := range w.roles {
+		if w.has(name) {
+			files = append(files, w.files(name)...)
+		}
+	}
+	slices.Sort(files)
+	return Reach{Files: slices.Compact(files), Runner: w.runner}, w.err
+}
 
 // Tests lists the files of a tree that hold tests. Data, helpers and empty files are not among them.
-func (f Finder) Tests(tree string) ([]string, error) { return nil, nil }
-
-// Steps counts the commands in a script that could make it fail.
-func Steps(path string, data []byte) int { return 0 }
+func (f Finder) Tests(tree string) ([]string, error) {
+	v := newReader(f.Repo).view(tree)
+	tests := slices.DeleteFunc(v.files("."), func(name string) bool {
+		isNamed := f.IsNamed != nil && f.IsNamed(name)
+		return !v.holdsTests(name, isNamed)
+	})
+	return tests, v.err
+}
