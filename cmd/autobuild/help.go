@@ -19,12 +19,13 @@ func helpTexts() map[string]string {
 		"${watch_start}": "Poll the repositories, turn issues into pull requests, and review pull requests. " +
 			"This is what plain watch does.",
 
-		"${run_id}":        "Act on this run of plan or do, and not on the backlog.",
-		"${add_title}":     "What the task is. Its body is read from standard input, unless that is a terminal.",
-		"${demo_agent}":    "The agent. With any but replay, such as claude, a real model does the work at your cost.",
-		"${do_onto}":       "Add commits to this branch of the remote, such as an open pull request's.",
-		"${exec_mount}":    "Show more files in the sandbox, from under sandbox_mount_roots.",
-		"${judge_kind}":    "Only sessions of this kind: task, verifier, classify, planner, validate or review.",
+		"${run_id}":     "Act on this run of plan or do, and not on the backlog.",
+		"${add_title}":  "What the task is. Its body is read from standard input, unless that is a terminal.",
+		"${demo_agent}": "The agent. With any but replay, such as claude, a real model does the work at your cost.",
+		"${do_onto}":    "Add commits to this branch of the remote, such as an open pull request's.",
+		"${exec_mount}": "Show more files in the sandbox, from under sandbox_mount_roots.",
+		"${judge_kind}": "Only sessions of this kind: task, verifier, inquiry, classify, planner, validate " +
+			"or review.",
 		"${plan_prompt}":   "What you want. With -, it is read from stdin. Without it, GOAL.md is the prompt.",
 		"${report_format}": "One of text, markdown (for a CI job summary) and html (one self-contained page).",
 		"${run_branch}":    "Merge the work into this branch, made from the base branch if it is new.",

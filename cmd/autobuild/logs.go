@@ -54,7 +54,13 @@ func (c *logsCmd) Run(a *app) error {
 	}
 	a.ui.Say("\n%s", ending(s))
 	for _, v := range s.Verifications {
-		if err := printVerification(a, v); err != nil {
+		outcome := string(cmp.Or(v.Outcome, "none yet"))
+		if err := printVerification(a, v, "Verifier", "Verdict", outcome); err != nil {
+			return err
+		}
+	}
+	for _, v := range s.Inquiries {
+		if err := printVerification(a, v, "Inquiry into its tests", "Asked for by the task", v.Answer()); err != nil {
 			return err
 		}
 	}
@@ -102,15 +108,16 @@ func ending(s taskSession) string {
 	return "It was cut short; the next run carries on from its work."
 }
 
-func printVerification(a *app, v status.Verification) error {
-	a.ui.Say("\nVerifier, by %s, started %s\n", v.Agent, clock(v.Start))
+// printVerification prints the sessions of the verifier or of an inquiry, between a title and their labelled outcome.
+func printVerification(a *app, v status.Verification, title, label, outcome string) error {
+	a.ui.Say("\n%s, by %s, started %s\n", title, v.Agent, clock(v.Start))
 	for _, dir := range v.Dirs {
 		if err := a.ui.Transcript(v.Agent, dir, noFollow); err != nil {
 			return err
 		}
 	}
-	verdict := joinIfAny(string(cmp.Or(v.Outcome, "none yet")), ": ", text.Line(v.Reason))
-	a.ui.Say("\nVerdict (%s): %s", text.Spend(v.CostUSD, v.Estimate, v.Unpriced), verdict)
+	outcome = joinIfAny(outcome, ": ", text.Line(v.Reason))
+	a.ui.Say("\n%s (%s): %s", label, text.Spend(v.CostUSD, v.Estimate, v.Unpriced), outcome)
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/google/shlex"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/eval"
 	"autobuild/internal/proc"
@@ -122,6 +123,7 @@ func vocabulary(t *testing.T) map[string]bool {
 		add(skill.Name())
 	}
 	add(eval.Kinds()...)
+	add(string(store.Tested), string(store.TestsWeakened))
 	add("gofmt", "jwt", "tag", "null", "pytest") // of the examples' imaginary projects
 	return known
 }

@@ -37,6 +37,9 @@ func (c *statusCmd) Run(a *app) error {
 		}
 	}
 	if c.JSON {
+		if err := overview.AddGrades(a.ctx, p); err != nil {
+			return err
+		}
 		return a.ui.JSON(overview)
 	}
 	if p.Request == "" || len(overview.Tasks) > 0 {
@@ -56,7 +59,14 @@ func (c *statusCmd) Run(a *app) error {
 
 func (c *statusCmd) watch(a *app, p *workspace.Project) error {
 	if c.JSON || !live.Possible(a.ui) {
-		return a.ui.Watch(status.Follow(a.ctx, p), c.JSON)
+		read := status.Follow(a.ctx, p)
+		return a.ui.Watch(func() (*status.Overview, error) {
+			overview, err := read()
+			if err == nil && c.JSON {
+				err = overview.AddGrades(a.ctx, p)
+			}
+			return overview, err
+		}, c.JSON)
 	}
 	if err := refuseInSession(); err != nil { // its keys stop and retry tasks
 		return err

@@ -98,6 +98,7 @@ func (s *syncRound) listFacts(w *trackedPR) (string, error) {
 	if len(r.Committed) > 0 {
 		fact("Left uncommitted by the agent, and included", codeListOf(r.Committed, r.CommittedCount))
 	}
+	b.WriteString(receiptFacts(&r.Receipt)) // last, since it may be long enough to be cut
 	return b.String(), nil
 }
 

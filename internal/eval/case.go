@@ -47,7 +47,7 @@ const (
 	passed    = "passed"    // a replay's work passed the gates and the checks
 	replied   = "replied"   // a read-only session's reply was taken
 	refused   = "refused"   // it was not
-	overruled = "overruled" // a person approved what a verifier rejected
+	overruled = "overruled" // a person approved what a verifier or an inquiry rejected
 )
 
 // logLimit is the most that is read of one log file.

@@ -57,7 +57,7 @@ type collector struct {
 	projects  []*workspace.Project
 	records   map[string]*store.Record
 	owners    map[string]*workspace.Project // of each task that has been added
-	overruled map[string]bool               // by the name of a verification
+	overruled map[string]bool               // by the name of a verification or an inquiry
 	cases     []*Case
 }
 
@@ -74,8 +74,9 @@ func (c *collector) addTask(folder string) error {
 	c.owners[task] = c.ownerOf(c.records[task])
 	c.cases = append(c.cases, taskCases(c.owners[task], history)...)
 	for _, r := range history {
-		v := r.Verification
-		c.overruled[v.Name] = v.Approved && v.Outcome == store.Rejected
+		for _, v := range []store.Verification{r.Verification, r.Inquiry.Verification} {
+			c.overruled[v.Name] = v.Approved && v.Outcome == store.Rejected
+		}
 	}
 	return nil
 }

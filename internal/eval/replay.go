@@ -52,7 +52,7 @@ func (e *Evaluator) replayQuestion(ctx context.Context, r replay, limit budget.C
 		Tries:  1,
 		Cap:    limit,
 	}
-	if c.Kind == verifier.Kind {
+	if c.Task != "" { // the verifier's, or an inquiry
 		q.Choice = verifier.Choice(c.p.Config)
 		q.About = c.Task
 	}

@@ -65,7 +65,7 @@ func (e *engine) describe(ctx context.Context, rows []status.Row, verdict *plan.
 	body.Add("", facts)
 	body.Quote("## The request\n\n", r.Prompt)
 	body.Quote("## Questions and answers\n\n", answers)
-	body.Add("## Tasks\n\n", listTitles(rows, backlog.Done))
+	body.Add("## Tasks\n\n", pr.TaskReceipts(rows))
 	body.Add("## Tasks that a person dropped\n\n", listTitles(rows, backlog.Cancelled))
 	body.Add("## Follow-ups that sessions proposed, not done\n\n", listTitles(rows, backlog.Draft))
 	if err := body.AddTemplate(e.p.Repo, r.Start); err != nil {

@@ -2,8 +2,6 @@ package status
 
 import (
 	"context"
-	"strconv"
-	"strings"
 	"time"
 
 	"autobuild/backlog"
@@ -36,12 +34,33 @@ type Detail struct {
 	Unfiled   []string         `json:"unfiled,omitempty"`
 
 	Verifications []Verification `json:"verifications,omitempty"`
+	Inquiries     []Verification `json:"inquiries,omitempty"`
+	// Inquiry is what was found and asked of the work as it is, if that weakens base's tests.
+	Inquiry *store.Inquiry `json:"inquiry,omitempty"`
 }
 
-// Verification is what the verifier made of one session's work. Its findings are model-labelled.
+// StoppedByTests reports whether what keeps the task's work from landing is what it does to base's tests.
+func (d *Detail) StoppedByTests() bool {
+	return d.Inquiry != nil && (d.Cause == store.TestsWeakened || d.Cause == store.Protected)
+}
+
+// Verification is what the verifier, or an inquiry, made of one session's work. Its outcome is model-labelled.
 type Verification struct {
 	store.Verification
 	Dirs []string `json:"dirs"` // the logs of its sessions
+
+	Findings []store.TestFinding `json:"findings,omitempty"` // that an inquiry was about
+}
+
+// Answer is an inquiry's outcome in a word.
+func (v Verification) Answer() string {
+	switch v.Outcome {
+	case "":
+		return "unfinished"
+	case store.Accepted:
+		return "yes"
+	}
+	return "no"
 }
 
 // Attempt is one session, and what came of it.
@@ -62,6 +81,7 @@ type Attempt struct {
 	Worker    string      `json:"worker,omitempty"`
 
 	Verifications []Verification  `json:"-"` // of its work
+	Inquiries     []Verification  `json:"-"`
 	Proof         *store.CheckRun `json:"-"` // the run that let its work land
 }
 
@@ -86,10 +106,10 @@ func ReadDetail(ctx context.Context, p *workspace.Project, row Row) (*Detail, er
 	return all[0], nil
 }
 
-// ReadDetails reads the histories of any number of tasks, with two git processes at most.
+// ReadDetails reads the histories of any number of tasks, with a fixed number of git processes.
 func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Detail, error) {
 	all := make([]*Detail, len(rows))
-	unrecorded := map[string]*Detail{}
+	var unrecorded []*Detail
 	for i, row := range rows {
 		d := &Detail{Row: row, Request: p.Request, Path: row.Task.Path, Sessions: []Attempt{}}
 		all[i] = d
@@ -98,8 +118,8 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 				return nil, err
 			}
 		}
-		if row.State == backlog.StateDone && d.Landed == "" {
-			unrecorded[row.ID] = d
+		if row.State == backlog.StateDone && d.Receipt == nil {
+			unrecorded = append(unrecorded, d)
 		}
 	}
 	if err := readTrailers(ctx, p, unrecorded); err != nil {
@@ -108,26 +128,24 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 	return all, measure(ctx, p, all)
 }
 
-// readTrailers finds the landings of done tasks that no record tells of, as in a fresh clone.
-func readTrailers(ctx context.Context, p *workspace.Project, tasks map[string]*Detail) error {
+// readTrailers tells of the landings that no record tells of, as in a fresh clone.
+func readTrailers(ctx context.Context, p *workspace.Project, tasks []*Detail) error {
 	if len(tasks) == 0 {
 		return nil
 	}
-	out, err := p.Repo.Run(ctx, "log", "--first-parent", "--no-show-signature", "--grep=^Autobuild-Task: ",
-		"--format=%(trailers:key=Autobuild-Task,valueonly,separator=%x00)%x00%ct %H %P", p.BaseRef(), "--")
-	for line := range strings.Lines(out) { // newest first
-		parts := strings.Split(line, "\x00")
-		ids, commit := parts[:len(parts)-1], strings.Fields(parts[len(parts)-1])
-		if len(commit) < 3 { // it has no parent
-			continue
+	tip, err := p.Repo.Resolve(p.BaseRef())
+	if err != nil {
+		return err
+	}
+	byTask, err := readLandings(ctx, p, tip)
+	for _, d := range tasks {
+		l := byTask[d.ID]
+		if d.Receipt == nil {
+			d.setReceipt(l.receipt())
 		}
-		seconds, _ := strconv.ParseInt(commit[0], 10, 64) // git writes a number
-		for _, id := range ids {
-			if d := tasks[id]; d != nil && d.Landed == "" {
-				d.LandedAt = time.Unix(seconds, 0).UTC()
-				d.Landed = commit[1]
-				d.Diff = &DiffSize{From: commit[2], To: commit[1]}
-			}
+		if d.Landed == "" && l.From != "" {
+			d.Landed, d.LandedAt = l.Commit, l.time()
+			d.Diff = &DiffSize{From: l.From, To: l.To}
 		}
 	}
 	return err

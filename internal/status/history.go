@@ -41,6 +41,10 @@ func (d *Detail) addLatest() {
 	d.Flaky = r.Flaky
 	d.LeftOut = r.LeftOut
 	d.Unfiled = r.Unfiled
+	if inquiry := r.Inquiry; len(inquiry.Findings) > 0 && inquiry.Session == r.Sessions && r.HasWork() {
+		inquiry.Turns = nil
+		d.Inquiry = &inquiry
+	}
 	switch {
 	case r.HasWork() && d.Branch != "" && d.State != backlog.StateDone:
 		d.Work = r.Work
@@ -65,11 +69,9 @@ func (d *Detail) addHistory(history []*store.Record, logs string) {
 		if delivery != nil && delivery.Session.Dir == a.Dir {
 			a.Proof = d.Proof
 		}
-		for _, v := range d.Verifications {
-			if v.Session == a.Number {
-				a.Verifications = append(a.Verifications, v)
-			}
-		}
+		ofAnother := func(v Verification) bool { return v.Session != a.Number }
+		a.Verifications = slices.DeleteFunc(slices.Clone(d.Verifications), ofAnother)
+		a.Inquiries = slices.DeleteFunc(slices.Clone(d.Inquiries), ofAnother)
 	}
 }
 
@@ -78,7 +80,11 @@ func (d *Detail) addRecord(h *store.Record, logs string) {
 		d.Sessions = d.Sessions[:len(d.Sessions)-1] // it was taken back before any worker began it
 	}
 	if h.Verification.Name != "" {
-		d.addVerification(h.Verification, logs)
+		d.Verifications = withNews(d.Verifications, h.Verification, logs)
+	}
+	if h.Inquiry.Name != "" {
+		d.Inquiries = withNews(d.Inquiries, h.Inquiry.Verification, logs)
+		last(d.Inquiries).Findings = h.Inquiry.Findings
 	}
 	if h.Kind == store.Steered || h.Undo {
 		return
@@ -120,10 +126,10 @@ func (d *Detail) addSession(h *store.Record) {
 	}
 }
 
-// addVerification takes in the latest news of a verification.
-func (d *Detail) addVerification(v store.Verification, logs string) {
-	if known := last(d.Verifications); known == nil || known.Name != v.Name {
-		d.Verifications = append(d.Verifications, Verification{})
+// withNews is a list of verifications, or of inquiries, with the latest news of one.
+func withNews(all []Verification, v store.Verification, logs string) []Verification {
+	if known := last(all); known == nil || known.Name != v.Name {
+		all = append(all, Verification{})
 	}
 	sessions := v.Sessions
 	if v.Outcome == "" {
@@ -134,7 +140,8 @@ func (d *Detail) addVerification(v store.Verification, logs string) {
 		dirs = append(dirs, filepath.Join(logs, fmt.Sprintf("%s-%d", v.Name, n)))
 	}
 	v.Turns = nil
-	*last(d.Verifications) = Verification{Verification: v, Dirs: dirs}
+	*last(all) = Verification{Verification: v, Dirs: dirs}
+	return all
 }
 
 // addProgress tells of a session that has not recorded its end, from the claim that its runner keeps up to date.

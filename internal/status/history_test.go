@@ -40,8 +40,8 @@ func TestHistoryHasOneAttemptForEachSession(t *testing.T) {
 
 func TestAnOpenVerificationHasOneMoreLog(t *testing.T) {
 	d := &Detail{}
-	d.addVerification(store.Verification{Name: "v"}, "logs")
-	d.addVerification(store.Verification{Name: "v", Sessions: 1}, "logs")
+	d.Verifications = withNews(d.Verifications, store.Verification{Name: "v"}, "logs")
+	d.Verifications = withNews(d.Verifications, store.Verification{Name: "v", Sessions: 1}, "logs")
 	if len(d.Verifications) != 1 || !slices.Equal(d.Verifications[0].Dirs, []string{"logs/v-1", "logs/v-2"}) {
 		t.Errorf("got %+v", d.Verifications)
 	}

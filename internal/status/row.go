@@ -28,6 +28,10 @@ type Row struct {
 	Uncommitted bool        `json:"uncommitted,omitempty"` // a run does not see its file as it is in the checkout
 	Next        string      `json:"next,omitempty"`        // the command that would move it on
 
+	// Only work that is on base, or in review, has these.
+	Grade   store.Grade    `json:"grade,omitempty"`
+	Receipt *store.Receipt `json:"receipt,omitempty"`
+
 	Task   *backlog.Task `json:"-"`
 	Record *store.Record `json:"-"` // nil if it was never tried on this base
 }
@@ -83,6 +87,9 @@ func (r *Row) fillFrom(record *store.Record) {
 	}
 	if r.State == backlog.StateDone && (landed || record.Undo) {
 		r.Reason = record.Reason
+	}
+	if stillDelivered(r.State, record) {
+		r.setReceipt(&record.Receipt)
 	}
 }
 

@@ -55,6 +55,10 @@ func (u *UI) reportChanges(title string, changes []report.Change) {
 		risk := c.Risk.Level + " risk" + suffix(": ", strings.Join(c.Risk.Reasons, ", "))
 		u.reportTask(c.Row, riskColour(c.Risk), risk)
 		u.reportLine(plain, c.Summary)
+		u.reportLine(gradeColour(c.Grade), c.Proved())
+		for _, finding := range c.Findings() {
+			u.reportLine(yellow, finding)
+		}
 		u.reportLine(faint, c.Facts()+" · "+c.Where())
 	}
 }

@@ -17,7 +17,7 @@ func (u *UI) Request(s *request.Summary, tasksDir string) {
 	}
 	if len(s.Tasks) > 0 {
 		u.heading("Tasks")
-		u.taskRows("  ", s.Tasks, why)
+		u.taskRows("  ", s.Tasks, receiptOrWhy)
 	}
 	if len(s.Questions) > 0 {
 		u.heading("Questions")

@@ -22,7 +22,12 @@ func (u *UI) Detail(d *status.Detail) {
 	const evidenceLines = 30
 	u.print(u.paint(bold, text.Line(d.ID+"  "+d.Title)))
 	u.fields(d)
-	if lines := text.LastLines(d.Evidence, evidenceLines); len(lines) > 0 {
+	if d.Receipt != nil {
+		u.receipt(d.Receipt)
+	}
+	if d.StoppedByTests() {
+		u.weakenedTests(d.Inquiry, cmp.Or(d.Evidence, d.Inquiry.Evidence))
+	} else if lines := text.LastLines(d.Evidence, evidenceLines); len(lines) > 0 {
 		u.heading("What failed")
 		u.quote("  ", lines)
 	}
@@ -30,6 +35,10 @@ func (u *UI) Detail(d *status.Detail) {
 		spend := text.Spend(d.CostUSD, d.Estimate, d.Unpriced)
 		u.heading(fmt.Sprintf("Sessions (%s, %s)", text.Count(d.Attempts, "attempt"), spend))
 		u.attempts(d.Sessions)
+	}
+	if len(d.Inquiries) > 0 {
+		u.heading("Does the task ask for this change to its tests? (model-labelled)")
+		u.inquiries(d.Inquiries)
 	}
 	if len(d.Verifications) > 0 {
 		u.heading("Verifier (model-labelled)")
@@ -47,6 +56,9 @@ func (u *UI) Detail(d *status.Detail) {
 		u.command("Diff: ", "git diff "+git.Short(d.Diff.From)+" "+git.Short(d.Diff.To))
 	}
 	u.command("Next: ", nextForTask(d))
+	if d.StoppedByTests() && d.State.Failed() {
+		u.command("Or:   ", "autobuild retry "+text.Quote(d.ID)+` --note "which behaviour must stay"`)
+	}
 }
 
 func (u *UI) fields(d *status.Detail) {
@@ -145,7 +157,7 @@ func causeColour(cause store.Cause) ansi.Attr {
 		return cyan
 	case store.Complete:
 		return green
-	case store.Question, store.Protected:
+	case store.Question, store.Protected, store.TestsWeakened:
 		return yellow
 	case store.Stopped:
 		return faint

@@ -41,11 +41,19 @@ func why(row status.Row) string {
 	case row.Reason != "":
 		return row.Reason
 	case row.State == backlog.StateReview && row.PRURL != "":
-		return row.PRURL
+		return row.PRURL + suffix("  ", string(row.Grade))
 	case row.State == backlog.StateReview:
-		return "on " + row.Branch
+		return "on " + row.Branch + suffix("  ", string(row.Grade))
 	}
-	return ""
+	return string(row.Grade)
+}
+
+// receiptOrWhy is why, with more of the receipt of a task that has landed.
+func receiptOrWhy(row status.Row) string {
+	if row.State == backlog.StateDone && row.Receipt != nil && row.Reason == "" {
+		return status.Brief(row.Receipt)
+	}
+	return why(row)
 }
 
 // Status prints every task, the live sessions and the run.

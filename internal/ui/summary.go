@@ -67,7 +67,7 @@ func (u *UI) summarySection(title string, rows []status.Row) {
 		return
 	}
 	u.heading(title)
-	u.taskRows("  ", rows[:min(len(rows), most)], why)
+	u.taskRows("  ", rows[:min(len(rows), most)], receiptOrWhy)
 	if len(rows) > most {
 		u.Say("  and %d more; see autobuild status", len(rows)-most)
 	}

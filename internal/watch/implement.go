@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"autobuild/integrate/forge/hosts"
+	"autobuild/integrate/pr"
 	"autobuild/internal/request"
 	"autobuild/internal/status"
 )
@@ -51,6 +52,7 @@ func outcomeOf(s *request.Summary) outcome {
 	case request.Done:
 		o.PR = s.PR
 		o.Commit = s.Commit
+		o.Tasks = pr.TaskReceipts(s.Tasks)
 		o.Summary = cmp.Or(s.Reason, s.Account)
 	case request.Asking:
 		o.Questions = s.Questions

@@ -29,6 +29,7 @@ type outcome struct {
 	// These are of an implementation that is done.
 	PR     int // 0 if nothing was changed
 	Commit string
+	Tasks  string // a Markdown list of them, with their receipts
 	// Summary is of the result, or of why there is none. Its key is the one in stored outcomes.
 	Summary string `json:"Account"`
 }

@@ -44,6 +44,9 @@ func pushedPost(j *job, o outcome) string {
 	if o.Summary != "" {
 		body += "\n\n" + quote(o.Summary)
 	}
+	if o.Tasks != "" {
+		body += "\n\n" + strings.TrimSpace(text.Head(o.Tasks, quoteLimit))
+	}
 	return sign(j, "done", body)
 }
 

@@ -161,14 +161,10 @@ func (r *Report) count(d *status.Detail) {
 		t.AgentSeconds += a.End(r.Made).Sub(a.Started).Seconds()
 		t.noteUncertainty(a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut))
 	}
-	for _, v := range d.Verifications {
-		if v.End.Before(r.Since) {
-			continue
-		}
-		worked.CostUSD += v.CostUSD
-		t.VerifierUSD += v.CostUSD
-		t.noteUncertainty(v.Estimate, v.Unpriced)
-	}
+	verifierUSD, inquiryUSD := r.costOf(d.Verifications), r.costOf(d.Inquiries)
+	t.VerifierUSD += verifierUSD
+	t.InquiryUSD += inquiryUSD
+	worked.CostUSD += verifierUSD + inquiryUSD
 	for _, c := range d.CheckRuns {
 		if c.Shared || c.Start.Before(r.Since) {
 			continue
@@ -180,4 +176,15 @@ func (r *Report) count(d *status.Detail) {
 	t.CheckRuns += len(worked.CheckRuns)
 	t.CostUSD += worked.CostUSD
 	r.worked = append(r.worked, &worked)
+}
+
+// costOf adds up the verifications or inquiries that the report covers.
+func (r *Report) costOf(all []status.Verification) (usd float64) {
+	for _, v := range all {
+		if !v.End.Before(r.Since) {
+			usd += v.CostUSD
+			r.Totals.noteUncertainty(v.Estimate, v.Unpriced)
+		}
+	}
+	return usd
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
@@ -26,6 +27,8 @@ func (r *Report) HTML(w io.Writer) error {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"line":     func(s string) string { return text.Head(text.Line(s), 1000) },
 		"evidence": func(s string) string { return strings.Join(text.LastLines(s, EvidenceLines), "\n") },
+		"receipt":  status.Lister(status.PlainList).Receipt,
+		"brief":    status.Brief,
 		"dollars":  text.Dollars,
 		"join":     strings.Join,
 	}).Parse(page)

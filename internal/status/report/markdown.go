@@ -34,7 +34,7 @@ func prose(s string) string {
 // Markdown is the report as a CI job summary. It leaves out rows to stay under GitHub's limit of 1 MiB.
 func (r *Report) Markdown() string {
 	const (
-		changesHead   = "| Risk | Task | Summary | Size, attempts, cost | Where |\n|---|---|---|---|---|"
+		changesHead   = "| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
 		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
 		followupsHead = "| Task | State | Title |\n|---|---|---|"
 	)
@@ -87,7 +87,11 @@ func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ")
 func changeRow(c Change) string {
 	risk := "**" + c.Risk.Level + "** " + strings.Join(c.Risk.Reasons, ", ")
 	task := "**" + prose(c.ID) + "** " + prose(c.Title)
-	return tableRow(risk, task, prose(c.Summary), prose(c.Facts()), prose(c.Where()))
+	receipt := prose(c.Proved())
+	for _, finding := range c.Findings() {
+		receipt += " · " + prose(finding)
+	}
+	return tableRow(risk, task, prose(c.Summary), receipt, prose(c.Facts()), prose(c.Where()))
 }
 
 func flakyRow(f Flaky) string { return tableRow(prose(f.Check), prose(strings.Join(f.Tasks, ", "))) }

@@ -51,6 +51,7 @@ type Totals struct {
 	CheckRuns     int     `json:"check_runs"`
 	CostUSD       float64 `json:"cost_usd"`
 	VerifierUSD   float64 `json:"verifier_cost_usd,omitempty"` // the verifier's part of CostUSD
+	InquiryUSD    float64 `json:"inquiry_cost_usd,omitempty"`  // that of the questions about tests
 	PlanningUSD   float64 `json:"planning_cost_usd,omitempty"` // and those of a `do`'s own sessions
 	ValidationUSD float64 `json:"validation_cost_usd,omitempty"`
 	Estimate      bool    `json:"cost_estimated,omitempty"`
@@ -114,6 +115,7 @@ func (r *Report) Figures() []Total {
 	}
 	addPart("planning", t.PlanningUSD)
 	addPart("verifier", t.VerifierUSD)
+	addPart("inquiries", t.InquiryUSD)
 	addPart("validation", t.ValidationUSD)
 	if len(parts) > 0 {
 		cost += " (" + strings.Join(parts, ", ") + ")"
@@ -137,6 +139,27 @@ func (c Change) Facts() string {
 		facts = append(facts, text.Count(c.Attempts, "attempt"), text.Spend(c.CostUSD, c.Estimate, c.Unpriced))
 	}
 	return strings.Join(facts, " · ")
+}
+
+// Proved sums up a change's receipt, if it has one.
+func (c Change) Proved() string {
+	r := c.Receipt
+	if r == nil {
+		return ""
+	}
+	line := status.Brief(r)
+	if len(r.Commands) > 0 {
+		line += " · " + git.Short(r.Commit) + " passed " + status.PlainList(r.Commands, len(r.Commands))
+	}
+	return line
+}
+
+// Findings lists what a change was allowed to do to base's tests.
+func (c Change) Findings() []string {
+	if c.Receipt == nil {
+		return nil
+	}
+	return status.Lister(status.PlainList).Findings(c.Receipt.Findings)
 }
 
 // Where is the pull request, branch or commit in which to read a change.

@@ -113,10 +113,10 @@ Next:
 
 ## Landed, riskiest first
 
-| Risk | Task | Summary | Size, attempts, cost | Where |
-|---|---|---|---|---|
-| **low** no test changed | **b** Task b |  | 1 file, +2 -1 | bbbbbbbb |
-| **low**  | **a** Task a |  | 1 file, +5 -0 | aaaaaaaa |
+| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |
+|---|---|---|---|---|---|
+| **low** no test changed | **b** Task b |  |  | 1 file, +2 -1 | bbbbbbbb |
+| **low**  | **a** Task a |  |  | 1 file, +5 -0 | aaaaaaaa |
 
 ## Follow-ups
 

@@ -12,7 +12,8 @@ import (
 
 // RiskRule states the ranking.
 const RiskRule = "Risk points: no checks ran 5; a protected path was approved or the verifier overruled 4 each; " +
-	"tests shrank 3; a flaky check, a resolved conflict or changed dependencies 2 each; no test changed 1; " +
+	"tested behaviour changed or tests shrank 3 each; " +
+	"a flaky check, a resolved conflict or changed dependencies 2 each; no test changed 1; " +
 	"each further attempt 1 (up to 3); each 100 lines 1 (up to 5). Medium is 3, and high is 6."
 
 // The levels of risk.
@@ -39,10 +40,10 @@ func (r *Risk) add(points int, reason string) {
 // assess applies RiskRule.
 func assess(d *status.Detail) Risk {
 	risk := Risk{Reasons: []string{}}
+	if ranNoChecks(d) {
+		risk.add(5, "no checks ran")
+	}
 	if r := d.Record; r != nil {
-		if r.Landed != "" && len(r.Checks) == 0 {
-			risk.add(5, "no checks ran")
-		}
 		if len(r.Approved) > 0 {
 			risk.add(4, "a protected path changed")
 		}
@@ -51,6 +52,9 @@ func assess(d *status.Detail) Risk {
 		}
 	}
 	files := summarise(d.Diff)
+	if d.Receipt != nil && len(d.Receipt.Findings) > 0 {
+		risk.add(3, "tested behaviour changed")
+	}
 	if files.testGrowth < 0 {
 		risk.add(3, "tests shrank")
 	}
@@ -71,6 +75,15 @@ func assess(d *status.Detail) Risk {
 	risk.add(min(lines/100, 5), text.Count(lines, "line"))
 	risk.Level = riskLevel(risk.Points)
 	return risk
+}
+
+// ranNoChecks goes by the grade, or by the record of work that is older than grades.
+func ranNoChecks(d *status.Detail) bool {
+	if d.Receipt != nil {
+		return d.Grade == store.Unchecked
+	}
+	r := d.Record
+	return r != nil && r.Landed != "" && len(r.Checks) == 0
 }
 
 func riskLevel(points int) string {
