@@ -29,7 +29,8 @@ func (e *engine) findStart(ctx context.Context) (string, error) {
 	}
 	if r.NoPush && r.Onto == "" {
 		if local == "" {
-			return "", workspace.Refuse("the branch %s has no commit to start from", r.From)
+			return "", workspace.Refuse("the branch %s has no commit to start from; "+
+				`in a new repository, type: git commit --allow-empty -m "Start"`, r.From)
 		}
 		return local, nil
 	}
