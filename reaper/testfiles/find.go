@@ -61,7 +61,7 @@ func (s *search) classify(c git.Change) (Change, bool) {
 	case s.isTest(c):
 		return whole(c, Test), true
 	}
-	if how, isShared := s.sharedFile(c.Path); isShared {
+	if how, isShared := s.sharedFile(c); isShared {
 		return s.splice(c, how)
 	}
 	if role, isReached := s.reachedRole(c); isReached {

@@ -11,6 +11,8 @@ const (
 	justfileNames = "justfile Justfile .justfile JUSTFILE"
 	makeIndent    = "\t"
 	justIndent    = "\t "
+	// anyTarget is among a walk's targets if make computes some, so that we may have missed them.
+	anyTarget = "*"
 )
 
 // make follows the rules that a call of make reaches.
@@ -120,7 +122,7 @@ func (w *walk) load(m *makefile, name, indent string, at place) {
 func (w *walk) buildAll(m *makefile, targets []string, at place) {
 	for _, target := range targets {
 		if strings.ContainsAny(target, "$`") {
-			w.targets["*"] = true // it could be any
+			w.targets[anyTarget] = true
 		}
 		if m.built[target] || len(m.built) > maxTexts {
 			continue
@@ -146,6 +148,9 @@ func (w *walk) applyRule(m *makefile, rule statement, pattern, target string, at
 	fits := isPattern && hasPrefix && hasSuffix
 	if pattern != target && !fits || len(target) > maxTargetLength {
 		return
+	}
+	if strings.Contains(rule.needs, "$") {
+		w.targets[anyTarget] = true
 	}
 	needs := strings.Fields(strings.ReplaceAll(m.expand(rule.needs), "%", stem))
 	w.buildAll(m, needs, at)
