@@ -110,13 +110,14 @@ linters:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue,
             &integrate "!${base-path}/{integrate,session,scaffold}/*.go",
-            &status "!${base-path}/{internal/status,backlog/edit,scaffold/upgrade,scaffold/demo}/**",
+            &status "!${base-path}/{internal/status,reaper/proof,backlog/edit,scaffold/upgrade,scaffold/demo}/**",
           ]
           deny:
             - { pkg: autobuild/integrate$, desc: *higher }
             - { pkg: autobuild/session$, desc: *higher }
             - { pkg: autobuild/scaffold$, desc: *higher }
             - { pkg: autobuild/internal/status, desc: *higher }
+            - { pkg: autobuild/reaper/proof, desc: *higher }
             - { pkg: autobuild/backlog/edit, desc: *higher }
             - { pkg: autobuild/scaffold/upgrade, desc: *higher }
             - { pkg: autobuild/scaffold/demo, desc: *higher }

@@ -17,8 +17,9 @@ import (
 
 // The trailers of the commits that land a task and that undo one.
 const (
-	taskTrailer = "Autobuild-Task: "
-	undoTrailer = "Autobuild-Undo: "
+	taskTrailer  = "Autobuild-Task: "
+	gradeTrailer = "Autobuild-Grade: "
+	undoTrailer  = "Autobuild-Undo: "
 )
 
 // Subject fills in commit_message.
@@ -27,12 +28,23 @@ func Subject(c config.Config, id, title string) string {
 }
 
 // Message is that of the commit which delivers a task, or undoes it.
+// Its grade is the lowest with which the task can land. Regrade raises that.
 func Message(c config.Config, t *backlog.Task, undo bool) string {
 	title := text.Head(text.Line(t.Title), 500)
 	if undo {
 		return "Revert \"" + title + "\"\n\n" + undoTrailer + t.ID + "\n"
 	}
-	return Subject(c, t.ID, title) + "\n" + taskTrailer + t.ID + "\n"
+	grade := store.Checked
+	if len(reaper.Commands(c, t)) == 0 {
+		grade = store.Unchecked
+	}
+	return Subject(c, t.ID, title) + "\n" + taskTrailer + t.ID + "\n" + gradeTrailer + string(grade) + "\n"
+}
+
+// Regrade is a Message with another grade.
+func Regrade(message string, grade store.Grade) string {
+	const trailer = "\n" + gradeTrailer
+	return strings.ReplaceAll(message, trailer+string(store.Checked)+"\n", trailer+string(grade)+"\n")
 }
 
 // CommitAsUser makes a commit with the user's name and signing. If that fails it would for every task, so it halts.
@@ -87,6 +99,7 @@ func noteDelivery(r *store.Record, c *Candidate, settings config.Config, events 
 	r.Landed, r.Onto = c.Commit, c.Onto
 	r.Checks = reaper.Commands(settings, c.Task)
 	r.Flaky = c.Flaky
+	r.Receipt = c.Receipt
 	r.Unfiled = slices.Concat(r.Unfiled, c.Unfiled)
 	for _, kept := range r.LeftOut {
 		events.Say(event.Warning, r.Task, "its work leaves out "+kept.String())

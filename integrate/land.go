@@ -42,6 +42,7 @@ func (s *Land) Parents(ctx context.Context, m Merge) ([]string, error) {
 func (s *Land) Deliver(ctx context.Context, batch []*Candidate) (err error) {
 	p := s.Project
 	from, to := batch[0].Onto, batch[len(batch)-1].Commit
+	noteReceipts(p, batch)
 	if p.Config.Push {
 		// A refusal may be a hiccup. But one that will be tried again anyway is not waited on.
 		insist := len(batch) == 1 && batch[0].Record.Cause != store.Refused

@@ -102,6 +102,12 @@ func Settle(
 				return nil, err
 			}
 		}
+		if r.Landed != known.Landed && !r.Undo {
+			r.Receipt, err = recoverReceipt(p, r.Landed)
+			if err != nil {
+				return nil, err
+			}
+		}
 		settled = append(settled, &r)
 	}
 	if len(settled) == 0 {

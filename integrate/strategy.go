@@ -49,6 +49,7 @@ type Candidate struct {
 	Followups []string // the ids of those that it files
 	Unfiled   []string // follow-ups that could not be filed, and why
 	Flaky     string   // a check that it failed, and then passed
+	Receipt   store.Receipt
 }
 
 // BranchMoved reports whether a person has moved the task's branch since the candidate was built.

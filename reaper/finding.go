@@ -9,8 +9,9 @@ import (
 // Finding is why a task's work goes no further as it is.
 type Finding struct {
 	store.Brief
-	Against string // the commit on which it was found
-	RedBase bool   // that commit fails the checks by itself
+	Tests   []store.TestFinding // what the work does to base's tests
+	Against string              // the commit on which it was found
+	RedBase bool                // that commit fails the checks by itself
 	// Unproved says that the remote may be refusing every push, and not only this work.
 	Unproved bool
 	// Unwatched says that no supervisor was there: a person or a crash killed everything.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/session/worktree"
@@ -19,11 +20,7 @@ func (protectedGate) Inspect(_ context.Context, w Work) (*Finding, error) {
 	if w.Record.Undo {
 		return nil, nil
 	}
-	protected, err := Protected(w)
-	if err != nil {
-		return nil, err
-	}
-	paths := slices.DeleteFunc(git.Paths(protected), func(name string) bool {
+	paths := slices.DeleteFunc(git.Paths(Protected(w.Config, w.Changes)), func(name string) bool {
 		return worktree.MatchesAny(w.Task.MayChange, name) || isApproved(w, name)
 	})
 	if len(paths) == 0 {
@@ -32,22 +29,21 @@ func (protectedGate) Inspect(_ context.Context, w Work) (*Finding, error) {
 	return Find(store.Protected, "it changes the protected "+text.List(paths), paths...), nil
 }
 
-// Protected picks the changes that need a person's consent. It uses the work's Task, Changes, Config and Repo.
-func Protected(w Work) ([]git.Change, error) {
-	patterns := slices.Concat(w.Config.ProtectedPaths, w.Config.Copy, []string{".gitmodules"})
-	machinery := findMachinery(slices.Concat(w.Config.Checks, w.Task.Checks))
-	var protected []git.Change
-	for _, c := range w.Changes {
-		alters, err := machinery.alteredBy(w.Repo, c)
-		if err != nil {
-			return nil, err
-		}
-		isSubmodule := c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule
-		if alters || isSubmodule || worktree.MatchesAny(patterns, c.Path) {
-			protected = append(protected, c)
+// Protected picks the changes that need a person's consent.
+func Protected(c config.Config, changes []git.Change) (protected []git.Change) {
+	patterns := slices.Concat(c.ProtectedPaths, c.Copy)
+	for _, change := range changes {
+		if ChangesSubmodules(change) || worktree.MatchesAny(patterns, change.Path) {
+			protected = append(protected, change)
 		}
 	}
-	return protected, nil
+	return protected
+}
+
+// ChangesSubmodules reports whether a change is to a submodule, or to where they come from.
+func ChangesSubmodules(c git.Change) bool {
+	isSubmodule := c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule
+	return isSubmodule || worktree.Matches(".gitmodules", c.Path)
 }
 
 // Approval is how a record notes that a person accepted the work's version of a path, and no later one.

@@ -23,6 +23,7 @@ func Judge(r *store.Record, f Finding, c config.Config) Policy {
 	}
 	updateWork(r, f, c, p.Afresh && v.state == backlog.StateTodo)
 	updateCounts(r, f, p)
+	updateInquiry(r, f)
 	v.overrule(r, c)
 
 	const mostFiles = 200
@@ -45,6 +46,8 @@ func adjusted(p Policy, r *store.Record, f Finding) Policy {
 	case f.Cause == store.Conflict && unfinishedMerge: // it was handed this merge, and failed at it
 		p.Spends = Repairs
 	case f.Cause == store.TooLarge && r.Session.For.Cause == store.TooLarge: // it has been asked, and needs it all
+		p.Spends = NoAllowance
+	case f.Cause == store.TestsWeakened && r.PR.Theirs != "": // a repair might take back what a person pushed
 		p.Spends = NoAllowance
 	case p.Spends == Restarts && isExcused(r, f):
 		p.Spends, p.Otherwise = NoAllowance, backlog.StateTodo
@@ -110,7 +113,7 @@ func updateCounts(r *store.Record, f Finding, p Policy) {
 		r.Attempts--
 	}
 	if p.Spends == Rounds { // each round has its own repairs
-		r.Used.Repairs = 0
+		r.Used.Repairs, r.Used.TestRepairs = 0, 0
 	}
 	if FailedAtOnce(r, f) {
 		r.Used.Early++

@@ -13,9 +13,9 @@ type WorkGates struct {
 	results map[resultKey]*Finding // nil for a pass
 }
 
-// NewWorkGates lists the work gates. The verifier is passed in, since it starts sessions and this package cannot.
-func NewWorkGates(verifier Gate) WorkGates {
-	return WorkGates{gates: []Gate{verifier}, results: map[resultKey]*Finding{}}
+// NewWorkGates lists the work gates. Those that ask a model are passed in, since this package cannot start sessions.
+func NewWorkGates(asking ...Gate) WorkGates {
+	return WorkGates{gates: asking, results: map[resultKey]*Finding{}}
 }
 
 // Recaller is a work gate that keeps its results in the task's record, so that a kill repeats no paid call.

@@ -66,13 +66,27 @@ const (
 	TestMissing TestChange = "missing" // it passed on base, and no longer runs
 	TestSkipped TestChange = "skipped" // it passed on base, and is skipped
 	TestIgnored TestChange = "ignored" // it fails, and the checks pass all the same
-	ScriptCut   TestChange = "cut"     // a script has lost commands, and no runner can say what still runs
+
+	CheckBroken TestChange = "check-broken" // a command fails with base's tests, and names none that does
+	OtherTests  TestChange = "others"       // stands for as many more findings as Test says
+	ScriptCut   TestChange = "cut"          // a script has lost commands, and no runner can say what still runs
 )
+
+// IsNamed reports whether the finding is on one test, which a runner has named.
+func (f TestFinding) IsNamed() bool {
+	return f.Kind != CheckBroken && f.Kind != ScriptCut && f.Kind != OtherTests
+}
 
 // String says what was found, in a few words.
 func (f TestFinding) String() string {
-	return f.Test + " " + map[TestChange]string{
-		TestBroken:  "as base has it fails on the new code",
+	subject := f.Test
+	if f.Kind == CheckBroken {
+		subject = "`" + subject + "`"
+	}
+	return subject + " " + map[TestChange]string{
+		TestBroken:  "fails as base has it",
+		CheckBroken: "fails with base's tests and scripts",
+		OtherTests:  "more tests are affected",
 		TestMissing: "no longer runs",
 		TestSkipped: "is now skipped",
 		TestIgnored: "fails, and the checks ignore that",

@@ -106,6 +106,9 @@ type Spending struct {
 	Run      RunUse  `json:"run,omitzero"`
 }
 
+// AskedPrefix starts a note whose first line is a session's question. The rest is a person's answer.
+const AskedPrefix = "A session asked: "
+
 // Steering is what people have asked for.
 type Steering struct {
 	Notes    []string `json:"notes,omitempty"`    // from people, for every later session

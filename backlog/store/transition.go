@@ -78,6 +78,7 @@ func (r *Record) SetAside() {
 	r.Fork = ""
 	r.Leftovers = nil
 	r.Approved = nil
+	r.Inquiry = Inquiry{}
 	r.Followups = nil
 	r.LeftOut = nil
 	r.Unfiled = nil

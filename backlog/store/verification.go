@@ -65,8 +65,10 @@ func (r *Record) NewVerification() Verification {
 }
 
 // Verifies reports whether the record's verification is about its work and its task as they are.
-func (r *Record) Verifies() bool {
-	v := r.Verification
+func (r *Record) Verifies() bool { return r.IsSubjectOf(r.Verification) }
+
+// IsSubjectOf reports whether v is about the record's work and its task as they are.
+func (r *Record) IsSubjectOf(v Verification) bool {
 	return v.Work == r.Work && v.Hash == r.Hash && v.Notes == len(r.Notes)
 }
 

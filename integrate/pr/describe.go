@@ -109,6 +109,5 @@ func (s *syncRound) protectedPaths(w *trackedPR) ([]string, error) {
 		return nil, err
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Tasks.Holds(c.Path) })
-	protected, err := reaper.Protected(reaper.Work{Task: w.task, Changes: changes, Config: s.p.Config, Repo: s.p.Repo})
-	return git.Paths(protected), err
+	return git.Paths(reaper.Protected(s.p.Config, changes)), nil
 }

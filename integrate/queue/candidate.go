@@ -36,7 +36,11 @@ func (q *Queue) build(ctx context.Context, l *lane, at int) error {
 		q.remove(l, e, nil)
 	case found:
 		finding.Against = onto
-		q.remove(l, e, finding)
+		held, err := q.holdForProof(l, e, finding)
+		if !held && err == nil {
+			q.remove(l, e, finding)
+		}
+		return err
 	case err != nil:
 		return err
 	default:

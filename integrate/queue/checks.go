@@ -8,12 +8,10 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/crash"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
-	"autobuild/session/worktree"
 )
 
 // history is what the checks have shown in this run.
@@ -62,11 +60,11 @@ func logPath(r *store.Record, name string) string {
 	return filepath.Join(r.Session.Dir, name)
 }
 
-// check starts the checks of the entry at, unless its tree has passed them already.
+// check starts the proof of the entry at: its checks, unless its tree has passed them already, and what goes with them.
 func (q *Queue) check(ctx context.Context, l *lane, at int) {
-	e, c := l.entries[at], q.checkOf(l, at)
-	e.commands = c.Commands
-	if q.history.passes.Has(e.candidate.Tree, c.Commands) {
+	e, req := l.entries[at], q.proofOf(l, at)
+	e.commands = req.Check.Commands
+	if len(e.commands) == 0 {
 		e.stage = passed
 		return
 	}
@@ -76,26 +74,28 @@ func (q *Queue) check(ctx context.Context, l *lane, at int) {
 	for i := at - 1; i >= 0 && l.entries[i].stage == built; i-- {
 		e.since = cmp.Or(l.entries[i].since, e.since)
 	}
-	message := "checking the merged result"
-	if at > 0 {
-		message += ", on top of " + text.List(taskIDs(l.entries[:at]))
+	if !q.history.passes.Has(e.candidate.Tree, e.commands) {
+		q.announceCheck(l, at)
 	}
-	q.Events.Emit(event.Event{Kind: event.Checking, Task: e.record.Task, Message: message, Commit: c.Commit})
 	together := group(l.entries[:at+1])
 	q.start(ctx, e, func(ctx context.Context) afterJob {
-		run, failure, err := q.runCheck(ctx, c)
+		p, err := q.prover.Prove(ctx, req)
 		return func(j *job) error {
-			run.Group = together
-			e.record.CheckRuns = append(e.record.CheckRuns, run)
-			if run.Passed {
-				q.pace.lastPass = time.Since(j.start)
-				q.markPassed(e)
-			} else {
-				e.stage, e.failure, e.crowded = failed, failure, j.crowded
+			if err == nil {
+				q.noteProof(e, p, j, together)
 			}
 			return err
 		}
 	})
+}
+
+func (q *Queue) announceCheck(l *lane, at int) {
+	e := l.entries[at]
+	message := "checking the merged result"
+	if at > 0 {
+		message += ", on top of " + text.List(taskIDs(l.entries[:at]))
+	}
+	q.Events.Emit(event.Event{Kind: event.Checking, Task: e.record.Task, Message: message, Commit: e.candidate.Commit})
 }
 
 // markPassed notes that an entry's checks have just passed.
@@ -106,24 +106,6 @@ func (q *Queue) markPassed(e *entry) {
 		q.history.passedAt[command] = e.candidate.Commit
 	}
 	q.endInterference()
-}
-
-// runCheck checks a commit now, and remembers a pass. It runs on a job's goroutine.
-func (q *Queue) runCheck(ctx context.Context, c reaper.Check) (store.CheckRun, *worktree.Failure, error) {
-	run := store.CheckRun{Start: time.Now().UTC(), Commit: c.Commit}
-	commit, err := q.p.Repo.ReadCommit(c.Commit)
-	if err != nil {
-		return run, nil, err
-	}
-	result, err := q.Checker.Check(ctx, c)
-	failure := result.Failure
-	run.End = time.Now().UTC()
-	run.Passed = err == nil && failure == nil
-	if run.Passed {
-		q.history.passes.Add(commit.Tree, c)
-		crash.Point("check-passed")
-	}
-	return run, failure, err
 }
 
 // shareProof gives each entry of a batch the run that lets it land, which is the last one's, and that run's log.

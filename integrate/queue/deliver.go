@@ -28,6 +28,9 @@ func (q *Queue) deliver(ctx context.Context, l *lane, n int) error {
 		}
 		candidates = append(candidates, e.candidate)
 	}
+	if err := q.issueReceipts(context.WithoutCancel(ctx), l, n); err != nil {
+		return err
+	}
 	q.shareProof(batch)
 	// Once begun, a delivery is finished: it is short, and half of one is worse.
 	if err := q.Strategy.Deliver(context.WithoutCancel(ctx), candidates); err != nil {

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"slices"
-	"strings"
 
 	"autobuild/session/worktree"
 )
@@ -116,16 +115,10 @@ func (d diagnosis) lastTries(failure *worktree.Failure) []subject {
 	return []subject{theWorkAfresh}
 }
 
-// clashSigns are what programs print when another has the port or the database that they need.
-var clashSigns = []string{
-	"already in use", "eaddrinuse", "already allocated", "is in use", "database is locked", "accessed by other users",
-}
-
 // mayBeClash reports whether tests that ran at the same time could explain the conclusion.
 func (c conclusion) mayBeClash() bool {
 	if c.outcome != workFails {
 		return c.outcome != workPasses
 	}
-	output := strings.ToLower(c.work.Output)
-	return slices.ContainsFunc(clashSigns, func(sign string) bool { return strings.Contains(output, sign) })
+	return c.work.MayBeClash()
 }

@@ -14,6 +14,7 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
+	"autobuild/reaper/proof"
 )
 
 // Listener hears from the queue, on the queue's goroutine.
@@ -37,8 +38,9 @@ type Options struct {
 type Queue struct {
 	Options
 
-	p    *workspace.Project
-	mail *mailbox.Mailbox
+	p      *workspace.Project
+	mail   *mailbox.Mailbox
+	prover *proof.Prover
 
 	// The rest belongs to Run's goroutine.
 	author       git.Author
@@ -55,14 +57,16 @@ type Queue struct {
 
 // New makes a queue. Run works it.
 func New(p *workspace.Project, options Options) *Queue {
+	passes := reaper.Passes{Dir: PassesDir(p), Config: p.Config}
 	return &Queue{
+		prover:  proof.New(p, options.Checker, passes),
 		Options: options,
 		p:       p,
 		mail:    mailbox.New(),
 		jobs:    map[*job]bool{},
 		pace:    newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow),
 		history: history{
-			passes:   reaper.Passes{Dir: PassesDir(p), Config: p.Config},
+			passes:   passes,
 			passedAt: map[string]string{},
 		},
 	}
@@ -168,7 +172,7 @@ func (q *Queue) viewOf(l *lane, v view) view {
 			v.fresh = q.pace.fresh(time.Since(e.since))
 		}
 		if e.stage == failed && !slices.Contains(v.stages, failed) {
-			v.hung = e.failure.TimedOut
+			v.hung = e.failure != nil && e.failure.TimedOut
 		}
 		v.stages = append(v.stages, e.stage)
 	}

@@ -16,6 +16,14 @@ import (
 // recheck diagnoses the failed head of a lane, with no other check running, and acts on the conclusion.
 func (q *Queue) recheck(ctx context.Context, l *lane) error {
 	e := l.entries[0]
+	switch {
+	case e.held != nil:
+		q.release(ctx, l)
+		return nil
+	case e.failure == nil:
+		q.confirm(ctx, l)
+		return nil
+	}
 	d, err := q.diagnosisOf(ctx, l)
 	if err != nil {
 		return err
@@ -31,7 +39,8 @@ func (q *Queue) recheck(ctx context.Context, l *lane) error {
 	q.start(ctx, e, func(ctx context.Context) afterJob {
 		var runsOfWork []store.CheckRun
 		d.check = func(s subject) (*worktree.Failure, error) {
-			run, failure, err := q.runCheck(ctx, checks[s])
+			run, result, err := q.prover.Check(ctx, checks[s])
+			failure := result.Failure
 			if s != theWork && s != theWorkAfresh {
 				return failure, err
 			}
@@ -174,11 +183,12 @@ func (q *Queue) haltIfMachineAtFault(found conclusion) error {
 	return nil
 }
 
-// acceptFlaky lets a lane's head land, since it has passed on the tree on which it failed.
+// acceptFlaky lets a lane's head go on, since it has passed on the tree on which it failed.
 func (q *Queue) acceptFlaky(l *lane, withSessions bool) {
 	e := l.entries[0]
 	e.commands = q.checkOf(l, 0).Commands
 	q.markPassed(e)
+	e.stage = built // the rest of its proof is still to come
 	commands := slices.Concat(e.commands, q.p.Config.Setup)
 	isAnothersCheck := !slices.Contains(commands, e.failure.Command) // of a task that has landed since
 	if isAnothersCheck || q.interference.explains(e.since) {

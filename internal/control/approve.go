@@ -18,6 +18,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		return nil, wrongState(row, "approve")
 	}
 	err = change(p, row, func(r *store.Record) (err error) {
+		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
 		if _, err := p.TakeBranch(ctx, r); err != nil {
 			return err
 		}
@@ -27,7 +28,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		// Consent covers only what the person was told of.
 		switch r.Cause {
 		case store.Protected:
-			paths, err = approveProtected(p, row.Task, r)
+			paths, err = approveProtected(p, r)
 			if err != nil {
 				return err
 			}
@@ -39,6 +40,10 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		r.Hold = false
 		r.Hash = row.Task.Hash
 		overruleVerifier(r)
+		if toldOfTests {
+			r.Inquiry.Approved = true
+			r.Inquiry.Hash, r.Inquiry.Session = r.Hash, r.Sessions
+		}
 		return nil
 	})
 	return paths, err
@@ -53,17 +58,13 @@ func canApprove(row status.Row) bool {
 }
 
 // approveProtected accepts each change that the work makes to a protected path, and returns the paths.
-func approveProtected(p *workspace.Project, t *backlog.Task, r *store.Record) ([]string, error) {
+func approveProtected(p *workspace.Project, r *store.Record) ([]string, error) {
 	changes, err := p.Repo.Diff(r.Fork, r.Work)
 	if err != nil {
 		return nil, err
 	}
-	protected, err := reaper.Protected(reaper.Work{Task: t, Changes: changes, Config: p.Config, Repo: p.Repo})
-	if err != nil {
-		return nil, err
-	}
 	var paths []string
-	for _, c := range protected {
+	for _, c := range reaper.Protected(p.Config, changes) {
 		paths = append(paths, c.Path)
 		r.Approved = append(r.Approved, reaper.Approval(c.Path, c.New))
 	}

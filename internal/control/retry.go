@@ -52,5 +52,5 @@ func Answer(p *workspace.Project, row status.Row, answer string) error {
 		return wrongState(row, "answer")
 	}
 	question := text.Head(text.Line(row.Record.Reason), questionLimit)
-	return Retry(p, row, "A session asked: "+question+"\nThe answer: "+answer, false)
+	return Retry(p, row, store.AskedPrefix+question+"\nThe answer: "+answer, false)
 }

@@ -11,7 +11,6 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
-	"autobuild/reaper"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -36,7 +35,7 @@ func (e *exam) checks(ctx context.Context) {
 func (e *exam) findPrograms(ctx context.Context) {
 	c := e.p.Config
 	for i, command := range slices.Concat(c.Setup, c.Checks) {
-		program := reaper.Program(command)
+		program := firstProgram(command)
 		isPath := strings.Contains(program, "/") // a file of the project's may be a task's to write
 		if program == "" || command == config.SetupAuto || isPath {
 			continue

@@ -39,11 +39,14 @@ func (e *exam) prompt(kind string) {
 	e.pass("%s replaces the built-in prompt", p.Path)
 }
 
-// tryPrompt fills in the verifier's prompt, and only parses any other. In those, a
+// tryPrompt fills in the prompts that judge finished work, and only parses any other. In those, a
 // misspelt name shows when one is filled in, before its session starts.
 func tryPrompt(kind string, p prompt.Prompt) error {
-	if kind == verifier.Kind {
+	switch kind {
+	case verifier.Kind:
 		return verifier.TryPrompt(p)
+	case verifier.InquiryKind:
+		return verifier.TryInquiryPrompt(p)
 	}
 	tree := parse.New(p.Path)
 	tree.Mode = parse.SkipFuncCheck

@@ -89,7 +89,7 @@ func (r *rehearsal) checksAlone(ctx context.Context) trial {
 
 // awaitsItsScript reports whether a check starts a file of the project's that base lacks. A task may be to write it.
 func (r *rehearsal) awaitsItsScript(command string) bool {
-	program := reaper.Program(command)
+	program := firstProgram(command)
 	atTop := strings.HasPrefix(program, "./") && !strings.Contains(program[2:], "/")
 	return atTop && slices.Contains(r.p.Config.Checks, command) && !r.inWorktree(program[2:])
 }

@@ -102,6 +102,16 @@ func (l *loop) judgeAtGates(ctx context.Context, finished []*store.Record) (due 
 	return due, nil
 }
 
+// openInquiry sends work back from the merge queue to the gates, with a question on what it does to base's tests.
+func (l *loop) openInquiry(r *store.Record, f *reaper.Finding) error {
+	r.Set(backlog.StateQueued, store.Complete, "")
+	r.OpenInquiry(f.Tests, f.Evidence)
+	if err := l.p.Append(r, store.Verified); err != nil && !errors.Is(err, store.ErrStale) {
+		return err
+	}
+	return l.refresh(r.Task)
+}
+
 // startGate runs a gate in the background. The decision after its end acts on what it found.
 func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap) {
 	r := d.record

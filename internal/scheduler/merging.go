@@ -162,6 +162,9 @@ type listener struct {
 func (l listener) Left(r *store.Record, f *reaper.Finding) {
 	l.mail.Post(func() error {
 		delete(l.merging.queued, r.Task)
+		if f != nil && reaper.NeedsInquiry(r, f) {
+			return l.openInquiry(r, f)
+		}
 		if f != nil {
 			if err := l.judge(l.ctx, r, f); err != nil {
 				return err

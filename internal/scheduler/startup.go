@@ -144,7 +144,11 @@ func (l *loop) loadPromptAndGates() (err error) {
 		return err
 	}
 	verifierGate, err := verifier.NewGate(l.p, l.Events)
-	l.gates.WorkGates = reaper.NewWorkGates(verifierGate)
+	if err != nil {
+		return err
+	}
+	inquiryGate, err := verifier.NewInquiryGate(l.p, l.Events)
+	l.gates.WorkGates = reaper.NewWorkGates(verifierGate, inquiryGate)
 	return err
 }
 

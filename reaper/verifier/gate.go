@@ -1,4 +1,5 @@
-// Package verifier is the gate at which a fresh, read-only session tries to show that work does not do its task.
+// Package verifier has the gates at which a fresh, read-only session judges work. The verifier tries to show that
+// it does not do its task. An inquiry asks whether the task wants what the work does to base's tests.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package verifier
@@ -68,7 +69,7 @@ func (g *Gate) mustJudge(r *store.Record) bool {
 // store.ErrStale means that the task has moved on.
 func (g *Gate) Inspect(ctx context.Context, w reaper.Work) (*reaper.Finding, error) {
 	g.events.Say(event.Verifying, w.Task.ID, "the verifier is reading its work")
-	r, err := (&verification{Gate: g, work: w}).run(ctx)
+	r, err := g.verify(ctx, w)
 	if err != nil {
 		return nil, err
 	}

@@ -2,138 +2,38 @@ package verifier
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/internal/budget"
-	"autobuild/internal/crash"
 	"autobuild/internal/keyval"
-	"autobuild/internal/proc"
 	"autobuild/reaper"
 	"autobuild/session/prompt"
 	"autobuild/session/query"
 )
 
-// verification is one look at one piece of work.
-type verification struct {
-	*Gate
-	work  reaper.Work
-	name  string       // starts the names of its log folders
-	turns []query.Turn // its sessions so far
-}
-
-// run gets a verdict and stores it. It returns the record that holds it.
-func (v *verification) run(ctx context.Context) (*store.Record, error) {
-	q, criteria, err := v.question(context.WithoutCancel(ctx))
+// verify gets a verdict and stores it. It returns the record that holds it.
+func (g *Gate) verify(ctx context.Context, w reaper.Work) (*store.Record, error) {
+	q, criteria, err := g.question(context.WithoutCancel(ctx), w)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.beginOrResume(); err != nil {
+	s := &sitting{p: g.p, work: w, of: func(r *store.Record) *store.Verification { return &r.Verification }}
+	verdict, noReply, err := ask(ctx, s, q)
+	if err != nil {
 		return nil, err
 	}
-	q.Name = v.name
-	q.Earlier = slices.Clone(v.turns)
-	q.Keep = v.keep
-	overBudget := reaper.OverBudget(v.work.Record, v.p.Config)
-	if overBudget {
-		q.Cap = budget.Nothing // a reply that is paid for still counts
-	}
-	answer, cost, err := query.Ask(ctx, query.Asker{Root: v.p.Repo.Dir, Config: v.p.Config, Pool: v.p.Pool}, q)
-
-	cause := query.CauseOf(err)
-	// Spending bounds a session that had a share. Without one, "budget" is the agent's own word.
-	wouldRepeat := cause == store.ShareSpent && (v.work.Cap == budget.Unlimited || cost.CostUSD == 0)
-	switch {
-	case err == nil:
-		return v.conclude(func(stored *store.Verification) { answer.decide(stored, criteria) })
-	case cause == store.ShareSpent && overBudget:
-		return v.giveUp(fmt.Sprintf("the task has used its task_budget_usd of $%.2f", v.p.Config.TaskBudgetUSD))
-	case cause == store.NoResult || wouldRepeat:
-		return v.giveUp(err.Error())
-	}
-	return nil, err
-}
-
-// beginOrResume takes up the record's unfinished verification of this work, or stores a new one.
-func (v *verification) beginOrResume() error {
-	r := *v.work.Record
-	if old := r.Verification; r.Verifies() && old.Outcome == "" && old.Name != "" {
-		v.name = old.Name
-		if old.Turns == nil {
-			return nil
+	return s.conclude(func(r *store.Record) {
+		if verdict == nil {
+			r.Verification.Outcome, r.Verification.Reason = store.Inconclusive, noReply
+			return
 		}
-		return json.Unmarshal(old.Turns, &v.turns)
-	}
-	// Logs of this name are taken for its replies, so it cannot be guessed or met twice.
-	v.name = r.Task + store.VerifyMark + strings.ToLower(string(proc.NewOwner()[:8]))
-	r.Verification = r.NewVerification()
-	r.Verification.Name = v.name
-	r.Verification.Agent = Choice(v.p.Config).Agent
-	r.Verification.Start = time.Now().UTC()
-	if err := v.p.Append(&r, store.Verified); err != nil {
-		return err
-	}
-	crash.Point("verification-begun")
-	return nil
-}
-
-// update changes the task's newest record. A person may have stopped or
-// retried the task meanwhile, and what was spent is stored all the same.
-func (v *verification) update(change func(*store.Record)) (*store.Record, error) {
-	return v.p.Update(v.work.Record.Task, store.Verified, func(r *store.Record) error {
-		if r.Kind == store.Started || r.Verification.Name != v.name {
-			return store.ErrStale
-		}
-		change(r)
-		return nil
+		verdict.decide(&r.Verification, criteria)
 	})
-}
-
-// keep stores a session's reply and its cost, before anything is made of it.
-func (v *verification) keep(t query.Turn) error {
-	crash.Point("verifier-exited")
-	defer crash.Point("verifier-reply-kept")
-	v.turns = append(v.turns, t)
-	turns, err := json.Marshal(v.turns)
-	if err != nil {
-		return err
-	}
-	_, err = v.update(func(r *store.Record) {
-		if payer := v.work.Run; payer != "" && r.Run.ID != payer {
-			r.Run = store.RunUse{ID: payer}
-		}
-		r.Charge(t.CostUSD, t.Estimate, t.Unpriced)
-		stored := &r.Verification
-		stored.Turns = turns
-		stored.Sessions = len(v.turns)
-		stored.End = time.Now().UTC()
-		stored.CostUSD += t.CostUSD
-		stored.Estimate = stored.Estimate || t.Estimate
-		stored.Unpriced += t.Unpriced
-	})
-	return err
-}
-
-// conclude stores an outcome. The turns are no longer needed then.
-func (v *verification) conclude(decide func(*store.Verification)) (*store.Record, error) {
-	return v.update(func(r *store.Record) {
-		r.Verification.Turns = nil
-		decide(&r.Verification)
-	})
-}
-
-func (v *verification) giveUp(reason string) (*store.Record, error) {
-	return v.conclude(func(stored *store.Verification) { stored.Outcome, stored.Reason = store.Inconclusive, reason })
 }
 
 // question holds all that the verifier is told: nothing that the work's author said.
-func (v *verification) question(ctx context.Context) (q query.Question[reply], list []string, err error) {
-	w := v.work
+func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[reply], list []string, err error) {
 	task, err := w.Repo.ReadFile(w.Backlog, w.Task.Path)
 	if err != nil {
 		return q, nil, err
@@ -142,7 +42,7 @@ func (v *verification) question(ctx context.Context) (q query.Question[reply], l
 	if err != nil {
 		return q, nil, err
 	}
-	commit, diff, err := ReviewCopy(ctx, v.p, w.Record.Fork, w.Record.Work)
+	commit, diff, err := ReviewCopy(ctx, g.p, w.Record.Fork, w.Record.Work)
 	if err != nil {
 		return q, nil, err
 	}
@@ -163,7 +63,7 @@ func (v *verification) question(ctx context.Context) (q query.Question[reply], l
 		Shape:  shape,
 		Check:  func(r *reply) error { return r.check(len(list)) },
 	}
-	q.Prompt, err = v.prompt.Render(q.Data)
+	q.Prompt, err = g.prompt.Render(q.Data)
 	if err != nil {
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}

@@ -1,0 +1,59 @@
+package reaper
+
+import (
+	"slices"
+	"strings"
+
+	"autobuild/backlog/store"
+	"autobuild/internal/text"
+)
+
+// WeakenedTests is the finding on work that passes the checks, but holds less to base's tests than base did.
+func WeakenedTests(tests []store.TestFinding, evidence string) *Finding {
+	const named = 3
+	var parts []string
+	for _, test := range tests[:min(len(tests), named)] {
+		parts = append(parts, test.String())
+	}
+	reason := "it changes what the checks assert: " + strings.Join(parts, "; ")
+	if len(tests) > named {
+		reason += "; and " + text.Count(len(tests)-named, "other")
+	}
+	f := Find(store.TestsWeakened, reason)
+	f.Tests, f.Evidence = tests, evidence
+	for _, test := range tests {
+		if test.File != "" && !slices.Contains(f.Files, test.File) {
+			f.Files = append(f.Files, test.File)
+		}
+	}
+	return f
+}
+
+// NeedsInquiry reports whether a model must be asked about a finding before it is judged.
+// The same question on the same work is not paid for twice.
+func NeedsInquiry(r *store.Record, f *Finding) bool {
+	wasRefused := r.Inquires() && r.Inquiry.Outcome == store.Rejected && slices.Equal(r.Inquiry.Findings, f.Tests)
+	return f.Cause == store.TestsWeakened && !wasRefused
+}
+
+// With adds what the work does to base's tests to a finding that goes to a person, so that one approval covers both.
+func (f *Finding) With(tests *Finding) *Finding {
+	if tests == nil {
+		return f
+	}
+	both := *f
+	both.Reason += ", and " + tests.Reason
+	both.Tests, both.Evidence = tests.Tests, tests.Evidence
+	return &both
+}
+
+// updateInquiry keeps the record's inquiry in step with a finding that is being judged.
+func updateInquiry(r *store.Record, f Finding) {
+	switch {
+	case f.Cause == store.TestsWeakened:
+		r.Inquiry.Session = r.Sessions // the answer may date from before a repair that changed nothing
+	case len(f.Tests) > 0:
+		r.OpenInquiry(f.Tests, f.Evidence)
+		r.Inquiry.Outcome, r.Inquiry.Reason = store.Inconclusive, "it waits for you in any case"
+	}
+}
