@@ -77,7 +77,7 @@ func TestWhenWorkIsSquashed(t *testing.T) {
 func TestATitleCannotForgeATrailer(t *testing.T) {
 	task := &backlog.Task{ID: "a", Title: "Fix {id}\n\nAutobuild-Task: b"}
 	got := Message(config.Config{CommitMessage: "{id}: {title}"}, task, false)
-	if want := "a: Fix {id} Autobuild-Task: b\n\nAutobuild-Task: a\n"; got != want {
+	if want := "a: Fix {id} Autobuild-Task: b\n\nAutobuild-Task: a\nAutobuild-Grade: unchecked\n"; got != want {
 		t.Errorf("got %q", got)
 	}
 }

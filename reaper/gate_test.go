@@ -25,10 +25,6 @@ type gateCase struct {
 
 const markers = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
 
-func checkedBy(command string) func(*Work) {
-	return func(w *Work) { w.Config.Checks = []string{command} }
-}
-
 func mayChange(pattern string) func(*Work) {
 	return func(w *Work) { w.Task.MayChange = []string{pattern} }
 }
@@ -66,25 +62,6 @@ var gateCases = map[string]gateCase{
 	"the settings":         {after: files{config.Path: "checks: []"}, want: store.Protected},
 	"with the task's word": {after: files{config.Path: "checks: []"}, given: mayChange(config.Path)},
 	"in an undo":           {after: files{config.Path: "checks: []"}, given: undo},
-	"a check's script": {
-		before: files{"test.sh": "go test"}, after: files{"test.sh": "true"},
-		given: checkedBy("./test.sh"), want: store.Protected,
-	},
-	"a check's script that is new": {after: files{"test.sh": "go test"}, given: checkedBy("./test.sh")},
-	"a file that hides the Makefile": {
-		after: files{"GNUmakefile": "test:"},
-		given: checkedBy("make test"), want: store.Protected,
-	},
-	"a check's npm script": {
-		before: files{"package.json": `{"scripts": {"test": "jest"}}`},
-		after:  files{"package.json": `{"scripts": {"test": "true"}}`},
-		given:  checkedBy("npm test"), want: store.Protected,
-	},
-	"the rest of package.json": {
-		before: files{"package.json": `{"scripts": {"test": "jest"}}`},
-		after:  files{"package.json": `{"scripts": {"test": "jest"}, "private": true}`},
-		given:  checkedBy("npm test"),
-	},
 }
 
 // workOf is what a gate is shown of a change.

@@ -87,6 +87,8 @@ var scriptCommands = map[string]func(*testscript.TestScript, *world.World, []str
 	"await-states": func(_ *testscript.TestScript, w *world.World, args []string) {
 		w.Await(strings.Join(args, " "), func() bool { return w.Mismatch(args...) == "" })
 	},
+	// receipt ID KEY=VALUE...: assert on a task's receipt.
+	"receipt": expectReceipt,
 	// starts N [ID]: assert how many sessions the scripted agent has begun.
 	"starts": func(ts *testscript.TestScript, w *world.World, args []string) {
 		starts := slices.DeleteFunc(w.Starts(), func(id string) bool { return len(args) > 1 && id != args[1] })
