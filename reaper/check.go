@@ -1,6 +1,7 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,7 +31,7 @@ type Check struct {
 	Commands []string
 	Log      string // where the output goes, or ""
 	Afresh   bool   // setup runs again, even if what it made seems to be current
-	// KeepGoing runs every command, even after one has failed.
+	// KeepGoing runs every command, even after one has failed. A timeout still ends the check.
 	KeepGoing bool
 }
 
@@ -75,22 +76,35 @@ type Local struct{ Pool *worktree.Pool }
 
 // Check runs setup if it is due, then the commands.
 func (l Local) Check(ctx context.Context, c Check) (Result, error) {
-	var failure *worktree.Failure
-	err := l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) (err error) {
+	var result Result
+	err := l.In(ctx, c.Commit, c.Log, func(slot *worktree.Slot, log io.Writer) error {
 		if c.Afresh {
 			if err := slot.UndoSetup(ctx); err != nil {
 				return err
 			}
 		}
-		failure, err = slot.Prepare(ctx, log)
+		failure, err := slot.Prepare(ctx, log)
+		result = Result{Failure: failure}
 		if failure != nil || err != nil {
 			return err
 		}
 		crash.Point("check-starting")
-		failure, err = slot.Run(ctx, c.Commands, log)
+		result, err = runCommands(ctx, slot, c, log)
 		return err
 	})
-	return Result{Failure: failure}, err
+	return result, err
+}
+
+// runCommands runs a check's commands, and takes the census of each.
+func runCommands(ctx context.Context, slot *worktree.Slot, c Check, log io.Writer) (Result, error) {
+	taker := census.NewTaker(slot.Git.Dir, slot.WatcherDir())
+	series := worktree.Series{Commands: c.Commands, KeepGoing: c.KeepGoing, Watcher: taker}
+	failures, err := slot.RunSeries(ctx, series, log)
+	result := Result{Failure: cmp.Or(failures...)}
+	for i, failure := range failures {
+		result.Steps = append(result.Steps, Step{Command: c.Commands[i], Failure: failure, Census: taker.Taken[i]})
+	}
+	return result, err
 }
 
 // In lends use a check worktree that holds commit. If the worktree is deleted

@@ -17,6 +17,9 @@ list() {
 	tool gemini npm @google/gemini-cli@0.72.0 node_modules/.bin/gemini
 	tool opencode npm opencode-ai@1.19.5 node_modules/.bin/opencode
 	tool pnpm npm pnpm@10.34.10 node_modules/.bin/pnpm
+	tool jest npm jest@30.5.2 node_modules/.bin/jest
+	tool vitest npm vitest@4.1.12 node_modules/.bin/vitest
+	tool mocha npm mocha@12.0.3 node_modules/.bin/mocha
 	tool temporal conda temporalio-cli=1.7.0 bin/temporal
 	tool goreleaser conda goreleaser=2.11.2 bin/goreleaser
 	tool actionlint conda actionlint=1.7.12 bin/actionlint

@@ -33,7 +33,11 @@ func (f *Fleet) Check(ctx context.Context, c reaper.Check) (reaper.Result, error
 		logs := logMirror{path: func(string) string { return logPath }}
 		logs.update(job)
 	}
-	return reaper.Result{Failure: job.Failure}, nil
+	result, err := job.Result()
+	if err != nil {
+		return reaper.Result{}, reaper.Haltf("the result of a check on the fleet cannot be read: %w", err)
+	}
+	return result, nil
 }
 
 // runCheck sends a job, and reads it back once a worker has done it.

@@ -33,7 +33,7 @@ type News struct {
 	Tokens   int64
 }
 
-// Job is what a job's ref says. The tree of its commit holds the logs.
+// Job is what a job's ref says. The tree of its commit holds the logs, and a check's steps.
 type Job struct {
 	Version int `json:"version"`
 

@@ -43,6 +43,15 @@ func NewCapture(to ...io.Writer) (*Capture, error) {
 	return c, nil
 }
 
+// Settle waits for the output so far, and goes on copying that of whatever the commands have left running.
+func (c *Capture) Settle() {
+	_ = c.Close()
+	select {
+	case <-c.drained:
+	case <-time.After(pipeDelay):
+	}
+}
+
 // Finish waits for the last output. Call it once the commands and their orphans have ended.
 func (c *Capture) Finish() {
 	_ = c.Close()

@@ -18,9 +18,6 @@ import (
 	"autobuild/session/sandbox"
 )
 
-// evidenceLimit is how much of a failed command's output is kept in its record.
-const evidenceLimit = 6 << 10
-
 // pushVariables hold a login to a forge, or tell git where to find one.
 var pushVariables = []string{
 	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
@@ -95,38 +92,81 @@ func (f *Failure) String() string {
 	return fmt.Sprintf("%s failed (exit %d)", command, f.Code)
 }
 
+// Series is shell commands that run in order, each within the check timeout.
+type Series struct {
+	Commands []string
+	// KeepGoing runs the rest after one has failed, unless it timed out.
+	KeepGoing bool
+	// Watcher may be nil.
+	Watcher Watcher
+}
+
+// Watcher learns more of each command than its exit code.
+type Watcher interface {
+	// Begin returns shell code to put before the command. It adds to spec what that code must reach.
+	Begin(command string, spec *sandbox.Spec) (prelude string)
+	// End is called once the command has ended.
+	End()
+}
+
 // Run runs shell commands in order until one fails, each within the check
 // timeout. What they leave running is ended after the last.
 func (s *Slot) Run(ctx context.Context, commands []string, log io.Writer) (*Failure, error) {
-	return s.run(ctx, sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork()}, commands, log)
+	failures, err := s.RunSeries(ctx, Series{Commands: commands}, log)
+	return cmp.Or(failures...), err
 }
 
-func (s *Slot) run(ctx context.Context, spec sandbox.Spec, commands []string, log io.Writer) (*Failure, error) {
-	if len(commands) == 0 {
+// RunSeries is Run with an entry for each command that ran, which is nil if it passed.
+func (s *Slot) RunSeries(ctx context.Context, series Series, log io.Writer) ([]*Failure, error) {
+	return s.run(ctx, sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork()}, series, log)
+}
+
+func (s *Slot) run(ctx context.Context, spec sandbox.Spec, series Series, log io.Writer) ([]*Failure, error) {
+	if len(series.Commands) == 0 {
 		return nil, nil
 	}
-	tail := &proc.Tail{Limit: evidenceLimit}
-	output, err := proc.NewCapture(log, tail)
-	if err != nil {
-		return nil, err
-	}
-	var failure *Failure
-	for _, command := range commands {
-		_, _ = fmt.Fprintf(output, "$ %s\n", command) // a log that cannot be written fails no command
-		failure, err = s.runOne(ctx, spec, command, output.File)
-		if failure != nil || err != nil {
-			break
-		}
-	}
+	output := &transcript{log: log}
+	failures, err := s.runEach(ctx, spec, series, output)
 	s.EndProcesses()
-	output.Finish()
+	output.finish()
 	if err == nil && s.sandboxed() {
 		err = s.removeNestedGitDirs(ctx, s.Git)
 	}
-	if failure != nil {
-		failure.Output = text.Plain(tail.String())
+	return failures, err
+}
+
+func (s *Slot) runEach(ctx context.Context, spec sandbox.Spec, series Series, output *transcript) ([]*Failure, error) {
+	var failures []*Failure
+	for _, command := range series.Commands {
+		pipe, err := output.begin(command)
+		if err != nil {
+			return failures, err
+		}
+		failure, err := s.runWatched(ctx, spec, command, series.Watcher, pipe)
+		if err != nil {
+			return failures, err
+		}
+		failures = append(failures, failure)
+		if failure == nil {
+			continue
+		}
+		failure.Command = command
+		output.blame(failure)
+		if failure.TimedOut || !series.KeepGoing {
+			break
+		}
 	}
-	return failure, err
+	return failures, nil
+}
+
+func (s *Slot) runWatched(
+	ctx context.Context, spec sandbox.Spec, command string, watcher Watcher, output *os.File,
+) (*Failure, error) {
+	if watcher != nil {
+		command = watcher.Begin(command, &spec) + command
+		defer watcher.End()
+	}
+	return s.runOne(ctx, spec, command, output)
 }
 
 func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, output *os.File) (*Failure, error) {
@@ -155,14 +195,14 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 			if err := cmd.Fault(ctx); err != nil {
 				return nil, err
 			}
-			return &Failure{Command: command, Code: code}, nil
+			return &Failure{Code: code}, nil
 		case <-ctx.Done():
 			p.Stop(syscall.SIGTERM, s.grace())
 			return nil, ctx.Err()
 		case <-beat.C:
 			if awake.Elapsed().Round(proc.Beat) >= timeout {
 				p.Stop(syscall.SIGTERM, s.grace())
-				return &Failure{Command: command, Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
+				return &Failure{Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -39,10 +40,11 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if err := s.copyFiles(files); err != nil {
 		return nil, err
 	}
-	failure, err := s.run(ctx, sandbox.Spec{}, commands, log)
+	failures, err := s.run(ctx, sandbox.Spec{}, Series{Commands: commands}, log)
 	if err != nil {
 		return nil, err
 	}
+	failure := cmp.Or(failures...)
 	if failure != nil {
 		key = ""
 	}

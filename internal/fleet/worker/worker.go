@@ -138,9 +138,11 @@ func (w *Worker) check(ctx context.Context, c *clone, t fleet.Ticket, job *fleet
 	if err != nil {
 		return err
 	}
-	job.Failure = result.Failure
 	job.Done = true
 	job.AddLogs(dir, fleet.Sent{})
+	if err := job.SetResult(result); err != nil {
+		return err
+	}
 	return w.deliver(ctx, t, job)
 }
 

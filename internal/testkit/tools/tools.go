@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,5 +66,10 @@ func Path(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// RustupHome is where rustup keeps its toolchains. A test that has another HOME must pass it to cargo as RUSTUP_HOME.
+func RustupHome() string { return rustupHome }
+
+var rustupHome = cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
 
 func inCI() bool { return os.Getenv("CI") == "true" }
