@@ -189,6 +189,7 @@ func (q *Queue) acceptFlaky(l *lane, withSessions bool) {
 	e.commands = q.checkOf(l, 0).Commands
 	q.markPassed(e)
 	e.stage = built // the rest of its proof is still to come
+	q.prover.ForgetFailures()
 	commands := slices.Concat(e.commands, q.p.Config.Setup)
 	isAnothersCheck := !slices.Contains(commands, e.failure.Command) // of a task that has landed since
 	if isAnothersCheck || q.interference.explains(e.since) {

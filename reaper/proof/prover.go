@@ -106,6 +106,7 @@ func (p *Prover) Confirm(ctx context.Context, req Request) (Proof, error) {
 	if first.Finding == nil || err != nil {
 		return first, err
 	}
+	p.ForgetFailures()
 	req.OneByOne = true
 	second, err := p.prove(ctx, req, first.Finding.Tests)
 	if second.Run.Start.IsZero() {
@@ -113,6 +114,9 @@ func (p *Prover) Confirm(ctx context.Context, req Request) (Proof, error) {
 	}
 	return second, err
 }
+
+// ForgetFailures has the runs that failed made again when they are needed. They may have failed by chance, or by a clash.
+func (p *Prover) ForgetFailures() { p.results.forgetFailures() }
 
 // EditsTests reports whether a landing changes or removes something of base's that decides what the checks assert.
 func (p *Prover) EditsTests(l Landing) (bool, error) {

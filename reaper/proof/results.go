@@ -26,10 +26,10 @@ const keptResults = 128
 // results remembers what the latest runs of the checks said, in a file each.
 // A pass outlasts the process, so that base's tests are not counted again in each run. A failure does not.
 type results struct {
-	p       *workspace.Project
-	dir     string
-	process proc.Owner
-	stored  atomic.Int64
+	p      *workspace.Project
+	dir    string
+	epoch  atomic.Value // a proc.Owner, which marks the failures that are still believed
+	stored atomic.Int64
 }
 
 // outcome is a result, with the time that it took.
@@ -40,12 +40,16 @@ type outcome struct {
 
 type storedResult struct {
 	outcome
-	Process proc.Owner `json:"process"`
+	Epoch proc.Owner `json:"epoch"`
 }
 
 func newResults(p *workspace.Project) *results {
-	return &results{p: p, dir: p.RunPath(p.Config.BaseBranch, "results"), process: proc.NewOwner()}
+	r := &results{p: p, dir: p.RunPath(p.Config.BaseBranch, "results")}
+	r.forgetFailures()
+	return r
 }
+
+func (r *results) forgetFailures() { r.epoch.Store(proc.NewOwner()) }
 
 // codeID is the same for all commits that differ only in their task files.
 func codeID(p *workspace.Project, commit string) (string, error) {
@@ -88,7 +92,7 @@ func (r *results) get(code string, commands []string) (result outcome, found boo
 	if err != nil || json.Unmarshal(data, &stored) != nil { // such as one that is half written
 		return result, false
 	}
-	return stored.outcome, stored.Failure == nil || stored.Process == r.process
+	return stored.outcome, stored.Failure == nil || stored.Epoch == r.epoch.Load()
 }
 
 // put notes a result. The configured checks ran first, so it has theirs too.
@@ -104,8 +108,8 @@ func (r *results) put(code string, commands []string, result outcome) {
 }
 
 func (r *results) write(file string, result outcome) {
-	data, _ := json.Marshal(storedResult{result, r.process}) // it holds only text and numbers
-	_ = os.WriteFile(file, data, 0o666)                      // see keptResults
+	data, _ := json.Marshal(storedResult{result, r.epoch.Load().(proc.Owner)}) // it holds only text and numbers
+	_ = os.WriteFile(file, data, 0o666)                                        // see keptResults
 	if r.stored.Add(1)%(keptResults/4) == 1 {
 		r.dropOldest()
 	}
