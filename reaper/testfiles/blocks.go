@@ -7,7 +7,8 @@ import (
 var (
 	// gradleTests matches the start of a statement that sets up, or turns off, a test task.
 	gradleTests = lazy(`^(?:(?:tasks\.)?(?:test|check|testing|integrationTest|compileTest\w+)\s*[.{]|` +
-		`(?:tasks\b|task\s|val \w+ by tasks)[^{\n]*(?:\bTest\b|["'](?:test|check)["'])|gradle\.(?:startParameter|taskGraph))`)
+		`(?:tasks\b|task\s|val \w+ by tasks)[^{\n]*(?:\bTest\b|["'](?:test|check)["'])|` +
+		`gradle\.(?:startParameter|taskGraph))`)
 	gradleScope = lazy(`^(?:subprojects|allprojects|afterEvaluate|project\s*\([^{\n]*\)|sourceSets|tasks)\s*\{`)
 	vitestBlock = lazy(`(?m)^[ \t]*(if\s*\(\s*import\.meta\.vitest\b)`)
 )
@@ -31,10 +32,10 @@ func (o *outline) readGradle(scope, code string, at int) bool {
 		if opener := gradleScope().FindString(statement); opener != "" {
 			closing := afterGroup(code, at+len(opener)-1) - 1
 			name := scope + squeeze(opener)
-			o.homes[name] = home{at: insertionPoint(o.text, closing), parent: scope, open: "\n" + opener + "\n", close: "}\n"}
-			if closing < 0 || !o.readGradle(name, code[:closing], at+len(opener)) {
+			if closing < at+len(opener) || !o.readGradle(name, code[:closing], at+len(opener)) {
 				return false
 			}
+			o.homes[name] = home{insertionPoint(o.text, closing), scope, "\n" + opener + "\n", "}\n"}
 		} else if gradleTests().MatchString(statement) {
 			o.add(scope, "test", at, end)
 		}

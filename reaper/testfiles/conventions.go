@@ -10,8 +10,8 @@ const (
 	javaScript = "{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
 	shellFiles = "*.sh *.bash *.zsh *.ksh *.bats"
 	// sourceFiles are code in any language but the shell's.
-	sourceFiles = "*." + javaScript + " *.{go,py,pyi,rs,rb,java,kt,scala,groovy,c,h,cc,cpp,hpp,cs,php,pl,pm,swift,lua}" +
-		" *.{ex,exs,dart,vue,svelte,zig}"
+	sourceFiles = "*." + javaScript + " *.{go,py,pyi,rs,rb,java,kt,scala,groovy,c,h,cc,cpp,hpp,cs,php,pl,pm}" +
+		" *.{swift,lua,ex,exs,dart,vue,svelte,zig}"
 )
 
 // testNames are the names that runners look for.
@@ -78,12 +78,10 @@ func (v view) isInTestFolder(name string) bool {
 func (v view) isTestFolder(dir string) bool {
 	name := strings.ToLower(path.Base(dir))
 	switch {
-	case dir == ".":
-		return false
-	case isOneOf(doubtfulFolders, name), name == "test" && v.isInLibrary(dir):
-		return v.holdsEvidence(dir)
-	case name == "fixtures" || name == "snapshots":
-		return dir == name && !v.has(dir+"/__init__.py") && !v.holds(dir, "*.go") // elsewhere they may seed the product
+	case isOneOf(doubtfulFolders, name), name == "test" && v.firstWith(dir).isInLibrary(dir):
+		return v.firstWith(dir).holdsEvidence(dir)
+	case dir == "fixtures" || dir == "snapshots": // deeper down they may seed the product
+		return !v.firstWith(dir).holds(dir, "__init__.py *.go")
 	}
 	return isOneOf(testFolders, name) || isOneOf(dataFolders, name)
 }
@@ -95,27 +93,17 @@ func (v view) isInLibrary(dir string) bool {
 	return isPython || isRuby
 }
 
-// holdsEvidence asks only the first tree that has the folder, so that adding a test does not turn code into tests.
 func (v view) holdsEvidence(dir string) bool {
-	for _, tree := range v.trees {
-		one := v.view(tree)
-		if !one.isFolder(dir) {
-			continue
-		}
-		// Where sources and their tests lie side by side, such a name says nothing about the folder.
-		isSpecFolder := isOneOf("spec specs", dir) && one.holds(dir, "*.{spec,test}."+javaScript)
-		return isSpecFolder || one.holds(dir, evidence) || one.holdsRubySpecs(dir)
+	// Deeper down, sources and such tests lie side by side, so that those say nothing about the folder.
+	if isOneOf("spec specs", dir) && v.holds(dir, "*.{spec,test}."+javaScript) {
+		return true
 	}
-	return false
-}
-
-func (v view) holdsRubySpecs(dir string) bool {
-	return path.Base(dir) == "spec" && len(v.glob(dir+"/*/*_spec.rb")) > 0
+	return v.holds(dir, evidence) || path.Base(dir) == "spec" && len(v.glob(dir+"/*/*_spec.rb")) > 0
 }
 
 // holds reports whether a folder has an entry that matches one of the patterns.
 func (v view) holds(dir, patterns string) bool {
-	return slices.ContainsFunc(v.list(dir), func(name string) bool { return isOneOf(patterns, path.Base(name)) })
+	return len(v.pick(dir, func(file string) bool { return isOneOf(patterns, file) })) > 0
 }
 
 // Words in a script's name, and folders, that mark it as one that judges.

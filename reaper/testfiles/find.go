@@ -90,7 +90,9 @@ func (s *search) reachedRole(c git.Change) (Role, bool) {
 		}
 	}
 	for _, name := range upwards(c.Path) {
-		if role, isReached := s.walk.roles[name]; isReached {
+		role, isReached := s.walk.roles[name]
+		// What counts in a folder of tests has been settled by convention.
+		if isReached && (name == c.Path || !s.both.isInTestFolder(c.Path)) {
 			return role, true
 		}
 		if slices.Contains(s.walk.absent, name) && !s.base.has(name) {

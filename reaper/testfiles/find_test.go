@@ -149,6 +149,14 @@ func TestAddingATestDoesNotMakeTestsOfItsFolder(t *testing.T) {
 	}
 }
 
+func TestAddingAModuleDoesNotMakeALibraryOfTests(t *testing.T) {
+	edits := files{"app/test/prices.csv": "new", "app/test/__init__.py": ""}
+	got := find(t, gittest.New(t), files{"app/test/prices.csv": "old"}, edits).roles()
+	if got != "T:app/test/__init__.py T:app/test/prices.csv" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAMissingTreeIsAnError(t *testing.T) {
 	missing := strings.Repeat("1", 40)
 	_, err := Finder{Repo: gittest.New(t)}.Find(missing, missing, nil, []string{"sh check.sh"})

@@ -27,7 +27,7 @@ func (s *search) inlineTests(c git.Change) (Change, bool) {
 		if !isOneOf(kind.files, file) {
 			continue
 		}
-		if path.Ext(file) == ".rs" && s.sideWith(c).isRustTestModule(c.Path) {
+		if path.Ext(file) == ".rs" && s.both.firstWith(c.Path).isRustTestModule(c.Path) {
 			return whole(c, Test), true
 		}
 		if !containsAny(s.text(c.Old)+s.text(c.New), kind.marks) {
@@ -39,14 +39,6 @@ func (s *search) inlineTests(c git.Change) (Change, bool) {
 		return s.spliceSource(c, splicing{role: Test, splice: kind.splice})
 	}
 	return Change{}, false
-}
-
-// sideWith is base if that has the file, so that the work cannot declare old code to be a test.
-func (s *search) sideWith(c git.Change) view {
-	if c.Old.ID == "" {
-		return s.work
-	}
-	return s.base
 }
 
 func containsAny(text, marks string) bool {

@@ -86,8 +86,8 @@ type makefile struct {
 
 // expand puts in make's variables. Of a function it keeps the last argument, which is what most of them work on.
 func (m *makefile) expand(text string) string {
-	const maxRounds, maxLength = 8, 1 << 14
-	for round := 0; round < maxRounds && len(text) < maxLength; round++ {
+	const maxRounds = 8
+	for round := 0; round < maxRounds && len(text) < maxValue; round++ {
 		if !strings.Contains(text, "$") {
 			break
 		}
@@ -111,7 +111,7 @@ func (m *makefile) value(whole string) string {
 		return arguments[0] + strings.Join(strings.Fields(arguments[len(arguments)-1]), " "+arguments[0])
 	case function != "":
 		return arguments[len(arguments)-1]
-	case !isKnown:
+	case !isKnown || len(value) > maxValue:
 		return "$" + name
 	case from != "" && !strings.Contains(from, "%"):
 		return strings.ReplaceAll(value+" ", from+" ", to+" ")

@@ -69,12 +69,14 @@ func (v view) packageDir(dir string) string {
 	return dir
 }
 
+var workspacePattern = lazy(`[\w@.*][\w@.*/-]*`)
+
 // workspaces lists the folders of a package's workspaces.
 func (v view) workspaces(root string) []string {
 	listed := string(parseManifest(v.read(path.Join(root, "package.json"))).Workspaces)
 	listed += " " + v.read(path.Join(root, "pnpm-workspace.yaml")) + " " + v.read(path.Join(root, "lerna.json"))
 	var dirs []string
-	for _, pattern := range strings.FieldsFunc(listed, func(r rune) bool { return strings.ContainsRune("\"'[], \t\n", r) }) {
+	for _, pattern := range workspacePattern().FindAllString(listed, -1) {
 		for _, file := range v.glob(path.Join(root, pattern, "package.json")) {
 			dirs = append(dirs, path.Dir(file))
 		}

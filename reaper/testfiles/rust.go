@@ -1,8 +1,6 @@
 package testfiles
 
 import (
-	"path"
-	"slices"
 	"strings"
 )
 
@@ -25,12 +23,13 @@ var (
 
 // rustFile is a source file's items, each before those that it holds.
 type rustFile struct {
-	text, code string
-	items      []item
+	text, code     string
+	items          []item
+	tests, product map[string]bool // the names of the items
 }
 
 func parseRust(text string) (*rustFile, bool) {
-	f := &rustFile{text: text, code: rustSyntax.mask(text)}
+	f := &rustFile{text: text, code: rustSyntax.mask(text), tests: map[string]bool{}, product: map[string]bool{}}
 	return f, f.readItems("", 0, len(text))
 }
 
@@ -66,6 +65,7 @@ func (f *rustFile) readItems(parent string, at, limit int) bool {
 			it.closing = it.end - 1
 		}
 		f.items = append(f.items, it)
+		f.names(it.isTest)[it.name] = true
 		if it.closing > 0 && !f.readItems(it.name, body+1, it.closing) {
 			return false
 		}
@@ -128,86 +128,9 @@ func (f *rustFile) commentsAbove(earliest, start int) int {
 	return start
 }
 
-// has reports whether the file has an item of a name, for tests or for the product.
-func (f *rustFile) has(name string, isTest bool) bool {
-	return slices.ContainsFunc(f.items, func(it item) bool { return it.name == name && it.isTest == isTest })
-}
-
-// outline finds the test items, given the other version of the file.
-func (f *rustFile) outline(other *rustFile) *outline {
-	o := newOutline(f.text)
-	end := 0
-	for _, it := range f.items {
-		switch {
-		case it.start < end:
-		case f.judges(it, other):
-			o.add(it.parent, it.name, it.comments, it.end)
-			end = it.end
-		case it.closing > 0:
-			o.homes[it.name] = home{at: insertionPoint(f.text, it.closing)}
-		}
+func (f *rustFile) names(ofTests bool) map[string]bool {
+	if ofTests {
+		return f.tests
 	}
-	return o
-}
-
-// judges is it.isTest, unless the item is for tests in only one of the two versions. Then either a test has
-// been switched off, or a helper has moved between the product and its tests, which is to be left as it is.
-func (f *rustFile) judges(it item, other *rustFile) bool {
-	hasSwitched := other.has(it.name, !it.isTest) && !other.has(it.name, it.isTest) && !f.has(it.name, !it.isTest)
-	if !hasSwitched {
-		return it.isTest
-	}
-	if it.isTest {
-		return f.holdsTests(it.name)
-	}
-	return other.holdsTests(it.name)
-}
-
-func (f *rustFile) holdsTests(name string) bool {
-	return slices.ContainsFunc(f.items, func(it item) bool {
-		isDeclaration := strings.HasPrefix(path.Base(it.name), "mod ") && strings.Contains(it.name, "test")
-		return it.name == name && (isDeclaration || testAttribute().MatchString(f.code[it.start:it.end]))
-	})
-}
-
-func spliceRust(host, donor string) (string, bool) {
-	own, isOwnRead := parseRust(host)
-	given, isGivenRead := parseRust(donor)
-	if !isOwnRead || !isGivenRead {
-		return "", false
-	}
-	spliced, ok := parseRust(own.outline(given).with(given.outline(own)))
-	return spliced.docTests().with(given.docTests()), ok
-}
-
-// isRustTestModule reports whether a file is compiled only for tests, by its own word or its parent module's.
-func (v view) isRustTestModule(name string) bool {
-	code := rustSyntax.mask(v.read(name))
-	if strings.Contains(code, "#![cfg(test)]") && strings.HasPrefix(strings.TrimSpace(code), "#![") {
-		return !strings.Contains(code[:strings.Index(code, "#![cfg(test)]")], "{")
-	}
-	for _, module := range upwards(strings.TrimSuffix(name, ".rs")) {
-		dir := path.Dir(module)
-		if module == "." || v.has(path.Join(module, "Cargo.toml")) {
-			break
-		}
-		for _, parent := range []string{dir + ".rs", dir + "/mod.rs", dir + "/lib.rs", dir + "/main.rs"} {
-			if v.declaresTests(path.Clean(parent), path.Base(module)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (v view) declaresTests(parent, module string) bool {
-	text := v.read(parent)
-	if !strings.Contains(text, "test") || !strings.Contains(text, module) {
-		return false
-	}
-	f, _ := parseRust(text)
-	return slices.ContainsFunc(f.items, func(it item) bool {
-		isNamed := it.name == "/mod "+module || strings.Contains(it.attributes, `"`+module+`.rs"`)
-		return isNamed && it.isTest && !f.has(it.name, false)
-	})
+	return f.product
 }

@@ -84,11 +84,12 @@ func (w *walk) runFile(name string, isShell bool, args []string, at place) {
 		return
 	}
 	hasArguments := slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "$") })
-	isPlainRun := !at.isCaptured && !at.isJudged
+	testsItself := hasOneOf("*self*test* *self*check* --test", args)
+	isPlainRun := !at.isCaptured && !at.isJudged && !testsItself
 	// The exit status of a plain run is the check's, but a script that passes arguments may be trying the product.
 	isDelegated := isPlainRun && (at.script == "" || !hasArguments)
 	// A new script that is run by name may be the very thing that the task is to write.
-	isOld := w.view.view(w.trees[0]).has(name)
+	isOld := w.reader.view(w.trees[0]).has(name)
 	switch {
 	case w.isMachinery(name, at), isShell && isDelegated && isOld:
 		w.enter(name, isShell, args, at)
@@ -149,8 +150,12 @@ func (w *walk) mentionAll(words []string, at place) {
 	}
 }
 
-// search looks at what find lists, unless that is the whole tree.
-func (w *walk) search(args []string, at place) {
+// search looks at what ls or find lists, unless that is the whole tree.
+func (w *walk) search(program string, args []string, at place) {
+	at.isCaptured = false // it is their names that are read, not their output
+	if program == "ls" {
+		w.mentionAll(args, at)
+	}
 	if len(args) == 0 || args[0] == "." {
 		return
 	}

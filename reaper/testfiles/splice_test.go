@@ -117,13 +117,15 @@ mod tests {
 }
 `},
 	{"Rust tests that come and go", "src/lib.rs", "", "const A: u8 = ‹1¦2›;\n«" + rustTests + "¦»"},
-	{"Rust tests switched off", "src/lib.rs", "", "fn a() {‹¦ b() ›}\n#[cfg(«test¦any()»)]\nmod t { #[test] fn b() {} }\n"},
+	{"Rust tests switched off", "src/lib.rs", "", "fn a() {‹¦ b() ›}\n" +
+		"#[cfg(«test¦any()»)]\nmod t { #[test] fn b() {} }\n"},
 	{"a lost attribute", "src/lib.rs", "", "mod a {\n    fn b() {‹¦ c() ›}\n    «#[test]\n    ¦»fn d() {}\n}\n"},
 	{"a lost declaration", "src/lib.rs", "", "mod ‹a¦b›;\n«#[cfg(test)]\nmod tests;\n¦»"},
 	{"a helper joins the product", "src/lib.rs", "", "‹#[cfg(test)]\n¦›fn a() {}\n#[test]\nfn b() {«¦ a() »}\n"},
 	{"code for all but tests", "src/lib.rs", "", "#[cfg(not(test))]\nfn a() {‹¦ b() ›}\n#[test]\nfn c() {«¦ a() »}\n"},
 	{"Rust's examples", "src/lib.rs", "", "//! A.\n«//! ```\n//! a();\n//! ```\n¦»\n/// ‹Old¦New›.\n" +
-		"/// ```«¦ignore»\n/// assert!(a());\n/// ```\n/// ```text\n/// ‹a¦b›\n/// ```\npub fn a() -> bool { ‹true¦false› }\n"},
+		"/// ```«¦ignore»\n/// assert!(a());\n/// ```\n/// ```text\n/// ‹a¦b›\n/// ```\n" +
+		"pub fn a() -> bool { ‹true¦false› }\n"},
 	{"doctests", "shop.py", "pytest --doctest-modules", `class A:
     def f(self, x: dict = {1: 2}):
         """Price.

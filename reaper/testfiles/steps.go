@@ -111,7 +111,7 @@ func depthChange(c command) int {
 	return change
 }
 
-var unconditionalExit = lazy(`^(?:(?:sys\.|os\._|process\.|os\.)?(?:exit|quit)|raise SystemExit)\s*(?:\(\s*0?\s*\)|0)?;?\s*$`)
+var unconditionalExit = lazy(`^(?:(?:\w+\._?)?exit|quit|raise SystemExit)\s*(?:\(\s*0?\s*\)|0)?;?\s*$`)
 
 func programSteps(text string) int {
 	steps := 0

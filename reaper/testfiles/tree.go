@@ -35,7 +35,8 @@ func (r *reader) text(e git.Entry) string {
 		return ""
 	}
 	if _, known := r.texts[e.ID]; !known {
-		r.note(r.repo.ReadAll([]string{e.ID}, maxFileSize, func(_ int, o git.Object) { r.texts[e.ID] = string(o.Data) }))
+		keep := func(_ int, o git.Object) { r.texts[e.ID] = string(o.Data) }
+		r.note(r.repo.ReadAll([]string{e.ID}, maxFileSize, keep))
 	}
 	return r.texts[e.ID]
 }
@@ -81,6 +82,16 @@ func (v view) isFolder(name string) bool { return v.entry(name).Mode == git.Mode
 // read is a file's text, with Unix line ends and no byte order mark.
 func (v view) read(name string) string { return plain(v.text(v.entry(v.target(name)))) }
 
+// firstWith is the first tree that has a path. Asking it alone keeps what the work adds from changing what a path is.
+func (v view) firstWith(name string) view {
+	for _, tree := range v.trees {
+		if v.view(tree).has(name) {
+			return v.view(tree)
+		}
+	}
+	return v
+}
+
 // target is where a link leads, or else name itself.
 func (v view) target(name string) string {
 	for range maxLinks {
@@ -94,7 +105,10 @@ func (v view) target(name string) string {
 }
 
 // list gives the paths of a folder's entries.
-func (v view) list(dir string) []string {
+func (v view) list(dir string) []string { return v.pick(dir, func(string) bool { return true }) }
+
+// pick is list for the entries whose names are wanted.
+func (v view) pick(dir string, isWanted func(file string) bool) []string {
 	var names []string
 	for _, tree := range v.trees {
 		folder := v.view(tree).entry(dir)
@@ -104,7 +118,9 @@ func (v view) list(dir string) []string {
 		entries, err := v.repo.ReadTree(folder.ID)
 		v.note(err)
 		for _, e := range entries {
-			names = append(names, path.Join(dir, e.Name))
+			if isWanted(e.Name) {
+				names = append(names, path.Join(dir, e.Name))
+			}
 		}
 	}
 	slices.Sort(names)
@@ -156,7 +172,7 @@ func (v view) glob(pattern string) []string {
 // step lists what one part of a pattern matches in a folder.
 func (v view) step(dir, part string) []string {
 	if part != "**" {
-		return slices.DeleteFunc(v.list(dir), func(name string) bool { return !matches(part, path.Base(name)) })
+		return v.pick(dir, func(file string) bool { return matches(part, file) })
 	}
 	folders := []string{dir}
 	for _, child := range v.list(dir) {

@@ -143,8 +143,8 @@ func (w *walk) startTool(program string, args []string, at place) bool {
 		w.interpret(program, args[1:], at)
 	case isOneOf(comparers, program):
 		w.compare(args, at)
-	case program == "find":
-		w.search(args, at)
+	case program == "find" || program == "ls":
+		w.search(program, args, at)
 	case program == "make" || program == "gmake":
 		w.make(args, at)
 	case program == "just":

@@ -103,8 +103,9 @@ func TestRolesOfScripts(t *testing.T) {
 		{
 			"ci/all",
 			files{
-				"ci/all": "#!/bin/sh\r\nROOT=$(cd \"$(dirname \"$0\")/..\"; pwd)\r\n\"$ROOT/hack/x.sh\"\r\n${0%/*}/y\r\n",
-				"ci/y":   "", "hack/x.sh": "", "hack/unused.sh": "",
+				"ci/all": "#!/bin/sh\r\nROOT=$(cd \"$(dirname \"$0\")/..\"; pwd)\r\n" +
+					"\"$ROOT/hack/x.sh\"\r\n${0%/*}/y\r\n",
+				"ci/y": "", "hack/x.sh": "", "hack/unused.sh": "",
 			},
 			"S:ci/all S:ci/y S:hack/x.sh",
 		},
@@ -129,14 +130,18 @@ func TestRolesOfScripts(t *testing.T) {
 		},
 		{
 			"just test",
-			files{"justfile": "test x='1': a\n  ./b.sh {{x}}\na:\n  ./a.sh\nc:\n  ./c.sh\n", "a.sh": "", "b.sh": "", "c.sh": ""},
+			files{
+				"justfile": "test x='1': a\n  ./b.sh {{x}}\na:\n  ./a.sh\nc:\n  ./c.sh\n",
+				"a.sh":     "", "b.sh": "", "c.sh": "",
+			},
 			"S:a.sh S:b.sh S:justfile",
 		},
 		{
 			"task test",
 			files{
-				"Taskfile.yml": "includes: {w: ./web}\ntasks:\n  test: {deps: [a], cmds: [{task: 'w:b'}]}\n  a: ./a.sh\n",
-				"a.sh":         "", "web/Taskfile.yml": "tasks: {b: ./b.sh}", "b.sh": "",
+				"Taskfile.yml": "includes: {w: ./web}\n" +
+					"tasks:\n  test: {deps: [a], cmds: [{task: 'w:b'}]}\n  a: ./a.sh\n",
+				"a.sh": "", "web/Taskfile.yml": "tasks: {b: ./b.sh}", "b.sh": "",
 			},
 			"S:Taskfile.yml S:a.sh S:b.sh S:web/Taskfile.yml",
 		},
@@ -157,6 +162,16 @@ func TestRolesOfScripts(t *testing.T) {
 			},
 			"R:boot.js R:jest.config.js",
 		},
+		{"./app.sh --self-test", files{"app.sh": ""}, "U:app.sh"},
+		{"pytest tests", files{"tests/README.md": ""}, ""},
+		{"tox", files{"tox.ini": "[testenv]\ncommands =\n  {toxinidir}/go.sh\n", "go.sh": ""}, "S:go.sh R:tox.ini"},
+		{
+			"poe all",
+			files{"pyproject.toml": "[tool.poe.tasks]\nall = 'sh ci/a.sh'\n[x]", "ci/a.sh": ""},
+			"S:ci/a.sh",
+		},
+		{"find ci -name '*.sh' | xargs -n1 sh", files{"ci/a/b.sh": ""}, "S:ci/a/b.sh"},
+		{"vitest", files{"vite.config.ts": "test: {setupFiles: './up.ts'}", "up.ts": ""}, "R:up.ts R:vite.config.ts"},
 		{"node --import ./boot.mjs --test", files{"boot.mjs": ""}, "R:boot.mjs"},
 		{"pytest", files{"conftest.py": "pytest_plugins = ['a.b']", "a/b.py": ""}, "R:a/b.py R:conftest.py"},
 	} {

@@ -80,6 +80,9 @@ func optionValues(args []string, patterns string) []string {
 	return values
 }
 
+// maxValue bounds the length of what is expanded.
+const maxValue = 1 << 14
+
 // variables are what a script or Makefile has assigned.
 type variables map[string]string
 
@@ -88,8 +91,7 @@ var reference = lazy(`\$(\w+|[@*])|\$\{(\w+|@)(?::?[-=]([^}]*)|([^}]*))\}`)
 
 // expand puts in the values that are known, and leaves the other references.
 func (v variables) expand(word string) string {
-	const maxLength = 1 << 14
-	if !strings.Contains(word, "$") || len(word) > maxLength {
+	if !strings.Contains(word, "$") || len(word) > maxValue {
 		return word
 	}
 	return reference().ReplaceAllStringFunc(word, func(whole string) string {
@@ -101,9 +103,9 @@ func (v variables) expand(word string) string {
 			return "."
 		case name == "0" || name == "BASH_SOURCE":
 			return ownFolder
-		case isKnown && len(value) < maxLength && strings.HasPrefix(operation, "%"):
+		case isKnown && len(value) < maxValue && strings.HasPrefix(operation, "%"):
 			return strings.TrimSuffix(value, strings.TrimLeft(operation, "%"))
-		case isKnown && len(value) < maxLength:
+		case isKnown && len(value) < maxValue:
 			return value
 		case fallback != "":
 			return fallback
