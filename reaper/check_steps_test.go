@@ -31,7 +31,8 @@ func checkFiles(t *testing.T, settings config.Config, files gittest.Files, c Che
 }
 
 func TestACheckStopsAtItsFirstFailure(t *testing.T) {
-	result, _ := checkFiles(t, config.Default(), gittest.Files{"a": ""}, Check{Commands: []string{"true", "exit 3", "true"}})
+	commands := []string{"true", "exit 3", "true"}
+	result, _ := checkFiles(t, config.Default(), gittest.Files{"a": ""}, Check{Commands: commands})
 	if len(result.Steps) != 2 || result.Steps[0].Failure != nil {
 		t.Fatalf("got %+v", result)
 	}

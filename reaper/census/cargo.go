@@ -10,10 +10,11 @@ import (
 )
 
 // The lines of `cargo test`. Cargo writes the first three, and each test program the rest.
+// A program that exits in the middle of a test leaves its line unfinished.
 var (
-	cargoTargetLine   = lazyRegexp(`^ {5}Running (?:(unittests )?(\S+) \()?.*/([^/\s]+)-[0-9a-f]{16}\b`)
-	cargoDocLine      = lazyRegexp(`^ {3}Doc-tests (\S+)$`)
-	cargoUnloadedLine = lazyRegexp("^error: could not compile `([^`]+)`( \\([^)]+\\))?")
+	cargoTargetLine   = lazyRegexp(` {5}Running (?:(unittests )?(\S+) \()?.*/([^/\s]+)-[0-9a-f]{16}\b`)
+	cargoDocLine      = lazyRegexp(` {3}Doc-tests (\S+)$`)
+	cargoUnloadedLine = lazyRegexp("^error: could not compile `([^`]+)`")
 	rustStartLine     = lazyRegexp(`^running \d+ tests?$`)
 	rustTestLine      = lazyRegexp(`test (\S+|\S.* \(line \d+\))(?: - [a-z ]+)? \.\.\. (.*)$`)
 	rustDocName       = lazyRegexp(`^(.+?) - (?:(.*) )?\(line (\d+)\)$`)
@@ -86,7 +87,7 @@ func (r *cargoReport) readCargo(line string) {
 		r.file = ""
 	}
 	if match := cargoUnloadedLine().FindStringSubmatch(line); match != nil {
-		r.unloaded = append(r.unloaded, match[1]+match[2])
+		r.unloaded = append(r.unloaded, match[1])
 	}
 }
 

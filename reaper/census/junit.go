@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 )
 
@@ -20,22 +21,39 @@ var unsearched = strings.Fields(".git node_modules .venv venv site-packages __py
 // stamp changes when a file is written.
 type stamp struct{ modified, size int64 }
 
-// findXML lists the XML files below dir. It follows no link.
+// findXML lists the XML files below dir. It follows no link. Unlike fs.WalkDir, it spends no time on sorting.
 func findXML(dir string) map[string]stamp {
 	found := map[string]stamp{}
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil: // what cannot be listed is passed over
-		case d.IsDir() && slices.Contains(unsearched, d.Name()):
-			return fs.SkipDir
-		case d.Type().IsRegular() && strings.HasSuffix(name, ".xml"):
-			if info, err := d.Info(); err == nil {
-				found[name] = stamp{modified: info.ModTime().UnixNano(), size: info.Size()}
+	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
+		for _, e := range listFolder(filepath.Join(dir, folders[0])) {
+			switch {
+			case e.IsDir() && !slices.Contains(unsearched, e.Name()):
+				folders = append(folders, filepath.Join(folders[0], e.Name()))
+			case e.Type().IsRegular() && strings.HasSuffix(e.Name(), ".xml"):
+				found[filepath.Join(folders[0], e.Name())] = stampOf(e)
 			}
 		}
-		return nil
-	})
+	}
 	return found
+}
+
+// listFolder returns what can be listed of a folder, in no order.
+func listFolder(dir string) []fs.DirEntry {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(-1)
+	return entries
+}
+
+func stampOf(file fs.DirEntry) stamp {
+	info, err := file.Info()
+	if err != nil {
+		return stamp{}
+	}
+	return stamp{modified: info.ModTime().UnixNano(), size: info.Size()}
 }
 
 // readJUnitFiles reads the JUnit files that are not as they were before, unless they repeat what a runner has said.

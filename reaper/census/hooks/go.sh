@@ -15,6 +15,7 @@ ab_read_flags() {
 		case $ab_word in
 		-c | -c=* | -n | -h | -help | -list | -list=* | -bench | -bench=* | -fuzz | -fuzz=*) return 1 ;;
 		-v=false | -v=0 | -v=test2json | -json=false) return 1 ;;
+		-args) break ;;
 		-json | -json=*) ab_style=json ;;
 		-v | -v=*) [ "$ab_style" = json ] || ab_style=whole ;;
 		-C | -run | -skip | -count | -timeout | -tags | -p | -parallel | -cpu | -shuffle) ab_is_value=1 ;;

@@ -18,7 +18,16 @@ function start(runner) {
   const file = announce(runner);
   if (file === undefined) return undefined;
   delete process.env.AUTOBUILD_CENSUS;
+  unhook();
   return (entry) => void writeSync(file, stringify(entry) + "\n");
+}
+
+/** Gives the tests NODE_OPTIONS as the user set it. */
+function unhook() {
+  const hook = __dirname + "/node.cjs";
+  const options = process.env.NODE_OPTIONS || "";
+  process.env.NODE_OPTIONS = options.replace(`--require ${hook}`, "").replace(`--require "${hook}"`, "").trim();
+  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
 }
 
 /**

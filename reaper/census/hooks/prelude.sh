@@ -16,5 +16,7 @@ ab_ask() {
 }
 
 ab_hook_node() {
-	export NODE_OPTIONS="--require \"$ab_hooks/node.cjs\"${NODE_OPTIONS:+ $NODE_OPTIONS}"
+	ab_hook=$ab_hooks/node.cjs
+	case $ab_hook in *" "*) ab_hook=\"$ab_hook\" ;; esac # an old Node knows no quotes
+	export NODE_OPTIONS="--require $ab_hook${NODE_OPTIONS:+ $NODE_OPTIONS}"
 }
