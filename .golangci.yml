@@ -148,11 +148,12 @@ linters:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
             *worktree, *store,
-            &backlog "!${base-path}/{backlog,internal/git}/**",
+            &backlog "!${base-path}/{backlog,internal/git,reaper/testfiles}/**",
           ]
           deny:
             - { pkg: autobuild/backlog, desc: *higher }
             - { pkg: autobuild/internal/git, desc: *higher }
+            - { pkg: autobuild/reaper/testfiles, desc: *higher }
 
   exclusions:
     presets:

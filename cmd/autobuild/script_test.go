@@ -58,6 +58,7 @@ func TestScript(t *testing.T) {
 			env.Values["t"] = st
 			env.Values["world"] = w
 			env.Vars = slices.Concat(env.Vars, w.Env, world.GoEnv(), []string{"TOOLS=" + tools.Dir() + "/bin"})
+			env.Setenv("RUSTUP_HOME", tools.RustupHome())
 			env.Cd = w.Repo
 			return nil
 		},

@@ -28,9 +28,11 @@ func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (co
 	const mostTriedSingly = 3
 	var sure, unsure []testfiles.Change
 	for _, f := range files {
-		if f.Role != testfiles.Unsure {
+		switch {
+		case f.OldTests == f.New: // its tests went with the code that held them
+		case f.Role != testfiles.Unsure:
 			sure = append(sure, f)
-		} else if f.Old.ID != "" {
+		case f.Old.ID != "":
 			unsure = append(unsure, f)
 		}
 	}
@@ -163,12 +165,14 @@ func (t *trial) failureCounts(ctx context.Context, c control, step reaper.Step, 
 	case namesTests:
 		return true, nil
 	}
-	// Base is red too. That is a new project's lot, unless it has tests or a script that could have been made to pass.
+	// Base is red too. That is a new project's lot, unless it has tests, or a script that may have been made to pass.
 	hasTests, err := t.baseHasTests()
-	editsScript := slices.ContainsFunc(c.files, func(f testfiles.Change) bool {
-		return f.Role == testfiles.Script && f.Old.ID != ""
-	})
-	return hasTests || editsScript, err
+	if hasTests || err != nil {
+		return true, err
+	}
+	reach, err := t.finder.Reach(t.base, []string{step.Command})
+	isReached := func(f testfiles.Change) bool { return slices.Contains(reach.Files, f.Path) }
+	return slices.ContainsFunc(c.files, isReached), err
 }
 
 // ownFailureCounts is failureCounts for a task's own check, which often runs a test that the task was to write.

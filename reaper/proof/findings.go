@@ -88,7 +88,7 @@ func (t *trial) cutScripts() (found []store.TestFinding, err error) {
 			continue
 		}
 		var steps [2]int
-		for i, id := range []string{f.Old.ID, f.New.ID} {
+		for i, id := range []string{f.OldTests.ID, f.New.ID} {
 			if id == "" {
 				continue
 			}

@@ -72,7 +72,7 @@ func (t *trial) receipt(c contrast, d difference) store.Receipt {
 }
 
 func listed(tests []entry) store.Names {
-	list := store.NamesOf(names(tests))
+	list := store.NamesOf(slices.Sorted(slices.Values(names(tests))))
 	for i, name := range list.First {
 		list.First[i] = shortName(name)
 	}
