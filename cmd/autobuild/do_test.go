@@ -27,6 +27,8 @@ func TestDoOpensOnePullRequestAndAddsToIt(t *testing.T) {
 		t.Errorf("a mention is live, or a secret is stored:\n%s", prs[0].Body)
 	}
 	d.changes(prs[0].HeadSHA, "api", "store")
+	d.has(prs[0].Body, "- Add store (tested, tests not counted)\n")
+	d.has(d.Git("log", prs[0].HeadSHA), "Autobuild-Grade: tested")
 
 	d.has(d.Run(0, "do", "--id", "x", "Build it, @everyone"), "is done")
 	d.has(d.Run(2, "do", "--id", "x", "Something else"), "another prompt")

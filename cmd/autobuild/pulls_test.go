@@ -174,7 +174,7 @@ func TestPullsDescribeTheirWork(t *testing.T) {
 		t.Errorf("the pull request is %.2000v", pr)
 	}
 	h.has(pr.Body, "It must be fast.", "> Thanks @", "`test ! -e broken`", "$1.25, in 1 attempt",
-		"included:** `stray`", "\n- [ ] I read the style guide")
+		"**Grade:** checked: ", "**Tests:** not counted", "included:** `stray`", "\n- [ ] I read the style guide")
 }
 
 func TestPullsFollowFeedback(t *testing.T) {

@@ -79,6 +79,7 @@ func TestWatchFromIssueToFollowUp(t *testing.T) {
 				t.Errorf("the commits are by:\n%s", log)
 			}
 			w.said(pr.Number, "I have pushed "+w.Git("rev-parse", "origin/"+pr.Head)[:7])
+			w.said(pr.Number, "- Add more (tested, tests not counted)")
 			for _, number := range []int{old, theirs, issue} {
 				w.said(number)
 			}

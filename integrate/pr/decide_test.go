@@ -14,6 +14,7 @@ func TestPlanMergesOnlyWhatIsSafe(t *testing.T) {
 	pulls := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) facts {
 		seldom := func() bool { return rapid.IntRange(0, 5).Draw(t, "odds") == 5 }
 		p := facts{state: forge.StateOpen, published: !seldom(), draft: seldom(), elsewhere: seldom(), vetoed: seldom()}
+		p.unchecked = seldom()
 		p.behind = seldom()
 		states := []forge.CIState{forge.CIPassed, forge.CINone, forge.CIPending, forge.CIFailed}
 		p.ci = rapid.SampledFrom(states).Draw(t, "ci")
@@ -30,6 +31,9 @@ func TestPlanMergesOnlyWhatIsSafe(t *testing.T) {
 			p := all[i]
 			green := p.ci == forge.CIPassed || p.ci == forge.CINone && now.Sub(p.pushed) > wait.grace
 			heldByPerson := p.draft || p.elsewhere || p.vetoed
+			if p.unchecked {
+				t.Fatalf("it would merge %+v with no checks", p)
+			}
 			ready := p.published && !p.behind && len(p.needs) == 0
 			if !green || heldByPerson || !ready {
 				t.Fatalf("it would merge %+v", p)

@@ -107,11 +107,12 @@ func (list Lister) Receipt(r *store.Receipt) []Fact {
 func (list Lister) Findings(findings []store.TestFinding) (lines []string) {
 	const most = 20
 	for _, f := range findings[:min(len(findings), most)] {
-		f.Test = list.one(f.Test)
-		if f.File != "" && list.one(f.File) != f.Test {
-			f.Test += " (" + list.one(f.File) + ")"
+		where := ""
+		if f.File != "" && f.File != f.Test {
+			where = " (in " + list.one(f.File) + ")"
 		}
-		lines = append(lines, f.String()+list.consent(f))
+		f.Test = list.one(f.Test)
+		lines = append(lines, f.String()+where+list.consent(f))
 	}
 	if others := len(findings) - most; others > 0 {
 		lines = append(lines, "and "+text.Count(others, "other"))

@@ -12,7 +12,7 @@ import (
 
 // RiskRule states the ranking.
 const RiskRule = "Risk points: no checks ran 5; a protected path was approved or the verifier overruled 4 each; " +
-	"tested behaviour changed or tests shrank 3 each; " +
+	"a test finding was allowed or tests shrank 3 each; " +
 	"a flaky check, a resolved conflict or changed dependencies 2 each; no test changed 1; " +
 	"each further attempt 1 (up to 3); each 100 lines 1 (up to 5). Medium is 3, and high is 6."
 
@@ -53,7 +53,7 @@ func assess(d *status.Detail) Risk {
 	}
 	files := summarise(d.Diff)
 	if d.Receipt != nil && len(d.Receipt.Findings) > 0 {
-		risk.add(3, "tested behaviour changed")
+		risk.add(3, "a test finding was allowed")
 	}
 	if files.testGrowth < 0 {
 		risk.add(3, "tests shrank")
