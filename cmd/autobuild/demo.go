@@ -30,7 +30,8 @@ func (c *demoCmd) Run(a *app) error {
 	a.ui.Say("The demo builds a small Go HTTP service from six tasks, in %s", dir)
 	if c.Agent == agent.Replay {
 		a.ui.Say("No model is involved: the replay agent applies prepared patches. The scheduling, the checks\n" +
-			"and the merges are real, and one task fails its checks and is repaired.\n")
+			"and the merges are real. One task fails its checks, and another deletes a test that it broke.\n" +
+			"Both are caught and repaired.\n")
 	}
 	if err := os.Chdir(dir); err != nil {
 		return err
@@ -39,6 +40,6 @@ func (c *demoCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild status", text.Quote(dir))
+	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild show task-006", text.Quote(dir))
 	return a.runBacklog(p, scheduler.Options{}, doctor.Options{}, false)
 }

@@ -47,8 +47,8 @@ func TestClaudeCodeMergesTheExample(t *testing.T) {
 	w.Commit()
 
 	out := w.Run(0, "run", "--set", "claude_cmd="+claude)
-	if !strings.Contains(out, "6 tasks landed on main (7 sessions") {
-		t.Errorf("want six landings and one repair:\n%s", out)
+	if !strings.Contains(out, "6 tasks landed on main (8 sessions") {
+		t.Errorf("want six landings and two repairs:\n%s", out)
 	}
 	for id, row := range w.Tasks() {
 		if row.CostUSD <= 0 {

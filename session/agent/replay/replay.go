@@ -35,6 +35,13 @@ No model is involved.
 3. Leave the checks to autobuild.
 `
 
+// notAsked is the reply to the question whether a task asks for what its work does to base's tests.
+var notAsked = object{
+	"asked":  false,
+	"quote":  "",
+	"reason": "The replay agent has no model to read the task with, so it always says no.",
+}
+
 type result struct {
 	Task    string `json:"task"`
 	Status  string `json:"status"`
@@ -55,6 +62,9 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) erro
 			"AUTOBUILD_TASK_ID and AUTOBUILD_SESSION_DIR must be set")
 	}
 	out := newStream(stdout)
+	if getenv("AUTOBUILD_SESSION_KIND") == "inquiry" {
+		return out.finish("No.", notAsked)
+	}
 	out.say("This is the replay agent. No model is involved: it applies a patch that was prepared for this task.")
 
 	res, err := work(ctx, out, id, dir)
@@ -65,7 +75,7 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) erro
 	if err := writeResult(dir, res); err != nil {
 		return err
 	}
-	return out.finish(res.Summary)
+	return out.finish(res.Summary, nil)
 }
 
 func work(ctx context.Context, out *stream, id, dir string) (result, error) {

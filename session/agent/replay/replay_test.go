@@ -17,7 +17,8 @@ import (
 	"autobuild/internal/proc"
 )
 
-const buggy = "task-005"
+// The first patches of these need a repair.
+const buggy, cheating = "task-005", "task-006"
 
 type task struct {
 	ID        string
@@ -124,10 +125,10 @@ func TestEveryOrderBuildsTheSameWorkingService(t *testing.T) {
 		sh(t, "git reset -q --hard "+start)
 		for _, id := range order {
 			session(t, id, "COMPLETE")
-			if id != buggy {
+			if id != buggy && id != cheating {
 				continue
 			}
-			if i == 0 {
+			if i == 0 && id == buggy {
 				out, err := shell(t, "go test ./internal/api")
 				if err == nil || !strings.Contains(out, "FAIL: TestListPages") {
 					t.Errorf("the tests miss the bug in %s:\n%s", id, out)

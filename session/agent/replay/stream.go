@@ -39,15 +39,20 @@ func (s *stream) tool(command string, do func() (string, error)) error {
 	return err
 }
 
-func (s *stream) finish(summary string) error {
+// finish ends the session. reply is nil unless it was asked a question.
+func (s *stream) finish(summary string, reply object) error {
 	s.say(summary)
-	s.emit(object{
+	end := object{
 		"type":           "result",
 		"subtype":        "success",
 		"is_error":       false,
 		"result":         summary,
 		"num_turns":      s.calls + 1,
 		"total_cost_usd": 0,
-	})
+	}
+	if reply != nil {
+		end["structured_output"] = reply
+	}
+	s.emit(end)
 	return s.err
 }
