@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
@@ -68,7 +69,22 @@ func Commands(c config.Config, tasks ...*backlog.Task) []string {
 			}
 		}
 	}
-	return commands
+	return slices.DeleteFunc(commands, isBlank)
+}
+
+// HasCheck reports whether any of the commands is more than blank lines and comments.
+func HasCheck(commands []string) bool {
+	return slices.ContainsFunc(commands, func(command string) bool { return !isBlank(command) })
+}
+
+func isBlank(command string) bool {
+	for line := range strings.Lines(command) {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
+			return false
+		}
+	}
+	return true
 }
 
 // Local runs checks on this machine, in worktrees where no agent has worked.

@@ -302,6 +302,19 @@ func TestConflictIsResolvedOnAWorker(t *testing.T) {
 	f.contains(f.Read("same"), "session 2")
 }
 
+func TestBasesTestsJudgeWorkOnAWorker(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "checks: [sh tests/run.sh]", "max_repairs: 0")
+	f.Write("tests/run.sh", "test ! -e broken\n")
+	f.Task("cheat", `write broken; write tests/run.sh "test -e broken"`)
+	f.Task("honest", `write new; write tests/new.sh "test -e new"`, "checks: [sh tests/new.sh]")
+	f.Commit()
+	f.Worker("w")
+	f.contains(f.Run(3, "run"), "`sh tests/run.sh` fails with base's tests")
+	f.Expect("cheat=needs-human", "honest=done")
+	f.contains(f.Run(0, "status", "--json"), `"grade": "tested"`)
+}
+
 func TestSupervisorKilledAtEachStep(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "checks: ['true']")

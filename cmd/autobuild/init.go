@@ -11,9 +11,9 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
-	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
 	"autobuild/scaffold/upgrade"
@@ -66,7 +66,7 @@ func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
 	}
 	checks := strings.Join(facts.Checks, "; ")
-	if !status.HasCheck(facts.Checks) {
+	if !reaper.HasCheck(facts.Checks) {
 		checks = noChecksAdvice
 	}
 	setup := cmp.Or(strings.Join(facts.Setup, "; "), "none")

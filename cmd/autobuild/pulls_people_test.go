@@ -133,3 +133,16 @@ func TestPullsOfThePythonProgramAreTakenOver(t *testing.T) {
 	h.Git("merge-base", "--is-ancestor", theirs, h.pr("added-to").HeadSHA)
 	h.counts(2)
 }
+
+func TestPullsWaitForConsentToChangedTests(t *testing.T) {
+	h := onStandIn(t, "checks: [sh tests/run.sh]", "max_repairs: 0")
+	h.Write("price", "old\n")
+	h.Write("tests/run.sh", "grep old price\n")
+	h.Task("a", `write price new; write tests/run.sh "grep new price"`)
+	h.pushBacklog()
+	h.has(h.Run(3, "run"), "autobuild approve a")
+	h.counts(0, "a")
+	h.Run(0, "approve", "a")
+	h.Run(0, "reap")
+	h.has(h.pr("a").Body, "tested", "fails with base's tests")
+}

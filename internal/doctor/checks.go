@@ -9,8 +9,8 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
-	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/reaper"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -23,7 +23,7 @@ func (e *exam) checks(ctx context.Context) {
 			suggest("set verify_checks: true")
 		return
 	}
-	if !status.HasCheck(c.Checks) {
+	if !reaper.HasCheck(c.Checks) {
 		e.noChecks(ctx)
 	}
 	if !c.Fleet.On() { // the workers' programs cannot be seen from here

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"autobuild/backlog"
-	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/reaper"
 )
@@ -105,7 +104,7 @@ func ownChecks(b *backlog.Backlog) (all []taskCheck) {
 			continue
 		}
 		for _, command := range t.Checks {
-			if !status.HasCheck([]string{command}) {
+			if !reaper.HasCheck([]string{command}) {
 				continue
 			}
 			at, seen := position[command]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autobuild/internal/proc"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 )
 
@@ -36,6 +37,9 @@ func (f *Fleet) Check(ctx context.Context, c reaper.Check) (reaper.Result, error
 	result, err := job.Result()
 	if err != nil {
 		return reaper.Result{}, reaper.Haltf("the result of a check on the fleet cannot be read: %w", err)
+	}
+	if result.Failure == nil && len(result.Steps) != len(c.Commands) { // else every test would seem to be gone
+		return result, reaper.Haltf("the worker %s does not say which tests ran; upgrade it", text.Line(job.Worker))
 	}
 	return result, nil
 }

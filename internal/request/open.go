@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/request/plan"
-	"autobuild/internal/status"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 	"autobuild/session"
 )
 
@@ -93,7 +93,7 @@ func (e *engine) refuseUncheckedPush() error {
 	if !unreviewed || e.Forge != nil { // on a forge, that branch has a pull request
 		return nil
 	}
-	if !c.VerifyChecks || status.HasCheck(c.Checks) {
+	if !c.VerifyChecks || reaper.HasCheck(c.Checks) {
 		return nil
 	}
 	return workspace.Refuse("there are no checks, so the result would go onto %s untested; %s, or pass --no-push; "+

@@ -2,38 +2,25 @@ package status
 
 import (
 	"slices"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/internal/workspace"
+	"autobuild/reaper"
 )
 
 // NoChecks is why a run leaves a task alone that it would have to merge unchecked.
 const NoChecks = "it has no checks, and no run merges unchecked work"
 
-// HasCheck reports whether any of the commands is more than blank lines and comments.
-func HasCheck(commands []string) bool {
-	for _, command := range commands {
-		for line := range strings.Lines(command) {
-			line = strings.TrimSpace(line)
-			if line != "" && !strings.HasPrefix(line, "#") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // NeedsOwnChecks reports whether a task without checks of its own would be merged with none, and with no review.
 func NeedsOwnChecks(p *workspace.Project) bool {
 	c := &p.Config
-	return merges(p) && c.VerifyChecks && !HasCheck(c.Checks)
+	return merges(p) && c.VerifyChecks && !reaper.HasCheck(c.Checks)
 }
 
 // LacksChecks reports whether a run must neither start nor merge a task, since nothing would check its work.
 func LacksChecks(p *workspace.Project, t *backlog.Task) bool {
-	return NeedsOwnChecks(p) && !HasCheck(t.Checks)
+	return NeedsOwnChecks(p) && !reaper.HasCheck(t.Checks)
 }
 
 // merges reports whether work reaches base with no review. That of a `do` only reaches the branch of its run.
