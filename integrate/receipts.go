@@ -22,7 +22,7 @@ func noteReceipts(p *workspace.Project, batch []*Candidate) {
 	_ = os.WriteFile(receiptsFile(p), data, 0o666)
 }
 
-// recoverReceipt finds the receipt of a landing that a kill kept from being recorded. The commit has at least its grade.
+// recoverReceipt finds the receipt of a landing that a kill left unrecorded. The commit has at least its grade.
 func recoverReceipt(p *workspace.Project, commit string) (store.Receipt, error) {
 	var receipts map[string]store.Receipt
 	data, _ := os.ReadFile(receiptsFile(p))

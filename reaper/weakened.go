@@ -32,7 +32,7 @@ func WeakenedTests(tests []store.TestFinding, evidence string) *Finding {
 // NeedsInquiry reports whether a model must be asked about a finding before it is judged.
 // The same question on the same work is not paid for twice.
 func NeedsInquiry(r *store.Record, f *Finding) bool {
-	wasRefused := r.Inquires() && r.Inquiry.Outcome == store.Rejected && slices.Equal(r.Inquiry.Findings, f.Tests)
+	wasRefused := r.Inquires() && r.Inquiry.Outcome == store.Rejected
 	return f.Cause == store.TestsWeakened && !wasRefused
 }
 

@@ -3,27 +3,27 @@ package store
 import "testing"
 
 func TestWhatAnAnswerAllows(t *testing.T) {
-	named := TestFinding{Kind: TestMissing, Test: "TestA"}
-	broad := TestFinding{Kind: CheckBroken, Test: "make test"}
+	asked := TestFinding{Kind: TestBroken, Test: "TestA", Version: "1"}
+	rewritten := TestFinding{Kind: TestBroken, Test: "TestA", Version: "2"}
+	other := TestFinding{Kind: TestMissing, Test: "TestB"}
+	approve := func(r *Record) { r.Inquiry.Outcome, r.Inquiry.Approved = Rejected, true }
 	for name, c := range map[string]struct {
 		then func(*Record)
-		want [3]Consent // for those two, and for a finding that nobody was asked about
+		want [3]Consent // for those three
 	}{
-		"a yes":                {func(*Record) {}, [3]Consent{ByTask, ByTask}},
+		"a yes":                {func(*Record) {}, [3]Consent{ByTask, ByTask, ByTask}},
+		"an approval":          {approve, [3]Consent{ByPerson, ByPerson, ByPerson}},
 		"a no":                 {func(r *Record) { r.Inquiry.Outcome = Rejected }, [3]Consent{}},
 		"a later session":      {func(r *Record) { r.Sessions++ }, [3]Consent{ByTask}},
+		"a later question":     {func(r *Record) { r.OpenInquiry([]TestFinding{other}, "") }, [3]Consent{ByTask}},
 		"the task has changed": {func(r *Record) { r.Hash = "new" }, [3]Consent{}},
 		"a fresh start":        {(*Record).SetAside, [3]Consent{}},
-		"an approval": {
-			func(r *Record) { r.Inquiry.Outcome, r.Inquiry.Approved = Rejected, true },
-			[3]Consent{ByPerson, ByPerson},
-		},
 	} {
 		r := &Record{}
-		r.OpenInquiry([]TestFinding{named, broad}, "")
+		r.OpenInquiry([]TestFinding{asked}, "")
 		r.Inquiry.Outcome = Accepted
 		c.then(r)
-		found := []TestFinding{named, broad, {Kind: TestMissing, Test: "TestB"}}
+		found := []TestFinding{asked, rewritten, other}
 		r.ApplyConsent(found)
 		if got := [3]Consent{found[0].AllowedBy, found[1].AllowedBy, found[2].AllowedBy}; got != c.want {
 			t.Errorf("%s: %q", name, got)

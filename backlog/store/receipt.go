@@ -52,6 +52,8 @@ type TestFinding struct {
 	// Test is a test's name or, where no runner can say, a command or a script.
 	Test string `json:"test"`
 	File string `json:"file,omitempty"`
+	// Version stands for what the work has made of it. Consent for one version does not pass to the next.
+	Version string `json:"version,omitempty"`
 
 	AllowedBy Consent `json:"allowed_by,omitempty"`
 	Quote     string  `json:"quote,omitempty"` // the task's words that ask for it, as a model chose them
@@ -71,11 +73,6 @@ const (
 	OtherTests  TestChange = "others"       // stands for as many more findings as Test says
 	ScriptCut   TestChange = "cut"          // a script has lost commands, and no runner can say what still runs
 )
-
-// IsNamed reports whether the finding is on one test, which a runner has named.
-func (f TestFinding) IsNamed() bool {
-	return f.Kind != CheckBroken && f.Kind != ScriptCut && f.Kind != OtherTests
-}
 
 // String says what was found, in a few words.
 func (f TestFinding) String() string {

@@ -24,6 +24,9 @@ func (r *Record) ResetForRetry() {
 	}
 	r.State = backlog.StateTodo
 	r.Used = Used{}
+	if r.Inquiry.consent() == "" { // the question may be asked again, since there may have been nobody to answer it
+		r.Inquiry.Findings = nil
+	}
 	r.Hold = false
 }
 

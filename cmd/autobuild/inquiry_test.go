@@ -10,7 +10,8 @@ const yes = `cost=0.25; reply '{"asked": true, "quote": "Do a", "reason": "It do
 
 func TestInquiryKilledAtEachStepIsPaidForOnceAndKeepsItsReceipt(t *testing.T) {
 	t.Parallel()
-	n := newNight(t, "checks: [sh tests/run.sh]")
+	n := newNight(t)
+	n.Config("checks: [sh tests/run.sh]")
 	n.Write("price", "old\n")
 	n.Write("tests/run.sh", "grep old price\n")
 	n.Write("../inquiry.sh", yes)

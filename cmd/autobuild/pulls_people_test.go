@@ -135,7 +135,8 @@ func TestPullsOfThePythonProgramAreTakenOver(t *testing.T) {
 }
 
 func TestPullsWaitForConsentToChangedTests(t *testing.T) {
-	h := onStandIn(t, "checks: [sh tests/run.sh]", "max_repairs: 0")
+	h := onStandIn(t)
+	h.Config("integration: pr", "checks: [sh tests/run.sh]", "max_repairs: 0")
 	h.Write("price", "old\n")
 	h.Write("tests/run.sh", "grep old price\n")
 	h.Task("a", `write price new; write tests/run.sh "grep new price"`)

@@ -26,12 +26,15 @@ type entry struct {
 	stage     stage
 	candidate *integrate.Candidate
 	job       *job
-	failure   *worktree.Failure        // what made it failed, if the checks did
-	held      *reaper.Finding          // what a person will be asked about, once its proof is known
-	receipts  map[string]store.Receipt // for it and those ahead, once it has passed
-	crowded   bool                     // other checks ran beside the one that failed
-	commands  []string                 // of its latest check
-	since     time.Time                // when its check began, or the recalled one whose place that took
+	// One of these three says why it has failed.
+	failure *worktree.Failure // of its checks
+	weakens *reaper.Finding   // what it seems to do to base's tests
+	held    *reaper.Finding   // what a person will be asked about, once its proof is known
+
+	receipts map[string]store.Receipt // for it and those ahead, once it has passed
+	crowded  bool                     // other checks ran beside the one that failed
+	commands []string                 // of its latest check
+	since    time.Time                // when its check began, or the recalled one whose place that took
 }
 
 func taskIDs(entries []*entry) (ids []string) {

@@ -40,15 +40,12 @@ func (q *Queue) noteProof(e *entry, p proof.Proof, j *job, together []string) {
 	if p.Run.Passed {
 		q.pace.lastPass = p.Run.End.Sub(p.Run.Start)
 	}
-	switch {
-	case p.Failure != nil:
-		e.stage, e.failure, e.crowded = failed, p.Failure, j.crowded || p.Crowded
-	case p.Finding != nil:
-		e.stage, e.failure = failed, nil
-	default:
-		e.receipts = p.Receipts
+	e.failure, e.weakens, e.receipts = p.Failure, p.Finding, p.Receipts
+	if p.Failure == nil && p.Finding == nil {
 		q.markPassed(e)
+		return
 	}
+	e.stage, e.crowded = failed, j.crowded || p.Crowded
 }
 
 // confirm proves a lane's head by itself, with no other check running, after a finding that may have
@@ -88,6 +85,7 @@ func (q *Queue) holdForProof(l *lane, e *entry, f *reaper.Finding) (held bool, e
 	if err != nil || slices.ContainsFunc(changes, reaper.ChangesSubmodules) { // nothing is fetched without consent
 		return false, err
 	}
+	// It will not land from here, so the work is proved as its session left it, with no merge.
 	asItIs := &integrate.Candidate{Task: l.base.Task(r.Task), Record: r, Onto: r.Fork, Commit: r.Work}
 	held, err = q.prover.EditsTests(landingOf(r, asItIs))
 	if held {
@@ -123,7 +121,7 @@ func (q *Queue) issueReceipts(ctx context.Context, l *lane, n int) error {
 	}
 	onto := l.entries[0].candidate.Onto
 	for _, e := range l.entries {
-		if e.candidate == nil || e.held != nil || e.stage == stuck {
+		if e.candidate == nil || e.held != nil {
 			break
 		}
 		if err := q.regrade(ctx, e, onto); err != nil {

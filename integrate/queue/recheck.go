@@ -20,7 +20,7 @@ func (q *Queue) recheck(ctx context.Context, l *lane) error {
 	case e.held != nil:
 		q.release(ctx, l)
 		return nil
-	case e.failure == nil:
+	case e.weakens != nil:
 		q.confirm(ctx, l)
 		return nil
 	}

@@ -9,19 +9,17 @@ import (
 
 // difference is how the tests of a run differ from base's.
 type difference struct {
-	missing []entry // they counted on base, and did not run
-	skipped []entry // they counted on base
-	ignored []entry // they fail in a command that passes, as no test did on base
-	added   []entry
-	edited  []entry // or renamed
+	losses
+	added  []entry
+	edited []entry // or renamed
+	moved  []entry // or renamed, as base has them
 }
-
-func (d difference) lost() []entry { return slices.Concat(d.missing, d.skipped, d.ignored) }
 
 // compare finds, for each test of base's, the one that it has become.
 func compare(base, now roll, s *source) (d difference) {
 	m := matcher{old: slices.Clone(base.tests), new: slices.Clone(now.tests)}
 	m.pairBy(entry.id, entry.id, nil)
+	inPlace := len(m.pairs)
 	m.pairBy(entry.path, entry.path, nil)               // it has moved to another file
 	m.pairBy(s.old.writtenName, s.new.writtenName, nil) // or to another group
 	kept := len(m.pairs)
@@ -38,6 +36,9 @@ func compare(base, now roll, s *source) (d difference) {
 		case kept <= i && i < renamed, s.differs(p.old, p.new):
 			d.edited = append(d.edited, p.new)
 		}
+	}
+	for _, p := range m.pairs[inPlace:renamed] {
+		d.moved = append(d.moved, p.old)
 	}
 	d.missing = slices.DeleteFunc(m.old, func(e entry) bool { return !e.counts() })
 	d.added = m.new

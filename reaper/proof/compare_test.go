@@ -36,12 +36,9 @@ func rollOfSteps(steps ...reaper.Step) roll {
 
 func (d difference) String() string {
 	var parts []string
-	for _, list := range []struct {
-		name  string
-		tests []entry
-	}{{"missing", d.missing}, {"skipped", d.skipped}, {"ignored", d.ignored}, {"added", d.added}, {"edited", d.edited}} {
-		if len(list.tests) > 0 {
-			parts = append(parts, fmt.Sprint(list.name, names(list.tests)))
+	for i, tests := range [][]entry{d.missing, d.skipped, d.ignored, d.added, d.edited} {
+		if len(tests) > 0 {
+			parts = append(parts, fmt.Sprint(strings.Fields("missing skipped ignored added edited")[i], names(tests)))
 		}
 	}
 	return strings.Join(parts, " ")
@@ -120,7 +117,8 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 		s := &source{old: index{}, new: index{}}
 		s.old.add("file", c.before)
 		s.new.add("file", c.after)
-		if got := compare(rollOfSteps(step("a", c.base...)), rollOfSteps(step("a", c.now...)), s); got.String() != c.want {
+		got := compare(rollOfSteps(step("a", c.base...)), rollOfSteps(step("a", c.now...)), s)
+		if got.String() != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -1,14 +1,17 @@
 package proof
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"slices"
+	"strings"
 
-	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/reaper"
 	"autobuild/reaper/census"
 	"autobuild/reaper/testfiles"
+	"autobuild/session/worktree"
 )
 
 // ControlLog is the file in a session directory that holds the output of base's tests on its work.
@@ -39,6 +42,9 @@ func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (co
 	if len(sure) > 0 {
 		controls = append(controls, control{files: sure})
 	}
+	if len(t.configured) == 0 {
+		unsure = nil
+	}
 	if len(unsure) > 0 {
 		controls = append(controls, control{files: slices.Concat(sure, unsure), unsure: true})
 	}
@@ -60,16 +66,16 @@ func (t *trial) startControl(ctx context.Context, c *control, logged bool) (err 
 	for _, f := range c.files {
 		edits[f.Path] = f.OldTests
 	}
-	check := reaper.Check{Commands: t.Request.Check.Commands, KeepGoing: true}
-	check.Commit, err = t.edited(t.Request.Check.Commit, edits)
+	check := reaper.Check{Commands: t.check.Commands, KeepGoing: true}
+	check.Commit, err = t.edited(t.check.Commit, edits)
 	if err != nil {
 		return err
 	}
-	if c.unsure {
+	if c.unsure { // a task's own check may well need the product's new script
 		check.Commands = t.configured
 	}
 	if logged {
-		check.Log = t.Landings[len(t.Landings)-1].log(ControlLog)
+		check.Log = t.landings[len(t.landings)-1].log(ControlLog)
 	}
 	m := sameCode
 	if t.suspected != nil {
@@ -79,38 +85,50 @@ func (t *trial) startControl(ctx context.Context, c *control, logged bool) (err 
 	return nil
 }
 
-// broken is what some controls show: the tests of base's that the work's code does not pass.
-type broken struct {
-	tests    []entry  // that fail
-	silenced []entry  // that do not run, or whose failure is ignored
-	commands []string // that fail, and name no test that does
-}
-
-func (b broken) none() bool { return len(b.tests)+len(b.silenced)+len(b.commands) == 0 }
-
 // readControls waits for controls, and joins what they show.
-func (t *trial) readControls(ctx context.Context, controls []control) (all broken, err error) {
+func (t *trial) readControls(ctx context.Context, controls []control) (all losses, err error) {
 	for _, c := range controls {
-		b, err := t.readControl(ctx, c)
+		l, err := t.readControl(ctx, c)
 		if err != nil {
 			return all, err
 		}
-		all.tests = append(all.tests, b.tests...)
-		all.silenced = append(all.silenced, b.silenced...)
-		all.commands = append(all.commands, b.commands...)
+		all = all.plus(l)
 	}
 	return all, nil
 }
 
-func (t *trial) readControl(ctx context.Context, c control) (b broken, err error) {
+func (t *trial) readControl(ctx context.Context, c control) (l losses, err error) {
 	result, err := c.wait()
 	if err != nil {
-		return b, err
+		return l, err
+	}
+	l, err = t.failures(ctx, c, result)
+	if err != nil {
+		return l, err
 	}
 	base, err := t.baseTests(ctx)
-	if err != nil {
-		return b, err
+	if len(base.tests) == 0 || err != nil {
+		return l, err
 	}
+	onlyCommandsFail := len(l.commands) > 0 && len(l.failed) == 0
+	if onlyCommandsFail && t.silenced(result, t.base.commands).count() == 0 {
+		return t.tryWithNewTests(ctx, c, l)
+	}
+	// A failure may keep any of its command's tests from running.
+	passed := slices.DeleteFunc(slices.Clone(t.base.commands), func(command string) bool {
+		return failureOf(result, command) != nil
+	})
+	return l.plus(t.silenced(result, passed)), nil
+}
+
+// silenced compares the tests that some commands ran in a control with those that they ran on base.
+func (t *trial) silenced(result reaper.Result, commands []string) losses {
+	unchanged := &source{old: t.source.old, new: t.source.old}
+	return compare(rollOf(t.base.run.result, commands), rollOf(result, commands), unchanged).losses
+}
+
+// failures lists what fails in a control through the work's fault.
+func (t *trial) failures(ctx context.Context, c control, result reaper.Result) (l losses, err error) {
 	steps := result.Steps
 	if len(steps) == 0 && result.Failure != nil { // setup failed
 		steps = []reaper.Step{{Command: result.Failure.Command, Failure: result.Failure}}
@@ -123,32 +141,22 @@ func (t *trial) readControl(ctx context.Context, c control) (b broken, err error
 		counts, err := t.failureCounts(ctx, c, step, len(failed) > 0)
 		switch {
 		case err != nil:
-			return b, err
+			return l, err
 		case !counts:
 			continue
 		case len(failed) > 0:
-			b.tests = append(b.tests, failed...)
+			l.failed = append(l.failed, failed...)
 		default:
-			b.commands = append(b.commands, step.Command)
+			l.commands = append(l.commands, step.Command)
 		}
-		if t.output == "" {
-			t.output = step.Failure.Output
-		}
+		t.output = cmp.Or(t.output, step.Failure.Output)
 	}
-	lost := compare(base, rollOf(result, t.configured), &source{old: t.source.old, new: t.source.old}).lost()
-	if result.Failure == nil { // a failure may keep any test from running
-		b.silenced = lost
-	}
-	allOfBasePass := len(base.tests) > 0 && len(lost)+len(b.tests) == 0
-	if allOfBasePass && len(b.commands) > 0 {
-		return t.tryWithNewTests(ctx, c, b)
-	}
-	return b, nil
+	return l, nil
 }
 
 // failureCounts reports whether a command that fails in a control says something of the work.
 func (t *trial) failureCounts(ctx context.Context, c control, step reaper.Step, namesTests bool) (bool, error) {
-	isOwn := slices.Contains(t.Request.Check.Commands[len(t.configured):], step.Command)
+	isOwn := slices.Contains(t.check.Commands[len(t.configured):], step.Command)
 	if isOwn {
 		return t.ownFailureCounts(step, namesTests)
 	}
@@ -170,7 +178,7 @@ func (t *trial) failureCounts(ctx context.Context, c control, step reaper.Step, 
 	if hasTests || err != nil {
 		return true, err
 	}
-	reach, err := t.finder.Reach(t.base, []string{step.Command})
+	reach, err := t.finder.Reach(t.base.commit, []string{step.Command})
 	isReached := func(f testfiles.Change) bool { return slices.Contains(reach.Files, f.Path) }
 	return slices.ContainsFunc(c.files, isReached), err
 }
@@ -183,60 +191,52 @@ func (t *trial) ownFailureCounts(step reaper.Step, namesTests bool) (bool, error
 	case step.Failure.IsUnwritten():
 		return false, nil
 	}
-	reach, err := t.finder.Reach(t.base, []string{step.Command})
+	reach, err := t.finder.Reach(t.base.commit, []string{step.Command})
 	return len(reach.Files) > 0, err
-}
-
-func (t *trial) baseHasTests() (bool, error) {
-	tests, err := t.finder.Tests(t.base)
-	return len(tests) > 0, err
 }
 
 // tryWithNewTests is for a control that fails though every test of base's passes. It may only lack the work's
 // own tests, as when coverage is measured, or a linter finds a function that nothing uses.
-func (t *trial) tryWithNewTests(ctx context.Context, c control, b broken) (broken, error) {
+func (t *trial) tryWithNewTests(ctx context.Context, c control, l losses) (losses, error) {
 	holders, err := t.holders(ctx)
 	if err != nil {
-		return b, err
+		return l, err
 	}
 	rest := control{unsure: c.unsure}
 	for _, f := range c.files {
-		if f.Role != testfiles.Test || f.Old.ID != "" && !holders[f.Path] {
+		comesWithThem := holders[f.Path] || f.Old.ID == "" && servesNamedTests(f.Path)
+		if f.Role != testfiles.Test || !comesWithThem {
 			rest.files = append(rest.files, f)
 		}
 	}
 	switch len(rest.files) {
 	case len(c.files):
-		return b, nil
+		return l, nil
 	case 0: // that is the work itself, which has passed
-		return broken{}, nil
+		return losses{}, nil
 	}
 	if err := t.startControl(ctx, &rest, false); err != nil {
-		return b, err
+		return l, err
 	}
 	result, err := rest.wait()
-	b.commands = slices.DeleteFunc(b.commands, func(command string) bool { return failureOf(result, command) == nil })
-	return b, err
+	l.commands = slices.DeleteFunc(l.commands, func(command string) bool { return failureOf(result, command) == nil })
+	return l, err
 }
 
-// holders are the changed files that hold a test which a runner has named, on base or in the work.
-func (t *trial) holders(ctx context.Context) (map[string]bool, error) {
-	base, err := t.baseTests(ctx)
-	files := map[string]bool{}
-	for _, e := range base.tests {
-		files[t.source.old.fileOf(e)] = true
-	}
-	for _, e := range rollOf(t.work, t.Request.Check.Commands).tests {
-		files[t.source.new.fileOf(e)] = true
-	}
-	return files, err
+// servesNamedTests reports whether a file is, by its looks, a helper or data for a runner's tests and not for a script.
+func servesNamedTests(name string) bool {
+	inName := func(word string) bool { return strings.Contains(name, word) }
+	return slices.Contains(codeEndings, path.Ext(name)) || slices.ContainsFunc(dataWords, inName)
 }
 
-// findings lists what is broken, with the files of its tests.
-func (b broken) findings(ix index) []store.TestFinding {
-	found := findingsOf(store.TestBroken, slices.Concat(b.tests, b.silenced), ix)
-	for _, command := range b.commands {
-		found = append(found, store.TestFinding{Kind: store.CheckBroken, Test: shortName(command)})
+var dataWords = []string{"data/", "fixtures/", "snapshots", "golden"}
+
+// failureOf is how a command failed, or how setup did. It is nil if the command passed.
+func failureOf(result reaper.Result, command string) *worktree.Failure {
+	for _, step := range result.Steps {
+		if step.Command == command {
+			return step.Failure
+		}
 	}
-	return found
+	return result.Failure
 }

@@ -9,17 +9,11 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/reaper"
+	"autobuild/reaper/testfiles"
 )
 
 // explain is the finding that stops the work, with the hunks that are behind it.
-// A later question is about all that may_change does not cover, so that one answer settles it.
-func (t *trial) explain(ctx context.Context, all []store.TestFinding) (*reaper.Finding, error) {
-	var tests []store.TestFinding
-	for _, f := range all {
-		if f.AllowedBy != store.ByMayChange {
-			tests = append(tests, store.TestFinding{Kind: f.Kind, Test: f.Test, File: f.File})
-		}
-	}
+func (t *trial) explain(ctx context.Context, tests []store.TestFinding) (*reaper.Finding, error) {
 	paths, err := t.pathsBehind(tests)
 	if err != nil {
 		return nil, err
@@ -35,30 +29,24 @@ func (t *trial) explain(ctx context.Context, all []store.TestFinding) (*reaper.F
 	return reaper.WeakenedTests(tests, text.Redact(text.Plain(evidence))), nil
 }
 
-// pathsBehind lists the changed files that explain findings: those of their tests first, and added ones last.
-// If no test file has changed, the cause is in the code.
-func (t *trial) pathsBehind(tests []store.TestFinding) (paths []string, err error) {
+// pathsBehind lists the changed files that explain findings, the most telling first.
+func (t *trial) pathsBehind(tests []store.TestFinding) ([]string, error) {
 	const most = 30
-	var named, edited, added []string
+	changes, err := t.changes(t.base.commit, t.check.Commit)
+	rank := map[string]int{} // code and new tests have 0
 	for _, f := range t.files {
 		switch {
 		case slices.ContainsFunc(tests, func(test store.TestFinding) bool { return test.File == f.Path }):
-			named = append(named, f.Path)
+			rank[f.Path] = 3
 		case f.Old.ID != "":
-			edited = append(edited, f.Path)
-		default:
-			added = append(added, f.Path)
+			rank[f.Path] = 2
+		case f.Role != testfiles.Test:
+			rank[f.Path] = 1
 		}
 	}
-	paths = slices.Concat(named, edited, added)
-	if len(paths) == 0 {
-		changes, err := t.changes(t.base, t.Request.Check.Commit)
-		if err != nil {
-			return nil, err
-		}
-		paths = git.Paths(changes)
-	}
-	return paths[:min(len(paths), most)], nil
+	paths := git.Paths(changes)
+	slices.SortStableFunc(paths, func(a, b string) int { return rank[b] - rank[a] })
+	return paths[:min(len(paths), most)], err
 }
 
 // hunks is the diff of some files, in their order. Each gets a share of the room, so that none can hide another.
@@ -68,7 +56,7 @@ func (t *trial) hunks(ctx context.Context, paths []string) (string, error) {
 	for i, path := range paths {
 		diff, err := t.p.Repo.With("GIT_LITERAL_PATHSPECS=1").Run(ctx, "-c", "core.quotePath=false",
 			"diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv",
-			t.base, t.Request.Check.Commit, "--", path)
+			t.base.commit, t.check.Commit, "--", path)
 		if err != nil {
 			return "", err
 		}

@@ -3,7 +3,6 @@ package proof
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"autobuild/internal/git"
@@ -17,112 +16,106 @@ const ContrastLog = "new-tests.log"
 
 // contrast is a run of a landing's tests and own checks on the code that it stands on.
 type contrast struct {
-	*run // nil if nothing could fail there
-	Landing
-	check    reaper.Check
-	files    []testfiles.Change
-	newTests bool // it adds or edits some, and changes code too
+	*run
+	check    reaper.Check // it has no commands if nothing could fail there
+	newTests bool         // the landing adds or edits some
 }
 
-// startContrasts starts one for each landing, apart from an undo.
-func (t *trial) startContrasts(ctx context.Context) (contrasts []contrast, err error) {
-	for _, l := range t.Landings {
-		if l.Record.Undo {
-			continue
-		}
-		c := contrast{Landing: l, files: t.files}
-		if len(t.Landings) > 1 {
-			c.files, err = t.testFiles(l.Onto, l.Commit, reaper.Commands(t.p.Config, l.Task))
-			if err != nil {
-				return nil, err
-			}
-		}
-		if err := t.planContrast(&c); err != nil {
-			return nil, err
+func (t *trial) startContrasts(ctx context.Context) (err error) {
+	for i, p := range t.parts {
+		c := &t.parts[i].contrast
+		*c, err = t.planContrast(p)
+		if err != nil {
+			return err
 		}
 		if len(c.check.Commands) > 0 && t.suspected == nil { // a second look is seldom followed by a landing
 			c.run = t.start(ctx, c.check, sameCode)
 		}
-		contrasts = append(contrasts, c)
 	}
-	return contrasts, nil
+	return nil
 }
 
-// planContrast sets the check that a contrast needs, if it needs one.
-func (t *trial) planContrast(c *contrast) (err error) {
+func (t *trial) planContrast(p part) (c contrast, err error) {
 	edits := map[string]git.Entry{}
-	for _, f := range c.files {
+	for _, f := range p.files {
 		if f.Role != testfiles.Unsure {
 			edits[f.Path] = f.OldCode
 			c.newTests = c.newTests || f.Role != testfiles.Runner && f.New.ID != ""
 		}
 	}
-	if !c.newTests && len(c.Task.Checks) == 0 {
-		return nil
+	if !c.newTests && !reaper.HasCheck(p.Task.Checks) {
+		return c, nil
 	}
-	changes, err := t.changes(c.Onto, c.Commit)
-	if err != nil {
-		return err
-	}
+	changes, err := t.changes(p.Onto, p.Commit)
 	changesCode := slices.ContainsFunc(changes, func(change git.Change) bool {
 		entry, swapped := edits[change.Path]
 		return !swapped || entry != change.New
 	})
-	if !changesCode {
-		return nil
+	if !changesCode || err != nil {
+		return c, err
 	}
-	c.check = reaper.Check{Commands: c.Task.Checks, KeepGoing: true, Log: c.log(ContrastLog)}
+	c.check = reaper.Check{Commands: p.Task.Checks, KeepGoing: true, Log: p.log(ContrastLog)}
 	if c.newTests {
-		c.check.Commands = reaper.Commands(t.p.Config, c.Task)
+		c.check.Commands = reaper.Commands(t.p.Config, p.Task)
 	}
-	c.check.Commit, err = t.edited(c.Onto, edits)
-	return err
+	c.check.Commit, err = t.edited(p.Onto, edits)
+	return c, err
 }
 
 // limitContrasts bounds how long a landing waits for its grade, once the checks have passed in so much time.
-func (t *trial) limitContrasts(contrasts []contrast, took time.Duration) {
+func (t *trial) limitContrasts(took time.Duration) {
 	t.patience = max(10*time.Second, 2*took)
-	for _, c := range contrasts {
-		if c.run != nil {
-			t.giveUp(c.run, t.patience)
+	for _, p := range t.parts {
+		if p.contrast.run != nil {
+			t.giveUp(p.contrast.run, t.patience)
 		}
 	}
 }
 
-// finish waits for a contrast, and reports whether it has a result that can be believed.
-func (t *trial) finish(ctx context.Context, c *contrast) bool {
+// runPatiently runs a check for a grade. An error of the run's only means that it has no result.
+func (t *trial) runPatiently(ctx context.Context, check reaper.Check, m memory) *run {
+	r := t.start(ctx, check, m)
+	t.giveUp(r, t.patience)
+	<-r.done
+	return r
+}
+
+// finish waits for a part's contrast, and reports whether it has a result that can be believed.
+func (t *trial) finish(ctx context.Context, p *part) bool {
+	c := &p.contrast
 	if c.run == nil {
-		t.runContrast(ctx, c, sameCode)
+		c.run = t.runPatiently(ctx, c.check, sameCode)
 	}
 	result, err := c.wait()
 	if result.Failure == nil || err != nil {
 		return err == nil
 	}
-	// The failure may not be the code's: another run had the port, or the project's checks build the program.
-	all := reaper.Commands(t.p.Config, c.Task)
-	lacksProgram := result.Failure.CouldNotStart() || strings.Contains(result.Failure.Output, ": not found")
-	lacksBuild := lacksProgram && !slices.Equal(all, c.check.Commands)
-	if !lacksBuild && !result.Failure.MayBeClash() {
+	if !result.Failure.MayBeClash() && !t.lacksBuild(ctx, *p) {
 		return true
 	}
-	c.check.Commands = all
-	t.runContrast(ctx, c, never)
+	c.check.Commands = reaper.Commands(t.p.Config, p.Task)
+	c.run = t.runPatiently(ctx, c.check, never)
 	return c.err == nil && (c.result.Failure == nil || !c.result.Failure.MayBeClash())
 }
 
-// runContrast runs a contrast's check now. An error of the run's own only means that it has no result.
-func (t *trial) runContrast(ctx context.Context, c *contrast, m memory) {
-	c.run = t.start(ctx, c.check, m)
-	t.giveUp(c.run, t.patience)
-	<-c.done
+// lacksBuild reports whether a contrast left out the project's checks, though the task's own need what those build.
+// They do if, by themselves, they fail on the work too.
+func (t *trial) lacksBuild(ctx context.Context, p part) bool {
+	own := p.contrast.check.Commands
+	if slices.Equal(own, reaper.Commands(t.p.Config, p.Task)) {
+		return false
+	}
+	r := t.runPatiently(ctx, reaper.Check{Commit: p.Commit, Commands: own, KeepGoing: true}, sameCode)
+	return r.err != nil || r.result.Failure != nil
 }
 
-// shownBy names the test or the command that fails in a finished contrast, and that the work passes. It is "" if none does.
-func (t *trial) shownBy(ctx context.Context, c contrast, d difference) (string, error) {
+// shownBy names a test or a command that fails in a finished contrast, and that the work passes. It is "" if none does.
+func (t *trial) shownBy(ctx context.Context, p part, d difference) (string, error) {
+	c := p.contrast
 	if c.result.Failure == nil {
 		return "", nil
 	}
-	commands := reaper.Commands(t.p.Config, c.Task)
+	commands := reaper.Commands(t.p.Config, p.Task)
 	then, now := rollOf(c.result, commands), rollOf(t.work, commands)
 	passes := ids(now.with(census.Passed))
 	changed := ids(slices.Concat(d.added, d.edited))
@@ -132,7 +125,7 @@ func (t *trial) shownBy(ctx context.Context, c contrast, d difference) (string, 
 		}
 	}
 	for _, step := range c.result.Steps {
-		if step.Failure != nil && slices.Contains(c.Task.Checks, step.Command) {
+		if step.Failure != nil && slices.Contains(p.Task.Checks, step.Command) {
 			return step.Command, nil
 		}
 	}
@@ -160,19 +153,10 @@ func (t *trial) shownBy(ctx context.Context, c contrast, d difference) (string, 
 			return e.Name(), nil
 		}
 	}
-	return t.shownByData(ctx, c, then, passes)
-}
-
-// shownByData names a test that fails in a contrast though its own text is as it was, if the landing changes its data.
-func (t *trial) shownByData(ctx context.Context, c contrast, then roll, passes map[string]bool) (string, error) {
-	holders, err := t.holders(ctx)
-	changesData := slices.ContainsFunc(c.files, func(f testfiles.Change) bool {
-		return f.Role == testfiles.Test && !holders[f.Path]
-	})
-	for _, e := range then.with(census.Failed) {
-		if changesData && passes[e.id()] {
-			return e.Name(), err
+	for _, e := range then.with(census.Failed) { // its own text is as it was
+		if passes[e.id()] && slices.ContainsFunc(p.files, isData) {
+			return e.Name(), nil
 		}
 	}
-	return "", err
+	return "", nil
 }

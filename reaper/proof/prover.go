@@ -115,12 +115,12 @@ func (p *Prover) Confirm(ctx context.Context, req Request) (Proof, error) {
 	return second, err
 }
 
-// ForgetFailures has the runs that failed made again when they are needed. They may have failed by chance, or by a clash.
+// ForgetFailures has the runs that failed made again when they are needed, since chance or a clash may be the cause.
 func (p *Prover) ForgetFailures() { p.results.forgetFailures() }
 
 // EditsTests reports whether a landing changes or removes something of base's that decides what the checks assert.
 func (p *Prover) EditsTests(l Landing) (bool, error) {
-	files, err := p.testFiles(l.Onto, l.Commit, reaper.Commands(p.p.Config, l.Task))
+	files, _, err := p.testFiles(l.Onto, l.Commit, reaper.Commands(p.p.Config, l.Task))
 	return slices.ContainsFunc(files, func(f testfiles.Change) bool { return f.Old.ID != "" }), err
 }
 
@@ -130,13 +130,17 @@ func (p *Prover) changes(from, to string) ([]git.Change, error) {
 	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.p.Tasks.Holds(c.Path) }), err
 }
 
-// testFiles lists the changes between two commits that decide what commands assert.
-func (p *Prover) testFiles(from, to string, commands []string) ([]testfiles.Change, error) {
+// testFiles lists the changes between two commits that decide what commands assert, and reads the tests in them.
+func (p *Prover) testFiles(from, to string, commands []string) (files []testfiles.Change, s *source, err error) {
 	changes, err := p.changes(from, to)
-	if err != nil || len(commands) == 0 {
-		return nil, err
+	if err == nil && len(commands) > 0 {
+		files, err = p.finder.Find(from, to, changes, commands)
 	}
-	return p.finder.Find(from, to, changes, commands)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err = readSource(p.p.Repo, files)
+	return files, s, err
 }
 
 // edited is a commit on top of another, with some entries set.

@@ -2,59 +2,80 @@ package proof
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/reaper/census"
+	"autobuild/reaper/testfiles"
 )
 
-// receipts makes one for each contrast's task.
-func (t *trial) receipts(
-	ctx context.Context, contrasts []contrast, findings []store.TestFinding,
-) (map[string]store.Receipt, error) {
+// receipts makes one for each part's task.
+func (t *trial) receipts(ctx context.Context, findings []store.TestFinding) (map[string]store.Receipt, error) {
 	base, err := t.baseTests(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all := compare(base, rollOf(t.work, t.configured), t.source)
+	all := compare(base, t.workTests(), t.source)
+	if t.base.run != nil && t.base.run.result.Failure != nil { // a test that base did not come to is not new
+		all.added = slices.DeleteFunc(all.added, func(e entry) bool { return !t.source.isNew(e) })
+	}
+	for i := range findings {
+		findings[i].Version = ""
+	}
 	receipts := map[string]store.Receipt{}
-	for _, c := range contrasts {
-		d := t.partOf(all, c)
-		r := t.receipt(c, d)
+	for _, p := range t.parts {
+		d := t.partOf(all, p)
+		r := t.receipt(p, d)
 		r.Findings = findings
-		if err := t.grade(ctx, &r, c, d); err != nil {
+		if err := t.grade(ctx, &r, p, d); err != nil {
 			return nil, err
 		}
-		receipts[c.Task.ID] = r
+		receipts[p.Task.ID] = r
 	}
 	return receipts, nil
 }
 
-// partOf is the part of a group's difference that lies in one landing's files.
-func (t *trial) partOf(d difference, c contrast) difference {
+// partOf is the part of a group's difference that is one landing's.
+func (t *trial) partOf(d difference, p part) difference {
 	if _, alone := t.alone(); alone {
 		return d
 	}
-	own := map[string]bool{}
-	for _, f := range c.files {
-		own[f.Path] = true
-	}
-	isAnothers := func(e entry) bool { return !own[t.source.new.fileOf(e)] }
+	isAnothers := func(e entry) bool { return t.authorOf(e) != p.Task.ID }
 	return difference{
 		added:  slices.DeleteFunc(slices.Clone(d.added), isAnothers),
 		edited: slices.DeleteFunc(slices.Clone(d.edited), isAnothers),
 	}
 }
 
-func (t *trial) receipt(c contrast, d difference) store.Receipt {
-	commands := reaper.Commands(t.p.Config, c.Task)
+// authorOf is the task in a group that has added or edited a test, or "". That is the first whose own files
+// declare it anew or, for a case that comes of data, the first that changes any.
+func (t *trial) authorOf(e entry) string {
+	for _, p := range t.parts {
+		if p.source.isNew(e) || p.source.differs(e, e) {
+			return p.Task.ID
+		}
+	}
+	for _, p := range t.parts {
+		if slices.ContainsFunc(p.files, isData) {
+			return p.Task.ID
+		}
+	}
+	return ""
+}
+
+func isData(f testfiles.Change) bool {
+	return f.Role == testfiles.Test && !slices.Contains(codeEndings, path.Ext(f.Path))
+}
+
+func (t *trial) receipt(p part, d difference) store.Receipt {
+	commands := reaper.Commands(t.p.Config, p.Task)
 	if len(commands) == 0 {
 		return store.Receipt{Grade: store.Unchecked}
 	}
 	var paths []string
-	for _, f := range c.files {
+	for _, f := range p.files {
 		paths = append(paths, f.Path)
 	}
 	now := rollOf(t.work, commands)
@@ -79,19 +100,16 @@ func listed(tests []entry) store.Names {
 	return list
 }
 
-// shortName is a test's name as a record may hold it.
-func shortName(name string) string { return text.Head(text.Line(text.Redact(name)), 300) }
-
 // grade raises a receipt's grade if its contrast fails. One that takes too long is given up, and the work lands.
-func (t *trial) grade(ctx context.Context, r *store.Receipt, c contrast, d difference) error {
-	if len(c.check.Commands) == 0 {
+func (t *trial) grade(ctx context.Context, r *store.Receipt, p part, d difference) error {
+	if len(p.contrast.check.Commands) == 0 {
 		return nil
 	}
-	if !t.finish(ctx, &c) {
+	if !t.finish(ctx, &p) {
 		r.Note = "its tests and own checks gave no answer on base's code in time"
 		return ctx.Err()
 	}
-	shownBy, err := t.shownBy(ctx, c, d)
+	shownBy, err := t.shownBy(ctx, p, d)
 	if shownBy != "" {
 		r.Grade, r.ShownBy = store.Tested, shortName(shownBy)
 	}

@@ -53,7 +53,7 @@ const (
 // runs are those of one proof. They begin in the order in which they are started.
 type runs struct {
 	*Prover
-	slots slots
+	limit slots
 	last  *run
 	all   sync.WaitGroup
 	made  atomic.Int32 // how many really ran
@@ -113,10 +113,10 @@ func (rs *runs) recallOrRun(ctx context.Context, r *run, c reaper.Check, m memor
 		}
 	case never:
 	}
-	if err := rs.slots.take(ctx); err != nil {
+	if err := rs.limit.take(ctx); err != nil {
 		return err
 	}
-	defer rs.slots.free()
+	defer rs.limit.free()
 	begin()
 	rs.made.Add(1)
 	r.record, r.result, err = rs.Check(ctx, c)

@@ -173,6 +173,13 @@ func (s *source) differs(old, now entry) bool {
 	return before != nil && after != nil && !slices.Equal(before.body(), after.body())
 }
 
+// isNew reports whether the innermost written part of a test's name is declared in a changed file, and was not before.
+func (s *source) isNew(e entry) bool {
+	before, depthBefore := s.old.declaration(e)
+	after, depthAfter := s.new.declaration(e)
+	return after != nil && (before == nil || depthBefore < depthAfter)
+}
+
 // alike reports whether a test keeps more than two thirds of another's lines.
 func (s *source) alike(old, now entry) bool {
 	before, _ := s.old.declaration(old)

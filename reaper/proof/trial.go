@@ -14,30 +14,44 @@ import (
 // trial is one proof in the making.
 type trial struct {
 	runs
-	Request
+	landings  []Landing
+	check     reaper.Check        // of the work
+	suspected []store.TestFinding // what a first look found, if this is the second
 
-	base       string
-	configured []string            // the project's checks, which come first among the commands
-	files      []testfiles.Change  // from base to the work
-	suspected  []store.TestFinding // what a first look found, if this is the second
+	base       baseline
+	configured []string           // the project's checks, which come first among the commands
+	files      []testfiles.Change // from base to the work
+	source     *source
+	parts      []part
 
-	baseRun  *run
+	// These are known once the work has passed.
 	work     reaper.Result
-	patience time.Duration // for a contrast
+	patience time.Duration // with a contrast
+	output   string        // of the first control that failed
+}
+
+// part is one landing of a trial, other than an undo.
+type part struct {
+	Landing
+	files    []testfiles.Change
 	source   *source
-	output   string // of the first control that failed
+	contrast contrast
 }
 
 func (p *Prover) prove(ctx context.Context, req Request, suspected []store.TestFinding) (Proof, error) {
 	t := &trial{
-		runs:       runs{Prover: p, slots: p.slots},
-		Request:    req,
-		base:       req.Landings[0].Onto,
-		configured: reaper.Commands(p.p.Config),
+		runs:       runs{Prover: p, limit: p.slots},
+		landings:   req.Landings,
+		check:      req.Check,
 		suspected:  suspected,
+		base:       baseline{commit: req.Landings[0].Onto, commands: reaper.Commands(p.p.Config)},
+		configured: reaper.Commands(p.p.Config),
+	}
+	if len(t.configured) == 0 {
+		t.base.commands = req.Check.Commands
 	}
 	if req.OneByOne {
-		t.runs.slots = make(slots, 1)
+		t.limit = make(slots, 1)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer t.all.Wait()
@@ -46,100 +60,75 @@ func (p *Prover) prove(ctx context.Context, req Request, suspected []store.TestF
 }
 
 func (t *trial) run(ctx context.Context) (proof Proof, err error) {
-	workRun := t.start(ctx, t.Request.Check, t.memory(sameTree))
-	controls, contrasts, err := t.startOthers(ctx)
+	workRun := t.start(ctx, t.check, t.memory(sameTree))
+	controls, err := t.startOthers(ctx)
 	if err != nil {
 		return proof, err
 	}
 	t.work, err = workRun.wait()
-	proof = Proof{Run: workRun.record, Failure: t.work.Failure, Crowded: t.made.Load() > 1 && cap(t.runs.slots) > 1}
-	if proof.Failure != nil || err != nil || t.onlyUndoes() {
+	proof = Proof{Run: workRun.record, Failure: t.work.Failure, Crowded: t.made.Load() > 1 && cap(t.limit) > 1}
+	if proof.Failure != nil || err != nil || len(t.parts) == 0 {
 		return proof, err
 	}
-	t.limitContrasts(contrasts, workRun.took)
-	t.source, err = readSource(t.p.Repo, t.files)
-	if err != nil {
-		return proof, err
-	}
+	t.limitContrasts(workRun.took)
 	findings, err := t.findings(ctx, controls)
 	if err != nil {
 		return proof, err
 	}
-	findings = t.settle(findings)
-	if open := withoutConsent(findings); len(open) > 0 {
-		proof.Finding, err = t.explain(ctx, findings)
+	open := slices.DeleteFunc(slices.Clone(findings), func(f store.TestFinding) bool { return f.AllowedBy != "" })
+	if len(open) > 0 {
+		proof.Finding, err = t.explain(ctx, open)
 		return proof, err
 	}
-	proof.Receipts, err = t.receipts(ctx, contrasts, findings)
+	proof.Receipts, err = t.receipts(ctx, findings)
 	return proof, err
 }
 
 // startOthers starts the further runs that are sure to be needed, in the order of their importance.
-func (t *trial) startOthers(ctx context.Context) (controls []control, contrasts []contrast, err error) {
-	if t.onlyUndoes() {
-		return nil, nil, nil
+func (t *trial) startOthers(ctx context.Context) (controls []control, err error) {
+	if err := t.findFiles(); err != nil || len(t.parts) == 0 {
+		return nil, err
 	}
-	t.files, err = t.testFiles(t.base, t.Request.Check.Commit, t.Request.Check.Commands)
+	reach, err := t.finder.Reach(t.base.commit, t.base.commands)
 	if err != nil {
-		return nil, nil, err
-	}
-	reach, err := t.finder.Reach(t.base, t.configured)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if reach.Runner {
 		t.startBase(ctx)
 	}
 	controls, err = t.startControls(ctx, t.files)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	contrasts, err = t.startContrasts(ctx)
-	return controls, contrasts, err
+	return controls, t.startContrasts(ctx)
 }
 
-// onlyUndoes reports whether there is nothing to prove. A revert takes a task's tests away on purpose.
-func (t *trial) onlyUndoes() bool {
-	return !slices.ContainsFunc(t.Landings, func(l Landing) bool { return !l.Record.Undo })
+// findFiles finds the changes that decide what the checks assert: of the whole, and of each part.
+func (t *trial) findFiles() (err error) {
+	t.files, t.source, err = t.testFiles(t.base.commit, t.check.Commit, t.check.Commands)
+	for _, l := range t.landings {
+		if l.Record.Undo || err != nil { // a revert takes a task's tests away on purpose
+			continue
+		}
+		p := part{Landing: l, files: t.files, source: t.source}
+		if len(t.landings) > 1 {
+			p.files, p.source, err = t.testFiles(l.Onto, l.Commit, reaper.Commands(t.p.Config, l.Task))
+		}
+		t.parts = append(t.parts, p)
+	}
+	return err
 }
 
 // memory is the usual one for the work's run or base's, unless the finding that is being confirmed rests on those.
 func (t *trial) memory(usual memory) memory {
-	restsOnControl := slices.ContainsFunc(t.suspected, func(f store.TestFinding) bool {
-		return f.Kind == store.TestBroken || f.Kind == store.CheckBroken || f.Kind == store.ScriptCut
-	})
-	if t.suspected == nil || restsOnControl {
+	if t.suspected == nil || slices.ContainsFunc(t.suspected, isNoLoss) {
 		return usual
 	}
 	return never
 }
 
-func (t *trial) startBase(ctx context.Context) {
-	if t.baseRun == nil && len(t.configured) > 0 {
-		t.baseRun = t.start(ctx, reaper.Check{Commit: t.base, Commands: t.configured, KeepGoing: true}, t.memory(sameCode))
-	}
-}
-
-// onBase is what the project's checks say of base. Base has mostly been checked as the last landing.
-func (t *trial) onBase(ctx context.Context) (reaper.Result, error) {
-	t.startBase(ctx)
-	if t.baseRun == nil {
-		return reaper.Result{}, nil
-	}
-	return t.baseRun.wait()
-}
-
-// baseTests are those that the project's checks ran on base. Base is not checked for a project whose runner is mute.
-func (t *trial) baseTests(ctx context.Context) (roll, error) {
-	if t.baseRun == nil && len(rollOf(t.work, t.configured).runners) == 0 {
-		return roll{}, nil
-	}
-	result, err := t.onBase(ctx)
-	return rollOf(result, t.configured), err
-}
-
 // alone is the landing that is being proved, if there is only one.
-func (t *trial) alone() (l Landing, ok bool) { return t.Landings[0], len(t.Landings) == 1 }
+func (t *trial) alone() (l Landing, ok bool) { return t.landings[0], len(t.landings) == 1 }
 
 func (l Landing) log(name string) string {
 	if l.Logs == "" {

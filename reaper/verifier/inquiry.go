@@ -56,7 +56,7 @@ func (g *InquiryGate) Recall(r *store.Record) (f *reaper.Finding, decided bool) 
 type answer struct {
 	Reason string `json:"reason" jsonschema:"One or two sentences."`
 	Asked  bool   `json:"asked" jsonschema:"Whether the task asks for every one of the changes."`
-	Quote  string `json:"quote" jsonschema:"For a yes, the task's sentence that asks for it, word for word. Else empty."`
+	Quote  string `json:"quote" jsonschema:"For a yes, the task's sentence that asks for it, word for word."`
 }
 
 // Inspect implements reaper.Gate. After a *query.Failure there is no answer yet, and the next call asks again.
@@ -123,6 +123,9 @@ func (g *InquiryGate) question(w reaper.Work) (q query.Question[answer], err err
 	}
 	decoded, _ := keyval.Decode(file) // lint reports a bad encoding
 	wishes := slices.Concat([]string{w.Task.Title, backlog.Body([]byte(decoded))}, personsWords(w.Record.Notes))
+	if brief := w.Record.Session.For; brief.Cause == store.ChangesAsked { // by a pull request's reviewers
+		wishes = append(wishes, brief.Evidence)
+	}
 	task := strings.Join(wishes, "\n\n")
 	var findings []string
 	for _, f := range w.Record.Inquiry.Findings {
