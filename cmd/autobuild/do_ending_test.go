@@ -96,7 +96,7 @@ func TestDoLeavesOutWhatWasUndoneAndDropped(t *testing.T) {
 	d.Run(0, "resume")
 	d.has(d.Read("../prompt"), "is no gap:\n\n- Add a\n")
 	pr := d.forge.PRs()[0]
-	d.has(pr.Body, "## Tasks\n\n- Add b\n\n## Tasks that a person dropped\n\n- Add a")
+	d.has(pr.Body, "## Tasks\n\n- Add b (tested, tests not counted)\n\n## Tasks that a person dropped\n\n- Add a")
 	if files := d.forge.Files(pr.Number); len(files) != 1 || files[0] != "b" {
 		t.Errorf("the pull request changes %v", files)
 	}

@@ -1,51 +1,95 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"autobuild/reaper"
-	"autobuild/reaper/testfiles"
 )
 
-// baseline is base, and its run of the checks. Mostly that is remembered, since base was the last landing.
+// baseline is base, and what the checks say of it. Mostly that is remembered, since base was the last landing.
 type baseline struct {
 	commit string
-	// commands are those whose tests are counted: the project's checks or, if it has none, the tasks' own.
+	// commands are those whose tests are counted: the project's checks, and the tasks' own that start a runner.
 	commands []string
 
-	run     *run
-	retried bool
+	configured, own *run
+	result          *reaper.Result // of both, once they have ended
 }
 
-func (t *trial) startBase(ctx context.Context) {
-	if t.base.run == nil {
-		t.base.run = t.start(ctx, t.base.check(), t.memory(sameCode))
+// startBase starts the runs of base that are sure to be needed.
+func (t *trial) startBase(ctx context.Context) error {
+	t.base.commands = t.configured
+	reach, err := t.finder.Reach(t.base.commit, t.configured)
+	if err != nil {
+		return err
 	}
+	if reach.Runner {
+		t.base.configured = t.start(ctx, t.base.check(t.configured), t.memory(sameCode))
+	}
+	var own []string
+	for _, command := range t.check.Commands[len(t.configured):] {
+		reach, err := t.finder.Reach(t.base.commit, []string{command})
+		if err != nil {
+			return err
+		}
+		if reach.Runner {
+			own = append(own, command)
+		}
+	}
+	if len(own) > 0 {
+		t.base.own = t.start(ctx, t.base.check(own), t.memory(sameCode))
+		t.base.commands = slices.Concat(t.configured, own)
+	}
+	return nil
 }
 
-func (b baseline) check() reaper.Check {
-	return reaper.Check{Commit: b.commit, Commands: b.commands, KeepGoing: true}
+func (b baseline) check(commands []string) reaper.Check {
+	return reaper.Check{Commit: b.commit, Commands: commands, KeepGoing: true}
 }
 
-// onBase is what the checks say of base. A failure may be a fluke or a clash, and would leave
+// onBase is what the counted commands say of base.
+func (t *trial) onBase(ctx context.Context) (result reaper.Result, err error) {
+	if t.base.result != nil {
+		return *t.base.result, nil
+	}
+	if len(t.configured) > 0 {
+		result, err = t.configuredOnBase(ctx)
+	}
+	if t.base.own != nil && err == nil {
+		own, _ := t.base.own.wait() // one that was given up names no test
+		result.Steps = slices.Concat(result.Steps, own.Steps)
+		result.Failure = cmp.Or(result.Failure, own.Failure)
+	}
+	t.base.result = &result
+	return result, err
+}
+
+// configuredOnBase runs the project's checks on base. A failure may be a fluke or a clash, and would leave
 // tests uncounted. So base then has a second run, once the trial's others have ended.
-func (t *trial) onBase(ctx context.Context) (reaper.Result, error) {
-	t.startBase(ctx)
-	result, err := t.base.run.wait()
-	mayBeFluke := err == nil && result.Failure != nil && !result.Failure.TimedOut
-	if !mayBeFluke || t.base.retried {
+func (t *trial) configuredOnBase(ctx context.Context) (reaper.Result, error) {
+	check := t.base.check(t.configured)
+	if t.base.configured == nil {
+		t.base.configured = t.start(ctx, check, t.memory(sameCode))
+	}
+	result, err := t.base.configured.wait()
+	if err != nil || result.Failure == nil || result.Failure.TimedOut {
 		return result, err
 	}
 	t.all.Wait()
-	t.base.run, t.base.retried = t.start(ctx, t.base.check(), never), true
-	return t.base.run.wait()
+	return t.start(ctx, check, never).wait()
 }
 
-// baseTests are those that ran on base. Base is not checked for a project whose runner cannot say.
+// baseTests are those that ran on base. Base is not checked only to learn that its runner cannot say.
 func (t *trial) baseTests(ctx context.Context) (roll, error) {
-	if t.base.run == nil && len(t.workTests().runners) == 0 {
-		return roll{}, nil
+	mayBeCounted := t.base.configured != nil || t.base.own != nil || len(t.workTests().runners) > 0
+	if !mayBeCounted {
+		code, err := codeID(t.p, t.base.commit)
+		known, _ := t.results.get(code, t.configured)
+		if len(rollOf(known.Result, t.configured).tests) == 0 || err != nil {
+			return roll{}, err
+		}
 	}
 	result, err := t.onBase(ctx)
 	return rollOf(result, t.base.commands), err
@@ -57,40 +101,4 @@ func (t *trial) workTests() roll { return rollOf(t.work, t.base.commands) }
 func (t *trial) baseHasTests() (bool, error) {
 	tests, err := t.finder.Tests(t.base.commit)
 	return len(tests) > 0, err
-}
-
-// holders are the changed files that hold a test which a runner has named, on base or in the work.
-func (t *trial) holders(ctx context.Context) (map[string]bool, error) {
-	base, err := t.baseTests(ctx)
-	files := map[string]bool{}
-	for _, e := range base.tests {
-		files[t.source.old.fileOf(e)] = true
-	}
-	for _, e := range rollOf(t.work, t.check.Commands).tests {
-		files[t.source.new.fileOf(e)] = true
-	}
-	return files, err
-}
-
-// indexOfBase has the declarations of all base's tests, since a test may be lost with no change to its file.
-func (t *trial) indexOfBase() (index, error) {
-	const mostFiles = 5000
-	paths, err := t.finder.Tests(t.base.commit)
-	if err != nil || len(paths) > mostFiles {
-		return t.source.old, err
-	}
-	for _, f := range t.files {
-		if f.Role == testfiles.Test && !slices.Contains(paths, f.Path) {
-			paths = append(paths, f.Path)
-		}
-	}
-	objects := make([]string, len(paths))
-	for i, name := range paths {
-		file, err := t.p.Repo.Lookup(t.base.commit, name)
-		if err != nil {
-			return nil, err
-		}
-		objects[i] = file.ID
-	}
-	return readIndex(t.p.Repo, paths, objects)
 }

@@ -16,7 +16,8 @@ type difference struct {
 }
 
 // compare finds, for each test of base's, the one that it has become.
-func compare(base, now roll, s *source) (d difference) {
+// mayVary says of a test whose name is generated, and not written, whether another of its kind may stand for it.
+func compare(base, now roll, s *source, mayVary func(entry) bool) (d difference) {
 	m := matcher{old: slices.Clone(base.tests), new: slices.Clone(now.tests)}
 	m.pairBy(entry.id, entry.id, nil)
 	inPlace := len(m.pairs)
@@ -25,7 +26,7 @@ func compare(base, now roll, s *source) (d difference) {
 	kept := len(m.pairs)
 	m.pairBy(s.old.generatedPart, s.new.generatedPart, s.alike) // it has been renamed
 	renamed := len(m.pairs)
-	m.pairBy(s.old.generator, s.new.generator, nil) // its name holds a value, such as a date or a version
+	m.pairBy(s.old.generator, s.new.generator, func(old, _ entry) bool { return mayVary(old) })
 
 	for i, p := range m.pairs {
 		switch {
@@ -46,6 +47,10 @@ func compare(base, now roll, s *source) (d difference) {
 	for _, e := range d.added {
 		if e.ignored && !baseIgnoresSome {
 			d.ignored = append(d.ignored, e)
+		}
+		wasUnloaded := slices.Contains(base.unloaded, e.Suite) || slices.Contains(base.unloaded, e.File)
+		if e.Outcome == census.Skipped && wasUnloaded && !s.isNew(e) { // it failed on base, with no name
+			d.skipped = append(d.skipped, e)
 		}
 	}
 	return d
@@ -112,14 +117,10 @@ func (ix index) generatedPart(e entry) string {
 	return "\x00" + strings.Join(e.Path[at+1:], "\x00")
 }
 
-// generator is a key for what makes a test whose own name is written nowhere, or "" if it is written.
+// generator is the entry's, or "" if the test's own name is written down.
 func (ix index) generator(e entry) string {
-	d, at := ix.declaration(e)
-	switch {
-	case d != nil && at == len(e.Path)-1:
+	if d, at := ix.declaration(e); d != nil && at == len(e.Path)-1 {
 		return ""
-	case len(e.Path) == 1:
-		return e.Suite + "\x00"
 	}
-	return e.Suite + "\x00" + e.Path[0]
+	return e.generator()
 }

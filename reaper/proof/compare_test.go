@@ -51,6 +51,8 @@ const (
 	jsGroup = "describe('price', () => {\n  it('is low', () => low(1))\n  it('is high', () => high(9))\n})\n"
 )
 
+func always(entry) bool { return true }
+
 func TestWhatBecameOfEachTest(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, after string // the test file, if it has changed
@@ -104,6 +106,11 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 			before: pyBulk, after: strings.Replace(pyBulk, "bulk", "many", 1),
 			base: []string{"test_bulk/[1]"}, now: []string{"test_many/[1]"}, want: "edited[test_many > [1]]",
 		},
+		"renamed and rewrapped": {
+			before: jsGroup,
+			after:  strings.Replace(jsGroup, "'is high', () => high(9)", "'up', () => {\n    high(9)\n  }", 1),
+			base:   []string{"price/is high"}, now: []string{"price/up"}, want: "edited[price > up]",
+		},
 		"its group renamed": {
 			before: jsGroup, after: strings.Replace(jsGroup, "price", "cost", 1),
 			base: []string{"price/is low"}, now: []string{"cost/is low"},
@@ -117,7 +124,7 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 		s := &source{old: index{}, new: index{}}
 		s.old.add("file", c.before)
 		s.new.add("file", c.after)
-		got := compare(rollOfSteps(step("a", c.base...)), rollOfSteps(step("a", c.now...)), s)
+		got := compare(rollOfSteps(step("a", c.base...)), rollOfSteps(step("a", c.now...)), s, always)
 		if got.String() != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
@@ -127,7 +134,7 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 func TestATestThatFailsOnARedBaseMustStillRun(t *testing.T) {
 	red := step("a", "TestA failed")
 	red.Failure = &worktree.Failure{}
-	got := compare(rollOfSteps(red), rollOfSteps(step("a", "TestA skipped")), &source{})
+	got := compare(rollOfSteps(red), rollOfSteps(step("a", "TestA skipped")), &source{}, nil)
 	if got.String() != "skipped[TestA]" {
 		t.Error(got)
 	}

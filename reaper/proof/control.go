@@ -1,11 +1,8 @@
 package proof
 
 import (
-	"cmp"
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"autobuild/internal/git"
 	"autobuild/reaper"
@@ -29,6 +26,9 @@ type control struct {
 // A script that may be the product would hide a break if it came from base, so each of those is tried apart as well.
 func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (controls []control, err error) {
 	const mostTriedSingly = 3
+	if len(files) == 0 {
+		return nil, nil
+	}
 	var sure, unsure []testfiles.Change
 	for _, f := range files {
 		switch {
@@ -53,6 +53,13 @@ func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (co
 			controls = append(controls, control{files: append(slices.Clone(sure), f), unsure: true})
 		}
 	}
+	changes, err := t.changes(t.base.commit, t.check.Commit)
+	if err != nil {
+		return nil, err
+	}
+	controls = slices.DeleteFunc(controls, func(c control) bool { // that is base itself, which shows nothing
+		return c.unsure && len(c.files) == len(changes) && !slices.ContainsFunc(c.files, isSpliced)
+	})
 	for i := range controls {
 		if err := t.startControl(ctx, &controls[i], i == 0); err != nil {
 			return nil, err
@@ -60,6 +67,8 @@ func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (co
 	}
 	return controls, nil
 }
+
+func isSpliced(f testfiles.Change) bool { return f.OldTests != f.Old }
 
 func (t *trial) startControl(ctx context.Context, c *control, logged bool) (err error) {
 	edits := map[string]git.Entry{}
@@ -102,73 +111,62 @@ func (t *trial) readControl(ctx context.Context, c control) (l losses, err error
 	if err != nil {
 		return l, err
 	}
-	l, err = t.failures(ctx, c, result)
-	if err != nil {
-		return l, err
+	steps := result.Steps
+	if len(steps) == 0 && result.Failure != nil { // setup failed
+		steps = []reaper.Step{{Command: result.Failure.Command, Failure: result.Failure}}
 	}
-	base, err := t.baseTests(ctx)
-	if len(base.tests) == 0 || err != nil {
-		return l, err
+	var passed []string // a failure may keep any of its command's tests from running
+	for _, step := range steps {
+		if step.Failure == nil {
+			passed = append(passed, step.Command)
+			continue
+		}
+		more, err := t.judgeFailure(ctx, c, step)
+		if err != nil {
+			return l, err
+		}
+		if more.count() > 0 && t.output == "" {
+			t.output = step.Failure.Output + "\n" + step.Failure.String()
+		}
+		l = l.plus(more)
 	}
-	onlyCommandsFail := len(l.commands) > 0 && len(l.failed) == 0
-	if onlyCommandsFail && t.silenced(result, t.base.commands).count() == 0 {
-		return t.tryWithNewTests(ctx, c, l)
-	}
-	// A failure may keep any of its command's tests from running.
-	passed := slices.DeleteFunc(slices.Clone(t.base.commands), func(command string) bool {
-		return failureOf(result, command) != nil
-	})
 	return l.plus(t.silenced(result, passed)), nil
 }
 
 // silenced compares the tests that some commands ran in a control with those that they ran on base.
 func (t *trial) silenced(result reaper.Result, commands []string) losses {
+	if t.base.result == nil {
+		return losses{}
+	}
 	unchanged := &source{old: t.source.old, new: t.source.old}
-	return compare(rollOf(t.base.run.result, commands), rollOf(result, commands), unchanged).losses
+	return compare(rollOf(*t.base.result, commands), rollOf(result, commands), unchanged, t.varies).losses
 }
 
-// failures lists what fails in a control through the work's fault.
-func (t *trial) failures(ctx context.Context, c control, result reaper.Result) (l losses, err error) {
-	steps := result.Steps
-	if len(steps) == 0 && result.Failure != nil { // setup failed
-		steps = []reaper.Step{{Command: result.Failure.Command, Failure: result.Failure}}
+// judgeFailure returns the losses that a failed step of a control shows.
+func (t *trial) judgeFailure(ctx context.Context, c control, step reaper.Step) (losses, error) {
+	failed := rollOf(c.result, []string{step.Command}).with(census.Failed)
+	counts, err := t.failureCounts(ctx, c, step, len(failed) > 0)
+	switch {
+	case !counts || err != nil:
+		return losses{}, err
+	case len(failed) > 0:
+		return losses{failed: failed}, nil
 	}
-	for _, step := range steps {
-		if step.Failure == nil {
-			continue
-		}
-		failed := rollOf(result, []string{step.Command}).with(census.Failed)
-		counts, err := t.failureCounts(ctx, c, step, len(failed) > 0)
-		switch {
-		case err != nil:
-			return l, err
-		case !counts:
-			continue
-		case len(failed) > 0:
-			l.failed = append(l.failed, failed...)
-		default:
-			l.commands = append(l.commands, step.Command)
-		}
-		t.output = cmp.Or(t.output, step.Failure.Output)
-	}
-	return l, nil
+	return t.judgeCommand(ctx, c, step)
 }
 
-// failureCounts reports whether a command that fails in a control says something of the work.
+// failureCounts reports whether a command that fails in a control may say something of the work.
 func (t *trial) failureCounts(ctx context.Context, c control, step reaper.Step, namesTests bool) (bool, error) {
-	isOwn := slices.Contains(t.check.Commands[len(t.configured):], step.Command)
-	if isOwn {
+	if slices.Contains(t.check.Commands[len(t.configured):], step.Command) {
 		return t.ownFailureCounts(step, namesTests)
 	}
 	base, err := t.onBase(ctx)
-	if err != nil {
-		return false, err
-	}
-	onBase := failureOf(base, step.Command)
 	switch {
-	case onBase == nil:
+	case err != nil:
+		return false, err
+	case failureOf(base, step.Command) == nil:
 		return true, nil
-	case c.unsure, onBase.IsUnwritten(): // the work may have fixed that very script, or written it
+	case c.unsure: // the work may have fixed that very script
 		return false, nil
 	case namesTests:
 		return true, nil
@@ -194,42 +192,6 @@ func (t *trial) ownFailureCounts(step reaper.Step, namesTests bool) (bool, error
 	reach, err := t.finder.Reach(t.base.commit, []string{step.Command})
 	return len(reach.Files) > 0, err
 }
-
-// tryWithNewTests is for a control that fails though every test of base's passes. It may only lack the work's
-// own tests, as when coverage is measured, or a linter finds a function that nothing uses.
-func (t *trial) tryWithNewTests(ctx context.Context, c control, l losses) (losses, error) {
-	holders, err := t.holders(ctx)
-	if err != nil {
-		return l, err
-	}
-	rest := control{unsure: c.unsure}
-	for _, f := range c.files {
-		comesWithThem := holders[f.Path] || f.Old.ID == "" && servesNamedTests(f.Path)
-		if f.Role != testfiles.Test || !comesWithThem {
-			rest.files = append(rest.files, f)
-		}
-	}
-	switch len(rest.files) {
-	case len(c.files):
-		return l, nil
-	case 0: // that is the work itself, which has passed
-		return losses{}, nil
-	}
-	if err := t.startControl(ctx, &rest, false); err != nil {
-		return l, err
-	}
-	result, err := rest.wait()
-	l.commands = slices.DeleteFunc(l.commands, func(command string) bool { return failureOf(result, command) == nil })
-	return l, err
-}
-
-// servesNamedTests reports whether a file is, by its looks, a helper or data for a runner's tests and not for a script.
-func servesNamedTests(name string) bool {
-	inName := func(word string) bool { return strings.Contains(name, word) }
-	return slices.Contains(codeEndings, path.Ext(name)) || slices.ContainsFunc(dataWords, inName)
-}
-
-var dataWords = []string{"data/", "fixtures/", "snapshots", "golden"}
 
 // failureOf is how a command failed, or how setup did. It is nil if the command passed.
 func failureOf(result reaper.Result, command string) *worktree.Failure {

@@ -11,11 +11,12 @@ import (
 	"autobuild/reaper/testfiles"
 )
 
-// cutScripts finds the landings whose scripts have together lost half of their commands. With no names to count,
+// cutScripts finds the landings whose scripts have together lost most of their commands. With no names to count,
 // nothing else would notice a check that can no longer fail, and every later task would pass it.
-func (t *trial) cutScripts() (found []store.TestFinding, err error) {
+// counted says that a runner names tests, which answer for the scripts that start it.
+func (t *trial) cutScripts(counted bool) (found []store.TestFinding, err error) {
 	for _, p := range t.parts {
-		cuts, err := t.cutsOf(p)
+		cuts, err := t.cutsOf(p, counted)
 		if err != nil {
 			return nil, err
 		}
@@ -24,10 +25,10 @@ func (t *trial) cutScripts() (found []store.TestFinding, err error) {
 	return found, nil
 }
 
-func (t *trial) cutsOf(p part) (found []store.TestFinding, err error) {
-	scripts := slices.DeleteFunc(slices.Clone(p.files), func(f testfiles.Change) bool {
+func (t *trial) cutsOf(p part, counted bool) (found []store.TestFinding, err error) {
+	scripts := only(p.files, func(f testfiles.Change) bool {
 		isShellTest := f.Role == testfiles.Test && path.Ext(f.Path) == ".sh"
-		return f.Role != testfiles.Script && !isShellTest
+		return isShellTest || f.Role == testfiles.Script && !counted
 	})
 	if len(scripts) == 0 {
 		return nil, nil
@@ -52,7 +53,11 @@ func (t *trial) cutsOf(p part) (found []store.TestFinding, err error) {
 			found = append(found, cut)
 		}
 	}
-	if 2*allAfter > allBefore {
+	share := 4 // a list of tests may well become a short loop
+	if slices.ContainsFunc(scripts, func(f testfiles.Change) bool { return f.Role == testfiles.Script }) {
+		share = 2
+	}
+	if allAfter > allBefore/share {
 		return nil, nil
 	}
 	return found, nil

@@ -51,12 +51,20 @@ func (t *trial) findings(ctx context.Context, controls []control) ([]store.TestF
 	if err != nil {
 		return nil, err
 	}
+	others, err := t.otherHolders(base)
+	if len(others) > 0 {
+		t.files = slices.Concat(t.files, others)
+		controls, err = t.startControls(ctx, t.files) // one that has been started already is not run twice
+	}
+	if err != nil {
+		return nil, err
+	}
 	inControls, err := t.readControls(ctx, controls)
 	if err != nil {
 		return nil, err
 	}
-	now := t.workTests()
-	d := compare(base, now, t.source)
+	d := t.compareWork(base)
+	t.noteVarying(d.missing)
 	if len(t.landings) > 1 { // what looks like a move may be one task's deletion and another's new test
 		d.missing = append(d.missing, d.moved...)
 	}
@@ -64,13 +72,11 @@ func (t *trial) findings(ctx context.Context, controls []control) ([]store.TestF
 	if err != nil {
 		return nil, err
 	}
-	if len(base.tests)+len(now.tests) == 0 {
-		cuts, err := t.cutScripts()
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, cuts...)
+	cuts, err := t.cutScripts(len(base.tests) > 0)
+	if err != nil {
+		return nil, err
 	}
+	found = append(found, cuts...)
 	for i, f := range found {
 		if t.mayChange(f.File) {
 			found[i].AllowedBy = store.ByMayChange
@@ -81,6 +87,31 @@ func (t *trial) findings(ctx context.Context, controls []control) ([]store.TestF
 		l.Record.ApplyConsent(found)
 	}
 	return shorten(t.confirmed(found)), nil
+}
+
+// compareWork compares the work's tests with base's. A generated name may change along with the test files.
+func (t *trial) compareWork(base roll) difference {
+	editsTests := slices.ContainsFunc(t.files, func(f testfiles.Change) bool { return f.Role == testfiles.Test })
+	return compare(base, t.workTests(), t.source, func(e entry) bool { return editsTests || t.varies(e) })
+}
+
+// varies reports whether a test is known to have another name in each run, as when that holds a time or a port.
+func (t *trial) varies(e entry) bool {
+	_, known := t.varying.Load(e.generator())
+	return known
+}
+
+// noteVarying learns that, on a second look, of the missing tests that the first did not miss.
+func (t *trial) noteVarying(missing []entry) {
+	if t.suspected == nil || t.memory(sameCode) != never {
+		return
+	}
+	for _, e := range outermost(missing) {
+		isIt := func(f store.TestFinding) bool { return f.Test == shortName(e.Name()) || f.Kind == store.OtherTests }
+		if !slices.ContainsFunc(t.suspected, isIt) {
+			t.varying.Store(e.generator(), true)
+		}
+	}
 }
 
 // lostTests makes findings of the losses, and marks those that files of the task's may_change have caused.

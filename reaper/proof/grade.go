@@ -62,9 +62,12 @@ func (t *trial) planContrast(p part) (c contrast, err error) {
 	return c, err
 }
 
-// limitContrasts bounds how long a landing waits for its grade, once the checks have passed in so much time.
-func (t *trial) limitContrasts(took time.Duration) {
+// limitWaiting bounds the runs that are meant to fail on base's code, once the checks have passed in so much time.
+func (t *trial) limitWaiting(took time.Duration) {
 	t.patience = max(10*time.Second, 2*took)
+	if t.base.own != nil {
+		t.giveUp(t.base.own, t.patience)
+	}
 	for _, p := range t.parts {
 		if p.contrast.run != nil {
 			t.giveUp(p.contrast.run, t.patience)

@@ -22,7 +22,9 @@ func (t *trial) markCaused(ctx context.Context, found []store.TestFinding, inCon
 	if !slices.ContainsFunc(t.files, isDeclared) {
 		return nil
 	}
-	left, err := t.lossesWithBases(ctx, slices.DeleteFunc(slices.Clone(t.files), isDeclared), inWork)
+	// What may be the product stays too, since a test that the task changes is for the new one.
+	others := only(t.files, func(f testfiles.Change) bool { return !isDeclared(f) && f.Role != testfiles.Unsure })
+	left, err := t.lossesWithBases(ctx, others, inWork)
 	if err != nil {
 		return err
 	}
@@ -31,7 +33,9 @@ func (t *trial) markCaused(ctx context.Context, found []store.TestFinding, inCon
 		return err
 	}
 	// Settings, scripts and data may silence a test. A file of tests must not silence those of another.
-	maySilence := slices.ContainsFunc(t.files, func(f testfiles.Change) bool { return isDeclared(f) && !holders[f.Path] })
+	maySilence := slices.ContainsFunc(t.files, func(f testfiles.Change) bool {
+		return isDeclared(f) && !holders[f.Path]
+	})
 	stillFailing, stillSilenced := split(t.findingsOf(left, ix))
 	_, silencedByCode := split(t.findingsOf(inControls, ix))
 	for i, f := range found {

@@ -25,6 +25,7 @@ type Prover struct {
 	results *results
 	slots   slots    // one for each check that may run at once
 	running sync.Map // by result's file, a channel that closes when its run has ended
+	varying sync.Map // the generators of tests whose names differ from run to run
 }
 
 // New makes a Prover. It notes in passes each tree that passes.

@@ -17,9 +17,9 @@ func (t *trial) receipts(ctx context.Context, findings []store.TestFinding) (map
 	if err != nil {
 		return nil, err
 	}
-	all := compare(base, t.workTests(), t.source)
-	if t.base.run != nil && t.base.run.result.Failure != nil { // a test that base did not come to is not new
-		all.added = slices.DeleteFunc(all.added, func(e entry) bool { return !t.source.isNew(e) })
+	all := t.compareWork(base)
+	if t.base.result != nil && t.base.result.Failure != nil { // a test that base did not come to is not new
+		all.added = slices.DeleteFunc(all.added, func(e entry) bool { return t.authorOf(e) == "" })
 	}
 	for i := range findings {
 		findings[i].Version = ""
@@ -49,7 +49,7 @@ func (t *trial) partOf(d difference, p part) difference {
 	}
 }
 
-// authorOf is the task in a group that has added or edited a test, or "". That is the first whose own files
+// authorOf is the task that has added or edited a test, or "". That is the first whose own files
 // declare it anew or, for a case that comes of data, the first that changes any.
 func (t *trial) authorOf(e entry) string {
 	for _, p := range t.parts {
@@ -76,7 +76,9 @@ func (t *trial) receipt(p part, d difference) store.Receipt {
 	}
 	var paths []string
 	for _, f := range p.files {
-		paths = append(paths, f.Path)
+		if f.Role != testfiles.Unsure {
+			paths = append(paths, f.Path)
+		}
 	}
 	now := rollOf(t.work, commands)
 	return store.Receipt{

@@ -10,8 +10,9 @@ import (
 
 // roll is the tests that some commands ran.
 type roll struct {
-	runners []string
-	tests   []entry
+	runners  []string
+	tests    []entry
+	unloaded []string
 }
 
 // entry is a test in a roll.
@@ -25,6 +26,14 @@ func (e entry) id() string { return e.Suite + "\x00" + e.path() }
 
 func (e entry) path() string { return strings.Join(e.Path, "\x00") }
 
+// generator stands for what may have made up the test's name: its outermost group, or else its suite.
+func (e entry) generator() string {
+	if len(e.Path) == 1 {
+		return e.Suite + "\x00"
+	}
+	return e.Suite + "\x00" + e.Path[0]
+}
+
 // counts reports whether the checks' outcome depended on the test.
 func (e entry) counts() bool { return e.Outcome != census.Skipped && !e.ignored }
 
@@ -36,6 +45,7 @@ func rollOf(result reaper.Result, commands []string) roll {
 		if slices.Contains(commands, step.Command) {
 			steps = append(steps, step)
 			r.runners = append(r.runners, step.Runners...)
+			r.unloaded = append(r.unloaded, step.Unloaded...)
 		}
 	}
 	slices.Sort(r.runners)

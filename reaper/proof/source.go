@@ -159,7 +159,7 @@ func (d *declaration) body() (body []string) {
 		if i == d.line {
 			line = strings.Replace(line, d.name, "", 1)
 		}
-		if strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		if strings.ContainsFunc(line, isWordy) {
 			body = append(body, strings.Join(strings.Fields(line), ""))
 		}
 	}
@@ -180,19 +180,42 @@ func (s *source) isNew(e entry) bool {
 	return after != nil && (before == nil || depthBefore < depthAfter)
 }
 
-// alike reports whether a test keeps more than two thirds of another's lines.
+// alike reports whether a test keeps all the numbers of another, and more than three quarters of its other words.
 func (s *source) alike(old, now entry) bool {
 	before, _ := s.old.declaration(old)
 	after, _ := s.new.declaration(now)
-	oldLines, newLines := before.body(), after.body()
-	kept := 0
-	for _, line := range oldLines {
-		if slices.Contains(newLines, line) {
-			kept++
+	oldWords, newWords := before.words(len(before.body()) == 1), after.words(true)
+	lost := 0
+	for word := range oldWords {
+		switch {
+		case newWords[word]:
+		case unicode.IsDigit(rune(word[0])):
+			return false
+		default:
+			lost++
 		}
 	}
-	return 3*kept > 2*len(oldLines)
+	return lost == 0 || 4*lost < len(oldWords)
 }
+
+// words are those of a declaration, without its name. The line that has the name is mostly the same in every test.
+func (d *declaration) words(withNamingLine bool) map[string]bool {
+	words := map[string]bool{}
+	for i, line := range d.lines {
+		if i == d.line && !withNamingLine {
+			continue
+		}
+		if i == d.line {
+			line = strings.Replace(line, d.name, "", 1)
+		}
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !isWordy(r) }) {
+			words[word] = true
+		}
+	}
+	return words
+}
+
+func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // fileOf is the file that holds a test, or "".
 func (ix index) fileOf(e entry) string {

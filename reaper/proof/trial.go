@@ -44,11 +44,8 @@ func (p *Prover) prove(ctx context.Context, req Request, suspected []store.TestF
 		landings:   req.Landings,
 		check:      req.Check,
 		suspected:  suspected,
-		base:       baseline{commit: req.Landings[0].Onto, commands: reaper.Commands(p.p.Config)},
+		base:       baseline{commit: req.Landings[0].Onto},
 		configured: reaper.Commands(p.p.Config),
-	}
-	if len(t.configured) == 0 {
-		t.base.commands = req.Check.Commands
 	}
 	if req.OneByOne {
 		t.limit = make(slots, 1)
@@ -70,7 +67,7 @@ func (t *trial) run(ctx context.Context) (proof Proof, err error) {
 	if proof.Failure != nil || err != nil || len(t.parts) == 0 {
 		return proof, err
 	}
-	t.limitContrasts(workRun.took)
+	t.limitWaiting(workRun.took)
 	findings, err := t.findings(ctx, controls)
 	if err != nil {
 		return proof, err
@@ -89,12 +86,8 @@ func (t *trial) startOthers(ctx context.Context) (controls []control, err error)
 	if err := t.findFiles(); err != nil || len(t.parts) == 0 {
 		return nil, err
 	}
-	reach, err := t.finder.Reach(t.base.commit, t.base.commands)
-	if err != nil {
+	if err := t.startBase(ctx); err != nil {
 		return nil, err
-	}
-	if reach.Runner {
-		t.startBase(ctx)
 	}
 	controls, err = t.startControls(ctx, t.files)
 	if err != nil {

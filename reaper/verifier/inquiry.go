@@ -186,7 +186,8 @@ func (a *answer) check(task string) error {
 	})
 	isPassage := strings.Count(quote, " ") >= 2 && strings.Contains(" "+wordsOf(task)+" ", " "+quote+" ")
 	isLongRun := len([]rune(quote)) >= 10 && !isASCII(quote) && strings.Contains(wordsOf(task), quote)
-	if quote == "" || !isWholeLine && !isPassage && !isLongRun {
+	isThere := isWholeLine || isPassage || isLongRun
+	if quote == "" || !isThere {
 		return errors.New("its yes quotes no sentence of the task")
 	}
 	return nil
