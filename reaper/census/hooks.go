@@ -39,6 +39,10 @@ var standIns = []struct {
 	{programs: "node", script: "node.sh", onlyWith: "NODE_OPTIONS"},
 }
 
+// shunsNodeHook matches wording with which NODE_OPTIONS is left to the stand-in. Under its permission model, Node
+// fails if it may not read the hook. And ${NODE_OPTIONS:-x} must still mean x.
+var shunsNodeHook = lazyRegexp(`--(?:experimental-)?permission|\$\{NODE_OPTIONS:?[-=]|NODE_OPTIONS\s*\?=`)
+
 // preludeFor is the code that goes before a command. It is part of the same line, so the shell's messages are the same.
 func preludeFor(hooks, reports, wording string) string {
 	var programs []string
@@ -52,8 +56,7 @@ func preludeFor(hooks, reports, wording string) string {
 		`. "$ab_hooks/prelude.sh"`,
 		"ab_ask " + text.Quote(reports) + " " + strings.Join(programs, " "),
 	}
-	// Under its permission model, Node fails if it may not read the hook.
-	if !strings.Contains(wording, "--permission") && !strings.Contains(wording, "--experimental-permission") {
+	if !shunsNodeHook().MatchString(wording) {
 		calls = append(calls, "ab_hook_node")
 	}
 	return strings.Join(calls, "; ") + "; "
@@ -73,12 +76,18 @@ var sources = sync.OnceValue(func() map[string]string {
 // hookFiles are the contents of the folder of hooks, by path. Each stand-in has a folder of its own, for PATH.
 func hookFiles(hooks string) map[string]string {
 	files := maps.Clone(sources())
+	add := func(folder, program, script string) {
+		const head = "#!/bin/sh\nab_hooks=%s\nab_folder=$ab_hooks/bin/%s\nab_program=%s\n"
+		start := fmt.Sprintf(head, text.Quote(hooks), folder, program) + files["stand_in.sh"]
+		files["bin/"+folder+"/"+program] = start + script
+	}
 	for _, s := range standIns {
 		for program := range strings.FieldsSeq(s.programs) {
-			head := fmt.Sprintf("#!/bin/sh\nab_hooks=%s\nab_program=%s\n", text.Quote(hooks), program)
-			files["bin/"+program+"/"+program] = head + files["stand_in.sh"] + files[s.script]
+			add(program, program, files[s.script])
 		}
 	}
+	add("go-and-gofmt", "go", files["go.sh"])
+	add("go-and-gofmt", "gofmt", `exec "$ab_real" "$@"`)
 	return files
 }
 

@@ -21,7 +21,10 @@ ab_test() {
 	for ab_word; do
 		shift
 		case $ab_word in
-		-q | --quiet) ab_style=quiet ;;
+		-q | --quiet)
+			[ "$ab_style" = whole ] || return 0 # twice is an error, which must stay one
+			ab_style=quiet
+			;;
 		*) set -- "$@" "$ab_word" ;;
 		esac
 	done

@@ -7,6 +7,10 @@ ab_ask() {
 	shift
 	for ab_program; do
 		if command -v "$ab_program"; then
+			# A script may look for gofmt beside go.
+			if [ "$ab_program" = go ] && command -v gofmt; then
+				ab_program=go-and-gofmt
+			fi
 			PATH=$ab_hooks/bin/$ab_program:$PATH
 		fi
 	done >/dev/null

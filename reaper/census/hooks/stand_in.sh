@@ -1,5 +1,5 @@
-# The start of every stand-in, after lines that set ab_hooks and ab_program. Names begin with ab_, so as to hide none.
-ab_folder=$ab_hooks/bin/$ab_program
+# The start of every stand-in, after lines that set ab_hooks, ab_folder and ab_program.
+# Names begin with ab_, so as to hide none.
 
 # Takes the stand-in's folder off PATH, and finds the real program there. A link to the stand-in is not that.
 ab_real=
