@@ -14,6 +14,8 @@ const (
 		" *.{swift,lua,ex,exs,dart,vue,svelte,zig}"
 )
 
+func isCode(name string) bool { return isOneOf(sourceFiles+" "+shellFiles, path.Base(name)) }
+
 // testNames are the names that runners look for.
 const testNames = `
 	*_test.{go,py,rb,sh,bash,c,cc,cpp,exs,dart,php,lua} test_*.{py,rb,c,cc,cpp,php,lua} test.{py,rb,c} tests.{py,rb,c}
@@ -26,7 +28,8 @@ const testNames = `
 const helperNames = `
 	{testutil,testutils,test_util,test_utils,testhelper,testhelpers,test_helper,test_helpers}.*
 	{test-util,test-utils,test-helper,test-helpers,testUtils,testHelpers,test-setup,setupTests}.*
-	{spec,rails}_helper.rb *_mock.go mock_*.go *.mock.` + javaScript
+	{spec,rails}_helper.rb *_mock.go mock_*.go *.fixture{,s}.*
+	{minunit,munit,greatest,acutest,utest,doctest,test,tests,test_*}.{h,hpp} *.mock.` + javaScript
 
 // expectedNames are what output is compared with, unless they are code.
 const expectedNames = `
@@ -62,7 +65,7 @@ func (v view) isConventional(name string) bool {
 	if isOneOf(prose, file) {
 		return v.isInTestFolder(path.Dir(name)) || hasOneOf(dataFolders, strings.Split(path.Dir(name), "/"))
 	}
-	if isOneOf(testNames, file) || isOneOf(helperNames, file) {
+	if isOneOf(testNames, file) || isOneOf(helperNames, file) || v.readsLikeATest(name) {
 		return true
 	}
 	if isOneOf(expectedNames, file) && !isOneOf(sourceFiles, file) {

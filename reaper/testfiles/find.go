@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"autobuild/internal/git"
 )
@@ -16,6 +17,7 @@ type search struct {
 	both       view // base, and what the work adds to it
 	changes    []git.Change
 	isNamed    func(path string) bool
+	baseTests  func() []string
 	// walk follows base's scripts, and whatever they would pick up from the work.
 	walk *walk
 	// workWalk follows the work's scripts. It has a say only on what is new, or else the work could have
@@ -30,6 +32,7 @@ func (f Finder) Find(base, work string, changes []git.Change, commands []string)
 		reader: r, base: r.view(base), work: r.view(work), both: r.view(base, work),
 		changes: changes, isNamed: f.IsNamed,
 	}
+	s.baseTests = sync.OnceValue(func() []string { return f.tests(s.base) })
 	s.walk = s.both.walk(commands)
 	s.workWalk = s.walk
 	if slices.ContainsFunc(changes, func(c git.Change) bool { return s.walk.hasReached(c.Path) }) {
@@ -75,13 +78,13 @@ func (s *search) isTest(c git.Change) bool {
 	if mayBeFolder && s.both.isTestFolder(c.Path) {
 		return true
 	}
-	return s.both.isConventional(c.Path)
+	return s.both.isConventional(c.Path) || s.isTestData(c.Path)
 }
 
 // reachedRole is the role that the checks' commands, or a runner's settings, give to a file.
 func (s *search) reachedRole(c git.Change) (Role, bool) {
 	isAdded := c.Old.ID == ""
-	if isOneOf("*.{py,rb,json} *."+javaScript, path.Base(c.Path)) {
+	if isOneOf("*.{py,rb} *."+javaScript+" "+dataFiles, path.Base(c.Path)) {
 		for _, dir := range slices.Concat(upwards(path.Dir(c.Path)), slices.Sorted(maps.Keys(s.walk.dirs))) {
 			s.walk.noteHooks(dir)
 			if isAdded {
@@ -98,6 +101,9 @@ func (s *search) reachedRole(c git.Change) (Role, bool) {
 		if slices.Contains(s.walk.absent, name) && !s.base.has(name) {
 			return Script, true
 		}
+	}
+	if s.walk.isGivenToRunner(c.Path) {
+		return Test, true
 	}
 	role, isReached := s.workWalk.roles[c.Path]
 	if role == Script && !s.walk.isMachinery(c.Path, place{}) {

@@ -71,7 +71,8 @@ func TestConventions(t *testing.T) {
 			src/a.test.ts src/a.spec.jsx test.js src/__tests__/a.js src/__snapshots__/a.snap src/__mocks__/fs.js
 			test_a.py app/tests.py a/b/tests/data.csv tests/cases/README.md testing/test_a.py testing/util.py
 			crates/a/tests/it.rs spec/a_spec.rb spec/support/a.rb src/test/java/A.java src/test/resources/a.json
-			a.bats test_all.sh a_test.sh t/a.t t/lib.pl expected.txt fixtures/a.json cases/1.out named/a.c`,
+			a.bats test_all.sh a_test.sh t/a.t t/lib.pl expected.txt fixtures/a.json cases/1.out named/a.c
+			minunit.h src/a.fixtures.js`,
 		Runner: `
 			conftest.py tests/conftest.py pytest.ini noxfile.py sitecustomize.py .coveragerc jest.config.js
 			web/vitest.config.mts vitest.workspace.ts .mocharc.yml node_modules/.bin/jest .config/nextest.toml .rspec
@@ -99,6 +100,40 @@ func TestConventions(t *testing.T) {
 			if i >= 0 && !isOneOf(want[o.found[i].Role], name) {
 				t.Errorf("%s %s: found with role %d", how, name, o.found[i].Role)
 			}
+		}
+	}
+}
+
+func TestNamesThatNeedEvidence(t *testing.T) {
+	const unittest, mocha = "class A(unittest.TestCase):\n  def testA(self): pass", "it('a', f)"
+	repo := gittest.New(t)
+	for _, c := range []struct {
+		command string
+		before  files
+		want    string
+	}{
+		{"", files{"testShop.py": unittest, "testing.py": "def test_mode(): pass"}, "T:testShop.py"},
+		{"", files{"check.c": "main() { assert(a); }", "check_disk.c": "main() {}"}, "T:check.c"},
+		{"", files{"shoptest/a.go": "func Eq(t testing.TB)", "latest/a.go": "testing.Testing()"}, "T:shoptest/a.go"},
+		{
+			"",
+			files{"test_a.py": "assert open('test_a.csv')", "test_a.csv": "", "test-requirements.txt": ""},
+			"T:test_a.csv T:test_a.py",
+		},
+		{
+			"",
+			files{"a/a.test.js": "it(list('./fixtures'))", "a/fixtures/1.json": "", "b/fixtures/2.json": ""},
+			"T:a/a.test.js T:a/fixtures/1.json",
+		},
+		{"mocha spec", files{"spec/a.js": mocha, "spec/a.json": "", "b.js": mocha}, "T:spec/a.js T:spec/a.json"},
+		{"jest src", files{"src/a.js": "a()", "src/a.json": "", "src/b.js": mocha}, "T:src/b.js"},
+		{"pytest src", files{"src/__init__.py": "assert a", "src/test_a.py": unittest}, "T:src/test_a.py"},
+		{"pytest", files{"setup.cfg": "testpaths =\n  a\n  qa\n[x]", "qa/a.py": unittest}, "T:qa/a.py"},
+		{"vitest", files{"vite.config.js": "", ".babelrc": ""}, "R:vite.config.js"},
+		{"jest", files{"vite.config.js": "", ".babelrc": ""}, "R:.babelrc"},
+	} {
+		if got := find(t, repo, c.before, touched(c.before), c.command).roles(); got != c.want {
+			t.Errorf("%v: got %q, want %q", c.before, got, c.want)
 		}
 	}
 }

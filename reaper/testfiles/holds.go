@@ -37,7 +37,9 @@ func (v view) holdsTests(name string, isNamed bool) bool {
 			return row.mark().MatchString(v.read(name))
 		}
 	}
-	isCode := isOneOf(sourceFiles+" "+shellFiles+" *.t *.feature", file)
 	isProgram := path.Ext(file) == "" && strings.HasPrefix(v.read(name), "#!")
-	return (isCode || isProgram) && Steps(name, []byte(v.read(name))) > 0
+	if !isCode(name) && !isProgram && !isOneOf("*.t *.feature", file) {
+		return false
+	}
+	return countSteps(name, v.read(name), true) > 0 && !isStub(v.read(name))
 }

@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	configurableTools = namingRunners + `
-		ava c8 nyc playwright rspec coverage golangci-lint eslint ruff mypy flake8 pylint`
-	settingsOptions = "-c --config --config-file --rcfile --options"
-	hookOptions     = `
+	testRunners       = namingRunners + " ava playwright rspec"
+	configurableTools = testRunners + " c8 nyc coverage golangci-lint eslint ruff mypy flake8 pylint"
+	settingsOptions   = "-c --config --config-file --rcfile --options"
+	hookOptions       = `
 		-r --require --import --loader --file --setupFiles* --globalSetup --test-global-setup
 		--reporter --test-reporter`
 )
@@ -23,6 +23,9 @@ func (w *walk) noteSettings(words []string, at place) {
 	}
 	if !hasOneOf(configurableTools, names) && !slices.Contains(words, "--test") {
 		return
+	}
+	if hasOneOf(testRunners, names) || slices.Contains(words, "--test") {
+		w.noteGiven(operands(withoutWrappers(words)), at)
 	}
 	for _, word := range optionValues(words, settingsOptions) {
 		for _, name := range w.resolve(word, at) {
@@ -37,6 +40,14 @@ func (w *walk) noteSettings(words []string, at place) {
 	if slices.Contains(names, "pytest") {
 		for _, module := range optionValues(words, "-p") {
 			w.markHook(strings.ReplaceAll(module, ".", "/"), at.dir)
+		}
+	}
+}
+
+func (w *walk) noteGiven(words []string, at place) {
+	for _, word := range words {
+		for _, name := range w.resolve(strings.TrimPrefix(word, "<rootDir>/"), at) {
+			w.given[name] = true
 		}
 	}
 }
@@ -59,6 +70,8 @@ var (
 	hookKey = lazy(`\b(?:setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer)|` +
 		`testResultsProcessor|environment|runner|reporters?|preset|snapshot(?:Serializers|Resolver)|resolver|` +
 		`transform|require|extends|file|pytest_plugins)["']?\s*[:=]\s*(\[[^\]]*\]|\{[^}]*\}|(?:\s*- .*)+|.*)`)
+	// testsKey matches a setting that says where the tests are.
+	testsKey       = lazy(`\b(?:testpaths|spec|roots|testDir)["']?\s*[:=]\s*(\[[^\]]*\]|.*(?:\n[ \t]+[^:=\n]+)*)`)
 	pathLike       = lazy(`(?:<rootDir>)?[\w@./-]+`)
 	relativeImport = lazy(`(?:from|import|require\()\s*["'](\.[^"']*)["']`)
 	loadOption     = lazy(`(?:^|[\s"'])(?:-p|-r|--require)["',\s]+([\w./-]+)`)
@@ -108,7 +121,13 @@ func (w *walk) noteHooks(dir string) {
 		return
 	}
 	for _, name := range w.pick(dir, hasSettingsName) {
-		switch file := path.Base(name); {
+		file := path.Base(name)
+		if isOneOf(javaScriptSettings+" pytest.ini "+sharedFiles, file) {
+			for _, match := range testsKey().FindAllStringSubmatch(w.read(name), -1) {
+				w.noteGiven(pathLike().FindAllString(match[1], -1), place{dir: dir, script: name})
+			}
+		}
+		switch {
 		case isOneOf(javaScriptSettings+" conftest.py pytest.ini .rspec", file):
 			w.markSettings(name)
 		case matches("vite.config.*", file):

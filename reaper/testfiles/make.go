@@ -158,8 +158,9 @@ func (w *walk) applyRule(m *makefile, rule statement, pattern, target string, at
 	automatic := strings.NewReplacer("$@", target, "$*", stem, "$<", first, "$^", strings.Join(needs, " "))
 	var script strings.Builder
 	for _, line := range rule.recipe {
-		// Each line has a shell of its own.
-		script.WriteString("(" + strings.TrimLeft(automatic.Replace(m.expand(line)), "@-+ \t") + "\n)\n")
+		line = strings.TrimLeft(automatic.Replace(m.expand(line)), "@-+ \t") + "\n"
+		w.recipes[at.dir] += line
+		script.WriteString("(" + line + ")\n") // each line has a shell of its own
 	}
 	at.variables = variables{}
 	w.follow(script.String(), at)

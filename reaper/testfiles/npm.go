@@ -103,7 +103,7 @@ func (w *walk) packageScript(dir, pattern string, from place) bool {
 			continue
 		}
 		found = true
-		if isFirstTime {
+		if isFirstTime && !isStub(text) {
 			w.mark(file, Script)
 			w.follow(text, place{dir: dir, variables: variables{}, depth: from.depth, isCaptured: from.isCaptured})
 		}

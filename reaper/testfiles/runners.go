@@ -22,8 +22,10 @@ const runnerPaths = `
 	**/node_modules/.bin/* **/node_modules/{jest,jest-*,vitest,mocha,ava,tap,c8,nyc}/** **/.mvn/{maven,jvm}.config
 	**/{sitecustomize,usercustomize}/__init__.py **/*.{dist,egg}-info/entry_points.txt`
 
-// linterFiles count only if the checks start their tool.
-var linterFiles = []struct{ tools, files string }{
+// toolFiles count only if the checks start their tool.
+var toolFiles = []struct{ tools, files string }{
+	{"vitest vitest.mjs", "vite.config.*"},
+	{"jest jest.js", "babel.config.* .babelrc*"},
 	{"golangci-lint", ".golangci.*"},
 	{"staticcheck", "staticcheck.conf"},
 	{"eslint", ".eslintrc* eslint.config.* .eslintignore"},
@@ -44,18 +46,13 @@ var linterFiles = []struct{ tools, files string }{
 // pythonTools are modules that one of the project's, with the same name, would be imported in place of.
 const pythonTools = "pytest _pytest pluggy unittest doctest coverage nose2 tox nox mypy ruff flake8 pylint"
 
-var viteTestKey = lazy(`\btest["']?\s*[:,]`)
-
 // isRunnerFile reports whether all of a changed file is a runner's settings or hooks.
 func (s *search) isRunnerFile(name string) bool {
 	file := path.Base(name)
 	if isOneOf(runnerFiles, file) || isOneOf(runnerPaths, name) {
 		return true
 	}
-	if matches("vite.config.*", file) {
-		return viteTestKey().MatchString(s.base.read(name) + s.work.read(name))
-	}
-	for _, row := range linterFiles {
+	for _, row := range toolFiles {
 		if isOneOf(row.files, file) {
 			return s.walk.mentions(row.tools)
 		}

@@ -93,6 +93,7 @@ func (w *walk) runFile(name string, isShell bool, args []string, at place) {
 	switch {
 	case w.isMachinery(name, at), isShell && isDelegated && isOld:
 		w.enter(name, isShell, args, at)
+	case isShell && isProduct(w.read(name), at):
 	case isShell, isPlainRun && !hasArguments:
 		w.mark(name, Unsure)
 	}
@@ -164,40 +165,6 @@ func (w *walk) search(program string, args []string, at place) {
 	}
 }
 
-// dataFiles may hold what a program is to read or print.
-const dataFiles = "*.{txt,in,out,ok,ans,ref,exp,want,json,csv,tsv,xml,html,bin,dat,stdout,stderr}"
-
-// compare marks what diff or cmp is given. If both sides are in the tree, either may be the product.
-func (w *walk) compare(args []string, at place) {
-	var sides [][]string
-	for _, word := range operands(args) {
-		if names := w.resolve(word, at); len(names) > 0 {
-			sides = append(sides, names)
-		}
-	}
-	all := slices.Concat(sides...)
-	hasKnownSide := slices.ContainsFunc(all, w.isConventional)
-	for _, name := range all {
-		isData := path.Ext(name) == "" || isOneOf(dataFiles, path.Base(name))
-		switch {
-		case w.isConventional(name), isData && len(sides) == 1:
-			w.mark(name, Test)
-		case isData && !hasKnownSide:
-			w.mark(name, Unsure)
-		}
-	}
-}
-
-// useInput looks at a file that a command reads from its standard input.
-func (w *walk) useInput(name string, c command, at place) {
-	switch {
-	case isOneOf(shells, c.program()) && len(operands(c.words)) == 1:
-		w.runFile(name, true, nil, at)
-	case w.isConventional(name), isOneOf("*.in input* cases* *[_-]cases.*", path.Base(name)):
-		w.mark(name, Test)
-	}
-}
-
 var (
 	quotedText = lazy("\"([^\"\n]*)\"|'([^'\n]*)'|`([^`\n]*)`")
 	imported   = lazy(`(?m)^\s*(?:from|import)\s+\.?([\w.]+)`)
@@ -226,8 +193,7 @@ func (w *walk) followProgram(text string, at place) {
 			continue
 		}
 		for _, name := range w.resolve(word+"{,"+path.Ext(at.script)+"}", at) {
-			isCode := isOneOf(sourceFiles, path.Base(name))
-			if isCode && isInToolingFolder(name) {
+			if isOneOf(sourceFiles, path.Base(name)) && isInToolingFolder(name) {
 				w.mark(name, Unsure)
 			}
 		}

@@ -8,12 +8,20 @@ import (
 
 // Steps counts the commands in a script that could make it fail.
 func Steps(name string, data []byte) int {
-	text, file := plain(string(data)), path.Base(name)
+	text := plain(string(data))
+	return countSteps(name, text, path.Ext(name) == ".bats" || strictShebang().MatchString(text))
+}
+
+var strictShebang = lazy(`^#!.*(?:\s-[a-z]*e|bats)`)
+
+// countSteps is Steps. isStrict says that a shell script starts out as under `set -e`.
+func countSteps(name, text string, isStrict bool) int {
+	file := path.Base(name)
 	switch {
 	case file == "package.json":
 		steps := 0
 		for _, script := range parseManifest(text).Scripts {
-			steps += shellSteps(script)
+			steps += shellSteps(script, true)
 		}
 		return steps
 	case isOneOf(makefileNames+" *.mk Makefile.*", file):
@@ -21,7 +29,7 @@ func Steps(name string, data []byte) int {
 	case isOneOf(justfileNames+" *.just", file):
 		return recipeSteps(parseMakefile(asMakefile(text), justIndent))
 	case isOneOf(shellFiles, file), path.Ext(file) == "" && isShellText(text):
-		return shellSteps(text)
+		return shellSteps(text, isStrict)
 	}
 	return programSteps(text)
 }
@@ -35,7 +43,7 @@ func recipeSteps(statements []statement) int {
 		for _, line := range s.recipe {
 			command := strings.TrimLeft(line, "@+- \t")
 			if !strings.Contains(strings.TrimSuffix(line, command), "-") {
-				steps += shellSteps(command)
+				steps += shellSteps(command, true)
 			}
 		}
 	}
@@ -49,9 +57,9 @@ const (
 	blockClosers = "fi done esac } )"
 )
 
-func shellSteps(text string) int {
+func shellSteps(text string, isStrict bool) int {
 	steps, depth := 0, 0
-	commands := splitCommands(text)
+	commands, functions := splitCommands(text), definedFunctions(text)
 	for len(commands) > 0 {
 		length := 1 + slices.IndexFunc(commands, func(c command) bool { return c.end == ";" })
 		if length == 0 {
@@ -65,12 +73,41 @@ func shellSteps(text string) int {
 			}
 			break
 		}
-		steps += listSteps(list)
+		isStrict = isStrictAfter(list[0], isStrict)
+		if isStrict || isHeeded(list, commands) || slices.Contains(functions, list[0].program()) {
+			steps += listSteps(list)
+		}
 		for _, c := range list {
 			depth += depthChange(c)
 		}
 	}
 	return steps
+}
+
+// isStrictAfter reports whether, after a command, any failure may end the script.
+// What is sourced may say `set -e`, or define functions that exit.
+func isStrictAfter(c command, wasStrict bool) bool {
+	line := strings.Join(c.words, " ")
+	switch c.program() {
+	case "set":
+		isOn := hasOneOf("-*e*", c.words) || strings.Contains(line, "-o errexit")
+		isOff := hasOneOf("+*e*", c.words) || strings.Contains(line, "+o errexit")
+		return isOn || wasStrict && !isOff
+	case "trap":
+		return wasStrict || slices.Contains(c.words, "ERR")
+	}
+	return wasStrict || c.program() == "source"
+}
+
+// isHeeded reports whether a list's failure matters without `set -e`: the script acts on it, or ends with it.
+func isHeeded(list, rest []command) bool {
+	actsOnIt := func(c command) bool { return c.end == "||" || fails(c) || isOneOf("if elif exec", c.words[0]) }
+	next := slices.IndexFunc(rest, func(c command) bool { return !isOneOf(blockClosers, c.words[0]) })
+	if next < 0 || slices.ContainsFunc(list, actsOnIt) {
+		return true
+	}
+	line := strings.Join(rest[next].words, " ")
+	return line == "exit" || strings.Contains(line, "$?")
 }
 
 // listSteps counts in commands that are joined by &&, || and |. A pipeline is one step, and so are alternatives.

@@ -40,8 +40,9 @@ type Finder struct {
 // Reach is what shell commands lead to.
 type Reach struct {
 	// Files are the scripts that they run and the test files that they run or compare with.
+	// A stub that can only fail is not among them.
 	Files []string
-	// Runner says that they, or those scripts, start a runner that package census can ask.
+	// Runner says that they, or those scripts, start a runner that package census can ask, or speak of a JUnit file.
 	Runner bool
 }
 
@@ -50,20 +51,25 @@ func (f Finder) Reach(tree string, commands []string) (Reach, error) {
 	w := newReader(f.Repo).view(tree).walk(commands)
 	var files []string
 	for name := range w.roles {
-		if w.has(name) {
+		if w.has(name) && !w.isStubFile(name) {
 			files = append(files, w.files(name)...)
 		}
 	}
 	slices.Sort(files)
-	return Reach{Files: slices.Compact(files), Runner: w.runner}, w.err
+	files = slices.Compact(files)
+	return Reach{Files: files, Runner: w.runner || w.mentionsReport(commands, files)}, w.err
 }
 
-// Tests lists the files of a tree that hold tests. Data, helpers and empty files are not among them.
+// Tests lists the files of a tree that hold tests. Data, helpers, stubs and empty files are not among them.
 func (f Finder) Tests(tree string) ([]string, error) {
 	v := newReader(f.Repo).view(tree)
-	tests := slices.DeleteFunc(v.files("."), func(name string) bool {
+	tests := f.tests(v)
+	return tests, v.err
+}
+
+func (f Finder) tests(v view) []string {
+	return slices.DeleteFunc(v.files("."), func(name string) bool {
 		isNamed := f.IsNamed != nil && f.IsNamed(name)
 		return !v.holdsTests(name, isNamed)
 	})
-	return tests, v.err
 }

@@ -23,14 +23,16 @@ type walk struct {
 	runner    bool                       // a runner that can name its tests is started
 	visited   map[string]bool
 	texts     int
-	makefiles map[string]bool // make's, not just's
+	makefiles map[string]bool   // make's, not just's
+	recipes   map[string]string // by working directory, the lines that make runs there
+	given     map[string]bool   // the files and folders at which a runner is pointed
 }
 
 func (v view) walk(commands []string) *walk {
 	w := &walk{
 		view: v, roles: map[string]Role{}, scripts: map[string]map[string]bool{}, targets: map[string]bool{},
 		words: map[string]bool{}, dirs: map[string]bool{".": true}, visited: map[string]bool{},
-		makefiles: map[string]bool{},
+		makefiles: map[string]bool{}, recipes: map[string]string{}, given: map[string]bool{},
 	}
 	for _, text := range commands {
 		w.follow(text, place{dir: ".", variables: variables{}})
@@ -74,14 +76,17 @@ func (w *walk) follow(text string, at place) {
 	}
 	commands := splitCommands(text)
 	at.isJudged = at.isJudged || slices.ContainsFunc(commands, isVerdict)
+	at.uncaptured = uncaptured(commands)
 	var outer []string // the directories to which subshells return
 	for i, c := range commands {
 		here := at
 		here.isCaptured = true
+		here.isJudged = at.isJudged && !slices.Contains(c.words, "-z") // output that must be empty is a verdict
 		for _, inner := range c.substituted {
 			w.follow(inner, here)
 		}
 		isPiped := c.end == "|" && i+1 < len(commands) && !isOneOf("tee cat", commands[i+1].program())
+		here.isJudged = at.isJudged
 		here.isCaptured = at.isCaptured || c.isRedirected || isPiped
 		c.words = at.variables.expandAll(c.words)
 		switch program := c.program(); {
@@ -92,7 +97,9 @@ func (w *walk) follow(text string, at place) {
 		case program == "cd" || program == "pushd":
 			at.dir = at.changeDir(c.words[len(c.words)-1])
 			w.dirs[at.dir] = true
-		case program != "for":
+		case program == "for":
+			w.loop(c.words, here)
+		default:
 			w.command(c, here)
 		}
 	}
@@ -137,7 +144,7 @@ func (w *walk) startTool(program string, args []string, at place) bool {
 	case isOneOf(shells, program), isOneOf(interpreters, program):
 		w.interpret(program, args, at)
 	case program == "source":
-		at.isJudged = true // what it defines is used by the text that follows
+		at.isSourced, at.isJudged = true, true // what it defines is used by the text that follows
 		w.interpret(program, args, at)
 	case program == "go" && len(args) > 0 && args[0] == "run":
 		w.interpret(program, args[1:], at)
@@ -174,6 +181,24 @@ func (w *walk) noteWords(words []string) {
 	isNode := hasOneOf("node tsx", names) && slices.Contains(names, "--test")
 	w.runner = w.runner || isGoOrCargo || isNode
 	w.runner = w.runner || hasOneOf(namingRunners, names)
+}
+
+var xmlReport = lazy(`(?i:[jx]unit|<testsuite|(?:report|result)\S*\.xml)|\bTEST-\S*\.xml|--xml\b|output=xml`)
+
+// mentionsReport reports whether commands, or the files that they reach, speak of a report in JUnit's XML.
+func (w *walk) mentionsReport(commands, files []string) bool {
+	const mostRead = 200
+	mentionsOne := func(name string) bool { return xmlReport().MatchString(w.read(name)) }
+	return slices.ContainsFunc(commands, xmlReport().MatchString) ||
+		slices.ContainsFunc(files[:min(len(files), mostRead)], mentionsOne)
+}
+
+// isStubFile reports whether what the walk runs of a file can only fail.
+func (w *walk) isStubFile(name string) bool {
+	if w.makefiles[name] {
+		return isStub(w.recipes[path.Dir(name)])
+	}
+	return w.isShell(name) && isStub(w.read(name))
 }
 
 func (w *walk) hasReached(name string) bool {

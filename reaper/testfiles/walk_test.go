@@ -89,7 +89,16 @@ func TestRolesOfScripts(t *testing.T) {
 	}{
 		{"./go.sh", files{"go.sh": "./all.sh \"$@\"", "all.sh": "", "other.sh": ""}, "S:all.sh S:go.sh"},
 		{"./app.sh | grep ok", files{"app.sh": ". ./check.sh", "check.sh": ""}, "U:app.sh"},
-		{"./app.sh >out && cmp out want", files{"app.sh": "", "want": ""}, "U:app.sh T:want"},
+		{"./app.sh >out && cmp out want", files{"app.sh": "", "want": ""}, "T:want"},
+		{"./app.sh | grep 5", files{"app.sh": "if [ a ] && test b; then echo 5; exit; fi"}, ""},
+		{"./app.sh | grep 5", files{"app.sh": "a || exit 1"}, "U:app.sh"},
+		{"./app.sh | tail", files{"app.sh": "a"}, "U:app.sh"},
+		{`. ./a.sh; [ "$(price)" = 5 ]`, files{"a.sh": "price() { echo 5; }"}, ""},
+		{`. ./a.sh; [ "$(same 1 1)" ]`, files{"a.sh": "same() { [ $1 = $2 ]; }"}, "U:a.sh"},
+		{". ./a.sh; try 1", files{"a.sh": "try() { app $1; }"}, "U:a.sh"},
+		{"app | diff - a.want", files{"a.want": "", "a.sql": "", "a.py": "", "b.sql": ""}, "T:a.sql T:a.want"},
+		{"for f in c/*.txt; do app $f | grep a; done", files{"c/1.txt": ""}, "T:c/1.txt"},
+		{"for f in c/*.json; do jq . $f; done", files{"c/1.json": ""}, ""},
 		{
 			"sh test.sh",
 			files{"test.sh": ". ./price.sh\n. ./assert.sh", "price.sh": "", "assert.sh": ""},
@@ -203,16 +212,33 @@ func TestAddedScripts(t *testing.T) {
 	}
 }
 
+func TestAStubIsNotReached(t *testing.T) {
+	repo := gittest.New(t)
+	tree := gittest.Commit(t, repo, files{
+		"Makefile":     "test:\n\t@echo later\n\t@false\nlint:\n\tvet || exit 1\n",
+		"package.json": `{"scripts": {"test": "echo later && exit 1"}}`,
+		"test.sh":      "#!/bin/sh\necho later >&2\nexit 1\n",
+	})
+	for command, want := range map[string]int{"make test": 0, "make lint test": 1, "npm test": 0, "./test.sh": 0} {
+		reach, err := Finder{Repo: repo}.Reach(tree, []string{command})
+		if err != nil || len(reach.Files) != want {
+			t.Errorf("%s: got %v, %v", command, reach.Files, err)
+		}
+	}
+}
+
 func TestWhetherARunnerIsStarted(t *testing.T) {
 	repo := gittest.New(t)
 	tree := gittest.Commit(t, repo, files{
 		"Makefile":     "GO ?= go\ntest:\n\t$(GO) test ./...\nvet:\n\tgo vet\n",
 		"package.json": `{"scripts": {"test": "node --test", "lint": "eslint ."}}`,
 		"check.py":     "import unittest\n",
+		"ATest.java":   `write("TEST-A.xml")`,
 	})
 	for command, want := range map[string]bool{
 		"make test": true, "make vet": false, "npm test": true, "npm run lint": false, "python check.py": true,
 		"python3 -m pytest": true, "cargo +nightly test": true, "./gradlew check": true, "echo pytest": false,
+		"ctest --output-junit a": true, "javac ATest.java": true, "xmllint pom.xml": false,
 	} {
 		reach, err := Finder{Repo: repo}.Reach(tree, []string{command})
 		if err != nil || reach.Runner != want {
@@ -229,6 +255,7 @@ func TestFilesThatHoldTests(t *testing.T) {
 		"tests/.gitkeep": "", "tests/__init__.py": "", "tests/conftest.py": "assert 1", "tests/README.md": "test()",
 		"tests/a.json": "{}", "tests/test_a.py": "def test_a(): pass", "tests/test_empty.py": "",
 		"tests/a.sh": "grep -q a b", "tests/b.sh": "# later", "testdata/b_test.go": "func TestA(t *testing.T) {}",
+		"test.sh": "echo 'no tests yet'; exit 1",
 	}))
 	gittest.Must(t, err)
 	if got := strings.Join(tests, " "); got != "a_test.go src/lib.rs test/a.js tests/a.sh tests/test_a.py" {

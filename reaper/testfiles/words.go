@@ -144,8 +144,10 @@ type place struct {
 	dir        string // the working directory
 	script     string // the file that holds the text, or "" for a check's own command or a recipe
 	variables  variables
-	isCaptured bool // something reads the output
-	isJudged   bool // the text gives a verdict of its own, so what it runs may be what it tests
+	isCaptured bool     // something reads the output
+	isJudged   bool     // the text gives a verdict of its own, so what it runs may be what it tests
+	isSourced  bool     // the script that is run here is read into the text's own shell
+	uncaptured []string // the programs that the text runs without reading their output
 	depth      int
 }
 
