@@ -24,6 +24,7 @@ func compare(base, now roll, s *source, mayVary func(entry) bool) (d difference)
 	m.pairBy(entry.path, entry.path, nil)               // it has moved to another file
 	m.pairBy(s.old.writtenName, s.new.writtenName, nil) // or to another group
 	kept := len(m.pairs)
+	m.pairBy(entry.words, entry.words, nil)                     // a prefix of its name has become a group, or the like
 	m.pairBy(s.old.generatedPart, s.new.generatedPart, s.alike) // it has been renamed
 	renamed := len(m.pairs)
 	m.pairBy(s.old.generator, s.new.generator, func(old, _ entry) bool { return mayVary(old) })

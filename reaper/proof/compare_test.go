@@ -74,6 +74,10 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 			base: []string{"TestA failed"}, now: []string{"TestA failed", "TestB failed"}, want: "added[TestB]",
 		},
 		"a value in its name": {base: []string{"TestA/v1"}, now: []string{"TestA/v2"}},
+		"a prefix becomes a group": {
+			base: []string{"web/web - price - is low"}, now: []string{"web/price/is low"},
+			want: "edited[web > price > is low]",
+		},
 		"fewer values": {
 			base: []string{"TestA/1", "TestA/2"}, now: []string{"TestA/3"}, want: "missing[TestA > 2]",
 		},

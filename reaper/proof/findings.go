@@ -147,13 +147,16 @@ func (t *trial) findingsOf(l losses, ix index) (found []store.TestFinding) {
 	return found
 }
 
+// gone is the version of a test whose declaration the work has deleted.
+const gone = "gone"
+
 // versionOf stands for what the work has made of a test: its new text if that has changed, else all the changed files.
 func (t *trial) versionOf(e entry) string {
 	before, _ := t.source.old.declaration(e)
 	after, _ := t.source.new.declaration(e)
 	switch {
 	case before != nil && after == nil:
-		return "gone"
+		return gone
 	case t.source.differs(e, e):
 		return digest(after.body())
 	}

@@ -107,6 +107,9 @@ func (p *Prover) Confirm(ctx context.Context, req Request) (Proof, error) {
 	if first.Finding == nil || err != nil {
 		return first, err
 	}
+	if !slices.ContainsFunc(first.Finding.Tests, mayBeFluke) {
+		return first, nil
+	}
 	p.ForgetFailures()
 	req.OneByOne = true
 	second, err := p.prove(ctx, req, first.Finding.Tests)
@@ -114,6 +117,12 @@ func (p *Prover) Confirm(ctx context.Context, req Request) (Proof, error) {
 		second.Run = first.Run
 	}
 	return second, err
+}
+
+// mayBeFluke is false for a finding that the files themselves show.
+func mayBeFluke(f store.TestFinding) bool {
+	isDeleted := f.Kind == store.TestMissing && f.Version == gone
+	return !isDeleted && f.Kind != store.ScriptCut
 }
 
 // ForgetFailures has the runs that failed made again when they are needed, since chance or a clash may be the cause.

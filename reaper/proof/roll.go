@@ -26,6 +26,20 @@ func (e entry) id() string { return e.Suite + "\x00" + e.path() }
 
 func (e entry) path() string { return strings.Join(e.Path, "\x00") }
 
+// words is the same for names that differ only in case, punctuation, grouping and words that they repeat.
+func (e entry) words() string {
+	if strings.HasSuffix(e.Name(), "]") { // in a case's parameters, a sign may be all that tells it from the next
+		return ""
+	}
+	var words []string
+	for word := range strings.FieldsFuncSeq(strings.ToLower(e.Name()), func(r rune) bool { return !isWordy(r) }) {
+		if !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // generator stands for what may have made up the test's name: its outermost group, or else its suite.
 func (e entry) generator() string {
 	if len(e.Path) == 1 {
