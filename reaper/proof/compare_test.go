@@ -115,6 +115,12 @@ func TestWhatBecameOfEachTest(t *testing.T) {
 			after:  strings.Replace(jsGroup, "'is high', () => high(9)", "'up', () => {\n    high(9)\n  }", 1),
 			base:   []string{"price/is high"}, now: []string{"price/up"}, want: "edited[price > up]",
 		},
+		"a template renamed": {
+			before: strings.Replace(jsGroup, "'is low'", "`${kind} is low`", 1),
+			after:  strings.Replace(jsGroup, "is low", "costs little", 1),
+			base:   []string{"price/web is low"}, now: []string{"price/costs little"},
+			want: "edited[price > costs little]",
+		},
 		"its group renamed": {
 			before: jsGroup, after: strings.Replace(jsGroup, "price", "cost", 1),
 			base: []string{"price/is low"}, now: []string{"cost/is low"},

@@ -77,8 +77,27 @@ func (ix index) add(file, text string) {
 		name := strings.Join(match[1:], "")
 		first, end := block(lines, i)
 		d := &declaration{file: file, name: name, lines: lines[first:end], line: i - first}
-		ix[plainName(name)] = append(ix[plainName(name)], d)
+		key := plainName(name)
+		if strings.Contains(name, "${") {
+			key = templates
+		}
+		ix[key] = append(ix[key], d)
 	}
+}
+
+// templates is an index's key for the names that JavaScript fills in.
+const templates = "${"
+
+// candidates are the declarations of a name, or else the templates whose fixed end it has.
+func (ix index) candidates(name string) []*declaration {
+	if found := ix[name]; found != nil {
+		return found
+	}
+	const telling = 4 // letters
+	return slices.DeleteFunc(slices.Clone(ix[templates]), func(d *declaration) bool {
+		end := plainName(d.name[strings.LastIndex(d.name, "}")+1:])
+		return len(end) < telling || !strings.HasSuffix(name, end)
+	})
 }
 
 // block is a line, the attributes above it, and the deeper lines below.
@@ -111,7 +130,7 @@ func (ix index) declaration(e entry) (*declaration, int) {
 	foundAt := 0
 	for at, part := range e.Path {
 		name := plainName(strings.TrimSuffix(part, "()"))
-		if d := best(ix[name], e, found); d != nil {
+		if d := best(ix.candidates(name), e, found); d != nil {
 			found, foundAt = d, at
 		} else if found == nil && isGoTest(e) { // a case's name alone could be any test's
 			break
