@@ -9,6 +9,7 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/crash"
 	"autobuild/internal/git"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
@@ -80,6 +81,8 @@ func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Rec
 	switch {
 	case task == nil || task.Status.Held() || (task.Status == backlog.Done) != r.Undo:
 		return nil, reaper.Find(store.Withdrawn, "it is no longer wanted")
+	case status.LacksChecks(q.p, task) && !r.Undo: // its last one has been taken out meanwhile
+		return nil, reaper.Find(store.Withdrawn, status.NoChecks)
 	case task.Hash != r.Hash && !r.Undo:
 		return nil, reaper.TextChanged()
 	}
