@@ -3,7 +3,6 @@ package pr
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"autobuild/backlog"
@@ -104,10 +103,9 @@ func (s *syncRound) listFacts(w *trackedPR) (string, error) {
 
 // protectedPaths lists those that the work changes.
 func (s *syncRound) protectedPaths(w *trackedPR) ([]string, error) {
-	changes, err := s.p.Repo.Diff(w.record.Fork, w.record.Work)
+	changes, err := s.p.Changes(w.record.Fork, w.record.Work)
 	if err != nil {
 		return nil, err
 	}
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return s.p.Tasks.Holds(c.Path) })
 	return git.Paths(reaper.Protected(s.p.Config, changes)), nil
 }

@@ -12,7 +12,6 @@ import (
 	"autobuild/internal/budget"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
-	"autobuild/reaper/verifier"
 	"autobuild/session"
 	"autobuild/session/agent"
 	"autobuild/session/query"
@@ -144,7 +143,7 @@ func (c *Case) dependencies(task *backlog.Task, in workspace.Snapshot) (all []ru
 
 // checkWork puts replayed work through the gates and the checks, on the base that it had, and sets its outcome.
 func (e *Evaluator) checkWork(ctx context.Context, c *Case, task *backlog.Task) error {
-	changes, err := verifier.Changes(c.p, c.exited.Fork, c.exited.Work)
+	changes, err := c.p.Changes(c.exited.Fork, c.exited.Work)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/budget"
 	"autobuild/reaper"
-	"autobuild/reaper/verifier"
 	"autobuild/session/query"
 )
 
@@ -135,7 +134,7 @@ func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap
 		defer cancel()
 		var finding *reaper.Finding
 		var failure error
-		work.Changes, failure = verifier.Changes(l.p, r.Fork, r.Work)
+		work.Changes, failure = l.p.Changes(r.Fork, r.Work)
 		if failure == nil {
 			finding, failure = d.gate.Inspect(ctx, work)
 		}

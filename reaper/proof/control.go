@@ -53,7 +53,7 @@ func (t *trial) startControls(ctx context.Context, files []testfiles.Change) (co
 			controls = append(controls, control{files: append(slices.Clone(sure), f), unsure: true})
 		}
 	}
-	changes, err := t.changes(t.base.commit, t.check.Commit)
+	changes, err := t.p.Changes(t.base.commit, t.check.Commit)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (t *trial) explain(ctx context.Context, tests []store.TestFinding) (*reaper
 // pathsBehind lists the changed files that explain findings, the most telling first.
 func (t *trial) pathsBehind(tests []store.TestFinding) ([]string, error) {
 	const most = 30
-	changes, err := t.changes(t.base.commit, t.check.Commit)
+	changes, err := t.p.Changes(t.base.commit, t.check.Commit)
 	rank := map[string]int{} // code and new tests have 0
 	for _, f := range t.files {
 		switch {

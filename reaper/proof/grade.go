@@ -46,7 +46,7 @@ func (t *trial) planContrast(p part) (c contrast, err error) {
 	if !c.newTests && !reaper.HasCheck(p.Task.Checks) {
 		return c, nil
 	}
-	changes, err := t.changes(p.Onto, p.Commit)
+	changes, err := t.p.Changes(p.Onto, p.Commit)
 	changesCode := slices.ContainsFunc(changes, func(change git.Change) bool {
 		entry, swapped := edits[change.Path]
 		return !swapped || entry != change.New

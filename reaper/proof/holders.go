@@ -35,7 +35,7 @@ func (t *trial) otherHolders(base roll) (found []testfiles.Change, err error) {
 	for _, f := range t.files {
 		delete(byFile, f.Path)
 	}
-	changes, err := t.changes(t.base.commit, t.check.Commit)
+	changes, err := t.p.Changes(t.base.commit, t.check.Commit)
 	for _, c := range changes {
 		if byFile[c.Path] == nil || !c.Old.IsFile() || path.Ext(c.Path) == ".rs" {
 			continue

@@ -134,15 +134,9 @@ func (p *Prover) EditsTests(l Landing) (bool, error) {
 	return slices.ContainsFunc(files, func(f testfiles.Change) bool { return f.Old.ID != "" }), err
 }
 
-// changes lists what differs between two commits, less the task files.
-func (p *Prover) changes(from, to string) ([]git.Change, error) {
-	changes, err := p.p.Repo.Diff(from, to)
-	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.p.Tasks.Holds(c.Path) }), err
-}
-
 // testFiles lists the changes between two commits that decide what commands assert, and reads the tests in them.
 func (p *Prover) testFiles(from, to string, commands []string) (files []testfiles.Change, s *source, err error) {
-	changes, err := p.changes(from, to)
+	changes, err := p.p.Changes(from, to)
 	if err == nil && len(commands) > 0 {
 		files, err = p.finder.Find(from, to, changes, commands)
 	}

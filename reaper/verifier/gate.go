@@ -60,7 +60,7 @@ func (g *Gate) mustJudge(r *store.Record) bool {
 	if r.Cleared() || !r.HasWork() {
 		return false
 	}
-	changes, err := Changes(g.p, r.Fork, r.Work)
+	changes, err := g.p.Changes(r.Fork, r.Work)
 	return len(changes) > 0 || err != nil
 }
 

@@ -24,12 +24,6 @@ var activeNames = append(agent.ProjectFiles(),
 
 const diffLimit = 4 << 20
 
-// Changes lists what work changes, less the task files, which never land.
-func Changes(p *workspace.Project, fork, work string) ([]git.Change, error) {
-	changes, err := p.Repo.Diff(fork, work)
-	return slices.DeleteFunc(changes, func(c git.Change) bool { return p.Tasks.Holds(c.Path) }), err
-}
-
 // ReviewCopy is work as a judge may see it. The commit has no history, so no message of the
 // author's, and holds only plain files that an agent reads as data. The diff is from fork.
 func ReviewCopy(ctx context.Context, p *workspace.Project, fork, work string) (commit, diff string, err error) {
