@@ -59,7 +59,7 @@ func canApprove(row status.Row) bool {
 
 // approveProtected accepts each change that the work makes to a protected path, and returns the paths.
 func approveProtected(p *workspace.Project, r *store.Record) ([]string, error) {
-	changes, err := p.Repo.Diff(r.Fork, r.Work)
+	changes, err := p.Changes(r.Fork, r.Work)
 	if err != nil {
 		return nil, err
 	}
