@@ -30,10 +30,9 @@ func WeakenedTests(tests []store.TestFinding, evidence string) *Finding {
 }
 
 // NeedsInquiry reports whether a model must be asked about a finding before it is judged.
-// The same question on the same work is not paid for twice.
+// The same question is not paid for twice, and gets no second chance of a yes.
 func NeedsInquiry(r *store.Record, f *Finding) bool {
-	wasRefused := r.Inquires() && r.Inquiry.Outcome == store.Rejected
-	return f.Cause == store.TestsWeakened && !wasRefused
+	return f.Cause == store.TestsWeakened && !r.WasRefused(f.Tests)
 }
 
 // With adds what the work does to base's tests to a finding that goes to a person, so that one approval covers both.
@@ -50,8 +49,8 @@ func (f *Finding) With(tests *Finding) *Finding {
 // updateInquiry keeps the record's inquiry in step with a finding that is being judged.
 func updateInquiry(r *store.Record, f Finding) {
 	switch {
-	case f.Cause == store.TestsWeakened:
-		r.Inquiry.Session = r.Sessions // the answer may date from before a repair that changed nothing
+	case f.Cause == store.TestsWeakened: // the answer may date from before a repair that left the findings as they were
+		r.Inquiry.Work, r.Inquiry.Session = r.Work, r.Sessions
 	case len(f.Tests) > 0:
 		r.OpenInquiry(f.Tests, f.Evidence)
 		r.Inquiry.Outcome, r.Inquiry.Reason = store.Inconclusive, "it waits for you in any case"

@@ -50,6 +50,15 @@ func (r *Record) Inquires() bool {
 	return len(r.Inquiry.Findings) > 0 && r.IsSubjectOf(r.Inquiry.Verification)
 }
 
+// WasRefused reports whether the record's inquiry has said no to just these findings, for the task as it is.
+// The work may have changed since, as it does when a repair starts from a newer base.
+func (r *Record) WasRefused(findings []TestFinding) bool {
+	i := r.Inquiry
+	isSameTask := i.Hash == r.Hash && i.Notes == len(r.Notes)
+	hasNewWishes := r.Session.For.Cause == ChangesAsked
+	return i.Outcome == Rejected && isSameTask && !hasNewWishes && slices.Equal(i.Findings, findings)
+}
+
 // ApplyConsent marks the findings that the record's inquiries have allowed. A yes covers all that the work which
 // was shown does. After another session it covers only the same findings, in the same versions.
 func (r *Record) ApplyConsent(findings []TestFinding) {

@@ -30,3 +30,29 @@ func TestWhatAnAnswerAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestHowLongANoStands(t *testing.T) {
+	asked := TestFinding{Kind: TestBroken, Test: "TestA", Version: "1"}
+	rewritten := TestFinding{Kind: TestBroken, Test: "TestA", Version: "2"}
+	for name, c := range map[string]struct {
+		then   func(*Record)
+		found  TestFinding
+		stands bool
+	}{
+		"the same work":        {func(*Record) {}, asked, true},
+		"on a newer base":      {func(r *Record) { r.Work, r.Sessions = "new", 2 }, asked, true},
+		"another version":      {func(*Record) {}, rewritten, false},
+		"the task has changed": {func(r *Record) { r.Hash = "new" }, asked, false},
+		"a new note":           {func(r *Record) { r.Notes = []string{"Change it."} }, asked, false},
+		"a review asks for it": {func(r *Record) { r.Session.For.Cause = ChangesAsked }, asked, false},
+		"nobody was asked":     {func(r *Record) { r.Inquiry.Outcome = Inconclusive }, asked, false},
+	} {
+		r := &Record{}
+		r.OpenInquiry([]TestFinding{asked}, "")
+		r.Inquiry.Outcome = Rejected
+		c.then(r)
+		if got := r.WasRefused([]TestFinding{c.found}); got != c.stands {
+			t.Errorf("%s: the no stands: %v", name, got)
+		}
+	}
+}
