@@ -80,6 +80,7 @@ type Config struct {
 
 	Sandbox             string   `yaml:"sandbox" json:"sandbox"`
 	SandboxCheckNetwork bool     `yaml:"sandbox_check_network" json:"sandbox_check_network"`
+	SandboxAllowHosts   []string `yaml:"sandbox_allow_hosts" json:"sandbox_allow_hosts"`
 	SandboxEnv          []string `yaml:"sandbox_env" json:"sandbox_env"`
 	SandboxMounts       []string `yaml:"sandbox_mounts" json:"sandbox_mounts"`
 	SandboxMountRoots   []string `yaml:"sandbox_mount_roots" json:"sandbox_mount_roots"`

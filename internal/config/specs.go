@@ -169,7 +169,11 @@ var specs = []spec{
 	},
 	{
 		key: "sandbox_check_network", preset: "true",
-		help: "Let checks and commit hooks in a sandbox use the network. Setup and sessions always can.",
+		help: "Let checks and commit hooks in a sandbox reach the allowed hosts. Setup and sessions always can.",
+	},
+	{
+		key: "sandbox_allow_hosts", rules: "dive,host", commas: true,
+		help: "What a sandbox may reach besides the model and the registries: names, wildcards and local ports.",
 	},
 	{
 		key:  "sandbox_env",

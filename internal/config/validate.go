@@ -12,6 +12,7 @@ import (
 	"github.com/go-playground/validator/v10"
 
 	"autobuild/internal/text"
+	"autobuild/session/sandbox/proxy"
 )
 
 // validate checks each setting against its rules.
@@ -34,6 +35,7 @@ func newValidator() *validator.Validate {
 		"inside":    inside,
 		"folder":    func(s string) bool { return inside(s) && text.Line(s) == s },
 		"host_port": isHostPort,
+		"host":      func(s string) bool { return hostProblem(s) == nil },
 	} {
 		check := func(f validator.FieldLevel) bool { return valid(f.Field().String()) }
 		if err := v.RegisterValidation(tag, check); err != nil {
@@ -48,6 +50,11 @@ func inside(p string) bool {
 	first, _, _ := strings.Cut(path.Clean(p), "/")
 	special := first == "." || first == "~" || strings.EqualFold(first, ".git")
 	return filepath.IsLocal(p) && !special
+}
+
+func hostProblem(entry string) error {
+	_, err := proxy.ParseHost(entry)
+	return err
 }
 
 func isHostPort(s string) bool {
@@ -70,6 +77,8 @@ func fixFor(f validator.FieldError) string {
 		return "use " + f.Param() + " or less"
 	case "host_port":
 		return "write it as host:port, such as temporal.example.com:7233"
+	case "host":
+		return hostProblem(fmt.Sprint(f.Value())).Error()
 	case "ref":
 		return "use a name that git accepts, with no spaces and no leading dash"
 	case "inside", "folder":

@@ -18,14 +18,19 @@ var systemSecrets = []string{
 }
 
 // bubblewrap makes the command start under bwrap.
-func (c *Command) bubblewrap(state string) {
+func (c *Command) bubblewrap(state string) error {
+	// The shell is there for its exit status of 127, where bwrap would give 1.
+	first, err := c.throughDoor("/bin/sh", "-c", `exec "$@"`, "sh")
+	if err != nil {
+		return err
+	}
 	argv := []string{
-		"bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--die-with-parent", "--cap-drop", "ALL",
+		"bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
+		"--die-with-parent", "--cap-drop", "ALL",
 	}
 	if !c.Interactive {
 		argv = append(argv, "--new-session")
 	}
-	argv = append(argv, c.spec.Network.bubblewrapArgs()...)
 	argv = append(argv, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp")
 
 	var systemMounts []Mount
@@ -46,11 +51,9 @@ func (c *Command) bubblewrap(state string) {
 	for _, m := range c.mounts {
 		argv = append(argv, m.bubblewrapArgs()...)
 	}
-
-	// The shell is there for its exit status of 127, where bwrap would give 1.
-	argv = append(argv, "--chdir", c.Dir, "--", "/bin/sh", "-c", `exec "$@"`, "sh")
-	c.Argv = append(argv, c.Argv...)
+	c.Argv = slices.Concat(argv, []string{"--chdir", c.Dir, "--"}, first, c.Argv)
 	c.Env = c.env
+	return nil
 }
 
 // bubblewrapArgs make the mount. One with no Host is an empty folder.
@@ -94,9 +97,6 @@ func (c *Command) toolMounts(private []string) []Mount {
 				tools.add(folder)
 			}
 		}
-	}
-	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil {
-		tools.add(resolver)
 	}
 	tools.addProgram(c.agentProgram())
 	return tools.mounts(c.spec.Writable)

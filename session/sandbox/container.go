@@ -75,19 +75,28 @@ func (c *Command) container() (err error) {
 	if exists(program) && !withinAny(program, slices.Concat(system, c.spec.Writable)) {
 		c.mounts = append(c.mounts, Mount{Host: program, At: program})
 	}
+	first, err := c.throughDoor("/bin/sh", "-c", firstProcess, "sh")
+	if err != nil {
+		return err
+	}
 	c.mounts = ordered(c.mounts)
 	volumes, err := c.volumeArgs()
 	if err != nil {
 		return err
 	}
 	argv := slices.Concat(c.runArgs(), c.box.limitArgs(), volumes)
+	c.Env = os.Environ()
 	for _, entry := range c.env {
 		name, _, _ := strings.Cut(entry, "=")
+		if slices.Contains(proxyVariables(), entry) { // the client would obey these itself
+			argv = append(argv, "--env", entry)
+			continue
+		}
 		argv = append(argv, "--env", name) // the value comes from the client's environment, so argv holds no secret
+		c.Env = append(c.Env, entry)
 	}
-	argv = append(argv, "--workdir", c.Dir, "--entrypoint", "/bin/sh", c.image.name, "-c", firstProcess, "sh")
-	c.Argv = append(argv, c.Argv...)
-	c.Env = slices.Concat(os.Environ(), c.env)
+	argv = append(argv, "--workdir", c.Dir, "--entrypoint", first[0], c.image.name)
+	c.Argv = slices.Concat(argv, first[1:], c.Argv)
 	return nil
 }
 
@@ -111,7 +120,10 @@ func (c *Command) runArgs() []string {
 	if c.Interactive {
 		argv = append(argv, "--tty")
 	}
-	return append(argv, c.spec.Network.containerArgs()...)
+	if c.out != nil || c.spec.Network == NetworkNone {
+		argv = append(argv, "--network=none")
+	}
+	return argv
 }
 
 func (s Sandbox) limitArgs() (args []string) {

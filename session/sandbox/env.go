@@ -17,7 +17,6 @@ import (
 const (
 	everywhere = "AUTOBUILD_* IS_SANDBOX LANG LANGUAGE LC_* TZ TERM COLORTERM NO_COLOR CI " +
 		"GIT_TERMINAL_PROMPT GIT_AUTHOR_* GIT_COMMITTER_* " +
-		"HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy " +
 		"GOPROXY GOSUMDB GONOSUMDB GOPRIVATE GOFLAGS GOTOOLCHAIN " +
 		"PIP_INDEX_URL PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX_URL UV_DEFAULT_INDEX " +
 		"npm_config_registry NPM_CONFIG_REGISTRY npm_config_offline pnpm_config_registry " +
@@ -133,4 +132,14 @@ func lastOfEachName(env []string) []string {
 		kept = append(kept, entry)
 	}
 	return kept
+}
+
+// valueOf is a variable's value in env, where later entries win.
+func valueOf(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }

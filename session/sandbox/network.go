@@ -1,32 +1,182 @@
 package sandbox
 
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"autobuild/session/sandbox/door"
+	"autobuild/session/sandbox/proxy"
+)
+
 // Network is what a confined command can reach over the network.
 type Network int
 
-// The kinds of network.
+// The kinds of network. Either way the command has a loopback of its own.
 const (
-	NetworkOpen Network = iota // all that the host can reach
-	NetworkNone                // only a loopback of its own
+	NetworkAllowlist Network = iota // the hosts that the proxy admits
+	NetworkNone
+)
+
+// The proxy's address inside. No usual service has the port, and the kernel hands out only higher ones.
+const (
+	proxyHost    = "127.0.0.1"
+	proxyPort    = "28473"
+	proxyAddress = proxyHost + ":" + proxyPort
+	proxyURL     = "http://" + proxyAddress
 )
 
 // CheckNetwork is the network that the settings give to checks.
 func (s Sandbox) CheckNetwork() Network {
 	if s.Config.SandboxCheckNetwork {
-		return NetworkOpen
+		return NetworkAllowlist
 	}
 	return NetworkNone
 }
 
-func (n Network) bubblewrapArgs() []string {
-	if n == NetworkOpen {
-		return nil
-	}
-	return []string{"--unshare-net"}
+// wayOut is a command's proxy.
+type wayOut struct {
+	rules  proxy.Rules
+	socket string // the door's, on the host
+	// These are set while the command runs.
+	door  *door.Door
+	proxy *proxy.Proxy
 }
 
-func (n Network) containerArgs() []string {
-	if n == NetworkOpen {
+// Refused lists the hosts that the command wanted and did not get, each as the entry that would admit it.
+func (c *Command) Refused() []string {
+	if c.out == nil || c.out.proxy == nil {
 		return nil
 	}
-	return []string{"--network=none"}
+	return c.out.proxy.Refused()
+}
+
+// inVirtualMachine reports whether the sandbox has another kernel, which can share neither our program nor a socket.
+func (s Sandbox) inVirtualMachine() bool { return s.InContainer() && runtime.GOOS != "linux" }
+
+// planNetwork works out what the command may reach, and points its environment at the proxy.
+func (c *Command) planNetwork(state string, passed []string) error {
+	if c.spec.Network == NetworkNone {
+		return nil
+	}
+	if c.box.inVirtualMachine() {
+		if slices.Contains(c.box.Config.SandboxAllowHosts, "*") {
+			return nil
+		}
+		return errors.New(`the network of a container cannot be limited on this system: ` +
+			`use sandbox: srt, or open it with sandbox_allow_hosts: ["*"]`)
+	}
+	rules := proxy.Rules{Upstream: usersProxy(slices.Concat(os.Environ(), passed))}
+	for _, entry := range c.box.Config.SandboxAllowHosts {
+		host, err := proxy.ParseHost(entry)
+		if err != nil {
+			return fmt.Errorf("sandbox_allow_hosts cannot hold %q: %w", entry, err)
+		}
+		rules.Hosts = append(rules.Hosts, host)
+	}
+	if err := c.holdKeys(&rules); err != nil {
+		return err
+	}
+	c.env = lastOfEachName(slices.Concat(c.env, proxyVariables()))
+	c.out = &wayOut{rules: rules, socket: filepath.Join(state, "doors", rand.Text())}
+	return nil
+}
+
+// usersProxy reads the variables that name the user's own proxy.
+func usersProxy(env []string) func(*url.URL) (*url.URL, error) {
+	get := func(name string) string { return cmp.Or(valueOf(env, name), valueOf(env, strings.ToLower(name))) }
+	settings := httpproxy.Config{
+		HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("ALL_PROXY")),
+		HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("ALL_PROXY")),
+		NoProxy:    get("NO_PROXY"),
+	}
+	return settings.ProxyFunc()
+}
+
+// proxyVariables send programs to the proxy, for all but the sandbox's own loopback.
+func proxyVariables() []string {
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
+	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s",
+		proxyHost, proxyPort)
+	env := []string{"NO_PROXY=" + direct, "no_proxy=" + direct, "NODE_USE_ENV_PROXY=1", "GRADLE_OPTS=" + java}
+	const names = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY"
+	for name := range strings.FieldsSeq(names) {
+		env = append(env, name+"="+proxyURL)
+	}
+	return env
+}
+
+// localPorts are the services of this machine that the command may use, by the address that they have inside.
+func (o *wayOut) localPorts() (addresses []string, services []proxy.Host) {
+	for _, service := range o.rules.Hosts {
+		address := strings.Replace(service.Address(), "localhost", proxyHost, 1)
+		if service.IsLocalPort() && !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+			services = append(services, service)
+		}
+	}
+	return addresses, services
+}
+
+// throughDoor puts the program that opens the proxy's ports before argv, and adds the mounts that it needs.
+func (c *Command) throughDoor(argv ...string) ([]string, error) {
+	if c.out == nil {
+		return argv, nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	c.mounts = append(c.mounts, Mount{Host: self, At: door.Program}, Mount{Host: c.out.socket, At: door.Socket})
+	local, _ := c.out.localPorts()
+	argv = append(door.Argv(append(local, proxyAddress)), argv...)
+	if !c.box.InContainer() {
+		return argv, nil
+	}
+	loader := door.Loader() // an image may have another C library, or none
+	if loader == "" {
+		return argv, nil
+	}
+	c.mounts = append(c.mounts, Mount{Host: filepath.Dir(loader), At: door.Libraries})
+	load := []string{filepath.Join(door.Libraries, filepath.Base(loader)), "--library-path", door.Libraries}
+	return append(load, argv...), nil
+}
+
+// open starts the proxy. It lives in the process that starts the command, so a session keeps it without a supervisor.
+func (o *wayOut) open() (err error) {
+	if o == nil {
+		return nil
+	}
+	o.door, err = door.Open(o.socket)
+	if err != nil {
+		return err
+	}
+	p := proxy.New(o.rules)
+	o.proxy = p
+	_, services := o.localPorts()
+	go o.door.Receive(len(services)+1, func(i int, listener net.Listener) {
+		if i < len(services) {
+			p.Forward(listener, services[i])
+		} else {
+			p.Serve(listener)
+		}
+	})
+	return nil
+}
+
+func (o *wayOut) close() {
+	if o != nil && o.proxy != nil {
+		o.door.Close()
+		o.proxy.Close()
+	}
 }

@@ -53,11 +53,12 @@ func (c *Command) prepare(ctx context.Context) error {
 	}
 	c.configurePnpm()
 	c.lend()
-	return nil
+	return c.out.open()
 }
 
 // release undoes prepare.
 func (c *Command) release() {
+	c.out.close()
 	if c.box.InContainer() {
 		c.takeBack()
 	}

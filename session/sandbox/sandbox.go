@@ -85,6 +85,7 @@ type Command struct {
 	mounts  []Mount
 	login   login
 	image   image
+	out     *wayOut // nil if it has no proxy
 	seals   []*os.File
 	scratch *flock.Flock // set if HOME is a scratch one
 }
@@ -148,11 +149,13 @@ func (c *Command) confine(env, passed []string) error {
 	c.login = findLogin(state, c.spec)
 	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
 	c.mounts = slices.Concat(c.ownMounts(), extra)
+	if err := c.planNetwork(state, passed); err != nil {
+		return err
+	}
 	if c.box.InContainer() {
 		return c.container()
 	}
-	c.bubblewrap(state)
-	return nil
+	return c.bubblewrap(state)
 }
 
 // String is the command as a shell would take it, with secrets masked.

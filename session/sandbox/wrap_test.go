@@ -10,6 +10,7 @@ import (
 
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
+	"autobuild/session/sandbox/door"
 )
 
 // unstarted returns a sandbox whose commands can be looked at, but not run: its program is an empty file.
@@ -51,7 +52,7 @@ func TestChecksGetTheNetworkThatTheSettingsGive(t *testing.T) {
 		for _, allowed := range []bool{true, false} {
 			s.Config.SandboxCheckNetwork = allowed
 			c := wrapped(t, s, Spec{Network: s.CheckNetwork()})
-			if slices.Contains(c.Argv, flag) == allowed {
+			if !slices.Contains(c.Argv, flag) || slices.Contains(c.Argv, door.Program) != allowed {
 				t.Errorf("%s with the network allowed: %v: %q", kind, allowed, c.Argv)
 			}
 		}
@@ -64,7 +65,7 @@ func TestContainerLimitsAndVolumes(t *testing.T) {
 	s.Config.SandboxCPUs = 1.5
 	s.Config.SandboxPids = 9
 	c := wrapped(t, s, Spec{Writable: []string{"/0"}, Readable: []string{"/0/a"}})
-	const want = " --cap-drop=all --security-opt=no-new-privileges --memory 64m --memory-swap 64m" +
+	const want = " --cap-drop=all --security-opt=no-new-privileges --network=none --memory 64m --memory-swap 64m" +
 		" --cpus 1.5 --pids-limit 9 --volume /0:/0:rw --volume /0/a:/0/a:ro "
 	if !strings.Contains(strings.Join(c.Argv, " "), want) {
 		t.Errorf("got %q", c.Argv)
@@ -75,9 +76,9 @@ func TestWhichVariablesGoIn(t *testing.T) {
 	inherited := map[string]bool{
 		"LANG=C":                          true,
 		"GOROOT=/go":                      true,
-		"ANTHROPIC_API_KEY=key":           true,
+		"ANTHROPIC_API_KEY=key":           false,
 		"ANTHROPIC_MODEL=m":               true,
-		"HTTP_PROXY=http://proxy.invalid": true,
+		"HTTP_PROXY=http://proxy.invalid": false,
 		"HTTPS_PROXY=http://u:p@a.test":   false,
 		"AUTOBUILD_TOKEN=token":           false,
 		"OPENAI_API_KEY=key":              false,
