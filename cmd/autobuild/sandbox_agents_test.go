@@ -17,11 +17,11 @@ import (
 
 func TestOtherAgentsStartInBubblewrap(t *testing.T) {
 	script := modelapi.Steps(modelapi.Step{Shell: "ls -A ~ >>seen"}, modelapi.Step{Text: "Done."})
-	w, _ := withModel(t, script, "codex", "gemini", "opencode")
+	w, api := withModel(t, script, "codex", "gemini", "opencode")
 	b := box(t, w, "bubblewrap")
 	for name, folder := range map[string]string{"codex": ".codex", "gemini": ".gemini", "opencode": ".local"} {
 		b.Write("seen", "")
-		b.Run(0, "exec", "-a", name, "List your home")
+		b.Run(0, "exec", "--set=sandbox_allow_hosts="+api.URL, "-a", name, "List your home")
 		if seen := b.Read("seen"); !strings.Contains(seen, folder) || strings.Contains(seen, ".gitconfig") {
 			t.Errorf("%s saw %q", name, seen)
 		}
@@ -62,7 +62,7 @@ func TestInitAndLogin(t *testing.T) {
 		b.Must(proc.Run(t.Context(), cmd))
 	}
 	b.Env = append(b.Env, "ANTHROPIC_API_KEY=mine")
-	b.says(b.Run(0, "exec", "hello"), "login: host key: mine.")
+	b.says(b.Run(0, "exec", "hello"), "login: host key: autobuild-placeholder-")
 	login("one")
 	login("two")
 	b.says(b.Run(0, "exec", "hello"), "login: one two key: .")
@@ -71,7 +71,7 @@ func TestInitAndLogin(t *testing.T) {
 	b.says(b.Run(0, "doctor"), "the login kept by `autobuild login`")
 	b.says(b.Run(0, "agents", "--set=agent=claude"), "the login kept by `autobuild login`")
 	b.says(b.Run(1, "login", "--fresh"), "the login of claude failed")
-	b.says(b.Run(0, "exec", "hello"), "login: host key: mine.")
+	b.says(b.Run(0, "exec", "hello"), "login: host key: autobuild-placeholder-")
 }
 
 func TestClaudeDrainsTheExampleInBubblewrapThroughAKill(t *testing.T) {

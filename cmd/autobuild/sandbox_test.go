@@ -61,7 +61,7 @@ write left.txt; report COMPLETE`)
 		b.Run(0, "run", "--env", "PASSED=yes")
 
 		b.Expect("a=done")
-		b.says(b.sessionFile("a-1", "seen"), "key=own passed=yes cached= branch=Start")
+		b.says(b.sessionFile("a-1", "seen"), "key=autobuild-placeholder-", " passed=yes cached= branch=Start")
 		for _, log := range []string{"seen", "setup.log", "checks.log", "hooks.log"} {
 			if seen := b.sessionFile("a-1", log); strings.Contains(seen, "planted") {
 				t.Errorf("%s shows a secret:\n%s", log, seen)
@@ -221,6 +221,7 @@ func TestSandboxMountsVariablesAndNetwork(t *testing.T) {
 	b.config(
 		"sandbox_mounts: [../data/in:/in, ../data/out:/out:rw]",
 		"sandbox_env: [SERVICE_TOKEN]",
+		"sandbox_allow_hosts: ["+server.Addr().String()+"]",
 		"sandbox_check_network: false",
 		"setup:\n  - |\n    "+connect,
 		"checks:\n  - |\n    ! "+connect,
