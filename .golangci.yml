@@ -124,10 +124,11 @@ linters:
         reaper-layer:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status,
-            &reaper "!${base-path}/{reaper,internal/workspace}/*.go",
+            &reaper "!${base-path}/{reaper,reaper/protected,internal/workspace}/*.go",
           ]
           deny:
             - { pkg: autobuild/reaper$, desc: *higher }
+            - { pkg: autobuild/reaper/protected, desc: *higher }
             - { pkg: autobuild/internal/workspace, desc: *higher }
         worktree-layer:
           files: [

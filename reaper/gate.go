@@ -31,6 +31,11 @@ type Work struct {
 	Repo    *git.Repo
 	Pool    *worktree.Pool
 
+	// Only a candidate gate gets these.
+	Onto, Tree string // Changes lead from this commit to this tree
+	// Unhooked is set if commit hooks have changed the tree. It is the one before that, which has passed the gates.
+	Unhooked string
+
 	// Only a work gate gets these.
 	Checker Checker    // runs commands on a commit
 	Cap     budget.Cap // what the gate may spend

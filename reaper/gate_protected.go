@@ -1,13 +1,14 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"autobuild/backlog/store"
-	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
+	"autobuild/reaper/protected"
 	"autobuild/session/worktree"
 )
 
@@ -16,41 +17,58 @@ type protectedGate struct{}
 
 func (protectedGate) Name() string { return "protected path gate" }
 
-func (protectedGate) Inspect(_ context.Context, w Work) (*Finding, error) {
-	if w.Record.Undo {
-		return nil, nil
+func (protectedGate) Inspect(ctx context.Context, w Work) (*Finding, error) {
+	rules, err := protected.Read(ctx, w.Pool, w.Onto, w.Tree)
+	if err != nil {
+		return nil, err
 	}
-	paths := slices.DeleteFunc(git.Paths(Protected(w.Config, w.Changes)), func(name string) bool {
-		return worktree.MatchesAny(w.Task.MayChange, name) || isApproved(w, name)
-	})
+	var paths, approvals []string
+	byHooks := false
+	for _, c := range rules.Pick(w.Changes) {
+		version, isHooks, err := versionToApprove(w, c)
+		if err != nil {
+			return nil, err
+		}
+		approval := Approval(c.Path, version)
+		isAllowed := worktree.MatchesAny(w.Task.MayChange, c.Path) || slices.Contains(w.Record.Approved, approval)
+		if isAllowed || w.Record.Undo && !isHooks {
+			continue
+		}
+		paths, approvals = append(paths, c.Path), append(approvals, approval)
+		byHooks = byHooks || isHooks
+	}
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	return Find(store.Protected, "it changes the protected "+text.List(paths), paths...), nil
+	f := Find(store.Protected, "it changes the protected "+text.List(paths), paths...)
+	f.Approvals = approvals
+	if byHooks {
+		f.Reason = "your commit hooks, run on its work, change the protected " + text.List(paths)
+		f.Evidence, err = hooksPatch(ctx, w, paths)
+	}
+	return f, err
 }
 
-// Protected picks the changes that need a person's consent.
-func Protected(c config.Config, changes []git.Change) (protected []git.Change) {
-	patterns := slices.Concat(c.ProtectedPaths, c.Copy)
-	for _, change := range changes {
-		if ChangesSubmodules(change) || worktree.MatchesAny(patterns, change.Path) {
-			protected = append(protected, change)
+// versionToApprove is the work's own version of a changed path, so that an approval outlasts a merge with newer work.
+// If hooks have changed the path, it is theirs.
+func versionToApprove(w Work, c git.Change) (version git.Entry, isHooks bool, err error) {
+	if w.Unhooked != "" {
+		before, err := w.Repo.Lookup(w.Unhooked, c.Path)
+		if before != c.New || err != nil {
+			return c.New, true, err
 		}
 	}
-	return protected
+	version, err = w.Repo.Lookup(w.Record.Work, c.Path)
+	return cmp.Or(version, c.New), false, err // the merge may have followed a rename
 }
 
-// ChangesSubmodules reports whether a change is to a submodule, or to where they come from.
-func ChangesSubmodules(c git.Change) bool {
-	isSubmodule := c.Old.Mode == git.ModeSubmodule || c.New.Mode == git.ModeSubmodule
-	return isSubmodule || worktree.Matches(".gitmodules", c.Path)
+// hooksPatch shows what hooks did to some paths, which a person can see on no branch.
+func hooksPatch(ctx context.Context, w Work, paths []string) (string, error) {
+	const mostPaths = 100
+	diff := []string{"--literal-pathspecs", "diff-tree", "-r", "--patch", w.Unhooked, w.Tree, "--"}
+	patch, err := w.Repo.Run(ctx, append(diff, paths[:min(len(paths), mostPaths)]...)...)
+	return text.Head(text.Redact(patch), 8<<10), err
 }
 
-// Approval is how a record notes that a person accepted the work's version of a path, and no later one.
+// Approval is how a record notes that a person accepted one version of a path, and no later one.
 func Approval(name string, e git.Entry) string { return e.ID + " " + name }
-
-// isApproved says no if the path cannot be read, so that a person is asked.
-func isApproved(w Work, name string) bool {
-	entry, err := w.Repo.Lookup(w.Record.Work, name)
-	return err == nil && slices.Contains(w.Record.Approved, Approval(name, entry))
-}

@@ -76,6 +76,7 @@ func workOf(t *testing.T, repo *git.Repo, before, after files) Work {
 		t.Fatal(err)
 	}
 	w.Changes, w.Pool = changes, pool
+	w.Onto, w.Tree = w.Record.Fork, w.Record.Work
 	return w
 }
 

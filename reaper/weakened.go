@@ -42,7 +42,8 @@ func (f *Finding) With(tests *Finding) *Finding {
 	}
 	both := *f
 	both.Reason += ", and " + tests.Reason
-	both.Tests, both.Evidence = tests.Tests, tests.Evidence
+	both.Tests = tests.Tests
+	both.Evidence = strings.TrimPrefix(f.Evidence+"\n"+tests.Evidence, "\n")
 	return &both
 }
 

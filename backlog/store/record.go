@@ -70,6 +70,7 @@ type Standing struct {
 	Files    []string      `json:"files,omitempty"`    // in conflict, protected or in the way
 	Hung     string        `json:"hung,omitempty"`     // the check that timed out
 	Against  string        `json:"against,omitempty"`  // the commit on which the verdict was reached
+	Wants    []string      `json:"wants,omitempty"`    // what `approve` would add to Approved
 }
 
 // Output is what a task's sessions have made so far.

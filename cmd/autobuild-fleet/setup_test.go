@@ -126,7 +126,7 @@ func TestFilesThatDoNotTravelAreRefused(t *testing.T) {
 
 	tools.Path(t, "git-lfs")
 	f.Worker("w")
-	f.contains(f.Run(3, "run", "--set", "protected_paths=[]"), "uses Git LFS")
+	f.contains(f.Run(3, "run"), "uses Git LFS")
 	f.Expect("a=queued")
 	if f.Git("cat-file", "blob", "autobuild/a:big.bin") != "content" {
 		t.Error("the file's content stayed on the worker")

@@ -44,7 +44,7 @@ func TestRealClaudeVerifies(t *testing.T) {
 				map[string]any{"number": 1, "met": true, "evidence": "add.sh is there"},
 			}}), done)(r)
 	}, "claude")
-	w.Config("verifier: true", "protected_paths: [GOAL.md]")
+	w.Config("verifier: true", "protected_paths: [!CLAUDE.md, !.claude]")
 	w.Write("tasks/add.md", `# Add
 
 ## Acceptance criteria

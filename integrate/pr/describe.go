@@ -2,6 +2,7 @@ package pr
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -19,11 +20,11 @@ type description struct {
 	story string // written once, and then for people to edit
 }
 
-func (s *syncRound) describe(w *trackedPR) (description, error) {
+func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, error) {
 	r := w.record
 	const parts, headingRoom, markRoom = 4, 200, 300
 	share := s.forge.BodyLimit()/parts - headingRoom
-	facts, err := s.listFacts(w)
+	facts, err := s.listFacts(ctx, w)
 	if err != nil {
 		return description{}, err
 	}
@@ -57,9 +58,9 @@ func (s *syncRound) tellStory(w *trackedPR, share int) (string, error) {
 }
 
 // listFacts lists what autobuild itself knows of the work.
-func (s *syncRound) listFacts(w *trackedPR) (string, error) {
+func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error) {
 	r := w.record
-	protected, err := s.protectedPaths(w)
+	protected, err := s.protectedPaths(ctx, w)
 	if err != nil {
 		return "", err
 	}
@@ -102,10 +103,10 @@ func (s *syncRound) listFacts(w *trackedPR) (string, error) {
 }
 
 // protectedPaths lists those that the work changes.
-func (s *syncRound) protectedPaths(w *trackedPR) ([]string, error) {
-	changes, err := s.p.Changes(w.record.Fork, w.record.Work)
+func (s *syncRound) protectedPaths(ctx context.Context, w *trackedPR) ([]string, error) {
+	changes, err := s.p.ProtectedChanges(ctx, w.record.Fork, w.record.Work)
 	if err != nil {
 		return nil, err
 	}
-	return git.Paths(reaper.Protected(s.p.Config, changes)), nil
+	return git.Paths(changes), nil
 }

@@ -80,7 +80,7 @@ func (s *syncRound) endedUnrecorded(ctx context.Context, r *store.Record) (forge
 func (s *syncRound) openOrEdit(ctx context.Context, w *trackedPR) (forge.PR, error) {
 	r, pr := w.record, w.pr
 	isNew := r.PR.Number == 0
-	d, err := s.describe(w)
+	d, err := s.describe(ctx, w)
 	if err != nil {
 		return pr, err
 	}

@@ -99,16 +99,24 @@ func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Rec
 		f.Evidence = text.Head(m.Messages, 4<<10)
 		return nil, f
 	}
-	changes, err := q.p.Repo.Diff(onto, tree)
-	if err != nil {
+	if err := q.inspect(ctx, reaper.Work{Task: task, Record: r, Onto: onto, Tree: tree}); err != nil {
 		return nil, err
 	}
-	work := reaper.Work{Task: task, Record: r, Changes: changes, Config: q.p.Config, Repo: q.p.Repo, Pool: q.p.Pool}
-	finding, err := reaper.Inspect(ctx, q.Gates, work)
-	if finding != nil {
-		return nil, finding
+	return &merged{task: task, onto: onto, gitTree: m.Tree, tree: tree}, nil
+}
+
+// inspect puts a tree through the gates. A *reaper.Finding says why it may not land.
+func (q *Queue) inspect(ctx context.Context, w reaper.Work) (err error) {
+	w.Config, w.Repo, w.Pool = q.p.Config, q.p.Repo, q.p.Pool
+	w.Changes, err = q.p.Changes(w.Onto, w.Tree)
+	if err != nil {
+		return err
 	}
-	return &merged{task: task, onto: onto, gitTree: m.Tree, tree: tree}, err
+	finding, err := reaper.Inspect(ctx, q.Gates, w)
+	if finding != nil {
+		return finding
+	}
+	return err
 }
 
 // candidate builds the commit that delivers r's work on onto, with the task stamped and its follow-ups filed.
@@ -148,7 +156,12 @@ func (q *Queue) candidate(
 		}
 	}
 	if len(q.hooks) > 0 {
+		stamped := commit.Tree
 		commit, err = q.runHooks(ctx, commit, onto, r)
+		if err != nil {
+			return nil, err
+		}
+		commit.Tree, err = q.inspectHooked(ctx, m, r, stamped, commit.Tree)
 		if err != nil {
 			return nil, err
 		}

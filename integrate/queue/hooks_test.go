@@ -14,7 +14,7 @@ func rehearseWith(t *testing.T, hook string) error {
 	t.Helper()
 	p := projecttest.New(t, nil)
 	gittest.Must(t, os.MkdirAll(p.Repo.Path("hooks"), 0o777))
-	gittest.Must(t, os.WriteFile(p.Repo.Path("hooks", preCommit), []byte("#!/bin/sh\n"+hook), 0o777))
+	gittest.Must(t, os.WriteFile(p.Repo.Path("hooks", "pre-commit"), []byte("#!/bin/sh\n"+hook), 0o777))
 	return RehearseCommit(t.Context(), p, gittest.Run(t, p.Repo, "rev-parse", "HEAD"))
 }
 

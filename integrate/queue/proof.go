@@ -10,6 +10,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/reaper"
 	"autobuild/reaper/proof"
+	"autobuild/reaper/protected"
 )
 
 // proofOf asks for the proof of the entry at, and of those ahead of it.
@@ -82,7 +83,7 @@ func (q *Queue) holdForProof(l *lane, e *entry, f *reaper.Finding) (held bool, e
 		return false, nil
 	}
 	changes, err := q.p.Repo.Diff(r.Fork, r.Work)
-	if err != nil || slices.ContainsFunc(changes, reaper.ChangesSubmodules) { // nothing is fetched without consent
+	if err != nil || slices.ContainsFunc(changes, protected.ChangesSubmodules) { // nothing is fetched without consent
 		return false, err
 	}
 	// It will not land from here, so the work is proved as its session left it, with no merge.

@@ -110,7 +110,7 @@ func (q *Queue) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer q.running.Wait()
 	defer cancel()
-	hooks, err := commitHooks(ctx, q.p.Repo)
+	hooks, err := q.p.Pool.Hooks(ctx, reaper.CommitHooks...)
 	if err != nil {
 		return err
 	}

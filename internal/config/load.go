@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"path"
 
 	"autobuild/internal/text"
 )
@@ -26,9 +25,6 @@ func Default() Config {
 // resolve fills in the settings whose default is another's value.
 func (c *Config) resolve() {
 	c.MaxParallelChecks = cmp.Or(c.MaxParallelChecks, c.MaxParallel)
-	if inside(c.SandboxDockerfile) { // it is built outside any sandbox
-		c.ProtectedPaths = append(c.ProtectedPaths, path.Clean(c.SandboxDockerfile))
-	}
 }
 
 // Loaded is a checked Config that knows where its values came from.
@@ -69,6 +65,11 @@ func (l *Loaded) Entries() (entries []Entry) {
 
 // Origin says where a key's value came from: OriginDefault, OriginSet or "file:line".
 func (l *Loaded) Origin(key string) string { return l.origins[key].String() }
+
+// ProblemWith makes a problem at the place where a key's value came from.
+func (l *Loaded) ProblemWith(key, message, fix string) Problem {
+	return l.origins[key].problem(message, fix)
+}
 
 // origin is a line of a file or, with no line, OriginSet.
 type origin struct {

@@ -27,7 +27,7 @@ func TestDefaults(t *testing.T) {
 		d.BaseBranch, d.Integration, d.CommitMessage, d.MaxParallelChecks, d.VerifyChecks,
 		len(d.ProtectedPaths), d.AllowedTools,
 	}
-	want := []any{"main", ModePR, "{title}", 3, true, 6, []string{"Edit", "Write", "Read"}}
+	want := []any{"main", ModePR, "{title}", 3, true, 0, []string{"Edit", "Write", "Read"}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", d)
 	}
@@ -71,7 +71,6 @@ func TestAsPeopleWrite(t *testing.T) {
 	want.MaxParallelChecks = 10
 	want.Checks = []string{"true"}
 	want.Copy = []string{".env", "a b"}
-	want.ProtectedPaths = nil
 	want.RunBudgetUSD = 2.5
 	const clean = "integration: auto-merge\npush: true\nmax_parallel: 10\nchecks: [true]\ncopy: [.env, a b]\n" +
 		"protected_paths: []\nrun_budget_usd: 2.5\n"
@@ -267,5 +266,17 @@ func TestProblemsAreTyped(t *testing.T) {
 	}
 	if got, _ := errors.AsType[Problems](err); !slices.Equal(got, want) {
 		t.Errorf("got %#v", err)
+	}
+}
+
+func TestAnExceptionNeedsNoQuotes(t *testing.T) {
+	want := []string{"a", "!.envrc"}
+	for _, file := range []string{
+		"protected_paths: [a, !.envrc]", "protected_paths: a, !.envrc", "protected_paths:\n  - a\n  - !.envrc # why",
+		"protected_paths:\n  - &first a\n  - !.envrc\n", "{protected_paths: [a, !.envrc ]}",
+	} {
+		if got := load(t, file).ProtectedPaths; !slices.Equal(got, want) {
+			t.Errorf("%q gives %q", file, got)
+		}
 	}
 }

@@ -116,10 +116,9 @@ var specs = []spec{
 		help: "Ignored files to copy from your checkout into each worktree.",
 	},
 	{
-		key:    "protected_paths",
-		preset: "GOAL.md, CLAUDE.md, AGENTS.md, .autobuild/, .claude/, .github/workflows/",
-		commas: true,
-		help:   "Paths that a task may change only with your approval or its own may_change.",
+		key: "protected_paths", commas: true,
+		help: "Paths that a task may change only with your approval or its own may_change, " +
+			"besides the built-in ones. An entry that starts with ! takes one away.",
 	},
 	{
 		key: "test_paths", commas: true,

@@ -2,6 +2,8 @@ package control
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -28,7 +30,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		// Consent covers only what the person was told of.
 		switch r.Cause {
 		case store.Protected:
-			paths, err = approveProtected(p, r)
+			paths, err = approveProtected(ctx, p, r)
 			if err != nil {
 				return err
 			}
@@ -57,18 +59,27 @@ func canApprove(row status.Row) bool {
 	return row.State.Failed() || row.Record.Hold
 }
 
-// approveProtected accepts each change that the work makes to a protected path, and returns the paths.
-func approveProtected(p *workspace.Project, r *store.Record) ([]string, error) {
-	changes, err := p.Changes(r.Fork, r.Work)
+// approveProtected accepts each change that the work makes to a protected path, and those that the gate found on its
+// way to base, such as a hook's. It returns the paths.
+func approveProtected(ctx context.Context, p *workspace.Project, r *store.Record) ([]string, error) {
+	changes, err := p.ProtectedChanges(ctx, r.Fork, r.Work)
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, c := range reaper.Protected(p.Config, changes) {
-		paths = append(paths, c.Path)
-		r.Approved = append(r.Approved, reaper.Approval(c.Path, c.New))
+	approvals := slices.Clone(r.Wants)
+	for _, c := range changes {
+		approvals = append(approvals, reaper.Approval(c.Path, c.New))
 	}
-	return paths, nil
+	var paths []string
+	for _, approval := range approvals {
+		_, name, _ := strings.Cut(approval, " ")
+		paths = append(paths, name)
+		if !slices.Contains(r.Approved, approval) {
+			r.Approved = append(r.Approved, approval)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
 }
 
 // overruleVerifier marks the work as approved, and keeps what the verifier has said of it.

@@ -138,6 +138,7 @@ type Repo struct {
 	reader   server
 	updater  server
 	trees    treeCache
+	links    linkCache
 }
 
 func baseEnv() []string {

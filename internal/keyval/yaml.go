@@ -64,7 +64,20 @@ func parse(text string) (*yaml.Node, error) {
 	if len(doc.Content) == 0 {
 		return nil, errNotOne
 	}
+	untag(doc.Content[0])
 	return doc.Content[0], nil
+}
+
+// untag reads an unquoted !word as text, as the rest of this package does. To YAML it is a tag with no value.
+func untag(node *yaml.Node) {
+	isOwnTag := strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!")
+	if node.Kind == yaml.ScalarNode && isOwnTag {
+		node.SetString(strings.TrimSpace(node.Tag + " " + node.Value))
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, inner := range node.Content {
+		untag(inner)
+	}
 }
 
 // yamlText reads a quoted or block scalar.

@@ -93,7 +93,10 @@ func (p *Project) Configure(ctx context.Context, overrides []string) error {
 	for _, warning := range p.Settings.TypedWarnings() {
 		p.warn(warning)
 	}
-	return p.Use(ctx, p.Settings.Config)
+	if err := p.Use(ctx, p.Settings.Config); err != nil {
+		return err
+	}
+	return p.warnOfIdleExceptions(ctx)
 }
 
 func (p *Project) warn(warning config.Problem) {

@@ -6,6 +6,8 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate"
+	"autobuild/internal/git"
 	"autobuild/internal/keyval"
 	"autobuild/reaper"
 	"autobuild/session/prompt"
@@ -42,7 +44,11 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 	if err != nil {
 		return q, nil, err
 	}
-	commit, diff, err := ReviewCopy(ctx, g.p, w.Record.Fork, w.Record.Work)
+	work, err := afterHooks(ctx, w)
+	if err != nil {
+		return q, nil, err
+	}
+	commit, diff, err := ReviewCopy(ctx, g.p, w.Record.Fork, work)
 	if err != nil {
 		return q, nil, err
 	}
@@ -68,6 +74,24 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
 	return q, list, nil
+}
+
+// afterHooks is the work as the user's commit hooks will leave it. If they refuse it, the merge queue will say so.
+func afterHooks(ctx context.Context, w reaper.Work) (commit string, err error) {
+	hooks, err := w.Pool.Hooks(ctx, reaper.CommitHooks...)
+	if len(hooks) == 0 || err != nil {
+		return w.Record.Work, err
+	}
+	c, err := w.Repo.ReadCommit(w.Record.Work)
+	if err != nil {
+		return "", err
+	}
+	message := integrate.Message(w.Config, w.Task, false)
+	staged := git.Commit{Tree: c.Tree, Parents: []string{w.Record.Fork}, Message: message}
+	if _, err := reaper.ApplyHooks(ctx, w.Pool, hooks, &staged, ""); err != nil {
+		return "", err
+	}
+	return w.Repo.WriteCommit(staged)
 }
 
 func promptData(t *backlog.Task, criteria, checks, notes []string) map[string]any {

@@ -11,6 +11,7 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/keyval"
+	"autobuild/reaper/protected"
 	"autobuild/session"
 	"autobuild/session/prompt"
 	"autobuild/session/worktree"
@@ -50,7 +51,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		"Checks":       checks,
 		"Record":       a.record,
 		"Brief":        brief,
-		"Protected":    spec.Config.ProtectedPaths,
+		"Protected":    slices.Concat(protected.BuiltIn(), spec.Config.ProtectedPaths),
 		"Conflicts":    conflicts[:min(len(conflicts), listed)],
 		"Builds":       spec.Builds[:min(len(spec.Builds), listed)],
 		"RedBase":      spec.RedBase,

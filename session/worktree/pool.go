@@ -62,6 +62,9 @@ func (p *Pool) Sandbox() sandbox.Sandbox {
 	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir}
 }
 
+// Repo is the repository whose worktrees these are.
+func (p *Pool) Repo() *git.Repo { return p.store.Repo }
+
 // Config is the settings that the pool was made with.
 func (p *Pool) Config() config.Config { return p.config }
 

@@ -27,6 +27,7 @@ func TestWhichGitSettingsAWorktreeGets(t *testing.T) {
 	} {
 		var got gitSettings
 		got.add(tt.scope, tt.entry, "/home/u")
+		got.all = nil
 		if !reflect.DeepEqual(got, tt.want) {
 			t.Errorf("%s %q: got %+v, want %+v", tt.scope, tt.entry, got, tt.want)
 		}
