@@ -149,12 +149,13 @@ linters:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
             *worktree, *store,
-            &backlog "!${base-path}/{backlog,internal/git,reaper/testfiles}/**",
+            &backlog "!${base-path}/{backlog,internal/git,reaper/testfiles,reaper/secretscan}/**",
           ]
           deny:
             - { pkg: autobuild/backlog, desc: *higher }
             - { pkg: autobuild/internal/git, desc: *higher }
             - { pkg: autobuild/reaper/testfiles, desc: *higher }
+            - { pkg: autobuild/reaper/secretscan, desc: *higher }
 
   exclusions:
     presets:

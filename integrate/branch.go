@@ -53,6 +53,9 @@ func (s Branch) Parents(ctx context.Context, m Merge) ([]string, error) {
 		}
 	}
 	work, err := m.work(ctx)
+	if err == nil && m.Tainted {
+		work, err = s.flatten(ctx, m)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +66,25 @@ func (s Branch) Parents(ctx context.Context, m Merge) ([]string, error) {
 	message := "Merge " + r.Base + " into " + r.Branch() + "\n"
 	work, err = CommitAsUser(ctx, m.Author, git.Commit{Tree: m.Tree, Parents: []string{work, m.Onto}, Message: message})
 	return []string{work}, err
+}
+
+// flatten makes one commit of all that has been done since the last push, for a branch that is only added to.
+// Its tree is the one that the gates have seen.
+func (s Branch) flatten(ctx context.Context, m Merge) (string, error) {
+	r, repo := m.Record, s.Project.Repo
+	commit := git.Commit{Tree: m.Tree, Parents: []string{m.Onto}}
+	commit.Message = Subject(s.Project.Config, r.Task, "Update "+r.Branch())
+	followsPush, pushErr := repo.Contains(ctx, r.Work, r.PR.Pushed)
+	upToDate, ontoErr := repo.Contains(ctx, r.PR.Pushed, m.Onto)
+	switch {
+	case pushErr != nil || ontoErr != nil:
+		return "", errors.Join(pushErr, ontoErr)
+	case followsPush && upToDate:
+		commit.Parents = []string{r.PR.Pushed}
+	case followsPush:
+		commit.Parents = []string{r.PR.Pushed, m.Onto}
+	}
+	return CommitAsUser(ctx, m.Author, commit)
 }
 
 // Deliver implements Strategy. Its lanes are not shared, so it is given one candidate.

@@ -63,7 +63,7 @@ func haltIfRefused(err error) error {
 // mustSquash reports whether the work's own commits must be left out. forkIsInBase spares asking git, if that is known.
 func (m Merge) mustSquash(ctx context.Context, p *workspace.Project, forkIsInBase bool) (bool, error) {
 	r := m.Record
-	if r.Undo || r.Squash || p.Config.MergeStyle == "squash" {
+	if r.Undo || r.Squash || m.Tainted || p.Config.MergeStyle == "squash" {
 		return true, nil
 	}
 	if r.Fork == "" || forkIsInBase {

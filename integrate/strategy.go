@@ -35,6 +35,8 @@ type Merge struct {
 	Onto   string
 	Tree   string
 	Author git.Author
+	// Tainted says that the work's own commits hold a secret, and so must be left out.
+	Tainted bool
 }
 
 // Candidate is the commit that would deliver a task.

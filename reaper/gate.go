@@ -46,7 +46,7 @@ type Work struct {
 // CandidateGates lists the gates that look at every merge that the queue makes, so they must be fast.
 // They are asked in order, and the first finding wins.
 func CandidateGates() []Gate {
-	return []Gate{diffGate{}, sizeGate{}, markerGate{}, linkGate{}, protectedGate{}}
+	return []Gate{diffGate{}, sizeGate{}, secretGate{}, markerGate{}, linkGate{}, protectedGate{}}
 }
 
 // Inspect puts work through gates, and returns the first finding.

@@ -77,6 +77,10 @@ var policies = map[store.Cause]Policy{
 	store.LeftOut:          {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
 	store.TooLarge:         {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
 	store.TestsWeakened:    {Spends: TestRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
+	store.KeyShaped:        {Spends: KeyRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
+
+	// No approval lets this through, and the person may want a new key.
+	store.Credential: {Spends: KeyRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce},
 
 	// No further session would help.
 	store.GaveUp:     {Otherwise: backlog.StateBlocked},
@@ -133,6 +137,7 @@ const (
 	Repairs
 	RedRepairs  // repairs on a base that fails the checks by itself
 	TestRepairs // the one for work that weakens base's tests
+	KeyRepairs  // the one for work that holds a secret
 	Conflicts
 	Rounds // sessions that a pull request's checks or reviews ask for
 	Timeouts
@@ -152,6 +157,8 @@ func (a Allowance) counter(used *store.Used, c config.Config) (count *int, limit
 		return &used.RedRepairs, c.MaxRepairs
 	case TestRepairs:
 		return &used.TestRepairs, min(1, c.MaxRepairs)
+	case KeyRepairs:
+		return &used.KeyRepairs, min(1, c.MaxRepairs)
 	case Conflicts:
 		return &used.Conflicts, maxConflicts
 	case Rounds:

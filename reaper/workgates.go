@@ -46,11 +46,22 @@ func (g WorkGates) Remember(gate Gate, r *store.Record, f *Finding) {
 func (g WorkGates) Stopping(r *store.Record) (Gate, *Finding) {
 	for _, gate := range g.gates {
 		f, decided := g.recall(gate, r)
-		if f != nil || !decided {
+		if f != nil {
 			return gate, f
+		}
+		if !decided {
+			return g.screened(gate, r)
 		}
 	}
 	return nil, nil
+}
+
+// screened puts the secret gate before one that has yet to look, so that no model is sent a secret.
+func (g WorkGates) screened(gate Gate, r *store.Record) (Gate, *Finding) {
+	if f, decided := g.recall(secretGate{}, r); f != nil || !decided {
+		return secretGate{}, f
+	}
+	return gate, nil
 }
 
 func (g WorkGates) recall(gate Gate, r *store.Record) (f *Finding, decided bool) {

@@ -21,13 +21,17 @@ func TestWorkPassesTheGatesInTurn(t *testing.T) {
 			t.Errorf("%s it stops at %v, for %v", when, gate, f)
 		}
 	}
-	expect("at first", free, nil)
+	expect("at first", secretGate{}, nil)
+
+	g.Remember(secretGate{}, r, nil)
+	expect("with no secret", free, nil)
 
 	rejection := Find(store.ChecksFailed, "no")
 	g.Remember(free, r, rejection)
 	expect("once rejected", free, rejection)
 
 	r.Work = "repaired"
+	g.Remember(secretGate{}, r, nil)
 	expect("after a repair", free, nil)
 
 	g.Remember(free, r, nil)

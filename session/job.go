@@ -136,6 +136,8 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 	}
 	cmd.Stdin = prompt
 
+	j.followLogin()
+	defer maskFiles(j.Request.SessionDir)
 	stream := j.Agent.NewStream()
 	trajectory := startTrajectory(j.Agent, stream, j.Request.SessionDir, j.Prompt, time.Now)
 	end, err := j.watch(ctx, cmd, stream)
@@ -154,6 +156,7 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 // Logs are disposable, so it makes do with what it can read.
 func Recover(a *agent.Agent, dir string) Ending {
 	end := Ending{Cut: store.Died, Problem: "its runner died"}
+	maskFiles(dir)
 	log, err := worktree.ReadLog(filepath.Join(dir, StreamFile))
 	if err != nil {
 		return end

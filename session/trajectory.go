@@ -143,7 +143,7 @@ func (t *trajectory) flush() {
 		return
 	}
 	s.ID = t.steps + 1
-	s.Message = strings.Join(s.said, "\n\n")
+	s.Message = text.Redact(strings.Join(s.said, "\n\n")) // the stream may have had a secret in several events
 	data, err := json.Marshal(s)
 	if err != nil {
 		return

@@ -31,6 +31,8 @@ const (
 	Conflict     Cause = "conflict"
 	Protected    Cause = "protected-path"
 	TooLarge     Cause = "too-large"
+	Credential   Cause = "credential"
+	KeyShaped    Cause = "key-shaped"
 	TextChanged  Cause = "task-changed"
 	Withdrawn    Cause = "task-withdrawn"
 	Leak         Cause = "leak"

@@ -113,7 +113,7 @@ const AskedPrefix = "A session asked: "
 // Steering is what people have asked for.
 type Steering struct {
 	Notes    []string `json:"notes,omitempty"`    // from people, for every later session
-	Approved []string `json:"approved,omitempty"` // protected changes that a person accepted, as "BLOB PATH"
+	Approved []string `json:"approved,omitempty"` // what a person accepted, such as a protected change as "BLOB PATH"
 	Hold     bool     `json:"hold,omitempty"`     // a person stopped it
 	Undo     bool     `json:"undo,omitempty"`     // Work reverts the task
 }
@@ -187,6 +187,7 @@ type Used struct {
 	Repairs     int     `json:"repairs,omitempty"`
 	RedRepairs  int     `json:"red_repairs,omitempty"`  // repairs on a red base, counted apart
 	TestRepairs int     `json:"test_repairs,omitempty"` // repairs of work that weakened base's tests
+	KeyRepairs  int     `json:"key_repairs,omitempty"`  // repairs of work that held a secret
 	Early       int     `json:"early,omitempty"`        // sessions in a row that failed before a tool call
 	Rounds      int     `json:"rounds,omitempty"`       // sessions that a pull request's checks or reviews asked for
 	Timeouts    int     `json:"timeouts,omitempty"`

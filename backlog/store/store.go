@@ -216,6 +216,8 @@ func (r *Record) after(latest []*Record, kind Kind) (next Record, newest string)
 	next.Reason = text.Redact(r.Reason)
 	next.Evidence = text.Redact(r.Evidence)
 	next.Summary = text.Redact(r.Summary)
+	next.Files = redactAll(r.Files)
+	next.Leftovers = redactAll(r.Leftovers)
 	next.Bases = map[string]string{}
 	next.Others = nil
 	for _, last := range latest {
@@ -229,6 +231,14 @@ func (r *Record) after(latest []*Record, kind Kind) (next Record, newest string)
 		}
 	}
 	return next, newest
+}
+
+func redactAll(names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		names[i] = text.Redact(name)
+	}
+	return names
 }
 
 func (s Store) writeRecord(r Record, previous string) (string, error) {

@@ -334,3 +334,19 @@ func TestSupervisorKilledAtEachStep(t *testing.T) {
 		t.Errorf("want one session each, got %v", f.Starts())
 	}
 }
+
+func TestWorkersCredentialDoesNotTravel(t *testing.T) {
+	t.Parallel()
+	const token = "Vq3" + "madeUp8Lw2Rz6Tn"
+	f := newFleet(t, "checks: ['true']")
+	f.Task("a", `write a; if [ $N = 1 ]; then env >debug.txt; else rm debug.txt; fi`)
+	f.Commit()
+	supervisors := f.Env
+	f.Env = append(slices.Clone(supervisors), "WORKERS_TOKEN="+token)
+	f.Worker("w")
+	f.Env = supervisors
+	f.contains(f.Run(0, "run"), "the value of WORKERS_TOKEN into debug.txt")
+	if strings.Contains(f.onRemote("cat-file", "--batch-all-objects", "--batch"), token) {
+		t.Error("the token is on the remote")
+	}
+}

@@ -37,7 +37,7 @@ func (c *reportCmd) Run(a *app) error {
 	case c.JSON:
 		return a.ui.JSON(r)
 	case c.Format == "html":
-		return r.HTML(a.ui.Out)
+		return a.ui.Masked(r.HTML)
 	case c.Format == "markdown":
 		a.ui.Say("%s", r.Markdown())
 	default:

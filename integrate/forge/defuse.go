@@ -19,6 +19,7 @@ var triggers = sync.OnceValue(func() *regexp.Regexp {
 // too, since a body can become a commit message.
 func breakTriggers(s string) string {
 	const space = "\u200b"
+	s = text.Redact(s) // first, since a secret with such a space in it would not be found
 	s = strings.NewReplacer("@", "@"+space, "<", "<"+space).Replace(s)
 	for triggers().MatchString(s) { // they can overlap
 		s = triggers().ReplaceAllStringFunc(s, func(match string) string { return match[:1] + space + match[1:] })

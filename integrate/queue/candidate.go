@@ -141,6 +141,11 @@ func (q *Queue) candidate(
 		return nil, err
 	}
 	merge := integrate.Merge{Record: r, Base: base.Base, Onto: onto, Tree: m.tree, Author: q.author}
+	work := reaper.Work{Task: m.task, Record: r, Repo: q.p.Repo, Onto: onto}
+	merge.Tainted, err = reaper.SecretInHistory(ctx, work)
+	if err != nil {
+		return nil, err
+	}
 	commit.Parents, err = q.Strategy.Parents(ctx, merge)
 	if err != nil {
 		return nil, err

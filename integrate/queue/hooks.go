@@ -9,6 +9,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/integrate"
 	"autobuild/internal/git"
+	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
@@ -32,7 +33,7 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 		return c, q.explainRefusal(ctx, refused, onto)
 	}
 	c.Tree = staged.Tree
-	c.Message = keepTrailer(c.Message, staged.Message)
+	c.Message = keepTrailer(c.Message, text.Redact(staged.Message))
 	return c, nil
 }
 

@@ -13,14 +13,18 @@ import (
 	"autobuild/reaper"
 )
 
+const credentialAdvice = "%s, and no approval lets that through\n" +
+	"take it out in a commit on the branch %s and approve again, or type: autobuild retry %s"
+
 // Approve sends a task's work to the checks as it is, with any commits that a
-// person added to its branch, past the verifier. It returns the protected paths that it accepts.
+// person added to its branch, past the verifier. It returns the paths that it accepts.
 func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths []string, err error) {
 	if !canApprove(row) {
 		return nil, wrongState(row, "approve")
 	}
 	err = change(p, row, func(r *store.Record) (err error) {
 		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
+		judged := r.Work
 		if _, err := p.TakeBranch(ctx, r); err != nil {
 			return err
 		}
@@ -36,6 +40,13 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 			}
 		case store.TooLarge:
 			r.Approved = append(r.Approved, reaper.SizeApproval(r))
+		case store.KeyShaped:
+			paths = r.Files
+			r.Approved = append(r.Approved, r.Wants...)
+		case store.Credential:
+			if r.Work == judged {
+				return workspace.Refuse(credentialAdvice, r.Reason, r.Branch(), text.Quote(row.ID))
+			}
 		}
 		r.LeaveClosedPR()
 		r.Set(backlog.StateQueued, store.Complete, "")

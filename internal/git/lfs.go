@@ -1,7 +1,10 @@
 package git
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 )
@@ -27,4 +30,22 @@ func (r *Repo) PushLFS(ctx context.Context, remote, commit string) error {
 	}
 	_, err = r.Run(ctx, "lfs", "push", remote, commit)
 	return err
+}
+
+// LFSFile is the path of what a blob stands for, if it is a pointer of Git LFS and we have that. Otherwise it is "".
+func (r *Repo) LFSFile(blob []byte) string {
+	const largestPointer = 1024
+	if len(blob) > largestPointer || !bytes.HasPrefix(blob, []byte("version https://git-lfs.")) {
+		return ""
+	}
+	_, rest, _ := strings.Cut(string(blob), "\noid sha256:")
+	id, _, _ := strings.Cut(rest, "\n")
+	if sum, err := hex.DecodeString(id); err != nil || len(sum) != sha256.Size {
+		return ""
+	}
+	path := r.Path("lfs", "objects", id[:2], id[2:4], id)
+	if !Exists(path) {
+		return ""
+	}
+	return path
 }

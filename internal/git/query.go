@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"strings"
 
 	"autobuild/internal/proc"
 )
@@ -55,4 +56,17 @@ func (c Checkout) CurrentBranch(ctx context.Context) (string, error) {
 func (c Checkout) Ignores(ctx context.Context, path string) (bool, error) {
 	match, err := c.query(ctx, exitNone, "check-ignore", "--", path)
 	return match != "", err
+}
+
+// FilesWith lists the files of a commit that hold any of some strings, which reach git only through its input.
+func (r *Repo) FilesWith(ctx context.Context, commit string, wanted []string) (names []string, err error) {
+	out, err := r.Feed(ctx, strings.NewReader(strings.Join(wanted, "\n")+"\n"),
+		"grep", "--files-with-matches", "--null", "--fixed-strings", "--no-color", "-f", "-", commit, "--")
+	if proc.ExitCode(err) == exitNone {
+		return nil, nil
+	}
+	for _, name := range Fields(out) {
+		names = append(names, strings.TrimPrefix(name, commit+":"))
+	}
+	return names, err
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"autobuild/internal/text"
+	"autobuild/internal/secret"
 )
 
 // Capture is a pipe for the output of commands, and of whatever they leave
@@ -36,7 +36,7 @@ func NewCapture(to ...io.Writer) (*Capture, error) {
 	c := &Capture{File: writer, reader: reader, drained: make(chan struct{})}
 	go func() {
 		defer close(c.drained)
-		out := &text.Redactor{To: fanOut(to)}
+		out := secret.Masking(fanOut(to))
 		_, _ = io.Copy(out, reader) // only the deadline that Finish sets can fail it
 		_ = out.Close()
 	}()

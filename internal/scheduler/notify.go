@@ -33,7 +33,7 @@ func Notify(ctx context.Context, p *workspace.Project, events event.Sink, kind, 
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	message = text.Head(text.Plain(message), 4<<10)
+	message = text.Head(text.Plain(text.Redact(message)), 4<<10)
 	command := proc.Cmd{
 		Argv: []string{"sh", "-c", p.Config.NotifyCommand},
 		Dir:  p.Repo.Dir,

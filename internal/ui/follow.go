@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"autobuild/internal/secret"
 	"autobuild/session/worktree"
 )
 
@@ -16,12 +17,17 @@ type sessionLog struct {
 	name string
 	to   io.Writer
 	end  func() // passes on what to has held back
-	file *os.File
+
+	file   *os.File
+	masked *secret.Stream // before to: a log may date from when a secret was not known
 }
 
 // follow copies what is new in each log, in turn, until the session is no longer live.
 func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog) error {
 	const pause = 200 * time.Millisecond
+	for _, log := range logs {
+		log.masked = secret.Masking(log.to)
+	}
 	defer func() {
 		for _, log := range logs {
 			_ = log.file.Close()
@@ -34,6 +40,7 @@ func follow(dir string, live func() bool, out *bufio.Writer, logs ...*sessionLog
 				return err
 			}
 			if !more {
+				_ = log.masked.Close() // Flush returns the error of a write
 				log.end()
 			}
 		}
@@ -52,7 +59,7 @@ func (l *sessionLog) copyNew(dir string) error {
 	if l.file == nil {
 		return nil
 	}
-	_, err := io.Copy(l.to, l.file)
+	_, err := io.Copy(l.masked, l.file)
 	return err
 }
 

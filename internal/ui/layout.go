@@ -48,7 +48,7 @@ func aboutTask(task, message string) string {
 func after(dependencies []string) string { return suffix("after ", strings.Join(dependencies, ", ")) }
 
 // print prints a line that is already safe, and may be coloured.
-func (u *UI) print(line string) { _, _ = fmt.Fprintln(u.Out, line) }
+func (u *UI) print(line string) { _, _ = fmt.Fprintln(u.Out, text.Redact(line)) }
 
 func (u *UI) heading(title string) { u.print("\n" + u.paint(bold, title)) }
 
@@ -70,7 +70,7 @@ func (u *UI) command(label, command string) {
 func (u *UI) columns(rows [][]string) {
 	w := tabwriter.NewWriter(u.Out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+		_, _ = fmt.Fprintln(w, text.Redact(strings.Join(row, "\t")))
 	}
 	_ = w.Flush()
 }
@@ -106,7 +106,7 @@ func (u *UI) taskRows(indent string, rows []status.Row, noteOn func(status.Row) 
 		if note := noteOn(row); note != "" {
 			title = pad(title, titleWidth) + "  " + u.paint(faint, text.Line(text.Head(note, 300)))
 		}
-		_, _ = w.WriteString(indent + id + "  " + state + "  " + title + "\n")
+		_, _ = w.WriteString(indent + id + "  " + state + "  " + text.Redact(title) + "\n")
 	}
 	_ = w.Flush()
 }

@@ -157,7 +157,7 @@ func causeColour(cause store.Cause) ansi.Attr {
 		return cyan
 	case store.Complete:
 		return green
-	case store.Question, store.Protected, store.TestsWeakened:
+	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped:
 		return yellow
 	case store.Stopped:
 		return faint

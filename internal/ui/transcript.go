@@ -94,7 +94,7 @@ func (t *transcript) event(e agent.Event) {
 		indented := strings.ReplaceAll(s, "\n", "\n"+pad("", len(lead)))
 		t.put(sessionTitle, colour, lead+indented)
 	}
-	said := strings.TrimSpace(e.Text)
+	said := text.Redact(strings.TrimSpace(e.Text)) // the stream may have had a secret in several events
 	switch {
 	case e.Kind == agent.KindText:
 		put(plain, "", said)

@@ -5,6 +5,7 @@
 package ui
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	"autobuild/internal/secret"
 	"autobuild/internal/text"
 )
 
@@ -53,17 +55,25 @@ func (u *UI) Say(format string, args ...any) {
 
 // JSON prints a result for programs.
 func (u *UI) JSON(v any) error {
-	encoder := json.NewEncoder(u.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	return u.Masked(func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(v)
+	})
+}
+
+// Masked prints the results that write gives, with their secrets masked.
+func (u *UI) Masked(write func(io.Writer) error) error {
+	w := secret.Masking(u.Out)
+	return cmp.Or(write(w), w.Close())
 }
 
 // progress prints a line that is already safe to stderr, from any goroutine.
 func (u *UI) progress(line string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	_, _ = fmt.Fprintln(u.Err, line)
+	_, _ = fmt.Fprintln(u.Err, text.Redact(line))
 }
 
 // Warn prints a warning.
@@ -85,5 +95,5 @@ func (u *UI) Error(err error) {
 func (u *UI) Line(v any) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	_ = json.NewEncoder(u.Out).Encode(v)
+	_ = u.Masked(func(w io.Writer) error { return json.NewEncoder(w).Encode(v) })
 }

@@ -268,5 +268,8 @@ func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
 	saved.Work = cmp.Or(saved.Work, a.record.Work)
 	strays, err := a.strayFiles(ctx, saved.Work)
 	saved.LeftOut = append(saved.LeftOut, strays...)
-	return saved, err
+	if err != nil {
+		return saved, err
+	}
+	return a.withoutCredentials(ctx, saved)
 }

@@ -38,6 +38,9 @@ func (a *attempt) snapshot(ctx context.Context) {
 	saved, err := a.slot.Peek(ctx, a.forWorktree())
 	var fork string
 	if err == nil && saved.Work != "" {
+		saved, err = a.withoutCredentials(ctx, saved)
+	}
+	if err == nil && saved.Work != "" {
 		fork, err = a.forkOf(ctx, saved)
 	}
 	// Even if git could not take the files just now, a new record has the cost and the log sent on.

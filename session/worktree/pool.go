@@ -54,7 +54,9 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 	common := s.Repo.Location.Common
 	sum := sha256.Sum256([]byte(common))
 	name := fmt.Sprintf("%s-%x", text.Slug(filepath.Base(filepath.Dir(common)), 24), sum[:4])
-	return &Pool{store: s, config: c, dir: filepath.Join(state, name)}, nil
+	p := &Pool{store: s, config: c, dir: filepath.Join(state, name)}
+	p.LearnSecrets()
+	return p, nil
 }
 
 // Sandbox is what confines the commands in the pool's worktrees.

@@ -80,7 +80,7 @@ func outcomeClass(cause store.Cause) string {
 		return "in-progress"
 	case store.Complete:
 		return "done"
-	case store.Question, store.Protected, store.TestsWeakened:
+	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped:
 		return "needs-human"
 	case store.Stopped:
 		return "held"
