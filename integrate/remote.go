@@ -135,6 +135,13 @@ func RemoteTip(ctx context.Context, p *workspace.Project, branch string) (tip st
 }
 
 func pushOnce(ctx context.Context, p *workspace.Project, branch, old, commit string, flags ...string) error {
+	pusher := p.Repo.WithHooks()
+	if p.Pool.Sandbox().On() {
+		pusher = p.Repo.Checkout
+		if err := confinedPrePush(ctx, p, branch, old, commit); err != nil {
+			return err
+		}
+	}
 	return network(ctx, p, branch, func(ctx context.Context) error {
 		if commit != "" && !slices.Contains(flags, dryRun) {
 			if err := p.Repo.PushLFS(ctx, p.Config.Remote, commit); err != nil {
@@ -144,7 +151,7 @@ func pushOnce(ctx context.Context, p *workspace.Project, branch, old, commit str
 		ref := "refs/heads/" + branch
 		push := []string{"push", "--quiet", "--no-follow-tags", "--force-with-lease=" + ref + ":" + old}
 		what := []string{"--", p.Config.Remote, commit + ":" + ref}
-		_, err := p.Repo.WithHooks().Run(ctx, slices.Concat(push, flags, what)...)
+		_, err := pusher.Run(ctx, slices.Concat(push, flags, what)...)
 		return err
 	})
 }

@@ -12,10 +12,12 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/fleet"
 	"autobuild/internal/fleet/temporal"
+	"autobuild/internal/proc"
 	"autobuild/internal/ui"
 	"autobuild/internal/workspace"
 	"autobuild/session/agent/replay"
 	"autobuild/session/runner"
+	"autobuild/session/worktree"
 )
 
 type cli struct {
@@ -42,6 +44,9 @@ func dispatch(out *ui.UI, args []string) error {
 		args = []string{"--help"}
 	case args[0] == runner.Command:
 		return runner.Serve(os.Stdin, os.Stdout)
+	case args[0] == worktree.ConfinedCommand:
+		streams := proc.Cmd{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+		return worktree.ServeConfined(context.Background(), args[1:], streams)
 	case args[0] == "internal-replay":
 		return replay.Run(context.Background(), os.Getenv, os.Stdout)
 	case args[0] == fleet.BridgeCommand && len(args) == 2:

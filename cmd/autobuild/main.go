@@ -8,12 +8,14 @@ import (
 	"os"
 
 	"autobuild/internal/git"
+	"autobuild/internal/proc"
 	"autobuild/internal/ui"
 	"autobuild/internal/ui/completion"
 	"autobuild/internal/watch"
 	"autobuild/internal/workspace"
 	"autobuild/session/agent/replay"
 	"autobuild/session/runner"
+	"autobuild/session/worktree"
 )
 
 // The exit codes that main chooses. A command that has its own returns an exitCode.
@@ -63,6 +65,9 @@ func dispatch(ctx context.Context, out *ui.UI, args []string) error {
 		return runner.Serve(os.Stdin, os.Stdout)
 	case args[0] == watch.WorkerCommand:
 		return watch.Serve(ctx, os.Stdin, os.Stdout, runSignals())
+	case args[0] == worktree.ConfinedCommand:
+		streams := proc.Cmd{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+		return worktree.ServeConfined(ctx, args[1:], streams)
 	case args[0] == "internal-replay":
 		return replay.Run(ctx, os.Getenv, os.Stdout)
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"autobuild/internal/proc"
 )
@@ -48,6 +49,8 @@ type Checkout struct {
 	hooks  bool
 	plain  bool     // without our settings
 	extra  []string // settings, as options
+
+	overrider *atomic.Pointer[Overrider] // shared by all of a repository's Checkouts
 }
 
 // With adds environment variables.
@@ -97,6 +100,10 @@ func (c Checkout) Run(ctx context.Context, args ...string) (string, error) {
 
 // Feed is Run with input.
 func (c Checkout) Feed(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
+	c, err := c.overridden(ctx)
+	if err != nil {
+		return "", err
+	}
 	cmd := c.Command(args...)
 	cmd.Stdin = stdin
 	out, err := proc.Output(ctx, cmd)
@@ -165,6 +172,7 @@ func Locate(ctx context.Context, dir string) (Location, error) {
 // Open opens a repository. Its git processes get env on top of our own environment.
 func Open(at Location, env ...string) *Repo {
 	checkout := Checkout{Dir: at.Root, GitDir: at.GitDir, env: append(baseEnv(), env...)}
+	checkout.overrider = &atomic.Pointer[Overrider]{}
 	r := &Repo{Checkout: checkout, Location: at}
 	r.reader.cmd = r.Command("cat-file", "--batch-command")
 	r.updater.cmd = r.Command("update-ref", "--stdin")

@@ -5,8 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
 	"slices"
 	"strings"
+
+	"autobuild/internal/proc"
 )
 
 // UsesLFS reports whether the .gitattributes at the top of a commit puts files in Git LFS.
@@ -21,11 +24,16 @@ func (r *Repo) UsesLFS(commit string) (bool, error) {
 	return false, err
 }
 
-// PushLFS uploads what a commit's pointers stand for. The repository may lack the hook that does so,
-// since Git LFS installs that where it first runs, which can be a session's private git directory.
+// PushLFS uploads what a commit's pointers stand for. It does not count on the hook that does so, which cannot
+// upload from a sandbox, and which Git LFS may have installed only in a session's private git directory.
 func (r *Repo) PushLFS(ctx context.Context, remote, commit string) error {
-	used, err := r.UsesLFS(commit)
-	if !used || err != nil || !Exists(r.Path("lfs", "objects")) {
+	stored, _ := os.ReadDir(r.Path("lfs", "objects")) // missing unless Git LFS has run
+	if len(stored) == 0 {
+		return nil
+	}
+	used, err := r.UsesLFS(commit) // a folder's own attributes may use it too
+	_, notInstalled := proc.LookPath("git-lfs")
+	if err != nil || !used && notInstalled != nil {
 		return err
 	}
 	_, err = r.Run(ctx, "lfs", "push", remote, commit)

@@ -20,9 +20,13 @@ type rule struct {
 	pattern       string
 	lifts         bool
 	sparesSamples bool
+	onlyFiles     bool // a folder of that name is not meant
 }
 
 func (r rule) matches(name string) bool {
+	if r.onlyFiles {
+		return worktree.MatchesWhole(r.pattern, name)
+	}
 	if r.sparesSamples {
 		name = outsideSamples(name)
 	}
@@ -48,7 +52,7 @@ func Read(ctx context.Context, pool *worktree.Pool, from, to string) (Rules, err
 		return rules, err
 	}
 	for _, pattern := range scripts {
-		rules.found = append(rules.found, rule{pattern: pattern})
+		rules.found = append(rules.found, rule{pattern: pattern, onlyFiles: true})
 	}
 	err = rules.followLinks(pool.Repo(), to)
 	return rules, err

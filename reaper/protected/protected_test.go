@@ -102,6 +102,25 @@ var projects = map[string]project{
 		base:     files{"Makefile": "notify:\n\tsh tell.sh\n", "tell.sh": "echo"},
 		waits:    "Makefile tell.sh",
 	},
+	"a package's script on the host": {
+		settings: "notify_command: npm run notify",
+		base: files{
+			"package.json":    `{"scripts": {"notify": "node tools/notify.js"}}`,
+			"tools/notify.js": "require('../lib/mail')",
+		},
+		waits: "package.json tools/notify.js lib/mail.js",
+		free:  "src/a.js",
+	},
+	"Python in the command": {
+		settings: `notify_command: python3 -c "import requests"`,
+		waits:    "requests.py requests/__init__.py",
+		free:     "app/a.py",
+	},
+	"settings for ssh": {
+		git:   []string{"core.sshCommand ssh -F ops/ssh.conf"},
+		base:  files{"ops/ssh.conf": ""},
+		waits: "ops/ssh.conf",
+	},
 	"a module on the host": {
 		settings: "notify_command: python3 -m tools.notify",
 		base:     files{"tools/notify.py": ""},

@@ -39,10 +39,12 @@ func findScripts(ctx context.Context, pool *worktree.Pool, tree string) ([]strin
 	for _, command := range slices.Concat(user.Confined, []string{c.AgentCmd, c.ClaudeCmd}) {
 		f.add(".", started(command))
 	}
-	for _, command := range append(user.Unconfined, c.NotifyCommand) {
+	for _, command := range user.Unconfined {
 		f.followCommand(command)
+		f.addSettingsFiles(command)
 	}
-	return f.patterns, f.err
+	f.followCommand(c.NotifyCommand)
+	return append(f.patterns, shadows(f.repo.Dir)...), f.err
 }
 
 // addHooks adds the folder of the hooks, and the scripts that they start.
@@ -52,7 +54,7 @@ func (f *scriptFinder) addHooks(dir string) {
 	case ".":
 		f.patterns = append(f.patterns, "{pre,post}-*", "*commit-msg", "reference-transaction")
 	default:
-		f.patterns = append(f.patterns, literal(name))
+		f.patterns = append(f.patterns, literal(name)+"/**")
 	}
 	for _, place := range append([]string{dir}, managedHooks...) {
 		if !filepath.IsAbs(place) {
@@ -100,7 +102,7 @@ func (f *scriptFinder) add(dir string, words []string) (names []string) {
 func (f *scriptFinder) resolve(dir, word string) (names []string) {
 	dirs := []string{".", dir}
 	if !strings.Contains(word, "/") && !hasScriptEnding(word) && !f.isFile(word) {
-		dirs = f.pathFolders()
+		dirs, _ = searchPath(f.repo.Dir)
 	}
 	for _, dir := range slices.Compact(dirs) {
 		names = append(names, fromTop(f.repo.Dir, dir, expandHome(word)))
@@ -114,14 +116,6 @@ func (f *scriptFinder) isFile(name string) bool {
 	return entry.IsFile()
 }
 
-// pathFolders lists the folders of the repository that are on PATH.
-func (f *scriptFinder) pathFolders() (dirs []string) {
-	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
-		dirs = append(dirs, fromTop(f.repo.Dir, ".", entry))
-	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
-}
-
 // followCommand adds all that a command leads to, also through make or a package's scripts.
 func (f *scriptFinder) followCommand(command string) {
 	if command == "" {
@@ -132,7 +126,17 @@ func (f *scriptFinder) followCommand(command string) {
 	for _, name := range reach.Files {
 		f.patterns = append(f.patterns, literal(name))
 	}
-	f.follow(".", slices.Concat(started(command), mentionedScripts(command), reach.Files))
+	f.follow(".", reach.Files)
+	f.followText("sh -c "+command, ".", command)
+}
+
+// addSettingsFiles adds the other files that a command names, since those can hold commands too, as ssh's do.
+func (f *scriptFinder) addSettingsFiles(command string) {
+	for _, word := range slices.Concat(simpleCommands(command)...) {
+		if name := fromTop(f.repo.Dir, ".", word); name != "" && f.isFile(name) {
+			f.patterns = append(f.patterns, literal(name))
+		}
+	}
 }
 
 // follow adds the scripts that words name, what they may import, and what they name in turn.
@@ -146,33 +150,19 @@ func (f *scriptFinder) follow(dir string, words []string) {
 		data, err := f.repo.ReadFile(f.tree, name)
 		f.err = errors.Join(f.err, err)
 		if data != nil {
-			f.patterns = append(f.patterns, importable(name, string(data))...)
+			f.patterns = append(f.patterns, neighbours(name, string(data))...)
 			f.followText(name, path.Dir(name), string(data))
 		}
 	}
 }
 
+// followText follows a script or a command, once for each name.
 func (f *scriptFinder) followText(name, dir, text string) {
 	if !f.followed[name] {
 		f.followed[name] = true
-		f.follow(dir, slices.Concat(started(text), mentionedScripts(text)))
+		f.patterns = append(f.patterns, pythonImports(text)...)
+		f.follow(dir, slices.Concat(started(text), mentionedScripts(text), relativeImports(text)))
 	}
-}
-
-// importable is a pattern for the files in a script's language beside it, which it can load by their bare names.
-func importable(name, text string) []string {
-	firstLine, _, _ := strings.Cut(text, "\n")
-	ending := path.Ext(name)
-	if strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "python") {
-		ending = ".py"
-	}
-	if !hasScriptEnding(ending) || strings.HasSuffix(ending, "sh") {
-		return nil
-	}
-	if dir := path.Dir(name); dir != "." {
-		return []string{literal(dir) + "/**/*" + ending}
-	}
-	return []string{"*" + ending}
 }
 
 // readScript is the text of a file on this machine, or "" if it is no script.

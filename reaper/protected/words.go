@@ -87,20 +87,10 @@ func isInterpreter(word string) bool {
 func hasScriptEnding(name string) bool { return slices.Contains(scriptEndings, path.Ext(name)) }
 
 // mentionedScripts lists the words of a text in any language that look like the names of scripts.
-func mentionedScripts(text string) (names []string) {
+func mentionedScripts(text string) []string {
 	text = unknownFolder().ReplaceAllString(comment().ReplaceAllString(text, ""), "./")
 	parts := func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()[]`'\",=<>", r) }
-	words := strings.FieldsFunc(text, parts)
-	for i, word := range words {
-		if hasScriptEnding(word) {
-			names = append(names, word)
-		}
-		if i > 1 && words[i-1] == "-m" && isInterpreter(words[i-2]) { // a Python module
-			module := strings.ReplaceAll(word, ".", "/")
-			names = append(names, module+".py", module+"/__main__.py")
-		}
-	}
-	return names
+	return slices.DeleteFunc(strings.FieldsFunc(text, parts), func(word string) bool { return !hasScriptEnding(word) })
 }
 
 // commandsInYAML joins the commands in the settings of pre-commit or lefthook.

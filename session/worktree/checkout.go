@@ -46,7 +46,10 @@ func (s *Slot) fill(ctx context.Context) error {
 	}
 	s.made = true
 	crash.Point("worktree-added")
-	if err := errors.Join(s.pointAtPrivate(), s.lendFilterFolders(ctx), s.checkoutFiles(ctx)); err != nil {
+	if err := errors.Join(s.pointAtPrivate(), s.lendFilterFolders(ctx), s.placeFilterScripts(ctx)); err != nil {
+		return err
+	}
+	if err := s.checkoutFiles(ctx); err != nil {
 		return err
 	}
 	err := s.checkoutSubmodules(ctx)

@@ -45,7 +45,7 @@ type Pool struct {
 	dir    string
 }
 
-// NewPool opens the pool. It creates nothing.
+// NewPool opens the pool. It creates nothing. From then on the repository's git runs nothing of an agent's unconfined.
 func NewPool(s store.Store, c config.Config) (*Pool, error) {
 	state, err := sandbox.StateDir()
 	if err != nil {
@@ -56,6 +56,7 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 	name := fmt.Sprintf("%s-%x", text.Slug(filepath.Base(filepath.Dir(common)), 24), sum[:4])
 	p := &Pool{store: s, config: c, dir: filepath.Join(state, name)}
 	p.LearnSecrets()
+	s.Repo.Override(p.overrides)
 	return p, nil
 }
 

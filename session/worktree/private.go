@@ -39,8 +39,8 @@ func (s *Slot) pointAtPrivate() error {
 	return os.Symlink(s.private(), s.dotGit())
 }
 
-// gitMounts show the private git directory, and what it borrows.
-func (s *Slot) gitMounts() []sandbox.Mount {
+// gitMounts show a private git directory, and what it borrows.
+func (s *Slot) gitMounts(private string) []sandbox.Mount {
 	objects := s.repo().Path("objects")
 	shown := []string{objects}
 	for _, dir := range []string{s.modules(), s.repo().Path(lfsObjects)} {
@@ -54,7 +54,7 @@ func (s *Slot) gitMounts() []sandbox.Mount {
 			shown = append(shown, line)
 		}
 	}
-	mounts := []sandbox.Mount{{Host: s.private(), At: s.dotGit(), Writable: true}}
+	mounts := []sandbox.Mount{{Host: private, At: s.dotGit(), Writable: true}}
 	for _, path := range shown {
 		mounts = append(mounts, sandbox.Mount{Host: path, At: path})
 	}

@@ -48,7 +48,7 @@ func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbo
 		spec.Home = s.home()
 		spec.Cache = s.pool.cache(s.use())
 		spec.Writable = append(spec.Writable, s.Git.Dir)
-		spec.Mounts = append(spec.Mounts, s.gitMounts()...)
+		spec.Mounts = append(spec.Mounts, s.gitMounts(s.private())...)
 	}
 	own := []string{"PWD=" + s.Git.Dir, "AUTOBUILD_SLOT=" + strconv.Itoa(s.N), "GIT_TERMINAL_PROMPT=0", s.owner.Env()}
 	return s.wrap(spec, proc.Cmd{Argv: argv, Dir: s.Git.Dir, Env: slices.Concat(Environ(), own, env)})

@@ -39,7 +39,7 @@ type gitSettings struct {
 	hooks           string   // the folder; a relative one is in each work tree
 	ignores         string   // the global ignore file
 	filters         []string // their names
-	all             []gitSetting
+	all             []git.Setting
 }
 
 // settingsRead holds a *gitSettings for each repository. Like autobuild's own, they are read once.
@@ -73,7 +73,7 @@ func (g *gitSettings) add(scope, entry, home string) {
 	if !hasValue {
 		value = "true"
 	}
-	g.all = append(g.all, gitSetting{key, value})
+	g.all = append(g.all, git.Setting{Key: key, Value: value})
 	path := value
 	if rest, ok := strings.CutPrefix(value, "~/"); ok {
 		path = filepath.Join(home, rest)

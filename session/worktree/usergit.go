@@ -7,29 +7,34 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"autobuild/internal/git"
 )
 
 // The git settings whose values are commands, as patterns of their keys.
 var (
 	// contentCommands work on the files of a work tree.
-	contentCommands = []string{"filter.*.clean", "filter.*.smudge", "filter.*.process", "merge.*.driver"}
+	contentCommands = []string{
+		"filter.*.clean", "filter.*.smudge", "filter.*.process", "merge.*.driver",
+		"lfs.extension.*.clean", "lfs.extension.*.smudge",
+	}
 	// unusedCommands are run by the user's own git, and never by ours.
 	unusedCommands = []string{"diff.*.textconv", "diff.*.command", "diff.external", "core.fsmonitor"}
+
 	// loginCommands need the user's keys or the network, so they cannot be confined.
-	loginCommands = []string{
-		"core.sshcommand", "core.askpass", "core.gitproxy", "credential.helper", "credential.*.helper",
-		"gpg.program", "gpg.*.program", "gpg.ssh.defaultkeycommand", "lfs.customtransfer.*.path",
-	}
-	// loginVariables are loginCommands that the environment sets.
-	loginVariables = []string{"GIT_SSH_COMMAND", "GIT_SSH", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_PROXY_COMMAND"}
+	loginCommands = slices.Concat(credentialHelpers, loginPrograms, []string{
+		"core.sshcommand", "core.gitproxy", "gpg.program", "gpg.*.program", "gpg.ssh.defaultkeycommand",
+	})
+	credentialHelpers = []string{"credential.helper", "credential.*.helper"}
+	loginPrograms     = []string{"core.askpass", "lfs.customtransfer.*.path"}
 )
 
-// gitSetting is one line of the user's git configuration.
-type gitSetting struct{ key, value string }
+// loginVariables are the loginCommands that the environment sets.
+var loginVariables = []string{"GIT_SSH_COMMAND", "GIT_SSH", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_PROXY_COMMAND"}
 
-// isOneOf reports whether the setting's key fits one of the patterns, in which * stands for any name.
-func (s gitSetting) isOneOf(patterns []string) bool {
-	key := strings.ReplaceAll(s.key, "/", "_") // a name may be an address
+// hasKey reports whether a setting's key fits one of the patterns, in which * stands for any name.
+func hasKey(s git.Setting, patterns []string) bool {
+	key := strings.ReplaceAll(s.Key, "/", "_") // a name may be an address
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, key) // the patterns are ours
 		return matched
@@ -52,10 +57,10 @@ func (p *Pool) UserGit(ctx context.Context) (UserGit, error) {
 	user := UserGit{Hooks: settings.hooks}
 	for _, s := range settings.all {
 		switch {
-		case s.isOneOf(contentCommands) || s.isOneOf(unusedCommands):
-			user.Confined = append(user.Confined, s.value)
-		case s.isOneOf(loginCommands):
-			user.Unconfined = append(user.Unconfined, strings.TrimPrefix(s.value, "!"))
+		case hasKey(s, contentCommands) || hasKey(s, unusedCommands):
+			user.Confined = append(user.Confined, s.Value)
+		case hasKey(s, loginCommands):
+			user.Unconfined = append(user.Unconfined, strings.TrimPrefix(s.Value, "!"))
 		}
 	}
 	for _, name := range loginVariables {
@@ -66,13 +71,9 @@ func (p *Pool) UserGit(ctx context.Context) (UserGit, error) {
 
 // Hooks picks, of the named hooks, those that the user has.
 func (p *Pool) Hooks(ctx context.Context, names ...string) (hooks []string, err error) {
-	settings, err := p.gitSettings(ctx)
+	dir, err := p.hooksInCheckout(ctx)
 	if err != nil {
 		return nil, err
-	}
-	dir := settings.hooks
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(p.store.Repo.Dir, dir)
 	}
 	for _, name := range names {
 		info, err := os.Stat(filepath.Join(dir, name))
@@ -81,4 +82,16 @@ func (p *Pool) Hooks(ctx context.Context, names ...string) (hooks []string, err 
 		}
 	}
 	return hooks, nil
+}
+
+// hooksInCheckout is the folder in which the user's own git finds hooks.
+func (p *Pool) hooksInCheckout(ctx context.Context) (string, error) {
+	settings, err := p.gitSettings(ctx)
+	if err != nil {
+		return "", err
+	}
+	if filepath.IsAbs(settings.hooks) {
+		return settings.hooks, nil
+	}
+	return filepath.Join(p.Repo().Dir, settings.hooks), nil
 }

@@ -1,0 +1,48 @@
+package worktree
+
+import (
+	"reflect"
+	"testing"
+
+	"autobuild/internal/git"
+)
+
+func TestWhichFiltersRunOnTheHost(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]bool{
+		"":                          true,
+		"git-lfs filter-process":    true,
+		"git lfs clean -- %f":       true,
+		`"/usr/bin/git-crypt" diff`: true,
+		"./cat":                     false,
+		"/repo/bin/git-crypt clean": false,
+		"cat | sh":                  false,
+		"cat $(./a)":                false,
+		"git my-alias":              false,
+		"python3 -m nbstripout":     false,
+		"PATH=. cat":                false,
+	} {
+		if got := isTrusted(command, "/repo"); got != want {
+			t.Errorf("%q: got %v", command, got)
+		}
+	}
+}
+
+func TestLoginCommandsAreMovedToTheCheckout(t *testing.T) {
+	t.Parallel()
+	got := settingsFromCheckout("/repo", []git.Setting{
+		{Key: "credential.helper", Value: "store"},
+		{Key: "credential.https://a.example/b.helper", Value: "!./login"},
+		{Key: "core.askpass", Value: "tools/ask"},
+		{Key: "user.name", Value: "a/b"},
+	})
+	want := []git.Setting{
+		{Key: "core.askpass", Value: "/repo/tools/ask"},
+		{Key: "credential.helper"},
+		{Key: "credential.helper", Value: "store"},
+		{Key: "credential.https://a.example/b.helper", Value: "!" + commandFrom("/repo", "./login")},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
