@@ -128,7 +128,9 @@ func (s *Slot) runConfined(ctx context.Context, command string, values map[strin
 		Readable: append(programs, s.Git.Dir),
 		Mounts:   s.gitMounts(gitDir),
 	}
-	cmd.Argv, cmd.Env = []string{"sh", "-c", fillPlaceholders(command, values)}, Environ()
+	cmd.Argv = []string{"sh", "-c", fillPlaceholders(command, values)}
+	// A container's user owns only what it may write, and git refuses the work tree of another.
+	cmd.Env = append(Environ(), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")
 	confined, err := s.pool.Sandbox().Wrap(spec, cmd)
 	if err != nil {
 		return err
