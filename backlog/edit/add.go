@@ -165,18 +165,3 @@ func create(name string, data []byte) error {
 	}
 	return workspace.WriteFile(name, data)
 }
-
-// Commit commits these files as the user, hooks included, and leaves whatever
-// else is staged as it is. The caller holds the Committing lock.
-func Commit(ctx context.Context, p *workspace.Project, message string, paths ...string) error {
-	run := func(args ...string) error {
-		list := ":(literal)" + strings.Join(paths, "\x00:(literal)")
-		args = append(args, "--pathspec-from-file=-", "--pathspec-file-nul")
-		_, err := p.Repo.WithHooks().Feed(ctx, strings.NewReader(list), args...)
-		return err
-	}
-	if err := run("add"); err != nil {
-		return err
-	}
-	return run("commit", "--quiet", "--only", "--message="+message)
-}

@@ -95,6 +95,19 @@ func TestHooksAreConfinedAndCanStillRefuseAPush(t *testing.T) {
 	}
 }
 
+func TestHooksOnAnAddedTaskAreConfined(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.Write("lib.sh", b.leavesMark("lib"))
+	b.Commit()
+	b.shellScript(".git/hooks/pre-commit", "cat lib.sh | sh; ! git diff --cached | grep FIXME")
+	b.shellScript(".git/hooks/commit-msg", `printf '\nChange-Id: 1\n' >>"$1"`)
+	b.shellScript(".git/hooks/post-commit", "cat lib.sh | sh")
+	b.Run(0, "add", "Sound")
+	b.says(b.Git("log", "-1", "--stat"), "Sound", "Change-Id: 1", "1 file changed")
+	b.says(b.Run(1, "add", "FIXME"), "your pre-commit hook refuses it")
+	b.expectNoMarks()
+}
+
 func TestScriptsThatTheHostMustRunWaitForAPerson(t *testing.T) {
 	b := newBox(t, "bubblewrap")
 	b.config("notify_command: sh tools/notify.sh", "max_repairs: 0")
