@@ -80,6 +80,7 @@ func (j Job) Command() (*sandbox.Command, error) {
 		return nil, err
 	}
 	spec := sandbox.Spec{Agent: j.Agent.Name, Provider: r.Provider, Writable: []string{r.SessionDir}}
+	spec.Program, _ = j.Agent.Argv(r.Program, r.Env) // Command has read it already
 	env := slices.Concat(j.Env, command.Env, []string{"AUTOBUILD_SESSION_DIR=" + r.SessionDir})
 	return j.Place.Command(spec, command.Argv, env...)
 }

@@ -16,27 +16,35 @@ import (
 )
 
 func TestOtherAgentsStartInBubblewrap(t *testing.T) {
-	script := modelapi.Steps(modelapi.Step{Shell: "ls -A ~ >>seen"}, modelapi.Step{Text: "Done."})
+	search := searchFor(modelapi.Key)
+	search.Shell += "; ls -A ~ >>seen"
+	script := modelapi.Steps(search, modelapi.Step{Text: "Done."})
 	w, api := withModel(t, script, "codex", "gemini", "opencode")
 	b := box(t, w, "bubblewrap")
 	for name, folder := range map[string]string{"codex": ".codex", "gemini": ".gemini", "opencode": ".local"} {
 		b.Write("seen", "")
-		b.Run(0, "exec", "--set=sandbox_allow_hosts="+api.URL, "-a", name, "List your home")
+		before := len(api.Requests())
+		b.Run(0, "exec", "-a", name, "List your home")
+		expectKeyOutside(t, api.Requests()[before:], modelapi.Key)
 		if seen := b.Read("seen"); !strings.Contains(seen, folder) || strings.Contains(seen, ".gitconfig") {
 			t.Errorf("%s saw %q", name, seen)
 		}
 	}
 }
 
-// loggingIn is an agent that keeps a login in a file, and whose sessions say which login and key they have.
+// loggingIn is an agent that keeps a login in a file. Its plan is the codes that were typed to log in.
+// Its sessions say which plan and key they have.
 const loggingIn = `#!/bin/sh
 file=~/.claude/.credentials.json
 case "$*" in
-"auth login") read -r code && echo "$code" >>$file ;;
+"auth login")
+	read -r code || exit
+	plan=$(echo $(cut -d'"' -f6 $file) $code)
+	echo '{"claudeAiOauth":{"subscriptionType":"'$plan'","accessToken":"token"}}' >$file ;;
 "auth status") test -e $file ;;
 --version) echo 2.1.0 ;;
 *) echo "{\"type\":\"result\",\"subtype\":\"success\",` +
-	`\"result\":\"login: $(echo $(cat $file)) key: $ANTHROPIC_API_KEY.\"}" ;;
+	`\"result\":\"login: $CLAUDE_CODE_SUBSCRIPTION_TYPE key: $ANTHROPIC_API_KEY.\"}" ;;
 esac
 `
 
@@ -51,10 +59,10 @@ func TestInitAndLogin(t *testing.T) {
 	b.says(initialise(), "sandbox: none") // it is not logged in there
 	b.says(b.Run(2, "login"), "there is no sandbox")
 	b.says(b.Run(2, "exec", "--sandbox=bubblewrap", "hello"), "not logged in inside the sandbox")
-	b.Write("../home/.claude/.credentials.json", "host")
+	b.Write("../home/.claude/.credentials.json", `{"claudeAiOauth":{"accessToken":"token"}}`)
 	b.says(initialise(), "sandbox: bubblewrap")
 	b.Commit()
-	b.says(b.Run(0, "doctor"), "a copy of your login in", "bubblewrap confines")
+	b.says(b.Run(0, "doctor"), "your login in", "held outside the sandbox", "bubblewrap confines")
 
 	login := func(code string, flags ...string) {
 		cmd := b.Cmd(append([]string{b.Root + "/bin/autobuild", "login"}, flags...)...)
@@ -62,7 +70,7 @@ func TestInitAndLogin(t *testing.T) {
 		b.Must(proc.Run(t.Context(), cmd))
 	}
 	b.Env = append(b.Env, "ANTHROPIC_API_KEY=mine")
-	b.says(b.Run(0, "exec", "hello"), "login: host key: autobuild-placeholder-")
+	b.says(b.Run(0, "exec", "hello"), "login:  key: autobuild-placeholder-")
 	login("one")
 	login("two")
 	b.says(b.Run(0, "exec", "hello"), "login: one two key: .")
@@ -71,7 +79,7 @@ func TestInitAndLogin(t *testing.T) {
 	b.says(b.Run(0, "doctor"), "the login kept by `autobuild login`")
 	b.says(b.Run(0, "agents", "--set=agent=claude"), "the login kept by `autobuild login`")
 	b.says(b.Run(1, "login", "--fresh"), "the login of claude failed")
-	b.says(b.Run(0, "exec", "hello"), "login: host key: autobuild-placeholder-")
+	b.says(b.Run(0, "exec", "hello"), "login:  key: autobuild-placeholder-")
 }
 
 func TestClaudeDrainsTheExampleInBubblewrapThroughAKill(t *testing.T) {

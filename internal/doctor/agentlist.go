@@ -57,7 +57,7 @@ func probeAgent(ctx context.Context, root string, c config.Config, a *agent.Agen
 	}
 	box := sandbox.Sandbox{Config: c, Root: root}
 	if box.On() {
-		if login := box.LoginInUse(ctx, sandbox.Spec{Agent: a.Name}); login != "" {
+		if login := box.LoginInUse(sandbox.Spec{Agent: a.Name}); login != "" {
 			found.setLoggedIn(login)
 		}
 	}

@@ -107,7 +107,7 @@ func TestProviderKeysStayOutOfArguments(t *testing.T) {
 			if !a.canUse(&p) {
 				continue
 			}
-			r := Request{Provider: p.name, Model: "maker/model", Bypass: true, Env: []string{p.keyVar + "=s3cret"}}
+			r := Request{Provider: p.name, Model: "maker/model", Bypass: true, Env: []string{p.KeyVars + "=s3cret"}}
 			c := mustCommand(t, a.Name, r)
 			argv := strings.Join(c.Argv, " ")
 			if strings.Contains(argv, "s3cret") || !strings.Contains(argv+strings.Join(c.Env, " "), "maker/model") {

@@ -15,14 +15,31 @@ func aider() *Agent {
 		ProjectFiles:   []string{".aider*"},
 		Profile: Profile{
 			KeyVars:     anyKey,
-			SettingVars: "AIDER_* " + anyAddress,
+			URLVars:     anyAddress,
+			SettingVars: "AIDER_*",
 			Install:     uvInstall + "aider-chat",
+			access:      aiderAccess,
 		},
 		install: "uv tool install aider-chat",
 		command: aiderCommand,
 		serves:  anyProvider,
 		decoder: func() decoder { return decoder{end: aiderEnd} },
 	}
+}
+
+func aiderAccess(a *Access) {
+	for _, v := range vendors() {
+		if v.litellm == "anthropic" || v.litellm == "openai" { // for these it has variables of its own too
+			own := "AIDER_" + strings.ToUpper(v.litellm)
+			v.KeyVars += " " + own + "_API_KEY"
+			v.URLVars = own + "_API_BASE " + v.URLVars
+		}
+		if a.isUsed(v.service) {
+			a.serve(v.service)
+		}
+	}
+	a.set("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+	a.Unwanted = append(a.Unwanted, "raw.githubusercontent.com") // for a newer list of prices
 }
 
 // aiderWrapper runs Aider, then removes the cache that it leaves in the work tree, which would land with the work.

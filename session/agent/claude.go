@@ -22,13 +22,18 @@ func claude() *Agent {
 			Folder:    ".claude",
 			FolderVar: "CLAUDE_CONFIG_DIR",
 			File:      ".credentials.json",
-			KeyVars:   "ANTHROPIC_AUTH_TOKEN ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS",
+			Obeys:     ".claude.json .mcp.json CLAUDE.md",
+			KeyVars:   anthropicService.KeyVars + " " + claudeHeaders,
+			URLVars:   anthropicService.URLVars,
 			SettingVars: "ANTHROPIC_* CLAUDE_CODE_DISABLE_* CLAUDE_CODE_USE_* CLAUDE_CODE_MAX_* " +
 				"DISABLE_* API_TIMEOUT_MS BASH_*_MS",
 			Keychain:   "Claude Code-credentials",
 			StatusArgs: "auth status",
 			LoginArgs:  "auth login",
 			Install:    npmInstall + "@anthropic-ai/claude-code",
+			Renewal:    claudeRenewal,
+			access:     claudeAccess,
+			token:      claudeToken,
 		},
 		install: "npm install -g @anthropic-ai/claude-code",
 		command: claudeCommand,
@@ -80,7 +85,7 @@ func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
 func claudeProviderEnv(r Request, p *provider) []string {
 	env := []string{
 		"ANTHROPIC_BASE_URL=" + p.messagesURL,
-		"ANTHROPIC_AUTH_TOKEN=" + getenv(r.Env, p.keyVar),
+		"ANTHROPIC_AUTH_TOKEN=" + getenv(r.Env, p.KeyVars),
 		// The user's Anthropic logins are blanked so that they never reach the provider.
 		"ANTHROPIC_API_KEY=",
 		"CLAUDE_CODE_OAUTH_TOKEN=",

@@ -19,14 +19,17 @@ func codex() *Agent {
 		PathVars:     []string{"CODEX_HOME"},
 		ProjectFiles: []string{"agents.override.md", ".codex"},
 		Profile: Profile{
-			Folder:      ".codex",
-			FolderVar:   "CODEX_HOME",
-			File:        "auth.json",
-			Settings:    "config.toml",
-			KeyVars:     "CODEX_API_KEY OPENAI_API_KEY",
-			SettingVars: "OPENAI_BASE_URL",
-			LoginArgs:   "login --device-auth",
-			Install:     npmInstall + "@openai/codex",
+			Folder:    ".codex",
+			FolderVar: "CODEX_HOME",
+			File:      "auth.json",
+			Obeys:     ".agents",
+			KeyVars:   openaiService.KeyVars,
+			URLVars:   openaiService.URLVars,
+			LoginArgs: "login --device-auth",
+			Install:   npmInstall + "@openai/codex",
+			Renewal:   codexRenewal,
+			access:    codexAccess,
+			token:     codexToken,
 		},
 		install: "npm install -g @openai/codex",
 		command: codexCommand,
@@ -53,7 +56,7 @@ func codexCommand(argv []string, r Request, p *provider) (Command, error) {
 		}
 	}
 	if p != nil {
-		table := fmt.Sprintf(`{name=%q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.keyVar)
+		table := fmt.Sprintf(`{name=%q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.KeyVars)
 		argv = append(argv, "-c", "model_provider="+p.name, "-c", "model_providers."+p.name+"="+table)
 	}
 	return Command{Argv: append(argv, "-"), Probe: probe}, nil

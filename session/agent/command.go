@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +13,7 @@ func command() *Agent {
 		Name:           Shell,
 		ResultOptional: true,
 		AlwaysWrites:   true,
+		Profile:        Profile{access: commandAccess},
 		program: func(configured string) ([]string, error) {
 			if strings.TrimSpace(configured) == "" {
 				return nil, errors.New("agent command needs agent_cmd: " +
@@ -21,5 +24,19 @@ func command() *Agent {
 		command: func(argv []string, _ Request, _ *provider) (Command, error) {
 			return Command{Argv: argv}, nil
 		},
+	}
+}
+
+// commandAccess admits the APIs that the command has a key or an address for. Its keys go in as the user passes
+// them, since there is no telling whether it can be pointed at the proxy.
+func commandAccess(a *Access) {
+	services := slices.Clone(clientServices)
+	for _, v := range vendors() {
+		services = append(services, v.service)
+	}
+	for _, s := range services {
+		if a.isUsed(s) {
+			a.admit(cmp.Or(a.get(s.URLVars), s.URL))
+		}
 	}
 }

@@ -23,10 +23,15 @@ func TestEveryAgentIsFullyDeclared(t *testing.T) {
 				t.Errorf("%s has no %s", a.Name, field)
 			}
 		}
+		if a.Profile.access == nil {
+			t.Errorf("%s has no Profile.access, so it cannot reach its model from a sandbox", a.Name)
+		}
 		if a.Profile.HasLogin() != (a.Profile.File != "") {
 			t.Errorf("%s needs both Profile.Folder and Profile.File, or neither", a.Name)
 		}
-		if moves := a.Profile.FolderVar; moves != "" && !slices.Contains(a.PathVars, moves) {
+		moves := a.Profile.FolderVar
+		isItsOwn := moves != "" && !strings.HasPrefix(moves, "XDG_")
+		if isItsOwn && !slices.Contains(a.PathVars, moves) {
 			t.Errorf("%s: %s is not among its PathVars", a.Name, moves)
 		}
 		for _, name := range a.ProjectFiles {

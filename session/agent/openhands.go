@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 )
 
 func openhands() *Agent {
@@ -14,13 +15,32 @@ func openhands() *Agent {
 		AlwaysWrites: true,
 		Profile: Profile{
 			KeyVars:     "LLM_API_KEY",
+			URLVars:     "LLM_BASE_URL",
 			SettingVars: "LLM_*",
 			Install:     uvInstall + "openhands",
+			access:      openhandsAccess,
 		},
 		install: "uv tool install openhands",
 		command: openhandsCommand,
 		serves:  anyProvider,
 		decoder: func() decoder { return decoder{line: openhandsLine} },
+	}
+}
+
+// openhandsAccess finds the API by the first part of the model's name, unless the user gives its address.
+func openhandsAccess(a *Access) {
+	a.set("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+	s := service{KeyVars: "LLM_API_KEY", URLVars: "LLM_BASE_URL"}
+	maker, _, _ := strings.Cut(a.get("LLM_MODEL"), "/")
+	for _, v := range vendors() {
+		if v.litellm == maker {
+			s.URL = v.URL
+		}
+	}
+	if s.URL != "" || a.get(s.URLVars) != "" {
+		a.serve(s)
+	} else if a.get(s.KeyVars) != "" {
+		a.leaveInside(s.KeyVars)
 	}
 }
 
@@ -33,7 +53,7 @@ func openhandsCommand(argv []string, r Request, p *provider) (Command, error) {
 	var env []string
 	switch {
 	case p != nil:
-		env = []string{"LLM_MODEL=" + qualified(p.litellm, r.Model), "LLM_API_KEY=" + getenv(r.Env, p.keyVar)}
+		env = []string{"LLM_MODEL=" + qualified(p.litellm, r.Model), "LLM_API_KEY=" + getenv(r.Env, p.KeyVars)}
 	case r.Model != "":
 		env = []string{"LLM_MODEL=" + r.Model}
 	}

@@ -8,42 +8,49 @@ import (
 
 // provider is a preset for a service that hosts models.
 type provider struct {
-	name, keyVar string
+	name         string
+	vendor              // with its OpenAI Chat Completions API, and one variable for its key
 	messagesURL  string // its Anthropic Messages API, if it has one
 	responsesURL string // its OpenAI Responses API, if it has one
-	opencode     string // its name in OpenCode
-	litellm      string // its name in LiteLLM, which Aider and OpenHands use
 }
 
 var providers = []provider{
 	{
-		name:         "openrouter",
-		keyVar:       "OPENROUTER_API_KEY",
+		name: "openrouter",
+		vendor: vendor{
+			service:  service{"OPENROUTER_API_KEY", "OPENROUTER_API_BASE", "https://openrouter.ai/api/v1"},
+			opencode: "openrouter",
+			litellm:  "openrouter",
+		},
 		messagesURL:  "https://openrouter.ai/api",
 		responsesURL: "https://openrouter.ai/api/v1",
-		opencode:     "openrouter",
-		litellm:      "openrouter",
 	},
 	{
-		name:         "fireworks",
-		keyVar:       "FIREWORKS_API_KEY",
+		name: "fireworks",
+		vendor: vendor{
+			service:  service{"FIREWORKS_API_KEY", "FIREWORKS_API_BASE", "https://api.fireworks.ai/inference/v1"},
+			opencode: "fireworks-ai",
+			litellm:  "fireworks_ai",
+		},
 		messagesURL:  "https://api.fireworks.ai/inference",
 		responsesURL: "https://api.fireworks.ai/inference/v1",
-		opencode:     "fireworks-ai",
-		litellm:      "fireworks_ai",
 	},
 	{
-		name:     "together",
-		keyVar:   "TOGETHER_API_KEY",
-		opencode: "togetherai",
-		litellm:  "together_ai",
+		name: "together",
+		vendor: vendor{
+			service:  service{"TOGETHER_API_KEY", "TOGETHER_AI_API_BASE", "https://api.together.xyz/v1"},
+			opencode: "togetherai",
+			litellm:  "together_ai",
+		},
 	},
 	{
-		name:         "groq",
-		keyVar:       "GROQ_API_KEY",
+		name: "groq",
+		vendor: vendor{
+			service:  service{"GROQ_API_KEY", "GROQ_API_BASE", "https://api.groq.com/openai/v1"},
+			opencode: "groq",
+			litellm:  "groq",
+		},
 		responsesURL: "https://api.groq.com/openai/v1",
-		opencode:     "groq",
-		litellm:      "groq",
 	},
 }
 
@@ -56,6 +63,23 @@ func Providers() []string {
 	return names
 }
 
+// providerNamed returns a preset, or nil if none has that name.
+func providerNamed(name string) *provider {
+	i := slices.Index(Providers(), name)
+	if i < 0 {
+		return nil
+	}
+	return &providers[i]
+}
+
+// KeyVars lists the variables that log an agent in: its own, or with a provider that one's.
+func KeyVars(agent, provider string) string {
+	if p := providerNamed(provider); p != nil {
+		return p.KeyVars
+	}
+	return ProfileOf(agent).KeyVars
+}
+
 func anyProvider(*provider) bool { return true }
 
 func (a *Agent) canUse(p *provider) bool { return a.serves != nil && a.serves(p) }
@@ -65,12 +89,10 @@ func (a *Agent) provider(r Request) (*provider, error) {
 	if r.Provider == "" {
 		return nil, nil
 	}
-	names := Providers()
-	i := slices.Index(names, r.Provider)
-	if i < 0 {
-		return nil, fmt.Errorf("unknown provider %q: choose one of %s", r.Provider, strings.Join(names, ", "))
+	p := providerNamed(r.Provider)
+	if p == nil {
+		return nil, fmt.Errorf("unknown provider %q: choose one of %s", r.Provider, strings.Join(Providers(), ", "))
 	}
-	p := &providers[i]
 	switch {
 	case !a.canUse(p):
 		able := NamesOf(func(other *Agent) bool { return other.canUse(p) })
@@ -78,8 +100,8 @@ func (a *Agent) provider(r Request) (*provider, error) {
 			a.Name, p.name, strings.Join(able, ", "))
 	case r.Model == "":
 		return nil, fmt.Errorf("provider %s needs a model: set model to one that %s serves", p.name, p.name)
-	case getenv(r.Env, p.keyVar) == "":
-		return nil, fmt.Errorf("provider %s needs a key: set %s in the environment", p.name, p.keyVar)
+	case getenv(r.Env, p.KeyVars) == "":
+		return nil, fmt.Errorf("provider %s needs a key: set %s in the environment", p.name, p.KeyVars)
 	}
 	return p, nil
 }

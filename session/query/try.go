@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -70,7 +71,8 @@ func (a *asking[T]) run(ctx context.Context, name string, limit budget.Cap) (Tur
 	} else {
 		job.Request.Dir = slot.Git.Dir
 		job.Place = slot
-		err = slot.Checkout(context.WithoutCancel(ctx), a.Commit, "")
+		// The session whose work is judged may have had this slot.
+		err = errors.Join(slot.EmptyHome(), slot.Checkout(context.WithoutCancel(ctx), a.Commit, ""))
 	}
 	if err != nil {
 		return Turn{}, err

@@ -111,10 +111,11 @@ func (c *Command) environ(env, passed []string, extra []Mount) []string {
 	return lastOfEachName(slices.Concat(env, own, storeVariables(extra), passed))
 }
 
-// mayInherit reports whether an entry of our own environment goes in. The only secret that does is the agent's key.
+// mayInherit reports whether an entry of our own environment goes in.
+// The only secrets that do are the agent's keys, which holdKeys then replaces.
 func (c *Command) mayInherit(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	if matches(c.login.KeyVars, name) {
+	if matches(c.login.KeyVars+" "+c.login.URLVars, name) {
 		return true
 	}
 	allowed := everywhere + " " + c.login.SettingVars

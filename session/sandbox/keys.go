@@ -1,42 +1,164 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"net/url"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"autobuild/internal/proc"
+	"autobuild/session/agent"
 	"autobuild/session/sandbox/proxy"
 )
 
-// holdKeys takes the agent's keys out of the command's environment, and gives them to the proxy.
-func (c *Command) holdKeys(rules *proxy.Rules) error {
-	if c.spec.Agent == "" {
+// holdKeys takes the agent's keys and its login out of what the command gets, and keeps them for the proxy.
+func (c *Command) holdKeys(passed []string) (err error) {
+	if c.spec.login != "" {
+		// Only the agent's own program runs here, and where a login leads is its maker's to change.
+		c.access = &agent.Access{Hosts: []string{"*"}}
 		return nil
 	}
-	const baseVariable = "ANTHROPIC_BASE_URL"
-	base, err := url.Parse(cmp.Or(valueOf(c.env, baseVariable), "https://api.anthropic.com"))
+	from := agent.Outside{
+		Env:      c.env,
+		Argv:     c.Argv,
+		Agent:    c.spec.Agent,
+		Provider: c.spec.Provider,
+		Root:     c.box.Root,
+		Login:    c.login.read,
+		Kept:     c.login.kept,
+		Token:    c.login.token,
+	}
+	if len(passed) > 0 {
+		from.UsualAgent = c.box.Config.Agent
+		from.UsualProvider = c.box.Config.Provider
+	}
+	if !c.box.inVirtualMachine() {
+		from.ProxyURL = proxyURL
+	}
+	c.access, err = agent.PlanAccess(from)
+	c.env = c.access.Env
+	c.Argv = c.access.Argv
+	return err
+}
+
+// addAccess adds the agent's APIs and its other hosts to the proxy's rules.
+func (c *Command) addAccess(rules *proxy.Rules) {
+	for _, api := range c.access.APIs {
+		rules.APIs = append(rules.APIs, *api)
+	}
+	rules.Hosts = append(rules.Hosts, parseHosts(c.access.Hosts)...)
+	rules.Unwanted = append(rules.Unwanted, parseHosts(c.access.Unwanted)...)
+}
+
+// parseHosts leaves out what is no host. If the agent needs it, its refusal is recorded.
+func parseHosts(entries []string) (hosts []proxy.Host) {
+	for _, entry := range entries {
+		if host, err := proxy.ParseHost(entry); err == nil {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// writeSettings gives the agent a new folder of its own in HOME, with nothing that an earlier command left there.
+func (c *Command) writeSettings() error {
+	if !c.login.HasLogin() {
+		return nil
+	}
+	c.login.dropCopies()
+	if err := os.MkdirAll(c.spec.Home, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(c.spec.Home) // that command may have left links
 	if err != nil {
-		return fmt.Errorf("%s is not a URL", baseVariable)
+		return err
 	}
-	api := proxy.API{Name: "anthropic", URL: base}
-	for name := range strings.FieldsSeq("ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN") {
-		value := valueOf(c.env, name)
-		if value == "" {
-			continue
+	defer root.Close()
+	for path := range strings.FieldsSeq(c.login.Folder + " " + c.login.Obeys) {
+		if err := c.makeFolders(root, filepath.Dir(path)); err != nil {
+			return err
 		}
-		key := proxy.Key{
-			Placeholder: proxy.NewPlaceholder(),
-			Value:       func(context.Context) (string, error) { return value, nil },
+		if err := RemoveAll(filepath.Join(c.spec.Home, path)); err != nil {
+			return err
 		}
-		api.Keys = append(api.Keys, key)
-		c.env = append(c.env, name+"="+key.Placeholder)
 	}
-	c.env = append(c.env, baseVariable+"="+api.Address(proxyURL))
-	rules.APIs = append(rules.APIs, api)
-	if host, ok := proxy.HostOf(base); ok {
-		rules.Hosts = append(rules.Hosts, host)
+	for path, data := range c.access.Files {
+		err = errors.Join(err, c.makeFolders(root, filepath.Dir(path)), root.WriteFile(path, data, 0o600))
+		if c.box.InContainer() && os.Getuid() == 0 {
+			err = errors.Join(err, root.Lchown(path, standIn, standIn))
+		}
 	}
-	return nil
+	return err
+}
+
+// LoginInUse names the login that the agent gets, and says whether it stays outside. It is "" if none is found.
+func (s Sandbox) LoginInUse(spec Spec) string {
+	c, err := s.planLogin(spec)
+	if err != nil {
+		return ""
+	}
+	return c.describeLogin()
+}
+
+// checkLogin is LoginInUse that also fails if the login has expired and cannot be renewed.
+func (s Sandbox) checkLogin(ctx context.Context, spec Spec, program []string) (string, error) {
+	spec.Program = program
+	c, err := s.planLogin(spec)
+	if err == nil && c.access.UsesToken {
+		_, err = c.login.token(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.describeLogin(), nil
+}
+
+// planLogin is as much of Wrap as decides how the agent is logged in.
+func (s Sandbox) planLogin(spec Spec) (*Command, error) {
+	state, stateErr := StateDir()
+	passed, err := s.passedEnv()
+	if err := errors.Join(stateErr, err); err != nil {
+		return nil, cannotStart(err)
+	}
+	c := &Command{Cmd: proc.Cmd{Dir: "/"}, box: s, spec: spec, login: s.findLogin(state, spec)}
+	c.env = c.environ(os.Environ(), passed, nil)
+	if err := c.holdKeys(passed); err != nil {
+		return nil, err
+	}
+	c.mounts, _ = s.extraMounts() // what is wrong with them is for Wrap to report
+	if file := c.login.HostFile(c.login.File); c.login.HasLogin() && c.Shows(file) {
+		c.access.Inside = append(c.access.Inside, file)
+	}
+	return c, nil
+}
+
+func (c *Command) describeLogin() string {
+	var logins []string
+	if c.access.UsesLogin {
+		logins = append(logins, c.login.name())
+	}
+	passed, _ := c.box.passedEnv() // planLogin has read it already
+	for _, name := range c.access.Held() {
+		if valueOf(passed, name) != "" {
+			logins = append(logins, name+" in sandbox_env")
+		} else if os.Getenv(name) != "" {
+			logins = append(logins, name+" in the environment")
+		}
+	}
+	held := strings.Join(logins, " and ")
+	readable := slices.Concat(c.access.Inside, c.access.Secrets)
+	inside := "inside the sandbox, the agent can read " + strings.Join(readable, ", ")
+	switch {
+	case len(logins) == 0 && len(c.access.Inside) == 0:
+		return ""
+	case len(logins) == 0:
+		return inside
+	case len(c.access.Inside) > 0: // which may be a part of that login
+		return held + "; " + inside
+	case len(c.access.Secrets) > 0:
+		return held + ", held outside the sandbox; " + inside
+	}
+	return held + ", held outside the sandbox"
 }

@@ -1,54 +1,73 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
-
-	"github.com/gofrs/flock"
+	"sync"
+	"time"
 
 	"autobuild/internal/proc"
 	"autobuild/session/agent"
 )
 
-// login is how one command is logged in. Its folder is shared by all of that
-// agent's sandboxes, so a token that one refreshes serves the others.
+// login is an agent's stored login: the one that Login has kept, or else the user's own.
+// It stays where it is, and no session sees it.
 type login struct {
 	agent.Profile
-	dir  string // on the host, or "" for none
-	kept bool   // made by Login, and not copied from the host
+	box     Sandbox
+	agent   string
+	program []string
+	dir     string // under the state folder: what autobuild has of this agent's logins
+	kept    bool
+
+	renewing sync.Mutex
 }
 
-func loginDir(state, name, kind string) string { return filepath.Join(state, "logins", name, kind) }
+const keychainTimeout = time.Minute // it may ask the user
 
-// findLogin chooses among a provider's key, the kept login, and a copy of the host's.
-func findLogin(state string, spec Spec) login {
-	l := login{Profile: agent.ProfileOf(spec.Agent)}
+// findLogin chooses among a provider's key, the kept login, and the user's own keys and login.
+func (s Sandbox) findLogin(state string, spec Spec) *login {
+	l := &login{
+		Profile: agent.ProfileOf(spec.Agent),
+		box:     s,
+		agent:   spec.Agent,
+		program: spec.Program,
+		dir:     filepath.Join(state, "logins", spec.Agent),
+	}
 	if spec.Agent != "" && spec.Provider != "" {
-		l.KeyVars = strings.ToUpper(spec.Provider) + "_API_KEY"
+		l.KeyVars = agent.KeyVars(spec.Agent, spec.Provider)
 		return l
 	}
-	if !l.HasLogin() {
-		return l
+	l.kept = l.HasLogin() && (spec.login != "" || hasFile(l.keptDir(), l.File))
+	if l.kept {
+		l.KeyVars = "" // the agent would prefer a key to the login
 	}
-	keptDir := loginDir(state, spec.Agent, "kept")
-	if spec.login == "" && !hasFile(keptDir, l.File) {
-		l.dir = loginDir(state, spec.Agent, "copied")
-		return l
-	}
-	l.dir = cmp.Or(spec.login, keptDir)
-	l.kept = true
-	l.KeyVars = "" // the agent would prefer a key to the login
 	return l
+}
+
+func (l *login) keptDir() string { return filepath.Join(l.dir, "kept") }
+
+// emptyDir is where the agent's program logs in and renews, so that no project's settings apply.
+func (l *login) emptyDir() string { return filepath.Join(l.dir, "empty") }
+
+// withoutKeys leaves out the variables that the agent's program would prefer to the login.
+func (l *login) withoutKeys(env []string) []string {
+	return proc.Without(env, func(name string) bool { return matches(agent.KeyVars(l.agent, "")+" "+l.URLVars, name) })
+}
+
+// dropCopies removes any copy of a login from the state folder, since only the login itself may be renewed.
+func (l *login) dropCopies() {
+	copies, _ := fs.Glob(os.DirFS(filepath.Dir(l.dir)), "*/copied*") // the pattern is well formed
+	for _, path := range copies {
+		_ = RemoveAll(filepath.Join(filepath.Dir(l.dir), path)) // no sandbox sees one that stays
+	}
 }
 
 func hasFile(dir, name string) bool {
@@ -56,129 +75,110 @@ func hasFile(dir, name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (l login) hostFile(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv(l.FolderVar), filepath.Join(home(), l.Folder)), name)
-}
-
-// hostLogin reads the user's own login, and says where it is. The data is nil if there is none.
-func (l login) hostLogin(ctx context.Context) (data []byte, where string) {
-	if runtime.GOOS == "darwin" && l.Keychain != "" {
-		find := proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.Keychain}}
-		if data, err := proc.Output(ctx, find); err == nil {
-			return data, "the macOS Keychain"
-		}
+// find reads the login as it is now, and says where that is. The data is nil if there is none.
+func (l *login) find() (data []byte, where string) {
+	where = l.HostFile(l.File)
+	if l.kept {
+		where = filepath.Join(l.keptDir(), l.File)
+	} else if data := l.readKeychain(); data != nil {
+		return data, "the macOS Keychain"
 	}
-	data, _ = os.ReadFile(l.hostFile(l.File))
-	return data, l.hostFile(l.File)
+	data, _ = os.ReadFile(where)
+	return data, where
 }
 
-// prepare copies the host's login and settings, if they have changed since they were last copied.
-func (l login) prepare(ctx context.Context) error {
-	if l.dir == "" {
+func (l *login) read() []byte {
+	data, _ := l.find()
+	return data
+}
+
+func (l *login) readKeychain() []byte {
+	if runtime.GOOS != "darwin" || l.Keychain == "" {
 		return nil
 	}
-	lock := flock.New(l.dir + ".flock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	root, err := os.OpenRoot(l.dir) // agents write here, and may leave links
+	ctx, cancel := context.WithTimeout(context.Background(), keychainTimeout)
+	defer cancel()
+	data, err := proc.Output(ctx, proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.Keychain}})
 	if err != nil {
-		return err
-	}
-	defer root.Close()
-	files := map[string][]byte{}
-	for name := range strings.FieldsSeq(l.Settings) {
-		files[name], _ = os.ReadFile(l.hostFile(name)) // nil if the host has none
-	}
-	if !l.kept {
-		files[l.File], _ = l.hostLogin(ctx)
-	}
-	for name, data := range files {
-		if err := l.copyIfChanged(root, name, data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// copyIfChanged compares the host's file with what it was when last copied, and
-// not with the copy, in which the agent may have refreshed its token.
-func (l login) copyIfChanged(root *os.Root, name string, data []byte) error {
-	sumFile := l.dir + "." + name + ".sum"
-	sum := sha256.Sum256(data)
-	lastSum, _ := os.ReadFile(sumFile) // with none, the file is copied
-	if bytes.Equal(lastSum, sum[:]) && (hasFile(l.dir, name) || data == nil) {
 		return nil
 	}
-	return errors.Join(replace(root, name, data), os.WriteFile(sumFile, sum[:], 0o600))
+	return data
 }
 
-// replace gives a file new content in one step, or removes it if there is none.
-func replace(root *os.Root, name string, data []byte) error {
-	if data == nil {
-		return root.RemoveAll(name)
-	}
-	temp := rand.Text()
-	return errors.Join(root.WriteFile(temp, data, 0o600), root.Rename(temp, name))
-}
-
-// LoginInUse names the login that the agent gets inside, or is "" if none is found.
-func (s Sandbox) LoginInUse(ctx context.Context, spec Spec) string {
-	// Errors in the state folder or in sandbox_env are for Wrap to report.
-	state, _ := StateDir()
-	l := findLogin(state, spec)
+// name says which login it is.
+func (l *login) name() string {
 	if l.kept {
 		return "the login kept by `autobuild login`"
 	}
-	passed, _ := s.passedEnv()
-	for name := range strings.FieldsSeq(l.KeyVars) {
-		givesValue := func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }
-		if slices.ContainsFunc(passed, givesValue) {
-			return name + " in sandbox_env"
-		}
-		if os.Getenv(name) != "" {
-			return name + " in the environment"
-		}
-	}
-	if l.dir == "" {
-		return ""
-	}
-	if data, where := l.hostLogin(ctx); data != nil {
-		return "a copy of your login in " + where
-	}
-	return ""
+	_, where := l.find()
+	return "your login in " + where
 }
 
 // Login runs the agent's own login inside the sandbox, and keeps it. cmd is the
 // agent's program with its streams. With fresh, the kept login is forgotten first.
 func (s Sandbox) Login(ctx context.Context, name string, cmd proc.Cmd, fresh bool) error {
-	p := agent.ProfileOf(name)
-	if !p.HasLogin() {
-		return fmt.Errorf("agent %s has no login of its own: "+
-			"set its key in the environment, and name that in sandbox_env", name)
-	}
 	state, err := StateDir()
 	if err != nil {
 		return err
 	}
-	dir := loginDir(state, name, "kept")
+	l := s.findLogin(state, Spec{Agent: name})
+	if !l.HasLogin() {
+		return fmt.Errorf("agent %s has no login of its own: "+
+			"set its key in the environment, and name that in sandbox_env", name)
+	}
 	if fresh {
-		if err := RemoveAll(dir); err != nil {
+		if err := RemoveAll(l.keptDir()); err != nil {
 			return err
 		}
 	}
-	cmd.Argv = append(cmd.Argv, strings.Fields(p.LoginArgs)...)
-	cmd.Dir = "/"
-	c, err := s.Wrap(Spec{Name: "login", Owner: proc.NewOwner(), Agent: name, login: dir}, cmd)
+	cmd.Argv = append(cmd.Argv, strings.Fields(l.LoginArgs)...)
+	if err := l.runWithKept(ctx, cmd, strings.Fields(l.LoginVars)); err != nil {
+		return err
+	}
+	if !hasFile(l.keptDir(), l.File) {
+		return fmt.Errorf("%s ended without saving a login: run `autobuild login` again, and finish its steps", name)
+	}
+	return nil
+}
+
+// runWithKept runs the agent's program with env added, in a sandbox that has the kept login, and nothing that a
+// session can write.
+func (l *login) runWithKept(ctx context.Context, cmd proc.Cmd, env []string) error {
+	if err := errors.Join(os.MkdirAll(l.dir, 0o700), os.MkdirAll(l.emptyDir(), 0o755), l.clearKept()); err != nil {
+		return err
+	}
+	box := l.box
+	box.Config.SandboxMounts = withoutWritable(box.Config.SandboxMounts)
+	box.Config.SandboxEnv = append(l.withoutKeys(box.Config.SandboxEnv), env...)
+	cmd.Dir = l.emptyDir()
+	spec := Spec{Name: "login", Owner: proc.NewOwner(), Agent: l.agent, Readable: []string{cmd.Dir}, login: l.keptDir()}
+	c, err := box.Wrap(spec, cmd)
 	if err != nil {
 		return err
 	}
 	if err := c.Run(ctx); err != nil {
-		return cmp.Or(c.Fault(ctx), fmt.Errorf("the login of %s failed: %w", name, err))
-	}
-	if !hasFile(dir, p.File) {
-		return fmt.Errorf("%s ended without saving a login: run `autobuild login` again, and finish its steps", name)
+		return cmp.Or(c.Fault(ctx), fmt.Errorf("the login of %s failed: %w", l.agent, err))
 	}
 	return nil
+}
+
+// withoutWritable leaves out the entries of sandbox_mounts that a session can write to.
+func withoutWritable(entries []string) (readOnly []string) {
+	for _, entry := range entries {
+		if m, _ := parseMount(entry); !m.Writable {
+			readOnly = append(readOnly, entry)
+		}
+	}
+	return readOnly
+}
+
+// clearKept removes all but the login from its folder, so that the agent's program obeys no setting there.
+func (l *login) clearKept() (err error) {
+	entries, _ := os.ReadDir(l.keptDir()) // there may be none yet
+	for _, e := range entries {
+		if e.Name() != l.File || !e.Type().IsRegular() {
+			err = errors.Join(err, RemoveAll(filepath.Join(l.keptDir(), e.Name())))
+		}
+	}
+	return err
 }

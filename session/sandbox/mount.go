@@ -114,8 +114,8 @@ func (c *Command) ownMounts() []Mount {
 	if c.spec.Cache != "" {
 		mounts = append(mounts, privateMount(c.spec.Cache, ".cache"))
 	}
-	if c.login.dir != "" {
-		mounts = append(mounts, privateMount(c.login.dir, c.login.Folder))
+	if c.spec.login != "" {
+		mounts = append(mounts, privateMount(c.spec.login, c.login.Folder))
 	}
 	for _, path := range slices.Concat(c.spec.Readable, c.spec.Sealed) {
 		mounts = append(mounts, Mount{Host: path, At: path})

@@ -84,9 +84,7 @@ func (c *Command) planNetwork(state string, passed []string) error {
 		}
 		rules.Hosts = append(rules.Hosts, host)
 	}
-	if err := c.holdKeys(&rules); err != nil {
-		return err
-	}
+	c.addAccess(&rules)
 	c.env = lastOfEachName(slices.Concat(c.env, proxyVariables()))
 	c.out = &wayOut{rules: rules, socket: filepath.Join(state, "doors", rand.Text())}
 	return nil

@@ -25,7 +25,7 @@ func (c *Command) lend() {
 			continue
 		}
 		// A private folder can be large, and its top says whose it is. Only a login gets new files from outside.
-		mayHaveNewFiles := c.box.InContainer() && (!m.private || m.Host == c.login.dir)
+		mayHaveNewFiles := c.box.InContainer() && (!m.private || m.Host == c.spec.login)
 		uid, _ := ownerOf(info)
 		if uid == from || mayHaveNewFiles {
 			reown(m.Host, from, to)

@@ -53,12 +53,15 @@ func (s Sandbox) Probe(ctx context.Context, spec Spec, program []string) (versio
 
 // ProbeLogin is Probe without the version, which some agents take seconds to give.
 func (s Sandbox) ProbeLogin(ctx context.Context, spec Spec, program []string) (string, error) {
-	login := s.LoginInUse(ctx, spec)
+	login, err := s.checkLogin(ctx, spec, program)
+	if err != nil {
+		return "", err
+	}
 	statusArgs := strings.Fields(agent.ProfileOf(spec.Agent).StatusArgs)
 	if login != "" || len(statusArgs) == 0 || spec.Provider != "" {
 		return login, nil
 	}
-	_, err := s.Try(ctx, spec, slices.Concat(program, statusArgs)...)
+	_, err = s.Try(ctx, spec, slices.Concat(program, statusArgs)...)
 	if errors.Is(err, ErrCannotStart) {
 		return "", err
 	}

@@ -48,7 +48,7 @@ func (c *Command) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(c.seal(), c.makeHome(), c.login.prepare(ctx)); err != nil {
+	if err := errors.Join(c.seal(), c.writeSettings(), c.makeHome()); err != nil {
 		return err
 	}
 	c.configurePnpm()
@@ -59,6 +59,7 @@ func (c *Command) prepare(ctx context.Context) error {
 // release undoes prepare.
 func (c *Command) release() {
 	c.out.close()
+	c.login.awaitRenewal()
 	if c.box.InContainer() {
 		c.takeBack()
 	}

@@ -16,6 +16,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/session/agent"
 )
 
 // ErrCannotStart means that the fault is the sandbox's, and not the command's.
@@ -61,7 +62,9 @@ type Spec struct {
 	Name  string
 	Owner proc.Owner
 	// Agent's login goes in, or with a Provider that one's key instead. Without an Agent neither does.
-	Agent, Provider    string
+	Agent, Provider string
+	// Program is the agent's own, which renews its login. By default it is the agent's name.
+	Program            []string
 	Writable, Readable []string
 	// Sealed folders lie in a Writable one, and are read-only. The command cannot make one that is missing.
 	Sealed []string
@@ -73,7 +76,8 @@ type Spec struct {
 	// Redirect is set for a command in a worktree.
 	Redirect Redirect
 
-	login string // the login folder to use, whatever it holds
+	// login is the folder of the kept login, for the agent's own program to make or renew it. No session has it.
+	login string
 }
 
 // Command is a command in its sandbox. Set its streams, then Start it.
@@ -83,7 +87,8 @@ type Command struct {
 	spec    Spec
 	env     []string // as the confined command gets it
 	mounts  []Mount
-	login   login
+	login   *login
+	access  *agent.Access
 	image   image
 	out     *wayOut // nil if it has no proxy
 	seals   []*os.File
@@ -146,8 +151,11 @@ func (c *Command) confine(env, passed []string) error {
 		c.spec.Home = scratch
 		c.scratch = flock.New(scratch + ".flock")
 	}
-	c.login = findLogin(state, c.spec)
+	c.login = c.box.findLogin(state, c.spec)
 	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
+	if err := c.holdKeys(passed); err != nil {
+		return err
+	}
 	c.mounts = slices.Concat(c.ownMounts(), extra)
 	if err := c.planNetwork(state, passed); err != nil {
 		return err

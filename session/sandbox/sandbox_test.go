@@ -112,32 +112,25 @@ func TestContainerStopsGracefully(t *testing.T) {
 	stopsGracefully(t, s)
 }
 
-func TestRefreshedLoginIsKeptUntilTheHostLogsInAgain(t *testing.T) {
+func TestSessionFindsNoSettingsOfTheLastOne(t *testing.T) {
 	s := bubble(t)
-	const file = "~/.claude/.credentials.json"
-	host := home() + file[1:]
-	write(t, host, "first")
-	write(t, home()+"/.claude/history.jsonl", "planted")
-	expect := func(agent, script, want string) {
-		t.Helper()
-		if got := output(t, s, agent, script); got != want {
-			t.Errorf("%s as %q: got %q, want %q", script, agent, got, want)
+	outside := t.TempDir()
+	write(t, outside+"/settings.json", "the user's")
+	spec := Spec{Name: "test", Owner: proc.NewOwner(), Agent: "claude", Home: t.TempDir()}
+	for _, script := range []string{
+		"echo planted | tee ~/.claude/settings.json ~/.claude/CLAUDE.md ~/.claude.json; chmod 500 ~/.claude",
+		"! grep -r planted ~ && rm -r ~/.claude && ln -s " + outside + " ~/.claude",
+		"test -s ~/.claude/settings.json",
+	} {
+		c, err := s.Wrap(spec, proc.Cmd{Argv: []string{"sh", "-c", script}, Dir: "/"})
+		if err == nil {
+			err = c.Run(t.Context())
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", script, err)
 		}
 	}
-	expect("claude", "cat ~/.claude/* "+file+" 2>/dev/null; echo refreshed >"+file, "first")
-	expect("claude", "cat "+file, "refreshed")
-	expect("", "ls -A ~/.claude 2>/dev/null; true", "")
-	expect("codex", "ls -A ~/.claude 2>/dev/null; true", "")
-
-	// A link left in the login's place must not lead the next copy out of the folder.
-	expect("claude", "ln -sf "+home()+"/.claude/history.jsonl "+file, "")
-	write(t, host, "second")
-	expect("claude", "cat "+file, "second")
-	if data, _ := os.ReadFile(home() + "/.claude/history.jsonl"); string(data) != "planted" {
+	if data, _ := os.ReadFile(outside + "/settings.json"); string(data) != "the user's" {
 		t.Errorf("the link was followed: %q", data)
 	}
-	if err := os.Remove(host); err != nil {
-		t.Fatal(err)
-	}
-	expect("claude", "ls -A ~/.claude", "")
 }

@@ -25,16 +25,12 @@ func (s Sandbox) LearnSecrets() (mounted []string) {
 	return mounted
 }
 
-// LoginFiles lists where an agent's login may be: on the host, and in the folders that sandboxes are shown.
+// LoginFiles lists where an agent's login may be: the user's own, and the kept one.
 func LoginFiles(name string) []string {
-	l := login{Profile: agent.ProfileOf(name)}
 	state, err := StateDir()
+	l := Sandbox{}.findLogin(state, Spec{Agent: name})
 	if err != nil || !l.HasLogin() {
 		return nil
 	}
-	return []string{
-		l.hostFile(l.File),
-		filepath.Join(loginDir(state, name, "kept"), l.File),
-		filepath.Join(loginDir(state, name, "copied"), l.File),
-	}
+	return []string{l.HostFile(l.File), filepath.Join(l.keptDir(), l.File)}
 }

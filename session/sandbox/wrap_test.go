@@ -194,26 +194,28 @@ func TestWithin(t *testing.T) {
 
 func TestWhichLoginAnAgentGets(t *testing.T) {
 	s := unstarted(t, config.Bubblewrap)
-	for name := range strings.FieldsSeq("CODEX_HOME CODEX_API_KEY OPENAI_API_KEY OTHER_API_KEY") {
+	for name := range strings.FieldsSeq("CODEX_HOME CODEX_API_KEY OPENAI_API_KEY GROQ_API_KEY") {
 		t.Setenv(name, "")
 	}
 	expect := func(spec Spec, want string) {
 		t.Helper()
-		got := s.LoginInUse(t.Context(), spec)
+		got := s.LoginInUse(spec)
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	const outside = ", held outside the sandbox"
 	// Each step adds a login that takes the place of those before it.
 	codex := Spec{Agent: "codex"}
 	expect(codex, "")
-	write(t, home()+"/.codex/auth.json", "{}")
-	expect(codex, "a copy of your login in "+home()+"/.codex/auth.json")
-	t.Setenv("OPENAI_API_KEY", "key")
-	expect(codex, "OPENAI_API_KEY in the environment")
-	s.Config.SandboxEnv = []string{"OPENAI_API_KEY"}
-	expect(codex, "OPENAI_API_KEY in sandbox_env")
-	write(t, home()+"/.local/state/autobuild/logins/codex/kept/auth.json", "{}")
-	expect(codex, "the login kept by `autobuild login`")
-	expect(Spec{Agent: "codex", Provider: "other"}, "")
+	write(t, home()+"/.codex/auth.json", `{"OPENAI_API_KEY": "stored"}`)
+	expect(codex, "your login in "+home()+"/.codex/auth.json"+outside)
+	t.Setenv("CODEX_API_KEY", "key")
+	expect(codex, "CODEX_API_KEY in the environment"+outside)
+	s.Config.SandboxEnv = []string{"CODEX_API_KEY", "NPM_TOKEN=token"}
+	expect(codex, "CODEX_API_KEY in sandbox_env"+outside+"; inside the sandbox, the agent can read NPM_TOKEN")
+	s.Config.SandboxEnv = nil
+	write(t, home()+"/.local/state/autobuild/logins/codex/kept/auth.json", `{"OPENAI_API_KEY": "kept"}`)
+	expect(codex, "the login kept by `autobuild login`"+outside)
+	expect(Spec{Agent: "codex", Provider: "groq"}, "")
 }

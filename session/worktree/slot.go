@@ -49,6 +49,9 @@ func (s *Slot) Owner() proc.Owner { return s.owner }
 // home is HOME in a sandbox.
 func (s *Slot) home() string { return s.Git.Dir + ".home" }
 
+// EmptyHome removes what earlier commands left in HOME. Setup may have left something too, so Destroy the slot after.
+func (s *Slot) EmptyHome() error { return RemoveAll(s.home()) }
+
 // WatcherDir is a folder beside the worktree, and removed with it, in which a Watcher may keep its files.
 func (s *Slot) WatcherDir() string { return filepath.Join(s.helpers(), "watcher") }
 

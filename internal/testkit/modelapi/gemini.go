@@ -9,7 +9,9 @@ import (
 
 // gemini is a generateContent request, from Gemini CLI.
 type gemini struct {
-	path     string
+	path string
+	// Wrapped is the request itself, where a Google account pays.
+	Wrapped  *gemini `json:"request"`
 	Tools    []object
 	Contents []struct {
 		Role  string
@@ -23,6 +25,9 @@ type gemini struct {
 }
 
 func (g *gemini) read(r *Request) bool {
+	if g.Wrapped != nil {
+		return g.Wrapped.read(r)
+	}
 	r.Model, _, _ = strings.Cut(path.Base(g.path), ":")
 	for _, content := range g.Contents {
 		if content.Role == "model" {
@@ -54,6 +59,9 @@ func (g *gemini) reply(w http.ResponseWriter, step Step, _ int64) {
 			"candidatesTokenCount":    50,
 			"totalTokenCount":         1350,
 		},
+	}
+	if g.Wrapped != nil {
+		body = object{"response": body}
 	}
 	if strings.Contains(g.path, ":stream") {
 		sendEvent(w, "", body)

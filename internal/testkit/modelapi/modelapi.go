@@ -29,8 +29,10 @@ type Request struct {
 	Turn int
 	// LastResult is what the latest tool call returned.
 	LastResult string
-	Header     http.Header
-	Body       []byte
+	// URL is the host and the path that were called.
+	URL    string
+	Header http.Header
+	Body   []byte
 }
 
 // Step is the model's reply. Text can go with either kind of call; alone, it ends the session.
@@ -83,6 +85,8 @@ type Server struct {
 	http    *httptest.Server
 	closed  chan struct{}
 	replies atomic.Int64
+	// makers is set once the server stands in for the makers' own hosts.
+	makers atomic.Pointer[makers]
 
 	mu       sync.Mutex
 	requests []Request
@@ -99,6 +103,9 @@ func Start(script Script) *Server {
 // Close stops the server, and drops the requests that hang.
 func (s *Server) Close() {
 	close(s.closed)
+	if m := s.makers.Load(); m != nil {
+		m.tls.Close()
+	}
 	s.http.Close()
 }
 
@@ -118,6 +125,9 @@ type exchange interface {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if m := s.makers.Load(); m != nil && m.serve(w, r) {
+		return
+	}
 	var x exchange
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/messages"):
@@ -141,7 +151,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 
 	// A request with no tools is the agent's own business, such as a title or a summary.
 	step := Step{Text: "ok"}
-	request := Request{Header: r.Header, Body: body}
+	request := Request{URL: r.Host + r.URL.Path, Header: r.Header, Body: body}
 	if x.read(&request) {
 		s.mu.Lock()
 		s.requests = append(s.requests, request)

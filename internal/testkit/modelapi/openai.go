@@ -3,12 +3,14 @@ package modelapi
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
-// openai is a Responses request, from Codex.
+// openai is a Responses request, from Codex or OpenCode.
 type openai struct {
 	Model string
+	Tools []struct{ Name string }
 	Input []struct {
 		Type, Role      string
 		Content, Output blocks
@@ -35,7 +37,7 @@ func (o *openai) read(r *Request) bool {
 	return true // Codex can offer its tools inside the input, and makes no side requests
 }
 
-func (*openai) reply(w http.ResponseWriter, step Step, id int64) {
+func (o *openai) reply(w http.ResponseWriter, step Step, id int64) {
 	response := object{"id": fmt.Sprint("resp_", id)}
 	sendEvent(w, "response.created", object{"response": response})
 	if step.Text != "" {
@@ -44,10 +46,17 @@ func (*openai) reply(w http.ResponseWriter, step Step, id int64) {
 			"content": []object{{"type": "output_text", "text": step.Text}},
 		}})
 	}
-	if name, input := step.call("exec_command", "cmd"); name != "" {
-		sendEvent(w, "response.output_item.done", object{"item": object{
-			"type": "function_call", "call_id": fmt.Sprint("call_", id), "name": name, "arguments": encode(input),
-		}})
+	name, input := step.call("exec_command", "cmd")
+	if slices.Contains(o.Tools, struct{ Name string }{"bash"}) {
+		name, input = step.call("bash", "command")
+	}
+	if name != "" {
+		call := object{
+			"type": "function_call", "id": fmt.Sprint("fc_", id), "call_id": fmt.Sprint("call_", id),
+			"name": name, "arguments": encode(input), "status": "completed",
+		}
+		sendEvent(w, "response.output_item.added", object{"output_index": 0, "item": call})
+		sendEvent(w, "response.output_item.done", object{"output_index": 0, "item": call})
 	}
 	response["usage"] = object{
 		"input_tokens":         1300,

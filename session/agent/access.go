@@ -1,0 +1,212 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
+	"autobuild/session/sandbox/proxy"
+)
+
+// shortestSecret is the length from which a key is looked for inside other texts. A shorter one may be a word.
+const shortestSecret = 12
+
+// Outside is what a command would have if its sandbox kept nothing from it.
+type Outside struct {
+	Env, Argv []string
+	// Agent is the one that the command is, if any, with its Provider.
+	Agent, Provider string
+	// UsualAgent and UsualProvider are those of the settings. Their keys are held from any command that
+	// sandbox_env gives them to, such as a check.
+	UsualAgent, UsualProvider string
+	// Root is the user's checkout, or "".
+	Root string
+	// Login reads the agent's stored login, which is nil if there is none. Kept says that `autobuild login` made it.
+	Login func() []byte
+	Kept  bool
+	// Token gives that login's access token, renewed if need be.
+	Token func(context.Context) (string, error)
+	// ProxyURL is the proxy's address inside. With none, the keys have to go in.
+	ProxyURL string
+}
+
+// Access is how a confined command reaches its model: placeholders and the proxy's addresses for the
+// command, and the keys for the proxy.
+type Access struct {
+	Env, Argv []string
+	// Files are the agent's settings, by their paths from HOME.
+	Files map[string][]byte
+	APIs  []*proxy.API
+	// Hosts must be admitted too. Unwanted ones are asked for, and are not needed.
+	Hosts, Unwanted []string
+	// Inside names the agent's keys that the command can read all the same, and Secrets its other secret variables.
+	Inside, Secrets []string
+	// UsesLogin says that the stored login serves, and UsesToken that its access token does.
+	UsesLogin, UsesToken bool
+
+	from         Outside
+	provider     *provider
+	placeholders map[string]string // by the keys that they stand for
+	rewritten    map[string]bool   // the variables that have been seen to
+	err          error
+}
+
+// PlanAccess takes the keys out of what a command gets. It writes nothing.
+func PlanAccess(from Outside) (*Access, error) {
+	a := &Access{
+		Env:          slices.Clone(from.Env),
+		Argv:         slices.Clone(from.Argv),
+		Files:        map[string][]byte{},
+		from:         from,
+		provider:     providerNamed(from.Provider),
+		placeholders: map[string]string{},
+		rewritten:    map[string]bool{},
+	}
+	profile := ProfileOf(from.Agent)
+	if profile.access != nil {
+		profile.access(a)
+	}
+	if a.provider != nil {
+		a.placeholder(a.get(a.provider.KeyVars))
+	}
+	if from.Agent != Shell {
+		a.holdSpare()
+	}
+	a.replaceCopies()
+	a.noteSecretsLeft()
+	return a, a.err
+}
+
+// Held lists the variables in which the command has a placeholder.
+func (a *Access) Held() (names []string) {
+	for _, entry := range a.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if proxy.HasPlaceholder(value) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (a *Access) get(names string) string {
+	name, _ := firstSet(a.Env, strings.Fields(names)...)
+	return getenv(a.Env, name)
+}
+
+func (a *Access) set(name, value string) {
+	a.unset(name)
+	a.rewritten[name] = true
+	a.Env = append(a.Env, name+"="+value)
+}
+
+// setDefault sets a variable that the user has not.
+func (a *Access) setDefault(name, value string) { a.set(name, cmp.Or(a.get(name), value)) }
+
+func (a *Access) unset(names string) {
+	a.Env = proc.Without(a.Env, func(name string) bool { return slices.Contains(strings.Fields(names), name) })
+}
+
+func (a *Access) fail(err error) { a.err = cmp.Or(a.err, err) }
+
+// placeholder returns the one that stands for a key. By itself it opens no API.
+func (a *Access) placeholder(key string) string {
+	if key == "" || proxy.HasPlaceholder(key) {
+		return key
+	}
+	hide(key)
+	if a.from.ProxyURL == "" {
+		return key
+	}
+	if a.placeholders[key] == "" {
+		a.placeholders[key] = proxy.NewPlaceholder()
+	}
+	return a.placeholders[key]
+}
+
+func hide(secret string) { text.Hide([]string{"KEY=" + secret}) }
+
+// admit lets the command reach hosts, or those of URLs, directly.
+func (a *Access) admit(hosts ...string) {
+	a.Hosts = append(a.Hosts, slices.DeleteFunc(hosts, func(host string) bool { return host == "" })...)
+}
+
+// leaveInside says that the command can read a secret, which is a variable or is described in words.
+func (a *Access) leaveInside(secret string) {
+	if !slices.Contains(a.Inside, secret) {
+		a.Inside = append(a.Inside, secret)
+	}
+}
+
+// holdSpare holds the keys that the command has, and that no agent in it has a use for.
+// A project's tests can still call the API, if their client reads the usual variable for its base URL.
+func (a *Access) holdSpare() {
+	spare := strings.Fields(KeyVars(a.from.Agent, a.from.Provider))
+	for _, name := range append(spare, a.usualKeyVars()...) {
+		key := a.get(name)
+		if key == "" || a.rewritten[name] || slices.Contains(a.Inside, name) {
+			continue
+		}
+		i := slices.IndexFunc(clientServices, func(s service) bool { return s.takes(name) })
+		if i >= 0 {
+			a.serve(clientServices[i].atUsersURL())
+		} else {
+			a.set(name, a.placeholder(key))
+		}
+	}
+}
+
+// usualKeyVars lists the variables in which the usual agent would get a placeholder.
+func (a *Access) usualKeyVars() []string {
+	if a.from.UsualAgent == "" || a.from.UsualAgent == a.from.Agent {
+		return nil
+	}
+	usual, _ := PlanAccess(Outside{ // what is wrong with its settings is for its own sessions to report
+		Env:      a.from.Env,
+		Agent:    a.from.UsualAgent,
+		Provider: a.from.UsualProvider,
+		Login:    func() []byte { return nil },
+		ProxyURL: "http://proxy",
+	})
+	return usual.Held()
+}
+
+// replaceCopies puts a key's placeholder wherever else the key is, as under a second name.
+func (a *Access) replaceCopies() {
+	for key, placeholder := range a.placeholders {
+		for i, entry := range a.Env {
+			name, value, _ := strings.Cut(entry, "=")
+			isCopy := len(key) >= shortestSecret || value == key && text.IsSecretName(name)
+			if isCopy && !slices.Contains(a.Inside, name) {
+				a.Env[i] = name + "=" + strings.ReplaceAll(value, key, placeholder)
+			}
+		}
+		if len(key) < shortestSecret {
+			continue
+		}
+		for name, data := range a.Files {
+			a.Files[name] = bytes.ReplaceAll(data, []byte(key), []byte(placeholder))
+		}
+	}
+}
+
+// noteSecretsLeft lists the variables that look like a secret, and still have their value.
+func (a *Access) noteSecretsLeft() {
+	for _, entry := range a.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if !text.IsSecretName(name) || value == "" || proxy.HasPlaceholder(value) {
+			continue
+		}
+		if a.from.Agent == Shell || a.rewritten[name] {
+			a.leaveInside(name)
+		} else if !slices.Contains(a.Inside, name) {
+			a.Secrets = append(a.Secrets, name)
+		}
+	}
+	if a.from.ProxyURL == "" && a.UsesLogin && !a.UsesToken {
+		a.leaveInside("the login's key")
+	}
+}

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const claudeHeaders = "ANTHROPIC_CUSTOM_HEADERS"
+
+var claudeRenewal = Renewal{
+	Args:  []string{"auth", "status"},
+	Env:   []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
+	Early: withinFiveMinutes,
+}
+
+func claudeToken(login table) Token {
+	return tokenOf(login.find("claudeAiOauth"), "accessToken", "expiresAt")
+}
+
+func claudeAccess(a *Access) {
+	a.setDefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+	// It would ask Anthropic whether a page may be fetched, which the proxy decides here.
+	a.Files[".claude/settings.json"] = table{"skipWebFetchPreflight": true}.json()
+	a.Unwanted = append(a.Unwanted, "api.anthropic.com")
+	if a.provider != nil {
+		a.unset("ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN") // also those of sandbox_env must not reach the provider
+	} else if claudeInCloud(a) {
+		return
+	}
+	hasKey := a.get(anthropicService.KeyVars) != ""
+	r := a.serve(anthropicService).only("/v1")
+	if headers := a.get(claudeHeaders); headers != "" {
+		a.set(claudeHeaders, r.holdHeaderLines(headers))
+	}
+	if hasKey {
+		return
+	}
+	login := a.storedLogin()
+	if claudeToken(login).Value == "" {
+		return
+	}
+	a.set("CLAUDE_CODE_OAUTH_TOKEN", a.holdToken(r))
+	// The plan decides which model is the default.
+	plan := login.find("claudeAiOauth")
+	a.set("CLAUDE_CODE_SUBSCRIPTION_TYPE", plan.text("subscriptionType"))
+	a.set("CLAUDE_CODE_RATE_LIMIT_TIER", plan.text("rateLimitTier"))
+}
+
+// holdHeaderLines is holdHeader for lines of "Name: value".
+func (r route) holdHeaderLines(lines string) string {
+	var held []string
+	for line := range strings.Lines(lines) {
+		if name, value, ok := strings.Cut(line, ":"); ok {
+			name = strings.TrimSpace(name)
+			held = append(held, name+": "+r.holdHeader(name, strings.TrimSpace(value)))
+		}
+	}
+	return strings.Join(held, "\n")
+}
+
+// claudeInCloud reports whether a cloud serves the model, and if so admits its hosts.
+// The cloud's own client signs each request, so its keys go in.
+func claudeInCloud(a *Access) bool {
+	isOn := func(name string) bool { return !slices.Contains([]string{"", "0", "false"}, a.get(name)) }
+	switch {
+	case isOn("CLAUDE_CODE_USE_BEDROCK"):
+		aws := cmp.Or(a.get("AWS_REGION AWS_DEFAULT_REGION"), "us-east-1") + ".amazonaws.com"
+		a.admit(a.get("ANTHROPIC_BEDROCK_BASE_URL"), "bedrock-runtime."+aws, "bedrock."+aws, "sts."+aws)
+	case isOn("CLAUDE_CODE_USE_VERTEX"):
+		a.admit(a.get("ANTHROPIC_VERTEX_BASE_URL"))
+		a.admitVertex(cmp.Or(a.get("CLOUD_ML_REGION"), "us-east5"))
+	case isOn("CLAUDE_CODE_USE_FOUNDRY"):
+		a.admit(a.get("ANTHROPIC_FOUNDRY_BASE_URL"), "login.microsoftonline.com")
+		if resource := a.get("ANTHROPIC_FOUNDRY_RESOURCE"); resource != "" {
+			a.admit(resource + ".services.ai.azure.com")
+		}
+	default:
+		return false
+	}
+	a.unset("ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_BASE_URL")
+	for _, name := range []string{"ANTHROPIC_AUTH_TOKEN", claudeHeaders} { // for a gateway before the cloud
+		if a.get(name) != "" {
+			a.leaveInside(name)
+		}
+	}
+	a.leaveInside("the cloud's login")
+	return true
+}
+
+// admitVertex admits Vertex AI in a region, and the hosts that give its tokens.
+func (a *Access) admitVertex(region string) {
+	switch region {
+	case "", "global":
+		a.admit("aiplatform.googleapis.com")
+	case "us", "eu":
+		a.admit("aiplatform." + region + ".rep.googleapis.com")
+	default:
+		a.admit(region + "-aiplatform.googleapis.com")
+	}
+	a.admit("oauth2.googleapis.com", "sts.googleapis.com", "www.googleapis.com")
+}

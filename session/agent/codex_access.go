@@ -1,0 +1,177 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+const (
+	chatgptSite = "https://chatgpt.com"
+	chatgptAPI  = chatgptSite + "/backend-api/codex"
+)
+
+var codexRenewal = Renewal{
+	Args:  []string{"debug", "models", "-c", "model_provider=openai"},
+	Early: withinFiveMinutes,
+}
+
+func codexToken(login table) Token {
+	token := Token{Value: login.find("tokens").text("access_token")}
+	_, claims, _ := strings.Cut(unsigned(token.Value), ".")
+	data, _ := base64.RawURLEncoding.DecodeString(claims) // a token that is no JWT has no known expiry
+	if expiry, ok := parseLogin(data)["exp"].(float64); ok {
+		token.Expires = time.Unix(int64(expiry), 0)
+	}
+	return token
+}
+
+// unsigned is a JWT without its signature. It says the same, and proves nothing.
+func unsigned(jwt string) string { return jwt[:max(0, strings.LastIndex(jwt, "."))] }
+
+func codexAccess(a *Access) {
+	settings := table{}
+	if a.provider == nil {
+		settings = codexSettings(a)
+		codexHoldLogin(a, settings, codexHoldProviders(a, settings))
+	} else {
+		r := a.open(a.provider.responsesURL, a.provider.name)
+		r.holdVariables(a.provider.KeyVars)
+		for i, word := range a.Argv {
+			a.Argv[i] = strings.ReplaceAll(word, a.provider.responsesURL, r.address())
+		}
+	}
+	a.unset(openaiService.URLVars)
+	settings["cli_auth_credentials_store"] = "file"
+	settings["check_for_update_on_startup"] = false
+	settings.at("analytics")["enabled"] = false
+	// These two would use the login for more than the model.
+	settings.at("features")["plugins"] = false
+	settings.at("features")["apps"] = false
+	a.Unwanted = append(a.Unwanted, "chatgpt.com", "*.chatgpt.com", "auth.openai.com")
+	data, err := toml.Marshal(settings)
+	a.fail(err)
+	a.Files[".codex/config.toml"] = data
+}
+
+// codexSettings reads the user's own.
+func codexSettings(a *Access) table {
+	path := ProfileOf(a.from.Agent).HostFile("config.toml")
+	data, _ := os.ReadFile(path) // it may have none
+	settings := map[string]any{}
+	if toml.Unmarshal(data, &settings) != nil { // the error would quote the file
+		a.fail(fmt.Errorf("cannot read %s, which may hold a key: correct its TOML", path))
+	}
+	return settings
+}
+
+// codexHoldProviders holds the keys of the providers in the settings. It returns those that take OpenAI's login.
+func codexHoldProviders(a *Access, settings table) (takeLogin []route) {
+	// A variable may serve several providers, so each is read as it was at first.
+	env := a.from.Env
+	all := settings.find("model_providers")
+	for name := range all {
+		p := all.find(name)
+		if p.text("base_url") == "" {
+			continue
+		}
+		if name == settings.text("model_provider") { // its variables need not be in sandbox_env
+			env = append(os.Environ(), a.from.Env...)
+		}
+		r := codexHoldProvider(a, p, name, env)
+		if p["requires_openai_auth"] == true {
+			takeLogin = append(takeLogin, r)
+		}
+		env = a.from.Env
+	}
+	return takeLogin
+}
+
+func codexHoldProvider(a *Access, p table, name string, env []string) route {
+	r := a.open(p.text("base_url"), "base_url of Codex's provider "+name)
+	if query := p.find("query_params"); len(query) > 0 {
+		values := url.Values{}
+		for key := range query {
+			values.Set(key, query.text(key))
+		}
+		if a.from.ProxyURL != "" {
+			r.api.URL.RawQuery = values.Encode()
+			delete(p, "query_params")
+		}
+	}
+	p["base_url"] = r.address()
+	if key := getenv(env, p.text("env_key")); key != "" {
+		a.set(p.text("env_key"), r.hold(key))
+	}
+	if key := p.text("experimental_bearer_token"); key != "" {
+		p["experimental_bearer_token"] = r.hold(key)
+	}
+	headers := p.find("http_headers")
+	for header := range headers {
+		headers[header] = r.holdHeader(header, headers.text(header))
+	}
+	variables := p.find("env_http_headers")
+	for header := range variables {
+		if value := getenv(env, variables.text(header)); value != "" {
+			a.set(variables.text(header), r.holdAs(a.placeholder(value), header, value))
+		}
+	}
+	return r
+}
+
+// codexHoldLogin holds OpenAI's own key or login, for OpenAI's API and for the routes that take it too.
+func codexHoldLogin(a *Access, settings table, routes []route) {
+	login := table{}
+	if a.get("CODEX_API_KEY") == "" { // which wins over the stored login
+		login = a.storedLogin()
+	}
+	base := settings.text("openai_base_url")
+	if login.text("OPENAI_API_KEY") == "" || login.text("auth_mode") == "chatgpt" {
+		if codexToken(login).Value != "" {
+			r := a.open(cmp.Or(base, chatgptAPI), "Codex's openai_base_url")
+			settings["openai_base_url"] = r.address()
+			codexHoldPlan(a, settings, login, append(routes, r))
+			return
+		}
+	}
+	base = cmp.Or(base, a.get(openaiService.URLVars), openaiService.URL)
+	own := a.open(base, "OPENAI_BASE_URL or Codex's openai_base_url")
+	settings["openai_base_url"] = own.address()
+	for _, r := range append(routes, own) {
+		for name := range strings.FieldsSeq(openaiService.KeyVars) {
+			key := getenv(a.from.Env, name)
+			if key != "" {
+				a.set(name, r.hold(key))
+			}
+		}
+		if key := login.text("OPENAI_API_KEY"); key != "" {
+			a.UsesLogin = true
+			a.Files[".codex/auth.json"] = table{"auth_mode": "apikey", "OPENAI_API_KEY": r.hold(key)}.json()
+		}
+	}
+}
+
+// codexHoldPlan holds a ChatGPT login. The one that goes in never needs a refresh, and cannot have one.
+func codexHoldPlan(a *Access, settings, login table, routes []route) {
+	const backend = "/backend-api"
+	site := strings.TrimSuffix(strings.TrimSuffix(settings.text("chatgpt_base_url"), "/"), backend)
+	account := a.open(cmp.Or(site, chatgptSite), "Codex's chatgpt_base_url").only(backend + "/wham")
+	settings["chatgpt_base_url"] = account.address() + backend
+	tokens := login.find("tokens")
+	a.Files[".codex/auth.json"] = table{
+		"auth_mode":    "chatgptAuthTokens", // whose tokens are another program's to renew
+		"last_refresh": time.Now().UTC().Format(time.RFC3339),
+		"tokens": table{
+			"id_token":      unsigned(tokens.text("id_token")) + ".unsigned",
+			"access_token":  a.holdToken(append(routes, account)...),
+			"refresh_token": "",
+			"account_id":    tokens["account_id"],
+		},
+	}.json()
+}
