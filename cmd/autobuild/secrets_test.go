@@ -125,8 +125,10 @@ func TestDummyKeyIsLetThroughOnlyByItsOwnApproval(t *testing.T) {
 	w.Run(0, "approve", "stopped")
 	wantText(t, w.Run(3, "run"), "a GitHub token into fixture.txt", "autobuild approve stopped")
 	wantText(t, w.Run(0, "approve", "stopped"), "Approved its change to fixture.txt")
-	w.Run(0, "run", "stopped")
+	w.Run(0, "approve", "unread")
+	w.Run(0, "run")
 	wantText(t, w.Read("fixture.txt"), dummyKey)
+	wantText(t, w.Read("../verifier-starts"), "unread")
 }
 
 func TestSecretIsNotPushedToAPullRequest(t *testing.T) {

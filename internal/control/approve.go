@@ -24,6 +24,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 	}
 	err = change(p, row, func(r *store.Record) (err error) {
 		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
+		awaitsVerifier := r.Cause == store.KeyShaped || r.Cause == store.Credential // it was stopped on its way there
 		judged := r.Work
 		if _, err := p.TakeBranch(ctx, r); err != nil {
 			return err
@@ -52,7 +53,9 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		r.Set(backlog.StateQueued, store.Complete, "")
 		r.Hold = false
 		r.Hash = row.Task.Hash
-		overruleVerifier(r)
+		if !awaitsVerifier {
+			overruleVerifier(r)
+		}
 		if toldOfTests {
 			r.Inquiry.Approved = true
 			r.Inquiry.Hash, r.Inquiry.Session = r.Hash, r.Sessions

@@ -82,7 +82,8 @@ func inFile(name, content string) []credential {
 	if bare := strings.TrimSpace(content); !strings.ContainsAny(strings.TrimRight(bare, "="), " \n=:") {
 		found = append(found, inValue(name, bare)...)
 	}
-	return found
+	// A project's settings are full of its own words, which plans and summaries need.
+	return slices.DeleteFunc(found, func(c credential) bool { return c.doubtful })
 }
 
 // inSettings reads JSON, or else lines that each give a name its value, as in .env, INI, TOML and YAML files.

@@ -16,7 +16,7 @@ import (
 // Scrub returns tip or, if its History holds the value of a credential, a copy of that history
 // with a marker in place of each. A commit that is on a branch already is never copied.
 func (s *Scanner) Scrub(ctx context.Context, tip string, others ...string) (string, error) {
-	if !secret.AnyKnown() {
+	if tip == "" || !secret.AnyKnown() {
 		return tip, nil
 	}
 	found, err := s.History(ctx, tip, others...)

@@ -17,6 +17,7 @@ func (a *attempt) withoutCredentials(ctx context.Context, saved worktree.Saved) 
 	r := a.record
 	a.pool.LearnSecrets()
 	scanner := secretscan.New(a.store.Repo, cmp.Or(r.Session.Merging, r.Fork))
+	earlier := append([]string{r.Work, r.Fork}, saved.StandsOn...)
 	commits := []*string{&saved.Work}
 	for i := range saved.Keep {
 		commits = append(commits, &saved.Keep[i])
@@ -26,7 +27,7 @@ func (a *attempt) withoutCredentials(ctx context.Context, saved worktree.Saved) 
 		saved.LeftOut[i].What = text.Redact(saved.LeftOut[i].What)
 	}
 	for _, commit := range commits {
-		clean, err := scanner.Scrub(ctx, *commit, r.Work, r.Fork)
+		clean, err := scanner.Scrub(ctx, *commit, earlier...)
 		if err != nil {
 			return saved, err
 		}
