@@ -123,7 +123,7 @@ func vocabulary(t *testing.T) map[string]bool {
 		add(skill.Name())
 	}
 	add(eval.Kinds()...)
-	add(string(store.Tested), string(store.TestsWeakened))
+	add(string(store.Tested), string(store.TestsWeakened), string(store.Credential), string(store.KeyShaped))
 	add("gofmt", "jwt", "tag", "null", "pytest") // of the examples' imaginary projects
 	return known
 }
