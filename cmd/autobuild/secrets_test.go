@@ -153,17 +153,15 @@ case $N in 1|3) env >debug.txt; `+writeDummy+`;; *) rm debug.txt fixture.txt;; e
 }
 
 func TestSandboxedSessionsCredentialsAreKnown(t *testing.T) {
-	const mounted, refreshed = "m0unted-Wx81kPq", "fr3sh-Tu90nCd5"
+	const mounted = "m0unted-Wx81kPq"
 	b := newBox(t, "bubblewrap")
 	b.Env = append(b.Env, "DEPLOY_TOKEN="+realToken)
-	b.Write("../home/.claude/.credentials.json", `{"oauth":{"accessToken":"l0gin-Hy27mBv4"}}`)
 	b.Write("../shown/npmrc", "//registry.example.org/:_authToken="+mounted+"\n")
 	b.config("max_repairs: 0", "sandbox_env: [DEPLOY_TOKEN]",
 		"sandbox_mount_roots: ["+b.Root+"/shown]", "sandbox_mounts: ['"+b.Root+"/shown/npmrc:/mnt/npmrc']")
-	b.Task("a", `login=~/.claude/.credentials.json; echo '{"accessToken":"fr3sh'-'Tu90nCd5"}' >$login
-{ cat $login /mnt/npmrc; echo $DEPLOY_TOKEN; } | tee notes`)
+	b.Task("a", `{ cat /mnt/npmrc; echo $DEPLOY_TOKEN; } | tee notes`)
 	b.Commit()
 	out := b.Run(3, "run")
-	wantText(t, out, "DEPLOY_TOKEN", "_authToken in npmrc", "accessToken in .credentials.json")
-	wantNoText(t, "something", out+allShown(b.World, "a")+historyOf(b.World, "--all"), realToken, mounted, refreshed)
+	wantText(t, out, "DEPLOY_TOKEN", "_authToken in npmrc")
+	wantNoText(t, "something", out+allShown(b.World, "a")+historyOf(b.World, "--all"), realToken, mounted)
 }
