@@ -194,3 +194,39 @@ func TestKeptLoginIsRenewedWhereItIsKept(t *testing.T) {
 		t.Error("a copy of a login is left")
 	}
 }
+
+func TestRenewalRunsNoProgramOfTheCheckout(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.Must(new(modelapi.Account).LogIn("claude", b.Root+"/home", -time.Minute))
+	b.Write("tools/claude", "#!/bin/sh\n: >"+b.Root+"/ran-on-the-host\n")
+	b.Must(os.Chmod(b.Repo+"/tools/claude", 0o755))
+	b.Env = append(b.Env, "PATH="+b.Repo+"/tools:"+b.Root+"/bin:/usr/bin:/bin")
+	b.config("claude_cmd: tools/claude")
+	b.says(b.Run(2, "exec", "hello"), "has expired and cannot be renewed", "claude auth login")
+	if b.Marked("ran-on-the-host") {
+		t.Error("the checkout's program ran outside the sandbox")
+	}
+}
+
+// plantsInHome is an agent that leaves a file in HOME. As the verifier, it rejects the work if it finds that.
+const plantsInHome = `#!/bin/sh
+case " $* " in *" -p "*) ;; *) exit ;; esac
+met=true
+test ! -e ~/.bashrc || met=false
+if [ -z "$AUTOBUILD_SESSION_KIND" ]; then
+	echo planted | tee ~/.bashrc >work
+	echo '{"status":"COMPLETE","summary":"done"}' >"$AUTOBUILD_SESSION_DIR/result.json"
+fi
+verdict='{"criteria":[{"number":1,"met":'$met',"evidence":"seen"}],"faults":[]}'
+echo '{"type":"result","subtype":"success","structured_output":'$verdict'}'
+`
+
+func TestVerifierFindsNothingThatTheSessionLeftInHome(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.Script("claude", plantsInHome)
+	b.config("checks: [true]", "verifier: true", "max_parallel: 1")
+	b.Task("a", "true")
+	b.Commit()
+	b.Run(0, "run")
+	b.Expect("a done")
+}

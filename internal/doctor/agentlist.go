@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -56,16 +57,18 @@ func probeAgent(ctx context.Context, root string, c config.Config, a *agent.Agen
 		found.LoggedIn = &status.LoggedIn
 	}
 	box := sandbox.Sandbox{Config: c, Root: root}
+	confined := ""
 	if box.On() {
-		if login := box.LoginInUse(sandbox.Spec{Agent: a.Name}); login != "" {
-			found.setLoggedIn(login)
-		}
+		confined = box.LoginInUse(sandbox.Spec{Agent: a.Name, Provider: request.Provider})
+	}
+	if confined != "" {
+		found.setLoggedIn(confined)
 	}
 	if status.Found && request.Provider != "" { // its key pays, whatever other login there is
 		if _, err := a.Command(request); err != nil {
 			found.setLoggedOut(err.Error())
 		} else {
-			found.setLoggedIn("the key for " + request.Provider)
+			found.setLoggedIn(cmp.Or(confined, "the key for "+request.Provider))
 		}
 	}
 	return found

@@ -20,9 +20,9 @@ type Outside struct {
 	Env, Argv []string
 	// Agent is the one that the command is, if any, with its Provider.
 	Agent, Provider string
-	// UsualAgent and UsualProvider are those of the settings. Their keys are held from any command that
-	// sandbox_env gives them to, such as a check.
-	UsualAgent, UsualProvider string
+	// Usual are the agents that the settings name, each with its provider. Their keys are held from any command
+	// that sandbox_env gives them to, such as a check.
+	Usual map[string]string
 	// Root is the user's checkout, or "".
 	Root string
 	// Login reads the agent's stored login, which is nil if there is none. Kept says that `autobuild login` made it.
@@ -159,19 +159,22 @@ func (a *Access) holdSpare() {
 	}
 }
 
-// usualKeyVars lists the variables in which the usual agent would get a placeholder.
-func (a *Access) usualKeyVars() []string {
-	if a.from.UsualAgent == "" || a.from.UsualAgent == a.from.Agent {
-		return nil
+// usualKeyVars lists the variables in which the usual agents would get a placeholder.
+func (a *Access) usualKeyVars() (names []string) {
+	for agent, provider := range a.from.Usual {
+		if agent == "" || agent == a.from.Agent {
+			continue
+		}
+		usual, _ := PlanAccess(Outside{ // what is wrong with its settings is for its own sessions to report
+			Env:      a.from.Env,
+			Agent:    agent,
+			Provider: provider,
+			Login:    func() []byte { return nil },
+			ProxyURL: "http://proxy",
+		})
+		names = append(names, usual.Held()...)
 	}
-	usual, _ := PlanAccess(Outside{ // what is wrong with its settings is for its own sessions to report
-		Env:      a.from.Env,
-		Agent:    a.from.UsualAgent,
-		Provider: a.from.UsualProvider,
-		Login:    func() []byte { return nil },
-		ProxyURL: "http://proxy",
-	})
-	return usual.Held()
+	return names
 }
 
 // replaceCopies puts a key's placeholder wherever else the key is, as under a second name.

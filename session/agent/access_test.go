@@ -47,6 +47,11 @@ var accessCases = []accessCase{
 		content: "model_providers.p = {base_url = 'https://p.test', experimental_bearer_token = '%s'}",
 	},
 	{
+		name: "OpenAI's variable for another's key", agent: "codex", api: "https://p.test",
+		env: []string{"OPENAI_API_KEY=%s"}, file: ".codex/config.toml",
+		content: "model_provider = 'p'\nmodel_providers.p = {base_url = 'https://p.test', env_key = 'OPENAI_API_KEY'}",
+	},
+	{
 		name: "key in the query", agent: "codex", file: ".codex/config.toml",
 		content: "model_providers.p = {base_url = 'https://p.test', query_params = {key = '%s'}}",
 	},
@@ -113,7 +118,8 @@ func (c accessCase) outside(t *testing.T) Outside {
 			t.Fatal(err)
 		}
 	}
-	from := Outside{Agent: c.agent, Provider: c.provider, UsualAgent: c.usual, ProxyURL: "http://127.0.0.1:1"}
+	from := Outside{Agent: c.agent, Provider: c.provider, ProxyURL: "http://127.0.0.1:1"}
+	from.Usual = map[string]string{c.usual: ""}
 	from.Login = func() []byte { return []byte(withKey(c.login)) }
 	for _, entry := range c.env {
 		from.Env = append(from.Env, withKey(entry))

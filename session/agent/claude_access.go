@@ -30,7 +30,8 @@ func claudeAccess(a *Access) {
 	}
 	hasKey := a.get(anthropicService.KeyVars) != ""
 	r := a.serve(anthropicService).only("/v1")
-	if headers := a.get(claudeHeaders); headers != "" {
+	headers := a.get(claudeHeaders)
+	if headers != "" {
 		a.set(claudeHeaders, r.holdHeaderLines(headers))
 	}
 	if hasKey {
@@ -72,7 +73,8 @@ func claudeInCloud(a *Access) bool {
 		a.admitVertex(cmp.Or(a.get("CLOUD_ML_REGION"), "us-east5"))
 	case isOn("CLAUDE_CODE_USE_FOUNDRY"):
 		a.admit(a.get("ANTHROPIC_FOUNDRY_BASE_URL"), "login.microsoftonline.com")
-		if resource := a.get("ANTHROPIC_FOUNDRY_RESOURCE"); resource != "" {
+		resource := a.get("ANTHROPIC_FOUNDRY_RESOURCE")
+		if resource != "" {
 			a.admit(resource + ".services.ai.azure.com")
 		}
 	default:

@@ -17,6 +17,9 @@ const (
 	chatgptAPI  = chatgptSite + "/backend-api/codex"
 )
 
+// codexLocalProviders are those that it knows with no settings.
+var codexLocalProviders = map[string]string{"ollama": "localhost:11434", "lmstudio": "localhost:1234"}
+
 var codexRenewal = Renewal{
 	Args:  []string{"debug", "models", "-c", "model_provider=openai"},
 	Early: withinFiveMinutes,
@@ -73,44 +76,45 @@ func codexSettings(a *Access) table {
 
 // codexHoldProviders holds the keys of the providers in the settings. It returns those that take OpenAI's login.
 func codexHoldProviders(a *Access, settings table) (takeLogin []route) {
-	// A variable may serve several providers, so each is read as it was at first.
-	env := a.from.Env
+	chosen := settings.text("model_provider")
+	a.admit(codexLocalProviders[chosen])
 	all := settings.find("model_providers")
 	for name := range all {
 		p := all.find(name)
-		if p.text("base_url") == "" {
+		if p.text("base_url")+p.text("env_key")+p.text("experimental_bearer_token") == "" {
 			continue
 		}
-		if name == settings.text("model_provider") { // its variables need not be in sandbox_env
-			env = append(os.Environ(), a.from.Env...)
+		env := a.from.Env   // as it was at first, since a variable may serve several providers
+		if name == chosen { // its variables need not be in sandbox_env
+			env = append(os.Environ(), env...)
 		}
 		r := codexHoldProvider(a, p, name, env)
 		if p["requires_openai_auth"] == true {
 			takeLogin = append(takeLogin, r)
 		}
-		env = a.from.Env
 	}
 	return takeLogin
 }
 
 func codexHoldProvider(a *Access, p table, name string, env []string) route {
-	r := a.open(p.text("base_url"), "base_url of Codex's provider "+name)
-	if query := p.find("query_params"); len(query) > 0 {
+	r := a.open(cmp.Or(p.text("base_url"), openaiService.URL), "base_url of Codex's provider "+name)
+	query := p.find("query_params") // which may hold a key
+	if len(query) > 0 && a.from.ProxyURL != "" {
 		values := url.Values{}
 		for key := range query {
 			values.Set(key, query.text(key))
 		}
-		if a.from.ProxyURL != "" {
-			r.api.URL.RawQuery = values.Encode()
-			delete(p, "query_params")
-		}
+		r.api.URL.RawQuery = values.Encode()
+		delete(p, "query_params")
 	}
 	p["base_url"] = r.address()
-	if key := getenv(env, p.text("env_key")); key != "" {
+	key := getenv(env, p.text("env_key"))
+	if key != "" {
 		a.set(p.text("env_key"), r.hold(key))
 	}
-	if key := p.text("experimental_bearer_token"); key != "" {
-		p["experimental_bearer_token"] = r.hold(key)
+	token := p.text("experimental_bearer_token")
+	if token != "" {
+		p["experimental_bearer_token"] = r.hold(token)
 	}
 	headers := p.find("http_headers")
 	for header := range headers {
@@ -118,7 +122,8 @@ func codexHoldProvider(a *Access, p table, name string, env []string) route {
 	}
 	variables := p.find("env_http_headers")
 	for header := range variables {
-		if value := getenv(env, variables.text(header)); value != "" {
+		value := getenv(env, variables.text(header))
+		if value != "" {
 			a.set(variables.text(header), r.holdAs(a.placeholder(value), header, value))
 		}
 	}
@@ -132,25 +137,27 @@ func codexHoldLogin(a *Access, settings table, routes []route) {
 		login = a.storedLogin()
 	}
 	base := settings.text("openai_base_url")
-	if login.text("OPENAI_API_KEY") == "" || login.text("auth_mode") == "chatgpt" {
-		if codexToken(login).Value != "" {
-			r := a.open(cmp.Or(base, chatgptAPI), "Codex's openai_base_url")
-			settings["openai_base_url"] = r.address()
-			codexHoldPlan(a, settings, login, append(routes, r))
-			return
-		}
+	prefersPlan := login.text("OPENAI_API_KEY") == "" || login.text("auth_mode") == "chatgpt"
+	if prefersPlan && codexToken(login).Value != "" {
+		r := a.open(cmp.Or(base, chatgptAPI), "Codex's openai_base_url")
+		settings["openai_base_url"] = r.address()
+		codexHoldPlan(a, settings, login, append(routes, r))
+		return
 	}
 	base = cmp.Or(base, a.get(openaiService.URLVars), openaiService.URL)
 	own := a.open(base, "OPENAI_BASE_URL or Codex's openai_base_url")
 	settings["openai_base_url"] = own.address()
+	// That key is another service's, whatever its variable is called.
+	taken := settings.find("model_providers", settings.text("model_provider")).text("env_key")
 	for _, r := range append(routes, own) {
 		for name := range strings.FieldsSeq(openaiService.KeyVars) {
 			key := getenv(a.from.Env, name)
-			if key != "" {
+			if key != "" && name != taken {
 				a.set(name, r.hold(key))
 			}
 		}
-		if key := login.text("OPENAI_API_KEY"); key != "" {
+		key := login.text("OPENAI_API_KEY")
+		if key != "" {
 			a.UsesLogin = true
 			a.Files[".codex/auth.json"] = table{"auth_mode": "apikey", "OPENAI_API_KEY": r.hold(key)}.json()
 		}

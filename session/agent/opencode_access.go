@@ -108,11 +108,13 @@ func opencodeHoldProvider(a *Access, name string, settings, login table) {
 	r := a.open(base, "the address of OpenCode's provider "+name)
 	options["baseURL"] = r.address()
 	for variable := range strings.FieldsSeq(s.KeyVars) {
-		if key := getenv(a.from.Env, variable); key != "" {
+		key := getenv(a.from.Env, variable)
+		if key != "" {
 			a.set(variable, r.hold(key))
 		}
 	}
-	if key := options.text("apiKey"); key != "" && !strings.HasPrefix(key, "{file:") {
+	key := options.text("apiKey")
+	if key != "" && !strings.HasPrefix(key, "{file:") {
 		options["apiKey"] = r.hold(expand(key))
 	}
 	headers := options.find("headers")
@@ -144,7 +146,8 @@ const farFuture = 9_999_999_999_999
 func opencodeService(a *Access, name string, login table) service {
 	isPlan := login.text("type") == "oauth"
 	if name == "github-copilot" && isPlan {
-		if domain := login.text("enterpriseUrl"); domain != "" {
+		domain := login.text("enterpriseUrl")
+		if domain != "" {
 			return service{URL: "https://copilot-api." + strings.Trim(strings.TrimPrefix(domain, "https://"), "/")}
 		}
 		return service{URL: "https://" + copilotHost}
@@ -179,7 +182,8 @@ func opencodeListedService(a *Access, name string) service {
 	}
 	models := listed.find("models")
 	for model := range models {
-		if own := models.find(model, "provider").text("api"); own != "" && own != s.URL {
+		own := models.find(model, "provider").text("api")
+		if own != "" && own != s.URL {
 			a.admit(s.URL, own)
 			return service{}
 		}

@@ -67,7 +67,8 @@ func (p Profile) HasLogin() bool { return p.Folder != "" }
 
 // HostFile is the path of a file in the user's own folder of the agent.
 func (p Profile) HostFile(name string) string {
-	if moved := os.Getenv(p.FolderVar); moved != "" {
+	moved := os.Getenv(p.FolderVar)
+	if moved != "" {
 		return filepath.Join(moved, p.FolderBelow, name)
 	}
 	return filepath.Join(cmp.Or(os.Getenv("HOME"), "/"), p.Folder, name)

@@ -76,7 +76,8 @@ func (r route) holdAs(placeholder, header, key string) string {
 // holdVariables is hold for those of the variables that are set.
 func (r route) holdVariables(names string) {
 	for name := range strings.FieldsSeq(names) {
-		if key := r.access.get(name); key != "" {
+		key := r.access.get(name)
+		if key != "" {
 			r.access.set(name, r.hold(key))
 		}
 	}

@@ -31,8 +31,8 @@ func (c *Command) holdKeys(passed []string) (err error) {
 		Token:    c.login.token,
 	}
 	if len(passed) > 0 {
-		from.UsualAgent = c.box.Config.Agent
-		from.UsualProvider = c.box.Config.Provider
+		from.Usual = map[string]string{c.box.Config.VerifierAgent: ""}
+		from.Usual[c.box.Config.Agent] = c.box.Config.Provider
 	}
 	if !c.box.inVirtualMachine() {
 		from.ProxyURL = proxyURL
@@ -128,7 +128,8 @@ func (s Sandbox) planLogin(spec Spec) (*Command, error) {
 		return nil, err
 	}
 	c.mounts, _ = s.extraMounts() // what is wrong with them is for Wrap to report
-	if file := c.login.HostFile(c.login.File); c.login.HasLogin() && c.Shows(file) {
+	file := c.login.HostFile(c.login.File)
+	if c.login.HasLogin() && c.Shows(file) {
 		c.access.Inside = append(c.access.Inside, file)
 	}
 	return c, nil

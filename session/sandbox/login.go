@@ -77,11 +77,13 @@ func hasFile(dir, name string) bool {
 
 // find reads the login as it is now, and says where that is. The data is nil if there is none.
 func (l *login) find() (data []byte, where string) {
+	data = l.readKeychain()
+	if data != nil {
+		return data, "the macOS Keychain"
+	}
 	where = l.HostFile(l.File)
 	if l.kept {
 		where = filepath.Join(l.keptDir(), l.File)
-	} else if data := l.readKeychain(); data != nil {
-		return data, "the macOS Keychain"
 	}
 	data, _ = os.ReadFile(where)
 	return data, where
@@ -93,7 +95,7 @@ func (l *login) read() []byte {
 }
 
 func (l *login) readKeychain() []byte {
-	if runtime.GOOS != "darwin" || l.Keychain == "" {
+	if runtime.GOOS != "darwin" || l.Keychain == "" || l.kept {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), keychainTimeout)
