@@ -110,6 +110,7 @@ func (f *finder) find(data []byte) (found []Match, settled int) {
 	if len(data) > 0 && f.canStart(data[len(data)-1]) {
 		settled--
 	}
+	endsLine := bytes.HasSuffix(data, []byte("\n"))
 	for at := 0; at+1 < len(data); at++ {
 		start := pair(data[at], data[at+1])
 		if !f.starts[start] {
@@ -117,10 +118,12 @@ func (f *finder) find(data []byte) (found []Match, settled int) {
 		}
 		for _, match := range f.matchers[start] {
 			matches, open := match(data, at)
-			found = append(found, matches...)
-			if open {
+			// The end of a secret may look like a start, which must not keep a whole line waiting.
+			inSecret := len(found) > 0 && at < found[len(found)-1].End
+			if open && (!inSecret || !endsLine) {
 				settled = min(settled, at)
 			}
+			found = append(found, matches...)
 		}
 	}
 	for i, m := range found {

@@ -152,11 +152,15 @@ func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {
 }
 
 func TestAStreamHoldsBackNoWholeLine(t *testing.T) {
-	Learn([]string{"LINE_TOKEN=made-up-for-this-test"})
-	const line = "a line that ends in m\n"
-	var out strings.Builder
-	if _, err := io.WriteString(Masking(&out), line); err != nil || out.String() != line {
-		t.Errorf("got %q, %v", out.String(), err)
+	Learn([]string{"LINE_TOKEN=made-up-twice-made-up-twice"})
+	for line, want := range map[string]string{
+		"a line that ends in m\n":       "a line that ends in m\n",
+		"made-up-twice-made-up-twice\n": "[secret]\n",
+	} {
+		var out strings.Builder
+		if _, err := io.WriteString(Masking(&out), line); err != nil || out.String() != want {
+			t.Errorf("got %q, %v", out.String(), err)
+		}
 	}
 }
 
