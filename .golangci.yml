@@ -133,10 +133,11 @@ linters:
         worktree-layer:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
-            &worktree "!${base-path}/session/worktree/**",
+            &worktree "!${base-path}/session/{worktree,registry}/**",
           ]
           deny:
             - { pkg: autobuild/session/worktree, desc: *higher }
+            - { pkg: autobuild/session/registry, desc: *higher }
         store-layer:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,

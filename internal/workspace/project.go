@@ -125,6 +125,9 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	p.OnBase = c.BaseBranch
 	p.Tasks = store.NewTaskReader(p.Repo, c)
 	p.Pool, err = worktree.NewPool(p.Store, c)
+	if err == nil {
+		p.Pool.AdmitRegistriesOf(p.BaseRef())
+	}
 	return errors.Join(err, p.Tasks.Err())
 }
 

@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/session"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
 
@@ -45,6 +46,10 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 	pool, err := worktree.NewPool(s, spec.Config)
 	if err != nil {
 		return err
+	}
+	pool.AdmitRegistriesOf(spec.Backlog)
+	if spec.Registries != nil {
+		pool.Registries = func() sandbox.Registries { return *spec.Registries }
 	}
 	claim, err := s.Claim(spec.Task.ID).Take(time.Second)
 	if errors.Is(err, store.ErrHeld) {

@@ -9,6 +9,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/session/prompt"
+	"autobuild/session/sandbox"
 )
 
 // Spec is all that a runner is told.
@@ -26,6 +27,8 @@ type Spec struct {
 	RedBase bool
 	Builds  []Dependency
 	Prompt  prompt.Prompt
+	// Registries spares the runner from asking the package managers, if the supervisor has.
+	Registries *sandbox.Registries `json:",omitempty"`
 	// Tethered says that a worker started it. It then takes snapshots, and stops when the worker dies.
 	Tethered bool
 }

@@ -101,6 +101,12 @@ func (s Sandbox) passedEnv() (env []string, err error) {
 	return env, nil
 }
 
+// HostEnviron is our own environment, with what sandbox_env sets.
+func (s Sandbox) HostEnviron() []string {
+	passed, _ := s.passedEnv() // Wrap reports the error
+	return slices.Concat(os.Environ(), passed)
+}
+
 // environ is the environment inside.
 func (c *Command) environ(env, passed []string, extra []Mount) []string {
 	isInherited := inherited()
@@ -108,7 +114,7 @@ func (c *Command) environ(env, passed []string, extra []Mount) []string {
 		return isInherited(entry) && !c.mayInherit(entry)
 	})
 	own := []string{"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env()}
-	return lastOfEachName(slices.Concat(env, own, storeVariables(extra), passed))
+	return lastOfEachName(slices.Concat(c.registries.Env, env, own, storeVariables(extra), passed))
 }
 
 // mayInherit reports whether an entry of our own environment goes in.

@@ -65,7 +65,7 @@ func (c *Command) Refused() []string {
 func (s Sandbox) inVirtualMachine() bool { return s.InContainer() && runtime.GOOS != "linux" }
 
 // planNetwork works out what the command may reach, and points its environment at the proxy.
-func (c *Command) planNetwork(state string, passed []string) error {
+func (c *Command) planNetwork(state string) error {
 	if c.spec.Network == NetworkNone {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (c *Command) planNetwork(state string, passed []string) error {
 		return errors.New(`the network of a container cannot be limited on this system: ` +
 			`use sandbox: srt, or open it with sandbox_allow_hosts: ["*"]`)
 	}
-	rules := proxy.Rules{Upstream: usersProxy(slices.Concat(os.Environ(), passed))}
+	rules := proxy.Rules{Hosts: slices.Clone(c.registries.Hosts), Upstream: usersProxy(c.box.HostEnviron())}
 	for _, entry := range c.box.Config.SandboxAllowHosts {
 		host, err := proxy.ParseHost(entry)
 		if err != nil {

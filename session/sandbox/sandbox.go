@@ -34,6 +34,8 @@ type Sandbox struct {
 	Config config.Config
 	// Root is the user's checkout, or "". It is hidden, and relative paths in the settings start there.
 	Root string
+	// Registries is asked once a command needs the network. If it is nil, none are admitted.
+	Registries func() Registries
 }
 
 // On reports whether commands are confined at all.
@@ -83,16 +85,17 @@ type Spec struct {
 // Command is a command in its sandbox. Set its streams, then Start it.
 type Command struct {
 	proc.Cmd
-	box     Sandbox
-	spec    Spec
-	env     []string // as the confined command gets it
-	mounts  []Mount
-	login   *login
-	access  *agent.Access
-	image   image
-	out     *wayOut // nil if it has no proxy
-	seals   []*os.File
-	scratch *flock.Flock // set if HOME is a scratch one
+	box        Sandbox
+	spec       Spec
+	env        []string // as the confined command gets it
+	mounts     []Mount
+	login      *login
+	access     *agent.Access
+	image      image
+	registries Registries
+	out        *wayOut // nil if it has no proxy
+	seals      []*os.File
+	scratch    *flock.Flock // set if HOME is a scratch one
 }
 
 // Wrap confines cmd. Of the variables that cmd.Env shares with our own
@@ -151,13 +154,16 @@ func (c *Command) confine(env, passed []string) error {
 		c.spec.Home = scratch
 		c.scratch = flock.New(scratch + ".flock")
 	}
+	if c.box.Registries != nil && c.spec.Network != NetworkNone {
+		c.registries = c.box.Registries()
+	}
 	c.login = c.box.findLogin(state, c.spec)
 	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
 	if err := c.holdKeys(passed); err != nil {
 		return err
 	}
 	c.mounts = slices.Concat(c.ownMounts(), extra)
-	if err := c.planNetwork(state, passed); err != nil {
+	if err := c.planNetwork(state); err != nil {
 		return err
 	}
 	if c.box.InContainer() {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -41,23 +40,4 @@ func storeVariables(extra []Mount) (env []string) {
 		}
 	}
 	return env
-}
-
-// configurePnpm names the store for pnpm 10 and older. Their variable
-// for it is npm_config_store_dir, of which npm complains each time it runs.
-// A file that is there already stays. Errors are dropped, since most commands never run pnpm.
-func (c *Command) configurePnpm() {
-	const settings = ".config/pnpm/rc"
-	root, err := os.OpenRoot(c.spec.Home) // an earlier command may have left links there
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	_ = root.MkdirAll(filepath.Dir(settings), 0o755)
-	file, err := root.OpenFile(settings, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	_, _ = file.WriteString("store-dir=" + inCache(pnpmStore) + "\n")
 }

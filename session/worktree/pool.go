@@ -23,6 +23,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
+	"autobuild/session/registry"
 	"autobuild/session/sandbox"
 )
 
@@ -40,6 +41,9 @@ const (
 // Pool is a repository's worktrees. They are outside the repository, where
 // they cannot see its ignored files, and are reused with what setup made and their caches.
 type Pool struct {
+	// Registries are those that its sandboxes admit. If it is nil, they admit none.
+	Registries func() sandbox.Registries
+
 	store  store.Store
 	config config.Config
 	dir    string
@@ -62,7 +66,12 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 
 // Sandbox is what confines the commands in the pool's worktrees.
 func (p *Pool) Sandbox() sandbox.Sandbox {
-	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir}
+	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir, Registries: p.Registries}
+}
+
+// AdmitRegistriesOf has the sandboxes admit the project's registries, as they are at a commit that can be trusted.
+func (p *Pool) AdmitRegistriesOf(commit string) {
+	p.Registries = registry.Lookup(p.store.Repo, commit, p.Sandbox())
 }
 
 // Repo is the repository whose worktrees these are.

@@ -90,6 +90,7 @@ func (w *Worker) do(ctx context.Context, t fleet.Ticket, report func(fleet.News)
 		a := &attempt{Worker: w, clone: c, ticket: t, job: job, report: report, sent: fleet.Sent{}}
 		return a.run(ctx, settings)
 	case job.Check != nil:
+		pool.AdmitRegistriesOf(job.Check.Commit) // the gates have seen that it adds none
 		return w.check(ctx, c, t, job, reaper.Local{Pool: pool})
 	}
 	return workspace.Refuse("%s is neither a session nor a check", t.Job)

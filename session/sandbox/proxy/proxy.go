@@ -88,7 +88,7 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		p.callAPI(w, r, api)
 		return
 	}
-	target, ok := targetOf(r.URL)
+	target, ok := TargetOf(r.URL)
 	if !ok {
 		http.Error(w, "autobuild's proxy has nothing at this address", http.StatusNotFound)
 		return
@@ -101,8 +101,8 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 	p.relay(w, r, transport)
 }
 
-// targetOf is the one host and port that a request names.
-func targetOf(address *url.URL) (Host, bool) {
+// TargetOf is the one host and port that a URL names.
+func TargetOf(address *url.URL) (Host, bool) {
 	target, ok := HostOf(address)
 	return target, ok && !target.isWildcard() && target.Port != 0
 }

@@ -42,7 +42,7 @@ func (p *Proxy) forwardOne(inside net.Conn, service Host) {
 
 // tunnel answers CONNECT, which is how a client asks for https.
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	target, ok := targetOf(r.URL)
+	target, ok := TargetOf(r.URL)
 	if !ok {
 		http.Error(w, "CONNECT takes host:port", http.StatusBadRequest)
 		return

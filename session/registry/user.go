@@ -1,0 +1,43 @@
+package registry
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"autobuild/internal/proc"
+	"autobuild/session/sandbox"
+)
+
+// askTimeout bounds a package manager that hangs.
+const askTimeout = 30 * time.Second
+
+// user is the settings of whoever runs autobuild.
+type user struct {
+	env      []string
+	checkout string
+}
+
+func (u user) getenv(name string) string { return proc.Getenv(u.env, name) }
+
+// read is a file in HOME, or "".
+func (u user) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(u.getenv("HOME"), name))
+	return string(data)
+}
+
+// ask runs a shell command on the host, and returns what it printed. One that fails has no settings to tell.
+func (u user) ask(command string) []byte {
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	defer cancel()
+	mayBeAnAgents := func(dir string) bool {
+		return !filepath.IsAbs(dir) || u.checkout != "" && sandbox.Within(dir, u.checkout)
+	}
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), mayBeAnAgents)
+	env := slices.Concat(u.env, []string{"PATH=" + strings.Join(dirs, ":")})
+	out, _ := proc.Output(ctx, proc.Cmd{Argv: []string{"/bin/sh", "-c", command}, Dir: "/", Env: env})
+	return out
+}
