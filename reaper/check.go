@@ -42,6 +42,8 @@ type Result struct {
 	Failure *worktree.Failure `json:"failure,omitempty"`
 	// Steps has one entry for each command that ran, in order.
 	Steps []Step `json:"steps,omitempty"`
+	// RefusedHosts are those that the sandbox kept from setup and the commands.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 }
 
 // Step is what came of one command.
@@ -100,7 +102,7 @@ func (l Local) Check(ctx context.Context, c Check) (Result, error) {
 			}
 		}
 		failure, err := slot.Prepare(ctx, log)
-		result = Result{Failure: failure}
+		result = Result{Failure: failure, RefusedHosts: slot.RefusedHosts}
 		if failure != nil || err != nil {
 			return err
 		}
@@ -116,7 +118,7 @@ func runCommands(ctx context.Context, slot *worktree.Slot, c Check, log io.Write
 	taker := census.NewTaker(slot.Git.Dir, slot.WatcherDir())
 	series := worktree.Series{Commands: c.Commands, KeepGoing: c.KeepGoing, Watcher: taker}
 	failures, err := slot.RunSeries(ctx, series, log)
-	result := Result{Failure: cmp.Or(failures...)}
+	result := Result{Failure: cmp.Or(failures...), RefusedHosts: slot.RefusedHosts}
 	for i, failure := range failures {
 		result.Steps = append(result.Steps, Step{Command: c.Commands[i], Failure: failure, Census: taker.Taken[i]})
 	}

@@ -71,6 +71,7 @@ var meanings = map[store.Cause]meaning{
 	store.NoVerdict:        {ends: needsHuman},
 	store.InTheWay:         {ends: queued, holdsUp: true},
 	store.RedBase:          {ends: queued, holdsUp: true},
+	store.HostRefused:      {ends: queued, holdsUp: true, effect: HaltRun},
 	store.Withdrawn:        {ends: todo, next: carriesOn},
 	store.Stopped:          restarted,
 	store.Died:             restarted,

@@ -19,6 +19,8 @@ type Ending struct {
 	Problem string
 	// ExitedWell says that an agent with no final event of its own exited with 0.
 	ExitedWell bool
+	// RefusedHosts are those that the sandbox kept from the agent.
+	RefusedHosts []string
 }
 
 // accountCauses are the agent's failures that lie with its account, and say nothing of the work.

@@ -70,6 +70,8 @@ type Result struct {
 	Failure string `json:"failure,omitempty"`
 	// ResetAt is when a limit lifts, if the agent said.
 	ResetAt time.Time `json:"reset_at,omitzero"`
+	// RefusedHosts are those that the sandbox kept from the agent. The setting sandbox_allow_hosts admits them.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 
 	TrialID string `json:"trial_id"`
 	// TrajectoryPath names an ATIF file. It is empty if that could not be written.
@@ -118,6 +120,7 @@ func Exec(ctx context.Context, o Options) (*Result, error) {
 		Version:         workspace.JSONVersion,
 		FinalText:       end.FinalText,
 		Structured:      end.Structured,
+		RefusedHosts:    end.RefusedHosts,
 		TrialID:         filepath.Base(job.Request.SessionDir),
 		DurationSeconds: time.Since(start).Round(time.Millisecond).Seconds(),
 		Agent:           job.Agent.Name,

@@ -11,19 +11,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"autobuild/internal/budget"
 	"autobuild/internal/config"
+	"autobuild/internal/git"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/agent"
+	"autobuild/session/registry"
 	"autobuild/session/sandbox"
 )
 
 // DryRun returns the shell command that Exec would start, with secrets masked.
-// It starts nothing and writes nothing, so it does not find a missing agent or login.
+// It starts no agent and no sandbox, so it does not find a missing agent or login.
 func DryRun(ctx context.Context, o Options) (string, error) {
 	job, _, err := prepare(ctx, o)
 	if err != nil {
@@ -55,6 +58,7 @@ func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err 
 	if err != nil {
 		return job, box, err
 	}
+	box.Registries = sync.OnceValue(func() sandbox.Registries { return registriesAtHead(ctx, box) })
 	job, err = NewJob(root, c, Choice{Agent: o.Agent, Model: o.Model, Provider: o.Provider})
 	if err != nil {
 		return job, box, err
@@ -101,6 +105,17 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 			"go to the project's own folder", o.Dir)
 	}
 	return box, nil
+}
+
+// registriesAtHead goes by the last commit, which an agent in the folder cannot change.
+func registriesAtHead(ctx context.Context, box sandbox.Sandbox) sandbox.Registries {
+	at, err := git.Locate(ctx, box.Root)
+	if err != nil {
+		return registry.Find(nil, "", box)
+	}
+	repo := git.Open(at)
+	defer repo.Close()
+	return registry.Find(repo, "HEAD", box)
 }
 
 // holdsHome reports whether dir is the user's home folder, or is above it.

@@ -72,6 +72,7 @@ func (j Job) watch(ctx context.Context, cmd *sandbox.Command, stream *agent.Stre
 
 	exit := exit{code: proc.ExitCode(process.Wait()), stderr: lastWords.String(), streamed: stdoutOnly.Load() > 0}
 	end.Outcome = stream.Outcome(exit.code, exit.stderr)
+	end.RefusedHosts = cmd.Refused()
 	end.ExitedWell = exit.code == 0 && j.Agent.ResultOptional
 	if end.Cut == "" && j.neverBegan(exit, end.Outcome) {
 		end.Cut, end.Problem = store.CannotStart, end.Message

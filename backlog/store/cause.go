@@ -38,6 +38,7 @@ const (
 	Leak         Cause = "leak"
 	RedBase      Cause = "red-base"
 	InTheWay     Cause = "in-the-way"
+	HostRefused  Cause = "host-refused"
 	TaskBudget   Cause = "task-budget"
 	Closed       Cause = "pr-closed"
 	CIFailed     Cause = "ci-failed"

@@ -146,6 +146,8 @@ type CheckRun struct {
 	Commit string    `json:"commit,omitempty"`
 	Group  []string  `json:"group,omitempty"`  // the tasks whose work was in it, if there were several
 	Shared bool      `json:"shared,omitempty"` // it is another's run, or an earlier one, which is counted there
+	// RefusedHosts are those that the sandbox kept from setup and the checks.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 }
 
 // Session is one start of an agent.
@@ -169,6 +171,8 @@ type Session struct {
 	RedBase   bool          `json:"red_base,omitempty"` // it was told that base fails the checks
 	Remote    bool          `json:"remote,omitempty"`   // it was sent to the fleet
 	Worker    string        `json:"worker,omitempty"`   // where it ran, once it has ended
+	// RefusedHosts are those that the sandbox kept from setup and the agent.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// For is what the session was asked to put right. It is asked again if the session is cut short.
 	For Brief `json:"for,omitzero"`
 }

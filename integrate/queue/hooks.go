@@ -49,6 +49,9 @@ func (q *Queue) inspectHooked(ctx context.Context, m *merged, r *store.Record, s
 
 // explainRefusal is a finding if a hook refuses the work. If it refuses how autobuild commits, it is a halt.
 func (q *Queue) explainRefusal(ctx context.Context, refused *reaper.HookRefusal, onto string) error {
+	if len(refused.RefusedHosts) > 0 {
+		return q.hostRefused(refused.Failure)
+	}
 	if refused.Hook != reaper.PreCommit || refused.CouldNotStart() {
 		const advice = "fix the hook, or set commit_message to suit it"
 		return reaper.Haltf("your %s hook refuses autobuild's commit: %s; %s", refused.Hook, refused.Said(), advice)

@@ -141,6 +141,11 @@ func (q *Queue) actOn(l *lane, found conclusion, runs []store.CheckRun, withSess
 	if err := q.haltIfMachineAtFault(found); err != nil {
 		return err
 	}
+	if len(found.work.RefusedHosts) > 0 {
+		e.record.CheckRuns = append(e.record.CheckRuns, runs...)
+		q.remove(l, e, q.hostRefused(found.work))
+		return nil
+	}
 	if found.outcome == outage || withSessions && found.mayBeClash() {
 		e.stage, e.failure = failed, found.work
 		q.postpone(e.record, found, withSessions)
@@ -160,6 +165,13 @@ func (q *Queue) actOn(l *lane, found conclusion, runs []store.CheckRun, withSess
 	f.RedBase = found.outcome == redBase
 	q.remove(l, e, f)
 	return nil
+}
+
+// hostRefused is the finding on work whose check, setup or hook failed for want of a host. It blames no task.
+func (q *Queue) hostRefused(failure *worktree.Failure) *reaper.Finding {
+	f := reaper.Find(store.HostRefused, q.p.Pool.ExplainRefusal(failure))
+	f.Evidence = failure.Output
+	return f
 }
 
 // hungCheck is the command that timed out, as a record may hold it, or "".

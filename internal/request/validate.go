@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -84,6 +85,9 @@ func (e *engine) check(ctx context.Context, commit string, commands []string) (*
 		return nil, err
 	}
 	second, err := checker.Check(ctx, check)
+	if second.Failure != nil && len(second.Failure.RefusedHosts) > 0 { // no task could fix that
+		return nil, errors.New(e.p.Pool.ExplainRefusal(second.Failure))
+	}
 	if second.Failure == nil && err == nil {
 		e.warn(first.Failure.String() + ", and then passed")
 	}

@@ -23,7 +23,7 @@ func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding
 	}
 	l.noteObstacle(known, f)
 	stillWaits := known.Kind == store.Verdict && r.State == backlog.StateQueued && r.Reason == known.Reason
-	if stillWaits {
+	if stillWaits && policy.Effect != reaper.HaltRun {
 		l.merging.parked[r.Task] = r.ID
 		return nil
 	}

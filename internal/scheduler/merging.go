@@ -107,6 +107,8 @@ func (l *loop) mayUnpark(ctx context.Context, r *store.Record, retry, lastLook b
 		return l.redAt != l.base.Base
 	case r.Cause == store.Refused:
 		return l.merging.refusedAt[r.Task] != l.base.Base
+	case r.Cause == store.HostRefused: // the settings are read once for each run
+		return false
 	case !retry, lastLook && len(r.Files) == 0:
 		return false
 	}

@@ -32,6 +32,7 @@ type Detail struct {
 	Proof     *store.CheckRun  `json:"proof,omitempty"` // the run that let it land, or go to review
 	LeftOut   []store.Kept     `json:"left_out,omitempty"`
 	Unfiled   []string         `json:"unfiled,omitempty"`
+	Refused   *Refusals        `json:"refused,omitempty"`
 
 	Verifications []Verification `json:"verifications,omitempty"`
 	Inquiries     []Verification `json:"inquiries,omitempty"`
@@ -79,6 +80,8 @@ type Attempt struct {
 	Dir       string      `json:"dir"`
 	Remote    bool        `json:"remote,omitempty"` // it was sent to the fleet
 	Worker    string      `json:"worker,omitempty"`
+
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 
 	Verifications []Verification  `json:"-"` // of its work
 	Inquiries     []Verification  `json:"-"`

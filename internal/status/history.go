@@ -20,6 +20,7 @@ func (d *Detail) readHistory(p *workspace.Project) error {
 	history = slices.DeleteFunc(history, func(h *store.Record) bool { return p.Own(h) == nil })
 	d.addLatest()
 	d.addHistory(history, filepath.Join(p.Repo.Dir, config.SessionsDir))
+	d.Refused = RefusalsOf(p.Config, d)
 	if d.Record.Kind == store.Started && len(d.Sessions) > 0 {
 		d.addProgress(p)
 	}
@@ -117,6 +118,7 @@ func (d *Detail) addSession(h *store.Record) {
 	a.TokensOut = s.TokensOut
 	a.Remote = s.Remote
 	a.Worker = s.Worker
+	a.RefusedHosts = s.RefusedHosts
 	if h.Cause != "" && h.Kind != store.Started {
 		a.Cause = h.Cause
 		a.Reason = h.Reason

@@ -37,6 +37,11 @@ func (u *UI) Report(r *report.Report) {
 		tasks := text.Head(strings.Join(f.Tasks, ", "), 200)
 		u.Say("  %s  (failed, then passed, for %s)", text.Line(f.Check), tasks)
 	}
+	if r.Refused != nil {
+		u.heading("Hosts that the sandbox refused")
+		u.Say("  %s", text.Line(strings.Join(r.Refused.Hosts, ", ")))
+		u.Say("  To allow them: %s", text.Line(r.Refused.Allow))
+	}
 	if len(r.Followups) > 0 {
 		u.heading("Follow-ups")
 		u.taskRows("  ", r.Followups, why)

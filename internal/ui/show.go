@@ -85,6 +85,9 @@ func (u *UI) fields(d *status.Detail) {
 		u.field("left out", yellow, kept.String())
 	}
 	u.field("not filed", yellow, strings.Join(d.Unfiled, "\n"))
+	if d.Refused != nil {
+		u.field("refused hosts", yellow, strings.Join(d.Refused.Hosts, ", ")+"\nto allow them: "+d.Refused.Allow)
+	}
 }
 
 // field prints a value beside its label, unless it is empty. Further lines start under the first.

@@ -86,6 +86,7 @@ func (p *Prover) Check(ctx context.Context, c reaper.Check) (store.CheckRun, rea
 		return run, result, err
 	}
 	run.Passed = result.Failure == nil
+	run.RefusedHosts = result.RefusedHosts
 	if run.Passed || c.KeepGoing { // otherwise it says nothing of the later commands
 		p.results.put(code, c.Commands, outcome{result, run.End.Sub(run.Start)})
 	}

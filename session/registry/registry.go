@@ -24,16 +24,12 @@ import (
 // largestFile is the size beyond which a file is taken for data, and not for settings.
 const largestFile = 1 << 20
 
-// Lookup returns a function that finds the registries of the project at a commit, at its first call.
-// With no repo, or no such commit, there is no project yet.
-func Lookup(repo *git.Repo, commit string, box sandbox.Sandbox) func() sandbox.Registries {
-	return sync.OnceValue(func() sandbox.Registries {
-		if !box.On() {
-			return sandbox.Registries{}
-		}
-		user := user{env: box.HostEnviron(), checkout: box.Root}
-		return find(user, readProject(repo, commit))
-	})
+// Find finds the registries of the project at a commit. With no repo, or no such commit, there is no project yet.
+func Find(repo *git.Repo, commit string, box sandbox.Sandbox) sandbox.Registries {
+	if !box.On() {
+		return sandbox.Registries{}
+	}
+	return gather(user{env: box.HostEnviron(), checkout: box.Root}, readProject(repo, commit))
 }
 
 // project is what a commit says of its packages.
@@ -77,8 +73,8 @@ func managersOf(p project) []manager {
 	return used
 }
 
-// find asks the project's managers, all at once, and adds what the project's own files name.
-func find(u user, p project) sandbox.Registries {
+// gather asks the project's managers, all at once, and adds what the project's own files name.
+func gather(u user, p project) sandbox.Registries {
 	used := managersOf(p)
 	answers := make([]answer, len(used))
 	var asking sync.WaitGroup

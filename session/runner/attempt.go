@@ -92,6 +92,7 @@ func (a *attempt) serve(stop context.Context, owner proc.Owner) (err error) {
 	}
 	crash.Point("runner-started")
 	end := a.work(stop, slot)
+	end.RefusedHosts = append(end.RefusedHosts, slot.RefusedHosts...)
 	crash.Point("agent-exited")
 	if err := a.finish(ctx, end); err != nil {
 		return err

@@ -81,6 +81,8 @@ func (l *Launcher) Run(ctx context.Context, spec Spec) error {
 	if err != nil {
 		return err
 	}
+	registries := l.Pool.Registries()
+	spec.Registries = &registries
 	var failure error
 	if p.run(spec) {
 		l.release(p)

@@ -49,6 +49,9 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 	if err != nil {
 		return job, err
 	}
+	if setupFailure != nil && len(setupFailure.RefusedHosts) > 0 { // no session could fix that
+		return job, errors.New("setup's " + a.pool.ExplainRefusal(setupFailure))
+	}
 	if len(a.conflict.Conflicts) > 0 {
 		if err := slot.Uncommit(ctx); err != nil {
 			return job, err

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"autobuild/internal/text"
 	"autobuild/session/sandbox/door"
 	"autobuild/session/sandbox/proxy"
 )
@@ -58,7 +59,8 @@ func (c *Command) Refused() []string {
 	if c.out == nil || c.out.proxy == nil {
 		return nil
 	}
-	return c.out.proxy.Refused()
+	holdsSecret := func(host string) bool { return text.Redact(host) != host }
+	return slices.DeleteFunc(c.out.proxy.Refused(), holdsSecret)
 }
 
 // inVirtualMachine reports whether the sandbox has another kernel, which can share neither our program nor a socket.

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"autobuild/backlog/store"
@@ -71,7 +72,7 @@ func (p *Pool) Sandbox() sandbox.Sandbox {
 
 // AdmitRegistriesOf has the sandboxes admit the project's registries, as they are at a commit that can be trusted.
 func (p *Pool) AdmitRegistriesOf(commit string) {
-	p.Registries = registry.Lookup(p.store.Repo, commit, p.Sandbox())
+	p.Registries = sync.OnceValue(func() sandbox.Registries { return registry.Find(p.store.Repo, commit, p.Sandbox()) })
 }
 
 // Repo is the repository whose worktrees these are.

@@ -71,6 +71,8 @@ type Failure struct {
 	Code     int    `json:"code"`
 	TimedOut bool   `json:"timed_out,omitempty"`
 	Output   string `json:"output"` // its end
+	// RefusedHosts are those that the sandbox kept from it, and that no command has passed without.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 }
 
 // The shell's exit codes for a program that it cannot run.
@@ -84,6 +86,8 @@ func (f *Failure) String() string {
 	switch {
 	case sandbox.OutOfMemory(f.Output):
 		return command + " ran out of memory"
+	case len(f.RefusedHosts) > 0:
+		return command + " failed after the sandbox refused " + text.List(f.RefusedHosts)
 	case f.TimedOut:
 		return command + " timed out"
 	case f.CouldNotStart():
@@ -188,6 +192,7 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 		select {
 		case <-p.Done():
 			code := proc.ExitCode(p.Wait())
+			refused := s.noteRefusals(cmd.Refused(), code == 0)
 			if code == 0 {
 				return nil, nil
 			}
@@ -195,13 +200,14 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 			if err := cmd.Fault(ctx); err != nil {
 				return nil, err
 			}
-			return &Failure{Code: code}, nil
+			return &Failure{Code: code, RefusedHosts: refused}, nil
 		case <-ctx.Done():
 			p.Stop(syscall.SIGTERM, s.grace())
 			return nil, ctx.Err()
 		case <-beat.C:
 			if awake.Elapsed().Round(proc.Beat) >= timeout {
 				p.Stop(syscall.SIGTERM, s.grace())
+				s.noteRefusals(cmd.Refused(), false) // a refusal comes at once, so it explains no timeout
 				return &Failure{Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
 			}
 		}

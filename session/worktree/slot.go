@@ -19,6 +19,8 @@ type Slot struct {
 	Task string
 	// Unready says why the submodules could not be checked out. Prepare reports it as a failed setup.
 	Unready *Failure
+	// RefusedHosts are those that the sandbox has kept from the shell commands that ran here.
+	RefusedHosts []string
 
 	name   string
 	pool   *Pool

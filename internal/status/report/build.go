@@ -33,6 +33,7 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 		return nil, err
 	}
 	r.fill(details)
+	r.Refused = status.RefusalsOf(p.Config, r.worked...)
 	return r, nil
 }
 

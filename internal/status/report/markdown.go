@@ -45,6 +45,10 @@ func (r *Report) Markdown() string {
 	writeSection(&out, "In review, riskiest first", changesHead, r.InReview, changeRow)
 	writeSection(&out, "Landed, riskiest first", changesHead, r.Landed, changeRow)
 	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
+	if r.Refused != nil {
+		fmt.Fprintf(&out, "\n## Hosts that the sandbox refused\n\n%s\n\nTo allow them: %s\n",
+			prose(strings.Join(r.Refused.Hosts, ", ")), prose(r.Refused.Allow))
+	}
 	writeSection(&out, "Follow-ups", followupsHead, r.Followups, followupRow)
 	out.WriteString("\n## Totals\n\n")
 	for _, f := range r.Figures() {

@@ -25,6 +25,7 @@ type Report struct {
 	InReview  []Change              `json:"review"`
 	Landed    []Change              `json:"landed"`
 	Flaky     []Flaky               `json:"flaky"`
+	Refused   *status.Refusals      `json:"refused,omitempty"`
 	Followups []status.Row          `json:"followups"`
 	Totals    Totals                `json:"totals"`
 	Counts    map[backlog.State]int `json:"counts"`

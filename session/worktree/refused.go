@@ -1,0 +1,40 @@
+package worktree
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"autobuild/internal/git"
+	"autobuild/session/sandbox/proxy"
+)
+
+// Many tools report their use, or look for an update, and carry on if they cannot. So a host is not held to be the
+// reason for a failure once any command has passed without it. The pool has an empty file for each such host.
+
+func (p *Pool) unneededMark(host string) string {
+	return filepath.Join(p.Caches(), "unneeded-hosts", url.PathEscape(host))
+}
+
+// noteRefusals remembers the hosts that a command was refused, and returns those that it may have failed for.
+func (s *Slot) noteRefusals(hosts []string, passed bool) (needed []string) {
+	for _, host := range hosts {
+		if !slices.Contains(s.RefusedHosts, host) {
+			s.RefusedHosts = append(s.RefusedHosts, host)
+		}
+		mark := s.pool.unneededMark(host)
+		if passed { // without the mark, a later failure halts the run where it need not
+			_ = os.MkdirAll(filepath.Dir(mark), 0o700)
+			_ = os.WriteFile(mark, nil, 0o600)
+		} else if !git.Exists(mark) {
+			needed = append(needed, host)
+		}
+	}
+	return needed
+}
+
+// ExplainRefusal says that a command failed for want of a host, and how to allow that.
+func (p *Pool) ExplainRefusal(f *Failure) string {
+	return f.String() + "; to allow that, set " + proxy.AllowLine(p.config.SandboxAllowHosts, f.RefusedHosts)
+}
