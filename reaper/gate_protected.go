@@ -22,7 +22,7 @@ func (protectedGate) Inspect(ctx context.Context, w Work) (*Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var paths, approvals []string
+	var paths, approvals, registries []string
 	byHooks := false
 	for _, c := range rules.Pick(w.Changes) {
 		version, isHooks, err := versionToApprove(w, c)
@@ -35,6 +35,7 @@ func (protectedGate) Inspect(ctx context.Context, w Work) (*Finding, error) {
 			continue
 		}
 		paths, approvals = append(paths, c.Path), append(approvals, approval)
+		registries = append(registries, rules.AddedRegistries(c)...)
 		byHooks = byHooks || isHooks
 	}
 	if len(paths) == 0 {
@@ -45,6 +46,9 @@ func (protectedGate) Inspect(ctx context.Context, w Work) (*Finding, error) {
 	if byHooks {
 		f.Reason = "your commit hooks, run on its work, change the protected " + text.List(paths)
 		f.Evidence, err = hooksPatch(ctx, w, paths)
+	}
+	if len(registries) > 0 {
+		f.Reason += ", and would let sandboxes reach the registry " + text.List(registries)
 	}
 	return f, err
 }

@@ -105,8 +105,11 @@ var policies = map[store.Cause]Policy{
 	store.ShareSpent: {Spends: Restarts, Otherwise: backlog.StateBlocked, Refund: true, Next: nextCarriesOn},
 
 	// Every other session would meet the same.
-	store.HostRefused: {Otherwise: backlog.StateQueued, HoldsUp: true, Effect: HaltRun, Halts: "a check needs a host"},
-	store.RateLimit:   {Otherwise: backlog.StateTodo, Refund: true, Effect: PauseRun, Next: nextCarriesOn},
+	store.HostRefused: {
+		Otherwise: backlog.StateQueued, HoldsUp: true, Effect: HaltRun,
+		Halts: "a check needs a host", GateHalts: "the {gate} needs a host",
+	},
+	store.RateLimit: {Otherwise: backlog.StateTodo, Refund: true, Effect: PauseRun, Next: nextCarriesOn},
 	store.NoLogin: {
 		Otherwise: backlog.StateTodo, Refund: true, Effect: HaltRun, Next: nextCarriesOn,
 		Halts: "the agent is not logged in", GateHalts: "the {gate}'s agent is not logged in",

@@ -207,7 +207,7 @@ func TestProjectsConfinementHoldsOnWorkers(t *testing.T) {
 	f.contains(f.Run(3, "run"), "worker disposable: the project's checks must have no network")
 	disposable.Signal(syscall.SIGTERM)
 	f.Must(disposable.Wait())
-	f.Worker("boxed", "--set", "sandbox=bubblewrap")
+	f.Worker("boxed", "--set", "sandbox=bubblewrap", "--set", "sandbox_allow_hosts="+server.Addr().String())
 	f.Run(0, "run")
 	f.landed("a")
 }

@@ -35,6 +35,7 @@ func (r rule) matches(name string) bool {
 
 // Rules say what is protected in one repository.
 type Rules struct {
+	pool   *worktree.Pool
 	always []string // patterns that nothing lifts
 	found  []rule   // built in, or found in the repository
 	users  []rule   // from protected_paths, in its order
@@ -43,7 +44,7 @@ type Rules struct {
 // Read works out the rules for a change from one tree to another.
 func Read(ctx context.Context, pool *worktree.Pool, from, to string) (Rules, error) {
 	c := pool.Config()
-	rules := Rules{always: alwaysProtected(c), found: builtInRules()}
+	rules := Rules{pool: pool, always: alwaysProtected(c), found: builtInRules()}
 	for _, entry := range c.ProtectedPaths {
 		rules.users = append(rules.users, parseEntry(entry))
 	}
@@ -86,7 +87,8 @@ func parseEntry(entry string) rule {
 func (r Rules) Pick(changes []git.Change) (picked []git.Change) {
 	for _, c := range changes {
 		isLink := c.Old.Mode == git.ModeLink || c.New.Mode == git.ModeLink
-		if ChangesSubmodules(c) || r.covers(c.Path) || isLink && len(r.below(c.Path)) > 0 {
+		isCovered := r.covers(c.Path) || isLink && len(r.below(c.Path)) > 0
+		if isCovered || ChangesSubmodules(c) || len(r.AddedRegistries(c)) > 0 {
 			picked = append(picked, c)
 		}
 	}

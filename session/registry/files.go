@@ -1,12 +1,15 @@
 package registry
 
 import (
+	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"autobuild/session/sandbox"
 )
 
 // format is a kind of file that can name a registry.
@@ -97,19 +100,21 @@ func CanName(file string) bool {
 }
 
 // addressesIn lists the URLs of the registries that a file names.
-func addressesIn(file, text string) []string {
+func (u user) addressesIn(file, text string) []string {
 	f, ok := formatOf(file)
 	if !ok {
 		return nil
 	}
 	places := strings.Join(f.places(strings.TrimPrefix(text, "\ufeff")), "\n")
-	return webAddress.FindAllString(strings.ReplaceAll(places, `\:`, ":"), -1) // as properties files write it
+	places = strings.ReplaceAll(places, `\:`, ":") // as properties files write it
+	return webAddress.FindAllString(os.Expand(places, u.getenv), -1)
 }
 
 // Added lists the hosts that a change to a file would have sandboxes admit, other than the well-known registries.
-func Added(file string, before, after []byte) (added []string) {
-	known := hostsOf(slices.Concat(addressesIn(file, string(before)), usualAddresses))
-	for _, host := range hostsOf(addressesIn(file, string(after))) {
+func Added(box sandbox.Sandbox, file string, before, after []byte) (added []string) {
+	u := userOf(box)
+	known := hostsOf(slices.Concat(u.addressesIn(file, string(before)), usualAddresses))
+	for _, host := range hostsOf(u.addressesIn(file, string(after))) {
 		if !slices.Contains(known, host) {
 			added = append(added, host.String())
 		}

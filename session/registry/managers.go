@@ -106,7 +106,7 @@ func askNpm(u user) (a answer) {
 		}
 	}
 	a.files = map[string]string{".npmrc": npmrc}
-	a.addresses = append(a.addresses, addressesIn(".yarnrc.yml", u.read(".yarnrc.yml"))...)
+	a.addresses = append(a.addresses, u.addressesIn(".yarnrc.yml", u.read(".yarnrc.yml"))...)
 	a.keep(u, "YARN_NPM_REGISTRY_SERVER", "YARN_REGISTRY", "COREPACK_NPM_REGISTRY", "pnpm_config_registry")
 	return a
 }
@@ -157,7 +157,7 @@ func askPip(u user) (a answer) {
 func askUv(u user) (a answer) {
 	const file = ".config/uv/uv.toml"
 	settings := tablesOf(u.read(file), "index", "index-url", "extra-index-url")
-	a.addresses = addressesIn(file, settings)
+	a.addresses = u.addressesIn(file, settings)
 	a.files = map[string]string{file: settings}
 	a.keep(u, "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
 	if u.getenv("UV_DEFAULT_INDEX") == "" && u.getenv("UV_INDEX_URL") == "" {
@@ -170,7 +170,7 @@ func askUv(u user) (a answer) {
 func askCargo(u user) (a answer) {
 	const file = ".cargo/config.toml"
 	settings := tablesOf(u.read(file), "source", "registries")
-	a.addresses = append(addressesIn(file, settings), crates)
+	a.addresses = append(u.addressesIn(file, settings), crates)
 	a.files = map[string]string{".cache/cargo/config.toml": settings}
 	return a
 }
@@ -178,7 +178,7 @@ func askCargo(u user) (a answer) {
 // askMaven admits the user's mirrors. Maven uses them in a sandbox only if its settings are mounted there.
 func askMaven(u user) answer {
 	const file = ".m2/settings.xml"
-	return answer{addresses: append(addressesIn(file, u.read(file)), mavenCentral)}
+	return answer{addresses: append(u.addressesIn(file, u.read(file)), mavenCentral)}
 }
 
 // tablesOf is a TOML file with only some of its top-level keys, and without its tokens and logins.

@@ -10,7 +10,6 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -21,15 +20,15 @@ import (
 	"autobuild/session/sandbox/proxy"
 )
 
-// largestFile is the size beyond which a file is taken for data, and not for settings.
-const largestFile = 1 << 20
+// LargestFile is the size beyond which a file is taken for data, and not for settings.
+const LargestFile = 1 << 20
 
 // Find finds the registries of the project at a commit. With no repo, or no such commit, there is no project yet.
 func Find(repo *git.Repo, commit string, box sandbox.Sandbox) sandbox.Registries {
 	if !box.On() {
 		return sandbox.Registries{}
 	}
-	return gather(user{env: box.HostEnviron(), checkout: box.Root}, readProject(repo, commit))
+	return gather(userOf(box), readProject(repo, commit))
 }
 
 // project is what a commit says of its packages.
@@ -53,7 +52,7 @@ func readProject(repo *git.Repo, commit string) project {
 			objects = append(objects, commit+":"+file)
 		}
 	}
-	_ = repo.ReadAll(objects, largestFile, func(i int, o git.Object) { p.settings[paths[i]] = o.Data })
+	_ = repo.ReadAll(objects, LargestFile, func(i int, o git.Object) { p.settings[paths[i]] = o.Data })
 	return p
 }
 
@@ -91,7 +90,7 @@ func gather(u user, p project) sandbox.Registries {
 		maps.Copy(found.Files, a.files)
 	}
 	for file, data := range p.settings {
-		addresses = append(addresses, addressesIn(file, os.Expand(string(data), u.getenv))...)
+		addresses = append(addresses, u.addressesIn(file, string(data))...)
 	}
 	found.Hosts = hostsOf(addresses)
 	return found

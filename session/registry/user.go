@@ -21,6 +21,8 @@ type user struct {
 	checkout string
 }
 
+func userOf(box sandbox.Sandbox) user { return user{env: box.HostEnviron(), checkout: box.Root} }
+
 func (u user) getenv(name string) string { return proc.Getenv(u.env, name) }
 
 // read is a file in HOME, or "".

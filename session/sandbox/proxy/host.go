@@ -45,6 +45,9 @@ func ParseHost(entry string) (Host, error) {
 	if address, err := netip.ParseAddr(entry); err == nil && address.Is6() {
 		entry = "[" + entry + "]"
 	}
+	if _, err := netip.ParsePrefix(entry); err == nil { // it would pass for an address with a path
+		return Host{}, errNoHost
+	}
 	if !strings.Contains(entry, "://") {
 		entry = "//" + entry
 	}
