@@ -47,8 +47,9 @@ get -Y off `+other.URL+`; get `+other.URL+`; get http://wanted.invalid`)
 		if want := "this is 127.0.0.1:" + port + "\nthis is docs.invalid\n"; b.Read("seen") != want {
 			t.Errorf("it saw %q", b.Read("seen"))
 		}
-		if other.requests.Load() != 0 || usersProxy.requests.Load() != 1 {
-			t.Errorf("%d requests went astray, and the user's proxy had %d", other.requests.Load(), usersProxy.requests.Load())
+		astray, proxied := other.requests.Load(), usersProxy.requests.Load()
+		if astray != 0 || proxied != 1 {
+			t.Errorf("%d requests went astray, and the user's proxy had %d", astray, proxied)
 		}
 		line := fmt.Sprintf("sandbox_allow_hosts: [docs.invalid, %s, %s, wanted.invalid]", port, other.Listener.Addr())
 		b.says(b.Run(0, "show", "a"), line)

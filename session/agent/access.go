@@ -94,7 +94,7 @@ func (a *Access) Held() (names []string) {
 
 func (a *Access) get(names string) string {
 	name, _ := firstSet(a.Env, strings.Fields(names)...)
-	return getenv(a.Env, name)
+	return proc.Getenv(a.Env, name)
 }
 
 func (a *Access) set(name, value string) {

@@ -18,6 +18,8 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
+
+	"autobuild/internal/proc"
 )
 
 // Request is what one session asks of an agent.
@@ -134,7 +136,7 @@ func (a *Agent) Argv(configured string, env []string) ([]string, error) {
 	}
 	expand := func(path string) string {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return filepath.Join(getenv(env, "HOME"), rest)
+			return filepath.Join(proc.Getenv(env, "HOME"), rest)
 		}
 		return path
 	}
@@ -175,15 +177,6 @@ func option(argv []string, flag, value string) []string {
 		return argv
 	}
 	return append(argv, flag, value)
-}
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func exists(path string) bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strconv"
 
+	"autobuild/internal/proc"
 	"autobuild/internal/text"
 )
 
@@ -85,7 +86,7 @@ func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
 func claudeProviderEnv(r Request, p *provider) []string {
 	env := []string{
 		"ANTHROPIC_BASE_URL=" + p.messagesURL,
-		"ANTHROPIC_AUTH_TOKEN=" + getenv(r.Env, p.KeyVars),
+		"ANTHROPIC_AUTH_TOKEN=" + proc.Getenv(r.Env, p.KeyVars),
 		// The user's Anthropic logins are blanked so that they never reach the provider.
 		"ANTHROPIC_API_KEY=",
 		"CLAUDE_CODE_OAUTH_TOKEN=",
@@ -114,7 +115,7 @@ func claudeLogin(ctx context.Context, argv, env []string) login {
 		return login{fix: "run `claude auth login`, or set ANTHROPIC_API_KEY"}
 	case inCloud && status.APIProvider != "":
 		return login{payer: "your " + text.Line(status.APIProvider) + " account"}
-	case getenv(env, "CLAUDE_CODE_OAUTH_TOKEN") != "":
+	case proc.Getenv(env, "CLAUDE_CODE_OAUTH_TOKEN") != "":
 		return login{payer: "the subscription of CLAUDE_CODE_OAUTH_TOKEN in the environment"}
 	case status.SubscriptionType != "":
 		return login{payer: "your Claude " + text.Line(status.SubscriptionType) + " subscription"}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"autobuild/internal/proc"
 )
 
 func codex() *Agent {
@@ -98,7 +100,7 @@ func codexLogin(_ context.Context, _, env []string) login {
 	if l, ok := keyLogin(env, "CODEX_API_KEY"); ok {
 		return l
 	}
-	home := cmp.Or(getenv(env, "CODEX_HOME"), filepath.Join(getenv(env, "HOME"), ".codex"))
+	home := cmp.Or(proc.Getenv(env, "CODEX_HOME"), filepath.Join(proc.Getenv(env, "HOME"), ".codex"))
 	if exists(filepath.Join(home, "auth.json")) {
 		return login{payer: "Codex's own login"}
 	}

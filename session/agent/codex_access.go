@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"autobuild/internal/proc"
 )
 
 const (
@@ -108,7 +110,7 @@ func codexHoldProvider(a *Access, p table, name string, env []string) route {
 		delete(p, "query_params")
 	}
 	p["base_url"] = r.address()
-	key := getenv(env, p.text("env_key"))
+	key := proc.Getenv(env, p.text("env_key"))
 	if key != "" {
 		a.set(p.text("env_key"), r.hold(key))
 	}
@@ -122,7 +124,7 @@ func codexHoldProvider(a *Access, p table, name string, env []string) route {
 	}
 	variables := p.find("env_http_headers")
 	for header := range variables {
-		value := getenv(env, variables.text(header))
+		value := proc.Getenv(env, variables.text(header))
 		if value != "" {
 			a.set(variables.text(header), r.holdAs(a.placeholder(value), header, value))
 		}
@@ -151,7 +153,7 @@ func codexHoldLogin(a *Access, settings table, routes []route) {
 	taken := settings.find("model_providers", settings.text("model_provider")).text("env_key")
 	for _, r := range append(routes, own) {
 		for name := range strings.FieldsSeq(openaiService.KeyVars) {
-			key := getenv(a.from.Env, name)
+			key := proc.Getenv(a.from.Env, name)
 			if key != "" && name != taken {
 				a.set(name, r.hold(key))
 			}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+
+	"autobuild/internal/proc"
 )
 
 func gemini() *Agent {
@@ -58,7 +60,7 @@ func geminiCommand(argv []string, r Request, _ *provider) (Command, error) {
 
 func geminiLogin(_ context.Context, _, env []string) login {
 	key, hasKey := keyLogin(env, "GEMINI_API_KEY", "GOOGLE_API_KEY")
-	hasAccount := exists(filepath.Join(getenv(env, "HOME"), ".gemini", "oauth_creds.json"))
+	hasAccount := exists(filepath.Join(proc.Getenv(env, "HOME"), ".gemini", "oauth_creds.json"))
 	switch {
 	case hasKey && hasAccount:
 		return login{payer: key.payer + " or your Google account, as Gemini's settings choose"}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+
+	"autobuild/internal/proc"
 )
 
 func opencode() *Agent {
@@ -75,7 +77,7 @@ func opencodePermissions(r Request) map[string]any {
 
 // opencodeLogin never says "logged out": keys can be in its config or in many variables.
 func opencodeLogin(_ context.Context, _, env []string) login {
-	data := cmp.Or(getenv(env, "XDG_DATA_HOME"), filepath.Join(getenv(env, "HOME"), ".local", "share"))
+	data := cmp.Or(proc.Getenv(env, "XDG_DATA_HOME"), filepath.Join(proc.Getenv(env, "HOME"), ".local", "share"))
 	if exists(filepath.Join(data, "opencode", "auth.json")) {
 		return login{payer: "OpenCode's own login"}
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"autobuild/internal/proc"
 )
 
 const (
@@ -95,7 +97,7 @@ func opencodeHoldProvider(a *Access, name string, settings, login table) {
 	// Each is read as it was at first, since a variable may serve several providers.
 	expand := func(value string) string {
 		return opencodeVariable.ReplaceAllStringFunc(value, func(found string) string {
-			return getenv(a.from.Env, opencodeVariable.FindStringSubmatch(found)[1])
+			return proc.Getenv(a.from.Env, opencodeVariable.FindStringSubmatch(found)[1])
 		})
 	}
 	options := settings.at("options")
@@ -108,7 +110,7 @@ func opencodeHoldProvider(a *Access, name string, settings, login table) {
 	r := a.open(base, "the address of OpenCode's provider "+name)
 	options["baseURL"] = r.address()
 	for variable := range strings.FieldsSeq(s.KeyVars) {
-		key := getenv(a.from.Env, variable)
+		key := proc.Getenv(a.from.Env, variable)
 		if key != "" {
 			a.set(variable, r.hold(key))
 		}

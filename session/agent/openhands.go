@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"autobuild/internal/proc"
 )
 
 func openhands() *Agent {
@@ -53,7 +55,7 @@ func openhandsCommand(argv []string, r Request, p *provider) (Command, error) {
 	var env []string
 	switch {
 	case p != nil:
-		env = []string{"LLM_MODEL=" + qualified(p.litellm, r.Model), "LLM_API_KEY=" + getenv(r.Env, p.KeyVars)}
+		env = []string{"LLM_MODEL=" + qualified(p.litellm, r.Model), "LLM_API_KEY=" + proc.Getenv(r.Env, p.KeyVars)}
 	case r.Model != "":
 		env = []string{"LLM_MODEL=" + r.Model}
 	}

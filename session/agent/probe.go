@@ -104,7 +104,7 @@ func keyLogin(env []string, names ...string) (login, bool) {
 
 func firstSet(env []string, names ...string) (string, bool) {
 	for _, name := range names {
-		if getenv(env, name) != "" {
+		if proc.Getenv(env, name) != "" {
 			return name, true
 		}
 	}

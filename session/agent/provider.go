@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"autobuild/internal/proc"
 )
 
 // provider is a preset for a service that hosts models.
@@ -100,7 +102,7 @@ func (a *Agent) provider(r Request) (*provider, error) {
 			a.Name, p.name, strings.Join(able, ", "))
 	case r.Model == "":
 		return nil, fmt.Errorf("provider %s needs a model: set model to one that %s serves", p.name, p.name)
-	case getenv(r.Env, p.KeyVars) == "":
+	case proc.Getenv(r.Env, p.KeyVars) == "":
 		return nil, fmt.Errorf("provider %s needs a key: set %s in the environment", p.name, p.KeyVars)
 	}
 	return p, nil

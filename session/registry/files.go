@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
 
 	"autobuild/session/sandbox"
 )
@@ -50,7 +50,7 @@ func matching(pattern string) func(string) []string {
 func atKeys(patterns string) func(string) []string {
 	return func(text string) (values []string) {
 		var document map[string]any
-		_, _ = toml.Decode(text, &document) // its manager cannot read a broken file either
+		_ = toml.Unmarshal([]byte(text), &document) // its manager cannot read a broken file either
 		eachString("", document, func(key, value string) {
 			if matches(patterns, key) {
 				values = append(values, value)
@@ -67,10 +67,6 @@ func eachString(key string, value any, use func(key, value string)) {
 	case map[string]any:
 		for name, inner := range value {
 			eachString(strings.TrimPrefix(key+"."+name, "."), inner, use)
-		}
-	case []map[string]any:
-		for _, item := range value {
-			eachString(key, item, use)
 		}
 	case []any:
 		for _, item := range value {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
+	"github.com/pelletier/go-toml/v2"
 )
 
 // manager is a package manager, or several that share their settings.
@@ -184,7 +184,7 @@ func askMaven(u user) answer {
 // tablesOf is a TOML file with only some of its top-level keys, and without its tokens and logins.
 func tablesOf(text string, keys ...string) string {
 	var document map[string]any
-	_, _ = toml.Decode(text, &document) // its manager cannot read a broken file either
+	_ = toml.Unmarshal([]byte(text), &document) // its manager cannot read a broken file either
 	maps.DeleteFunc(document, func(key string, _ any) bool { return !slices.Contains(keys, key) })
 	kept, _ := toml.Marshal(document) // what was read can be written
 	return withoutLogins(tokenLine.ReplaceAllString(string(kept), ""))

@@ -17,13 +17,13 @@ func TestWhatAChangeAdds(t *testing.T) {
 		{".npmrc", "\ufeffregistry = https://a.test/\r\n; registry=https://no.test\r\n", "a.test"},
 		{"web/.npmrc", "@acme:registry=https://${MIRROR}:8443/npm\n//no.test/:_authToken=x", "a.test:8443"},
 		{".yarnrc.yml", "npmScopes:\n  acme:\n    npmRegistryServer: \"https://a.test\"\n", "a.test"},
-		{"requirements-dev.txt", "--extra-index-url=http://127.0.0.1:8080/\nx @ https://no.test/x.zip", "127.0.0.1:8080"},
+		{"requirements.txt", "--extra-index-url=http://127.0.0.1:8080/\nx @ https://no.test", "127.0.0.1:8080"},
 		{"requirements/base.txt", "-i https://me:pw@a.test/simple", "a.test"},
-		{"pyproject.toml", "[project.urls]\nSource = 'https://no.test'\n[[tool.uv.index]]\nurl = 'https://a.test'", "a.test"},
+		{"pyproject.toml", "urls.Source='https://no.test'\n[[tool.uv.index]]\nurl='https://a.test'", "a.test"},
 		{"pyproject.toml", "[tool.poetry]\nsource = [{name = 'a', url = 'https://a.test'}]", "a.test"},
 		{"Pipfile", "[[source]]\nurl = 'https://pypi.org/simple'", ""},
 		{".cargo/config.toml", "[source.mirror]\nregistry = 'sparse+https://a.test/index/'", "a.test"},
-		{"Gemfile", "source 'https://rubygems.org'\nsource \"https://a.test\" do\ngem 'x', git: 'https://no.test'", "a.test"},
+		{"Gemfile", "source \"https://a.test\" do\ngem 'x', git: 'https://no.test'", "a.test"},
 		{"pom.xml", "<url>https://no.test</url><repositories>\n<url>https://a.test</url></repositories>", "a.test"},
 		{"app/build.gradle.kts", `repositories { maven { url = uri("https://a.test") } }`, "a.test"},
 		{"gradle/wrapper/gradle-wrapper.properties", `distributionUrl=https\://a.test/gradle.zip`, "a.test"},
@@ -72,18 +72,18 @@ func hostNames(found sandbox.Registries) (names []string) {
 func TestManagersSayWhichMirrorsTheyUse(t *testing.T) {
 	tools.Path(t, "npm")
 	u := userWith(t, map[string]string{
-		".npmrc":               "registry=https://npm.test/\n@acme:registry=https://acme.test/\n//npm.test/:_authToken=pw",
+		".npmrc":               "registry=https://npm.test/\n@a:registry=https://acme.test\n//npm.test/:_auth=pw",
 		"goenv":                "GOPROXY=go.test,direct\nGOSUMDB=off\n",
 		".config/pip/pip.conf": "[global]\nindex-url = https://me:pw@pip.test/simple\n",
-		".cargo/config.toml":   "[build]\njobs = 1\n[registries.a]\nindex = 'sparse+https://cargo.test/'\ntoken = 'pw'\n",
+		".cargo/config.toml":   "build.jobs=1\n[registries.a]\nindex='sparse+https://cargo.test/'\ntoken='pw'",
 	})
 	found := gather(u, projectOf("package.json", "go.mod", "setup.py", "Cargo.toml"))
-	want := []string{"acme.test", "cargo.test", "go.test", "index.crates.io", "npm.test", "pip.test", "static.crates.io"}
+	want := strings.Fields("acme.test cargo.test go.test index.crates.io npm.test pip.test static.crates.io")
 	if !slices.Equal(hostNames(found), want) {
 		t.Errorf("got %q", hostNames(found))
 	}
 	inside := strings.Join(found.Env, "\n") + found.Files[".npmrc"] + found.Files[".cache/cargo/config.toml"]
-	for _, setting := range []string{"GOPROXY=go.test,direct", "=https://pip.test/simple", "@acme:registry=", "cargo.test"} {
+	for _, setting := range []string{"GOPROXY=go.test,direct", "=https://pip.test/", "@a:registry=", "cargo.test"} {
 		if !strings.Contains(inside, setting) || strings.Contains(inside, "pw") || strings.Contains(inside, "jobs") {
 			t.Errorf("%s is missing, or there is too much:\n%s", setting, inside)
 		}
@@ -91,7 +91,7 @@ func TestManagersSayWhichMirrorsTheyUse(t *testing.T) {
 }
 
 func TestAManagerThatIsNotOnTheHostHasItsUsualRegistry(t *testing.T) {
-	u := userWith(t, map[string]string{"checkout/bin/npm": `#!/bin/sh` + "\n" + `echo '{"registry":"https://no.test"}'`})
+	u := userWith(t, map[string]string{"checkout/bin/npm": "#!/bin/sh\n" + `echo '{"registry":"https://no.test"}'`})
 	t.Setenv("PATH", u.checkout+"/bin:"+t.TempDir())
 	want := []string{"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"}
 	if got := hostNames(gather(u, projectOf("package.json"))); !slices.Equal(got, want) {

@@ -140,13 +140,3 @@ func lastOfEachName(env []string) []string {
 	}
 	return kept
 }
-
-// valueOf is a variable's value in env, where later entries win.
-func valueOf(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}

@@ -142,7 +142,7 @@ func (c *Command) describeLogin() string {
 	}
 	passed, _ := c.box.passedEnv() // planLogin has read it already
 	for _, name := range c.access.Held() {
-		if valueOf(passed, name) != "" {
+		if proc.Getenv(passed, name) != "" {
 			logins = append(logins, name+" in sandbox_env")
 		} else if os.Getenv(name) != "" {
 			logins = append(logins, name+" in the environment")

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/session/sandbox/door"
 	"autobuild/session/sandbox/proxy"
@@ -94,7 +95,9 @@ func (c *Command) planNetwork(state string) error {
 
 // usersProxy reads the variables that name the user's own proxy.
 func usersProxy(env []string) func(*url.URL) (*url.URL, error) {
-	get := func(name string) string { return cmp.Or(valueOf(env, name), valueOf(env, strings.ToLower(name))) }
+	get := func(name string) string {
+		return cmp.Or(proc.Getenv(env, name), proc.Getenv(env, strings.ToLower(name)))
+	}
 	settings := httpproxy.Config{
 		HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("ALL_PROXY")),
 		HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("ALL_PROXY")),

@@ -51,7 +51,7 @@ func (c *Command) prepare(ctx context.Context) error {
 	if err := errors.Join(c.seal(), c.writeSettings(), c.makeHome()); err != nil {
 		return err
 	}
-	c.writeSettings()
+	c.configureManagers()
 	c.lend()
 	return c.out.open()
 }

@@ -16,8 +16,8 @@ type Registries struct {
 	Files map[string]string
 }
 
-// writeSettings gives the package managers their settings.
-func (c *Command) writeSettings() {
+// configureManagers gives the package managers their settings.
+func (c *Command) configureManagers() {
 	// The variable for pnpm 10 and older is npm_config_store_dir, of which npm complains each time it runs.
 	c.writeSetting(".config/pnpm/rc", "store-dir="+inCache(pnpmStore)+"\n")
 	for name, content := range c.registries.Files {

@@ -35,7 +35,8 @@ func init() {
 	if err == nil {
 		err = syscall.Exec(os.Args[2], os.Args[2:], os.Environ())
 	}
-	fmt.Fprintln(os.Stderr, "autobuild cannot open the sandbox's ports:", err) //nolint:forbidigo // it is a program here
+	//nolint:forbidigo // here it is a program of its own
+	fmt.Fprintln(os.Stderr, "autobuild cannot open the sandbox's ports:", err)
 	os.Exit(exitFailed)
 }
 
@@ -81,7 +82,8 @@ func Open(path string) (*Door, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	shortPath := fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), filepath.Base(path)) // a socket's has at most 107 bytes
+	// A socket's path has at most 107 bytes.
+	shortPath := fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), filepath.Base(path))
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: shortPath})
 	if err != nil {
 		return nil, err

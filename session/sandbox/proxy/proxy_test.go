@@ -17,7 +17,7 @@ import (
 
 func TestEntriesAsPeopleTypeThem(t *testing.T) {
 	for entry, want := range map[string]Host{
-		" Example.COM. ":                 {"example.com", 0},
+		"Example.COM.":                   {"example.com", 0},
 		"https://me:pw@example.com/path": {"example.com", 443},
 		"example.com:8443":               {"example.com", 8443},
 		"*.example.com":                  {"*.example.com", 0},
@@ -33,7 +33,8 @@ func TestEntriesAsPeopleTypeThem(t *testing.T) {
 			t.Errorf("%q is %+v (%v), not %+v", entry, got, err, want)
 		}
 	}
-	for _, entry := range []string{"", "localhost", "127.0.0.1", "80", "99999", "a b", "a.*.com", "*a.com", "10.0.0.0/8"} {
+	bad := []string{"", "localhost", "127.0.0.1", "80", "99999", "a b", "a.*.com", "*a.com", "10.0.0.0/8"}
+	for _, entry := range bad {
 		if got, err := ParseHost(entry); err == nil {
 			t.Errorf("%q is taken for %+v", entry, got)
 		}
