@@ -5,8 +5,8 @@ version: 1
 # While this is empty, nothing starts.
 allow: []
 
-# bubblewrap, podman or docker. With none, agents run unconfined, as you.
-sandbox: bubblewrap
+# auto takes the first sandbox that works here. With none, agents run unconfined, as you.
+sandbox: auto
 
 poll_seconds: 60
 max_sessions: 2

@@ -19,6 +19,7 @@ import (
 func checkFiles(t *testing.T, settings config.Config, files gittest.Files, c Check) (Result, string) {
 	t.Helper()
 	repo := gittest.New(t)
+	settings.Sandbox = config.NoSandbox
 	pool, err := worktree.NewPool(store.Store{Repo: repo}, settings)
 	gittest.Must(t, err)
 	c.Commit = gittest.Commit(t, repo, files)

@@ -48,7 +48,7 @@ func settings(f Facts) []setting {
 		add("setup", f.Setup, "Run in every fresh worktree, before the agent or the checks.")
 	}
 	if f.Sandbox != "" {
-		add("sandbox", f.Sandbox, "What fences the agent in: none, bubblewrap, docker or podman.")
+		add("sandbox", f.Sandbox, "What confines the agent. By default, the first sandbox that works on the machine.")
 	}
 	return all
 }

@@ -2,7 +2,7 @@ package session
 
 import (
 	"cmp"
-	"os"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +11,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/text"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 )
 
 // Choice is who does a session's work. What is left empty comes from the settings.
@@ -62,11 +63,15 @@ func Request(root string, c config.Config, choice Choice) (*agent.Agent, agent.R
 		MaxTurns:       c.SessionMaxTurns,
 		Checks:         slices.Clone(c.Checks),
 		Bypass:         c.DangerouslyBypassPermissions,
-		Sandboxed:      c.Sandboxed() || os.Getenv("AUTOBUILD_SANDBOX") == "1",
+		Sandboxed:      c.Sandboxed() || sandbox.Disposable(),
 		PermissionMode: c.PermissionMode,
 		AllowedTools:   c.AllowedTools,
 	}
 	a, err := agent.Get(choice.Agent)
+	if err == nil && c.Sandbox == config.ReplayOnly && a.Name != agent.Replay {
+		err = fmt.Errorf("%s needs a sandbox, and with agent: replay none is chosen; "+
+			"name one in the setting sandbox, or change the setting agent", a.Name)
+	}
 	return a, request, err
 }
 

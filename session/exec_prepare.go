@@ -54,6 +54,10 @@ func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err 
 		}
 	}
 	c := settings.Config
+	c.Sandbox, err = sandbox.ChooseFor(ctx, c, o.Agent)
+	if err != nil {
+		return job, box, err
+	}
 	box, err = o.confine(root, c)
 	if err != nil {
 		return job, box, err
@@ -102,7 +106,7 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 	}
 	if box.On() && holdsHome(o.Dir) {
 		return box, fmt.Errorf("the agent would work in %s, so the sandbox could not hide your home folder: "+
-			"go to the project's own folder", o.Dir)
+			"go to the project's own folder, or choose the sandbox none", o.Dir)
 	}
 	return box, nil
 }

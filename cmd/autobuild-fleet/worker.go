@@ -55,9 +55,12 @@ func (c *workerCmd) Run(out *ui.UI) error {
 	if err != nil {
 		return workspace.Refuse("%w", err)
 	}
+	drain, halt := c.signals(out.Log)
+	settings.Sandbox, err = sandbox.Choose(drain, settings)
+	if err != nil {
+		return workspace.Refuse("%w", err)
+	}
 	w := &worker.Worker{Name: name, Config: settings, Events: out.Log}
-
-	drain, halt := c.signals(w.Events)
 	if err := trySandbox(drain, settings, out); err != nil {
 		return workspace.Refuse("%w", err)
 	}

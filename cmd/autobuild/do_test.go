@@ -57,7 +57,7 @@ func TestDoNeedsNoInitAndLeavesTheCheckoutAlone(t *testing.T) {
 	before := checkout()
 	const needsRepair = `if [ $N = 1 ]; then write broken; else rm broken; fi`
 	d.on("classify", replies(small(proposal("a", `write a; followups='[{"title":"Polish"}]'; `+needsRepair))))
-	out := d.Run(0, "do", "--id", "x", "Build it")
+	out := d.Run(0, "do", "--id", "x", "--set", "sandbox=none", "Build it")
 	d.has(out, "the checks are those found here: make test", "no remote", "uncommitted changes",
 		"git log --stat main..autobuild-do/x")
 	if after := checkout(); after != before || strings.Contains(out, "autobuild init") {

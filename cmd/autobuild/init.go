@@ -9,7 +9,6 @@ import (
 	"autobuild/backlog/backlogmd"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
-	"autobuild/internal/doctor"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -17,7 +16,6 @@ import (
 	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
 	"autobuild/scaffold/upgrade"
-	"autobuild/session"
 )
 
 type initCmd struct{}
@@ -70,7 +68,6 @@ func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 		checks = noChecksAdvice
 	}
 	setup := cmp.Or(strings.Join(facts.Setup, "; "), "none")
-	sandbox := cmp.Or(facts.Sandbox, p.Config.Sandbox)
 	commit := `git add -A && git commit -m "Set up autobuild"`
 	if facts.Integration == config.ModePR {
 		commit += " && git push origin " + text.Quote(facts.BaseBranch)
@@ -87,7 +84,7 @@ Next:
      In Claude Code, /autobuild-author-goal and /autobuild-plan-backlog help with both.
   2. %s
   3. autobuild doctor
-  4. autobuild run`, facts.BaseBranch, facts.Integration, setup, checks, sandbox, commit)
+  4. autobuild run`, facts.BaseBranch, facts.Integration, setup, checks, describeSandbox(a.ctx, p), commit)
 }
 
 // projectFacts is what the settings file says, if there is one, and else what can be detected.
@@ -107,11 +104,8 @@ func projectFacts(ctx context.Context, p *workspace.Project, overrides []string)
 		}, err
 	}
 	facts.Checks, facts.Setup = detect.Checks(p.Repo.Dir)
-	if err := overrideFacts(&facts, overrides); err != nil {
-		return facts, err
-	}
-	facts.Sandbox = detectSandbox(ctx, p.Repo.Dir)
-	return facts, nil
+	err = overrideFacts(&facts, overrides)
+	return facts, err
 }
 
 // overrideFacts lets --set stand in for what was detected.
@@ -130,17 +124,21 @@ func overrideFacts(f *scaffold.Facts, overrides []string) error {
 	if c.Origin("setup") == config.OriginSet {
 		f.Setup = c.Setup
 	}
+	if c.Origin("sandbox") == config.OriginSet {
+		f.Sandbox = c.Sandbox
+	}
 	return nil
 }
 
-// detectSandbox picks bubblewrap if the agent starts, and is logged in, inside it.
-func detectSandbox(ctx context.Context, root string) string {
-	c := config.Default()
-	c.Sandbox = config.Bubblewrap
-	if _, err := doctor.Confined(ctx, root, c, session.Choice{}); err != nil {
+// describeSandbox says what a run would use, or what it would lack.
+func describeSandbox(ctx context.Context, p *workspace.Project) string {
+	if err := p.ChooseSandbox(ctx); err != nil {
+		return strings.ReplaceAll(err.Error(), "\n", "\n              ")
+	}
+	if !p.Config.Sandboxed() {
 		return config.NoSandbox
 	}
-	return c.Sandbox
+	return p.Config.Sandbox
 }
 
 // detectLayout asks git for the base branch, the way to deliver work, and the folder of a Backlog.md project.

@@ -20,7 +20,7 @@ func (*loginCmd) Help() string {
 
 Example:
 
-  autobuild login --set sandbox=bubblewrap`
+  autobuild login --agent codex`
 }
 
 func (c *loginCmd) Run(a *app) error {
@@ -28,10 +28,14 @@ func (c *loginCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	settings.Sandbox, err = sandbox.ChooseFor(a.ctx, settings.Config, c.Agent)
+	if err != nil {
+		return workspace.Refuse("%w", err)
+	}
 	box := sandbox.Sandbox{Config: settings.Config, Root: root}
 	if !box.On() {
 		return workspace.Refuse("there is no sandbox, so sessions use the agent's own login; " +
-			"set sandbox to bubblewrap, podman or docker first")
+			"set sandbox: auto first, on a machine that has one")
 	}
 	adapter, request, err := session.Request(root, settings.Config, session.Choice{Agent: c.Agent})
 	if err != nil {

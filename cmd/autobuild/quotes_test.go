@@ -46,7 +46,7 @@ func TestClaudeCodeMergesTheExample(t *testing.T) {
 	w.Must(os.CopyFS(w.Repo, examples.QuotesAPI()))
 	w.Commit()
 
-	out := w.Run(0, "run", "--set", "claude_cmd="+claude)
+	out := w.Run(0, "run", "--set", "claude_cmd="+claude, "--set", "sandbox=none")
 	if !strings.Contains(out, "6 tasks landed on main (8 sessions") {
 		t.Errorf("want six landings and two repairs:\n%s", out)
 	}

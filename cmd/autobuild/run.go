@@ -66,7 +66,7 @@ func (c *runCmd) Run(a *app) (err error) {
 	return a.runBacklog(p, o, preflight, c.JSON)
 }
 
-// prepareSandbox applies --env and --rebuild, and builds the sandbox's image while its output can be shown.
+// prepareSandbox applies --env and --rebuild, chooses the sandbox, and builds its image while its output can be shown.
 func (c *runCmd) prepareSandbox(a *app, p *workspace.Project) error {
 	if len(c.Env) > 0 {
 		if p.Config.Fleet.On() {
@@ -80,6 +80,9 @@ func (c *runCmd) prepareSandbox(a *app, p *workspace.Project) error {
 		if err := p.Use(a.ctx, p.Config); err != nil {
 			return err
 		}
+	}
+	if err := p.ChooseSandbox(a.ctx); err != nil {
+		return err
 	}
 	if c.DryRun || c.Detach {
 		return nil

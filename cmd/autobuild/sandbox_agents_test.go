@@ -51,16 +51,11 @@ esac
 func TestInitAndLogin(t *testing.T) {
 	b := newBox(t, "bubblewrap")
 	b.Script("claude", loggingIn)
-	initialise := func() string {
-		b.Must(os.RemoveAll(b.Repo + "/.autobuild"))
-		b.Run(0, "init")
-		return b.Read(".autobuild/config.yml")
-	}
-	b.says(initialise(), "sandbox: none") // it is not logged in there
-	b.says(b.Run(2, "login"), "there is no sandbox")
-	b.says(b.Run(2, "exec", "--sandbox=bubblewrap", "hello"), "not logged in inside the sandbox")
+	b.Must(os.RemoveAll(b.Repo + "/.autobuild"))
+	b.says(b.Run(0, "init"), "Sandbox:      bubblewrap")
+	b.says(b.Run(2, "login", "--set=sandbox=none"), "there is no sandbox")
+	b.says(b.Run(2, "exec", "hello"), "not logged in inside the sandbox")
 	b.Write("../home/.claude/.credentials.json", `{"claudeAiOauth":{"accessToken":"token"}}`)
-	b.says(initialise(), "sandbox: bubblewrap")
 	b.Commit()
 	b.says(b.Run(0, "doctor"), "your login in", "held outside the sandbox", "bubblewrap confines")
 

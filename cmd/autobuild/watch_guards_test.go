@@ -87,10 +87,13 @@ func TestWatchNeverAnswersAPersonality(t *testing.T) {
 
 func TestWatchRunsNothingWithoutItsSandbox(t *testing.T) {
 	w := newWatched(t)
-	w.Write(watchConfig, strings.Replace(w.Read(watchConfig), "sandbox: none\n", "", 1))
+	settings := w.Read(watchConfig)
 	w.Config("sandbox: none")
 	w.push("main")
 	w.Script("bwrap", "#!/bin/sh\necho 'bwrap: no namespaces here' >&2; exit 1\n")
+	w.Write(watchConfig, strings.Replace(settings, "sandbox: none\n", "", 1))
+	w.has(w.Run(2, "watch", "--once"), "no sandbox works") // although the machine is disposable
+	w.Write(watchConfig, strings.Replace(settings, "sandbox: none\n", "sandbox: bubblewrap\n", 1))
 	w.once()
 	issue := w.forge.OpenIssue(user, "Greet", "$ write hello")
 	for range 4 {

@@ -243,6 +243,6 @@ func TestWatchInitAndShow(t *testing.T) {
 	w.has(w.Run(0, "-C", "..", "config", "show"), `repositories.app.forge: "github"`, "watch.yml:")
 	w.has(w.Run(2, "watch", "--config", "new.yml"), "autobuild watch init")
 	w.has(w.Run(0, "watch", "init", "--config", "new.yml"), "Wrote")
-	w.has(w.Run(0, "watch", "config", "show", "--config", "new.yml", "--json"), `"bubblewrap"`)
+	w.has(w.Run(0, "watch", "config", "show", "--config", "new.yml", "--json"), `"auto"`)
 	w.has(w.Run(2, "watch", "--set", "sandbox=none"), "watch decides sandbox")
 }

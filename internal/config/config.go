@@ -23,13 +23,19 @@ const (
 
 // The values of Config.Sandbox that need code of their own.
 const (
-	NoSandbox  = "none"
-	Bubblewrap = "bubblewrap"
-	Podman     = "podman"
+	AutoSandbox = "auto" // sandbox.Choose turns it into another value
+	NoSandbox   = "none"
+	Bubblewrap  = "bubblewrap"
+	Podman      = "podman"
+	Docker      = "docker"
+	// ReplayOnly is what auto means for the replay agent: no sandbox, and so no other agent. It cannot be typed.
+	ReplayOnly = "replay-only"
 )
 
 // Sandboxed reports whether the settings ask for a sandbox.
-func (c Config) Sandboxed() bool { return c.Sandbox != NoSandbox && c.Sandbox != "" }
+func (c Config) Sandboxed() bool {
+	return c.Sandbox != NoSandbox && c.Sandbox != ReplayOnly && c.Sandbox != ""
+}
 
 // SetupAuto, in Config.Setup, stands for the commands that a worktree's lockfiles call for.
 const SetupAuto = "auto"

@@ -163,8 +163,8 @@ var specs = []spec{
 		help: "The tools allowed when permissions are not bypassed. Git and the checks are allowed too.",
 	},
 	{
-		key: "sandbox", preset: "none", rules: "oneof=none bubblewrap docker podman",
-		help: "What confines sessions, setup, checks and commit hooks.",
+		key: "sandbox", preset: "auto", rules: "oneof=auto none bubblewrap docker podman",
+		help: "What confines sessions, setup, checks and commit hooks. auto takes the first that works here.",
 	},
 	{
 		key: "sandbox_check_network", preset: "true",

@@ -67,13 +67,14 @@ func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, e
 		return nil, err
 	}
 	o.NoSessions = o.NoSessions || p.Config.Fleet.On()
+	noSandbox := p.ChooseSandbox(ctx)
 	var exams []*exam
 	var wg sync.WaitGroup
 	for _, check := range allChecks {
 		if !o.includes(check.name) {
 			continue
 		}
-		e := &exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: check.name}
+		e := &exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: check.name, noSandbox: noSandbox}
 		exams = append(exams, e)
 		wg.Go(func() { check.run(e, ctx) })
 	}

@@ -14,6 +14,8 @@ type exam struct {
 	root     bool // whether we run as root
 	name     string
 	findings []Finding
+	// noSandbox says why `sandbox: auto` found none.
+	noSandbox error
 }
 
 // add adds a finding, and returns it so that the caller can suggest a fix.

@@ -9,7 +9,7 @@ import (
 
 // permissions checks what keeps an agent from doing harm: its own permission checks, or a sandbox.
 func (e *exam) permissions(context.Context) {
-	const fix = "set sandbox: bubblewrap, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, " +
+	const fix = "set sandbox: auto, set AUTOBUILD_SANDBOX=1 if this machine is itself disposable, " +
 		"or set dangerously_bypass_permissions: false"
 	c := e.p.Config
 	if e.NoSessions || c.Agent == agent.Replay {
@@ -20,6 +20,7 @@ func (e *exam) permissions(context.Context) {
 	switch {
 	case !request.Bypass:
 		e.pass("the agent's own permission checks are on (%s)", c.PermissionMode)
+	case e.noSandbox != nil: // the sandbox's own check says that
 	case request.Sandboxed:
 		e.pass("the agent acts without asking, inside a sandbox")
 	case c.RequireSandboxForBypass:
@@ -30,7 +31,7 @@ func (e *exam) permissions(context.Context) {
 			suggest(fix)
 	case !e.Quick:
 		e.warn("the agent acts without asking and without a sandbox, so it can do whatever you can").
-			suggest("see docs/guides/security.md")
+			suggest("set sandbox: auto; see docs/guides/security.md")
 	}
 }
 

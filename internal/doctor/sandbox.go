@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"autobuild/internal/config"
 	"autobuild/internal/proc"
@@ -14,6 +15,10 @@ import (
 
 // sandbox checks the sandbox's settings, and that git runs inside it.
 func (e *exam) sandbox(ctx context.Context) {
+	if e.noSandbox != nil {
+		e.fail("%s", strings.ReplaceAll(e.noSandbox.Error(), "\n", "; "))
+		return
+	}
 	box := e.p.Pool.Sandbox()
 	if _, err := box.Wrap(sandbox.Spec{}, proc.Cmd{Argv: []string{"true"}}); e.failed(err) {
 		return
@@ -21,7 +26,7 @@ func (e *exam) sandbox(ctx context.Context) {
 	if !box.On() {
 		if hasSandboxSettings(e.p.Config) {
 			e.warn("there is no sandbox, so its mounts, image and network settings do nothing").
-				suggest("set sandbox to bubblewrap, podman or docker")
+				suggest("set sandbox: auto")
 		}
 		return
 	}

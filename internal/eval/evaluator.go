@@ -32,6 +32,7 @@ type Evaluator struct {
 	budget      budget.Budget
 	needs       []string // the doctor's checks that must pass before the next session
 	judgePrompt prompt.Prompt
+	replayed    []*workspace.Project // those under whose settings sessions may run again
 
 	checking sync.Mutex // held while a replay's checks run
 	mu       sync.Mutex // over spent, while jobs run
@@ -78,6 +79,11 @@ func (e *Evaluator) preflight(ctx context.Context) error {
 	replays := slices.Contains(e.needs, "agent")
 	rules := doctor.Options{Only: e.needs, NoSessions: !replays}
 	e.needs = nil
+	for _, p := range append(e.replayed, e.Project) {
+		if err := p.ChooseSandbox(ctx); err != nil {
+			return err
+		}
+	}
 
 	// The verifier's agent is the judge, every session is on this machine, and no run's budget applies.
 	p := *e.Project

@@ -73,6 +73,9 @@ func (e *Evaluator) tune(ctx context.Context, t *Tuning, cases []*Case, trial Tr
 		t.Nothing = "no session can be replayed"
 		return nil
 	}
+	for _, c := range cases {
+		e.replayed = append(e.replayed, c.p)
+	}
 	hasCandidate := trial.Candidate.Text != ""
 	if hasCandidate {
 		if err := worthTrying(trial.Candidate, inForce[t.Kind], cases); err != nil {

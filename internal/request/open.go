@@ -24,6 +24,9 @@ func (e *engine) open(ctx context.Context) error {
 	if err := plan.TryPrompts(e.p.Repo.Dir); err != nil {
 		return workspace.Refuse("%w", err)
 	}
+	if err := e.p.ChooseSandbox(ctx); err != nil {
+		return err
+	}
 	if err := e.recoverFromKill(ctx); err != nil {
 		return err
 	}
@@ -117,7 +120,7 @@ func (e *engine) warnOfUnconfinedChecks() {
 	_, asked, _ := session.Request(e.p.Repo.Dir, e.p.Config, session.Choice{})
 	if !asked.Sandboxed {
 		e.warn("there is no sandbox, so the checks that a model plans run unread, and can do whatever you can; " +
-			"to confine them, pass --set sandbox=bubblewrap (or podman, or docker), " +
+			"to confine them, pass --set sandbox=auto, " +
 			"or to read them first, use autobuild plan")
 	}
 }

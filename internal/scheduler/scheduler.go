@@ -87,6 +87,9 @@ func Run(ctx context.Context, p *workspace.Project, o Options) (*Summary, error)
 		return nil, err
 	}
 	crash.Point("supervisor-locked")
+	if err := p.ChooseSandbox(ctx); err != nil {
+		return nil, err
+	}
 	l := newLoop(p, o)
 	if err := p.RepairRefs(ctx, p.Config.BaseBranch, l.warn); err != nil {
 		return nil, err

@@ -1,11 +1,13 @@
 package watch
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"autobuild/internal/config"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 )
 
 // ownSettings are the settings of a project that watch decides, each with what to set instead, if anything.
@@ -51,6 +53,19 @@ func (c *Config) Override(pairs []string) error {
 		c.Repositories[i].Settings = append(c.Repositories[i].Settings, pairs...)
 	}
 	return nil
+}
+
+// chooseSandbox settles what auto means. That is never none: even a disposable machine holds the forge's tokens.
+func (c *Config) chooseSandbox(ctx context.Context) error {
+	if c.Sandbox != config.AutoSandbox {
+		return nil
+	}
+	shared, err := config.Load("", nil, c.Settings)
+	if err != nil {
+		return err
+	}
+	c.Sandbox, err = sandbox.Find(ctx, shared.Config)
+	return err
 }
 
 // settings are the overrides with which a personality works on a job. A later one outranks an earlier.

@@ -14,6 +14,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/text"
+	"autobuild/internal/workspace"
 	"autobuild/session/sandbox"
 )
 
@@ -55,6 +56,9 @@ func Run(ctx context.Context, c *Config, o Options) error {
 	defer lease.Release()
 	if err := lease.Sign(store.Holder{}); err != nil {
 		return err
+	}
+	if err := c.chooseSandbox(ctx); err != nil {
+		return workspace.Refuse("%w", err)
 	}
 	if c.Sandbox == config.NoSandbox {
 		w.Events.Say(event.Warning, "", "sandbox is none, so agents run as you, and can read the tokens")

@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
 
@@ -129,6 +130,20 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 		p.Pool.AdmitRegistriesOf(p.BaseRef())
 	}
 	return errors.Join(err, p.Tasks.Err())
+}
+
+// ChooseSandbox settles what `sandbox: auto` means here. Until then, the project can start no command in a worktree.
+func (p *Project) ChooseSandbox(ctx context.Context) error {
+	if p.Config.Sandbox != config.AutoSandbox {
+		return nil
+	}
+	kind, err := sandbox.Choose(ctx, p.Config)
+	if err != nil {
+		return Refusal{err}
+	}
+	p.Config.Sandbox = kind
+	p.Pool, err = worktree.NewPool(p.Store, p.Config)
+	return err
 }
 
 // findConfig reads the settings from the checkout, else from base, else as the last run had them.

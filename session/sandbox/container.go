@@ -41,10 +41,11 @@ func containerName(name string, owner proc.Owner) string {
 
 // Shell is the command for a shell in a live container, or "" if the sandbox is not one.
 func (s Sandbox) Shell(name string, owner proc.Owner) string {
-	if !s.InContainer() {
+	box := s.usedBy(owner)
+	if !box.InContainer() {
 		return ""
 	}
-	return s.Config.Sandbox + " exec -it " + containerName(name, owner) + " sh"
+	return box.Config.Sandbox + " exec -it " + containerName(name, owner) + " sh"
 }
 
 // RunBeside is Run for the command argv while another of the same name and owner runs.

@@ -43,9 +43,18 @@ func (c *Command) takeBack() {
 
 // TakeBack makes what a container wrote in dir the user's own again.
 func (s Sandbox) TakeBack(dir string) {
-	if s.InContainer() && os.Getuid() == 0 {
+	if os.Getuid() == 0 && (s.InContainer() || isLent(dir)) {
 		reown(dir, standIn, 0)
 	}
+}
+
+func isLent(dir string) bool {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	uid, _ := ownerOf(info)
+	return uid == standIn
 }
 
 // reown gives one user's files in dir to another. It follows no link, and passes over what it cannot change.

@@ -47,6 +47,9 @@ func (c *Command) prepare(ctx context.Context) error {
 		if err := c.box.ensureImage(ctx, c.image, false, nil); err != nil {
 			return err
 		}
+		if err := c.noteEngine(); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(c.seal(), c.writeSettings(), c.makeHome()); err != nil {
 		return err
@@ -62,6 +65,7 @@ func (c *Command) release() {
 	c.login.awaitRenewal()
 	if c.box.InContainer() {
 		c.takeBack()
+		forgetEngine(c.spec.Owner)
 	}
 	c.unseal()
 	if c.scratch != nil {
@@ -139,11 +143,4 @@ func (c *Command) Fault(ctx context.Context) error {
 		return nil //nolint:nilerr // an interrupted probe shows no fault
 	}
 	return cannotStart(err)
-}
-
-// Remove ends what an owner that died left behind. Bubblewrap dies with its owner by itself.
-func (s Sandbox) Remove(owner proc.Owner) {
-	if s.InContainer() && owner != "" {
-		s.removeContainers(owner)
-	}
 }

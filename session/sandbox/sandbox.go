@@ -42,7 +42,9 @@ type Sandbox struct {
 func (s Sandbox) On() bool { return s.Config.Sandboxed() }
 
 // InContainer reports whether commands run in an image, and not among the host's programs.
-func (s Sandbox) InContainer() bool { return s.On() && s.Config.Sandbox != config.Bubblewrap }
+func (s Sandbox) InContainer() bool {
+	return s.Config.Sandbox == config.Podman || s.Config.Sandbox == config.Docker
+}
 
 // Redirect leads a command away from the user's checkout.
 type Redirect interface {
@@ -127,10 +129,13 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 // checkInstalled fails unless the sandbox's own program is on PATH.
 func (s Sandbox) checkInstalled() error {
 	program := s.Config.Sandbox
-	if !s.InContainer() {
+	switch program {
+	case config.AutoSandbox:
+		return errNotChosen
+	case config.Bubblewrap:
 		program = "bwrap"
 	}
-	if _, err := proc.LookPath(program); err != nil {
+	if !isInstalled(program) {
 		return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", program, s.Config.Sandbox)
 	}
 	return nil

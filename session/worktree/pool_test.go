@@ -33,7 +33,9 @@ func write(t *testing.T, path, content string) {
 // newPool makes a repository with no commit, for a user with an empty HOME.
 func newPool(t *testing.T) *Pool {
 	t.Helper()
-	return must(NewPool(store.Store{Repo: gittest.New(t)}, config.Default()))
+	c := config.Default()
+	c.Sandbox = config.NoSandbox
+	return must(NewPool(store.Store{Repo: gittest.New(t)}, c))
 }
 
 // poolAt is a pool that has only paths, with nothing on disk.

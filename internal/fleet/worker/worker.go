@@ -106,7 +106,7 @@ func (w *Worker) settingsFor(job fleet.Job) (config.Config, error) {
 	needsSandbox := job.Sandboxed || settings.RequireSandboxForBypass && request.Bypass
 	if needsSandbox && !request.Sandboxed {
 		return settings, workspace.Refuse("the project asks for a sandbox, and it has none; " +
-			"start it with --set sandbox=bubblewrap, or with AUTOBUILD_SANDBOX=1 if it is disposable")
+			"start it with --set sandbox=auto, or with AUTOBUILD_SANDBOX=1 if it is disposable")
 	}
 	if job.Offline {
 		if !settings.Sandboxed() {

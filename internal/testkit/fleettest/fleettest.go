@@ -165,6 +165,7 @@ func (f *Fleet) Launch(name string, args ...string) *Worker {
 		"--name", name,
 		"--set", "fleet.address=" + f.Address,
 		"--set", "fleet.task_queue=" + f.Queue,
+		"--set", "sandbox=none",
 	}
 	var err error
 	w.Process, err = proc.Start(proc.Cmd{

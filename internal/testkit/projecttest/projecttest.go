@@ -17,7 +17,8 @@ func New(t *testing.T, files map[string]string, settings ...string) *workspace.P
 	t.Helper()
 	t.Setenv("AUTOBUILD_SANDBOX", "")
 	repo := gittest.New(t)
-	gittest.Must(t, workspace.WriteFile(filepath.Join(repo.Dir, config.Path), []byte("integration: auto-merge\n")))
+	const defaults = "integration: auto-merge\nsandbox: none\n"
+	gittest.Must(t, workspace.WriteFile(filepath.Join(repo.Dir, config.Path), []byte(defaults)))
 	for name, content := range files {
 		gittest.Must(t, workspace.WriteFile(filepath.Join(repo.Dir, name), []byte(content)))
 	}

@@ -114,7 +114,8 @@ func (w *World) Script(name, content string) {
 	w.Must(os.Chmod(filepath.Join(w.Root, "bin", name), 0o777))
 }
 
-// Config replaces the settings with these lines. By default the mode is auto-merge, and the one check passes.
+// Config replaces the settings with these lines. By default the mode is auto-merge, the one check passes,
+// and there is no sandbox, since the scripted agent signals through files outside its worktree.
 func (w *World) Config(lines ...string) {
 	sets := func(key string) bool { return strings.Contains("\n"+strings.Join(lines, "\n"), "\n"+key+":") }
 	if !sets("integration") {
@@ -122,6 +123,9 @@ func (w *World) Config(lines ...string) {
 	}
 	if !sets("checks") {
 		lines = append(lines, `checks: ["true"]`)
+	}
+	if !sets("sandbox") {
+		lines = append(lines, "sandbox: none")
 	}
 	w.Write(".autobuild/config.yml", strings.Join(lines, "\n")+"\n")
 }
