@@ -20,7 +20,9 @@ func NewOwner() Owner { return Owner(rand.Text()[:16]) }
 
 // Env is the variable that marks a process and all it starts. The mark is in
 // the name, so that a process can have several owners.
-func (o Owner) Env() string { return "AUTOBUILD_OWNER_" + string(o) + "=1" }
+func (o Owner) Env() string { return ownerPrefix + string(o) + "=1" }
+
+const ownerPrefix = "AUTOBUILD_OWNER_"
 
 var soleOwner atomic.Bool
 
@@ -34,11 +36,11 @@ func AdoptOrphans() {
 // entry is one live process.
 type entry struct {
 	Identity
-	parent int
+	parent, session int
 }
 
 // processes lists what carries the mark, the orphans that this process
-// adopted, and everything below either.
+// adopted, what is in the owner's sessions, and everything below any of them.
 func (o Owner) processes() []entry {
 	if o == "" {
 		return nil
@@ -48,22 +50,9 @@ func (o Owner) processes() []entry {
 	if soleOwner.Load() {
 		orphans = adopted()
 	}
-	var found []entry
-	below := map[int][]entry{}
-	for _, e := range table() {
-		if e.PID == os.Getpid() {
-			continue
-		}
-		if slices.Contains(orphans, e.PID) || bytes.Contains(environ(e.PID), mark) {
-			found = append(found, e)
-		} else {
-			below[e.parent] = append(below[e.parent], e)
-		}
-	}
-	for i := 0; i < len(found); i++ { // found grows, to take in each further generation
-		found = append(found, below[found[i].PID]...)
-	}
-	return found
+	marked := func(e entry) bool { return slices.Contains(orphans, e.PID) || bytes.Contains(environ(e.PID), mark) }
+	others := slices.DeleteFunc(table(), func(e entry) bool { return e.PID == os.Getpid() })
+	return claim(others, marked, o.startedIn())
 }
 
 // End sends SIGTERM to the owner's processes, then SIGKILL to those left after
@@ -71,6 +60,7 @@ func (o Owner) processes() []entry {
 func (o Owner) End(grace time.Duration) {
 	const giveUp = 10 * time.Second // a process stuck in the kernel cannot be killed
 	const firstPause, longestPause = time.Millisecond, 50 * time.Millisecond
+	defer o.forgetSessions()
 	start := time.Now()
 	warned := map[Identity]bool{}
 	for pause := firstPause; time.Since(start) < grace+giveUp; pause = min(2*pause, longestPause) {

@@ -100,9 +100,14 @@ func Start(c Cmd) (*Process, error) {
 	}
 	p := &Process{cmd: cmd, done: make(chan struct{})}
 	started.pids.Store(p.PID(), true)
+	sessionEnded := func() {}
+	if hidesEnvironments && !c.Interactive {
+		sessionEnded = noteSession(p.PID(), c.Env)
+	}
 	go func() {
 		defer close(p.done)
 		defer started.pids.Delete(p.PID())
+		defer sessionEnded()
 		p.err = exitError(cmd.Wait(), c.Argv[0], stderr)
 	}()
 	return p, nil

@@ -13,10 +13,17 @@ import (
 
 const zombie = 5
 
+// hidesEnvironments says that the mark of some processes cannot be read: those of the system's own programs.
+var hidesEnvironments = true
+
+// now is the time on the clock of Identity.Start.
+func now() uint64 { return uint64(time.Now().UnixNano()) }
+
 // The start time is wall-clock time here, so it needs no boot id beside it.
 func entryOf(k *unix.KinfoProc) (entry, bool) {
 	id := Identity{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())}
-	return entry{Identity: id, parent: int(k.Eproc.Ppid)}, k.Proc.P_stat != zombie
+	session, _ := unix.Getsid(id.PID)
+	return entry{Identity: id, parent: int(k.Eproc.Ppid), session: session}, k.Proc.P_stat != zombie
 }
 
 func lookup(pid int) (entry, bool) {
@@ -50,7 +57,7 @@ func cpuTime(pid int) time.Duration {
 	return used
 }
 
-// WatchOrphans does nothing: macOS has no subreaper, so only the mark finds an orphan.
+// WatchOrphans does nothing: macOS has no subreaper, so only its mark or its session finds an orphan.
 func WatchOrphans() {}
 
 // MayHaveOrphans is always true here.

@@ -16,10 +16,11 @@ import (
 
 // Positions in /proc/PID/stat, counted from the state.
 const (
-	statParent = 1
-	statFlags  = 6
-	statCPU    = 11 // utime, stime, cutime, cstime
-	statStart  = 19
+	statParent  = 1
+	statSession = 3
+	statFlags   = 6
+	statCPU     = 11 // utime, stime, cutime, cstime
+	statStart   = 19
 )
 
 const (
@@ -29,6 +30,16 @@ const (
 
 // A process may end, or belong to another user, while /proc is read. So in this file an error
 // counts as no data, and the numbers that the kernel writes are taken to be well formed.
+
+// hidesEnvironments says that the mark of some processes cannot be read. It is a variable for tests.
+var hidesEnvironments = false
+
+// now is the time on the clock of Identity.Start.
+func now() uint64 {
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) // Linux has this clock
+	return uint64(time.Duration(sinceBoot.Nano()) / tick)
+}
 
 var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
@@ -56,14 +67,15 @@ func stat(pid int) []string {
 // lookup finds a live process: no zombie, and no thread of the kernel.
 func lookup(pid int) (entry, bool) {
 	fields := stat(pid)
-	if fields == nil || fields[0] == "Z" {
+	if fields == nil {
 		return entry{}, false
 	}
 	parent, _ := strconv.Atoi(fields[statParent])
+	session, _ := strconv.Atoi(fields[statSession])
 	flags, _ := strconv.ParseUint(fields[statFlags], 10, 64)
 	start, _ := strconv.ParseUint(fields[statStart], 10, 64)
 	id := Identity{PID: pid, Start: start, Boot: bootID()}
-	return entry{Identity: id, parent: parent}, flags&kernelThread == 0
+	return entry{Identity: id, parent: parent, session: session}, fields[0] != "Z" && flags&kernelThread == 0
 }
 
 func dirNames(path string) []string {
