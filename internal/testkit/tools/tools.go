@@ -16,6 +16,11 @@ import (
 // another version, and may be a wrapper that brings their real login with it.
 var pinned = []string{"claude", "codex", "gemini", "opencode"}
 
+// linuxOnly are tools that exist only there, or that the tests use as only Linux can. Elsewhere their tests skip.
+var linuxOnly = []string{"bwrap", "podman", "runc", "busybox", "dpkg", "systemd-analyze"}
+
+func isForLinux(name string) bool { return runtime.GOOS != "linux" && slices.Contains(linuxOnly, name) }
+
 // Dir returns the folder of installed tools: $AUTOBUILD_TOOLS, else .tools in
 // this checkout. Every tool is linked by name in its bin folder.
 func Dir() string {
@@ -44,6 +49,9 @@ func Find(name string) (string, error) {
 // Have answers a testscript condition. In CI a missing tool is an error, so
 // that no script is skipped there.
 func Have(name string) (bool, error) {
+	if isForLinux(name) {
+		return false, nil
+	}
 	_, err := Find(name)
 	if err != nil && inCI() {
 		return false, err
@@ -56,6 +64,9 @@ func Path(t testing.TB, name string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("it needs " + name)
+	}
+	if isForLinux(name) {
+		t.Skip("it needs " + name + ", which is for Linux")
 	}
 	path, err := Find(name)
 	switch {
