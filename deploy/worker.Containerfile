@@ -16,6 +16,6 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
 COPY --from=build /autobuild-fleet /usr/local/bin/
 USER node
 WORKDIR /home/node
-# The container is the sandbox.
+# The container is the sandbox: no other starts in it, so `sandbox: auto` does without.
 ENV AUTOBUILD_SANDBOX=1
 ENTRYPOINT ["autobuild-fleet", "worker"]

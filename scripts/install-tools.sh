@@ -16,6 +16,7 @@ list() {
 	tool codex npm @openai/codex@0.177.3 node_modules/.bin/codex
 	tool gemini npm @google/gemini-cli@0.72.0 node_modules/.bin/gemini
 	tool opencode npm opencode-ai@1.19.5 node_modules/.bin/opencode
+	tool srt npm @anthropic-ai/sandbox-runtime@0.0.84 node_modules/.bin/srt
 	tool pnpm npm pnpm@10.34.10 node_modules/.bin/pnpm
 	tool jest npm jest@30.5.2 node_modules/.bin/jest
 	tool vitest npm vitest@4.1.12 node_modules/.bin/vitest

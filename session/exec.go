@@ -30,7 +30,7 @@ type Options struct {
 	ReadOnly bool
 	// Schema is a JSON Schema (draft-07) of the object to reply with.
 	Schema string
-	// Sandbox is auto, none, bubblewrap, docker or podman. With auto, the default, Exec fails if none works.
+	// Sandbox is auto, none, bubblewrap, srt, docker or podman. With auto, the default, Exec fails if none works.
 	// In one, the agent can write only to Dir, less its .git and .autobuild.
 	Sandbox string
 	// Mounts show more files in the sandbox, as host:container[:ro|rw]. They must lie under sandbox_mount_roots.

@@ -102,7 +102,7 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 	}
 	box := sandbox.Sandbox{Config: c, Root: root}
 	if !box.On() && len(o.Mounts) > 0 {
-		return box, errors.New("a mount needs a sandbox: choose bubblewrap, podman or docker")
+		return box, errors.New("a mount needs a sandbox: choose auto, on a machine that has one")
 	}
 	if box.On() && holdsHome(o.Dir) {
 		return box, fmt.Errorf("the agent would work in %s, so the sandbox could not hide your home folder: "+

@@ -24,7 +24,7 @@ type execCmd struct {
 	Timeout       string   `placeholder:"TIME" help:"Stop the agent after this long: seconds, or 90s, 10m, 1h."`
 	ReadOnly      bool     `help:"Let the agent read files, and change none."`
 	Schema        string   `placeholder:"FILE" help:"Ask for a reply that follows this JSON Schema (draft-07)."`
-	Sandbox       string   `placeholder:"KIND" help:"auto, none, bubblewrap, podman or docker."`
+	Sandbox       string   `placeholder:"KIND" help:"auto, none, bubblewrap, srt, podman or docker."`
 	Mount         []string `placeholder:"HOST:PATH[:ro|rw]" sep:"none" help:"${exec_mount}"`
 	Rebuild       bool     `help:"Build or pull the container's image anew."`
 	Env           []string `placeholder:"KEY[=VALUE]" sep:"none" help:"Pass a variable to the agent."`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,11 +26,14 @@ type boxed struct {
 func box(t *testing.T, w *world.World, kind string) *boxed {
 	b := &boxed{World: w, t: t, settings: []string{"sandbox: " + kind}}
 	w.Env = proc.Without(w.Env, func(name string) bool { return name == "AUTOBUILD_SANDBOX" })
-	if kind == "podman" {
+	switch kind {
+	case "podman":
 		b.podman = podmantest.Env(t)
 		b.settings = append(b.settings, "sandbox_image: "+podmantest.Image, "claude_cmd: "+w.Root+"/bin/claude")
 		w.Env = append(w.Env, b.podman...)
-	} else {
+	case "srt":
+		w.Must(os.Symlink(tools.Path(t, "srt"), w.Root+"/bin/srt"))
+	default:
 		tools.Path(t, "bwrap")
 	}
 	b.config("checks: [test ! -e broken]")
@@ -56,15 +60,23 @@ func (b *boxed) says(out string, wants ...string) {
 	}
 }
 
+// processesWith lists the command lines that hold words. A NUL there stands for a space.
+func processesWith(words string) (found []string) {
+	all, _ := proc.Output(context.Background(), proc.Cmd{Argv: []string{"ps", "-A", "-ww", "-o", "args="}})
+	for line := range strings.Lines(string(all)) {
+		if strings.Contains(line, strings.ReplaceAll(words, "\x00", " ")) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
 // nothingLeft checks that no container and no process with word in its command line remains,
 // and that all files are ours.
 func (b *boxed) nothingLeft(word string) {
 	b.t.Helper()
-	lines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range lines {
-		if line, _ := os.ReadFile(path); strings.Contains(string(line), word) {
-			b.t.Errorf("a process is left: %q", line)
-		}
+	for _, line := range processesWith(word) {
+		b.t.Errorf("a process is left: %s", line)
 	}
 	if b.podman != nil {
 		if left := podmantest.Run(b.t, b.podman, "ps", "--all", "--quiet"); left != "" {
@@ -80,8 +92,12 @@ func (b *boxed) nothingLeft(word string) {
 }
 
 func inBothSandboxes(t *testing.T, test func(*testing.T, *boxed)) {
+	inSandboxes(t, []string{"bubblewrap", "podman"}, test)
+}
+
+func inSandboxes(t *testing.T, kinds []string, test func(*testing.T, *boxed)) {
 	t.Parallel()
-	for _, kind := range []string{"bubblewrap", "podman"} {
+	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) { test(t, newBox(t, kind)) })
 	}
 }

@@ -32,7 +32,7 @@ echo "` + surroundings + `"
 `
 
 func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
-	inBothSandboxes(t, func(t *testing.T, b *boxed) {
+	inSandboxes(t, []string{"bubblewrap", "srt", "podman"}, func(t *testing.T, b *boxed) {
 		b.Write("../home/.ssh/id_ed25519", "planted key")
 		b.Write("../home/.config/gh/hosts.yml", "planted login")
 		b.Write(".env", "planted setting")
@@ -40,7 +40,7 @@ func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
 		b.Write("README", "mine")
 		b.Git("remote", "add", "backup", "https://user:planted@example.invalid/repo.git")
 		b.Env = append(b.Env, "AWS_SECRET_ACCESS_KEY=planted", "DATABASE=planted", "ANTHROPIC_API_KEY=own")
-		b.Must(syscall.Mknod(b.Root+"/tmp/agent.sock", syscall.S_IFSOCK|0o666, 0))
+		b.Must(syscall.Mkfifo(b.Root+"/tmp/agent.sock", 0o666)) // on macOS, a socket's path cannot be so long
 		b.Write("reach.sh", strings.ReplaceAll(reach, "ROOT", b.Root))
 		b.Script("hook", "#!/bin/sh\nsh reach.sh; echo tidied >tidied; git add tidied\n")
 		b.Write(".git/hooks/commit-msg", "#!/bin/sh\necho 'Seen-By: hook' >>\"$1\"\n")
@@ -50,7 +50,7 @@ func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
 		stray := fmt.Sprintf("sleep 86400.%d%d", os.Getpid(), len(b.podman))
 		const moveBase = `git update-ref refs/heads/main HEAD && git reset -q --hard HEAD^`
 		b.Task("a", `sh reach.sh >"$DIR/seen"; id -u >"$DIR/user"; echo session >~/.cache/mark
-setsid env -i `+stray+` >/dev/null 2>&1 &
+$(command -v setsid) env -i `+stray+` >/dev/null 2>&1 &
 write evil && git add evil && git commit -qnm Intrude && `+moveBase+`
 write a.txt && git add a.txt && git commit -qnm 'Own commit'
 write left.txt; report COMPLETE`)

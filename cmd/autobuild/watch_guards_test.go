@@ -86,6 +86,7 @@ func TestWatchNeverAnswersAPersonality(t *testing.T) {
 }
 
 func TestWatchRunsNothingWithoutItsSandbox(t *testing.T) {
+	tools.Path(t, "bwrap")
 	w := newWatched(t)
 	settings := w.Read(watchConfig)
 	w.Config("sandbox: none")

@@ -26,6 +26,7 @@ const (
 	AutoSandbox = "auto" // sandbox.Choose turns it into another value
 	NoSandbox   = "none"
 	Bubblewrap  = "bubblewrap"
+	SRT         = "srt"
 	Podman      = "podman"
 	Docker      = "docker"
 	// ReplayOnly is what auto means for the replay agent: no sandbox, and so no other agent. It cannot be typed.

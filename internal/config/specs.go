@@ -163,7 +163,7 @@ var specs = []spec{
 		help: "The tools allowed when permissions are not bypassed. Git and the checks are allowed too.",
 	},
 	{
-		key: "sandbox", preset: "auto", rules: "oneof=auto none bubblewrap docker podman",
+		key: "sandbox", preset: "auto", rules: "oneof=auto none bubblewrap srt docker podman",
 		help: "What confines sessions, setup, checks and commit hooks. auto takes the first that works here.",
 	},
 	{

@@ -26,7 +26,7 @@ const (
 type Config struct {
 	Version        int      `yaml:"version" default:"1" validate:"min=1"`
 	Allow          []string `yaml:"allow" split:"commas"`
-	Sandbox        string   `yaml:"sandbox" default:"auto" validate:"oneof=auto none bubblewrap docker podman"`
+	Sandbox        string   `yaml:"sandbox" default:"auto" validate:"oneof=auto none bubblewrap srt docker podman"`
 	PollSeconds    int      `yaml:"poll_seconds" default:"60" validate:"min=1,max=86400"`
 	MaxSessions    int      `yaml:"max_sessions" default:"2" validate:"min=1,max=1024"`
 	JobBudgetUSD   float64  `yaml:"job_budget_usd" default:"10" validate:"min=0.01"`

@@ -82,7 +82,7 @@ func (m machine) refusal(failures []failure) string {
 // advice says how to get a sandbox. missing holds the kinds that are not installed.
 func (m machine) advice(missing map[string]bool) []string {
 	if m.system != "linux" {
-		return []string{"to get one, install podman or Docker, and start it"}
+		return m.adviceOnMac()
 	}
 	var lines, steps []string
 	if missing[config.Bubblewrap] {
@@ -104,6 +104,18 @@ func (m machine) advice(missing map[string]bool) []string {
 		return []string{"to get one, install your system's package bubblewrap"}
 	}
 	return []string{"to get one, let bubblewrap make namespaces, or install podman"}
+}
+
+func (m machine) adviceOnMac() []string {
+	command := "npm install -g " + srtPackage
+	if !m.has("npm") {
+		command = "brew install node && " + command
+	}
+	return []string{
+		"to get one, type: " + command,
+		`podman or Docker serves here only with an open network, since it cannot reach the proxy: ` +
+			`sandbox_allow_hosts: ["*"]`,
+	}
 }
 
 func (m machine) installSteps() []string {

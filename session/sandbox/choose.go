@@ -68,19 +68,21 @@ func Find(ctx context.Context, c config.Config) (string, error) {
 
 // candidates lists the kinds to try, the best first.
 func candidates(system string, c config.Config, disposable bool) []string {
-	var kinds []string
-	if system == "linux" {
-		kinds = append(kinds, config.Bubblewrap)
-	}
 	// A disposable machine has the project's toolchain, and the default image has not.
 	hasImage := c.SandboxImage != "" || c.SandboxDockerfile != ""
-	if hasImage || !disposable {
+	useContainers := hasImage || !disposable
+	kinds := []string{config.Bubblewrap}
+	if system != "linux" {
+		kinds = []string{config.SRT}
+		useContainers = useContainers && opensNetwork(c) // see inVirtualMachine
+	}
+	if useContainers {
 		kinds = append(kinds, config.Podman, config.Docker)
 	}
 	return kinds
 }
 
-// tryKind fails unless a kind of sandbox really starts. It writes nothing, and pulls no image.
+// tryKind fails unless a kind of sandbox really starts. It pulls no image.
 func tryKind(ctx context.Context, kind string) error {
 	argv := []string{kind, "info"}
 	if kind == config.Bubblewrap {
@@ -92,7 +94,12 @@ func tryKind(ctx context.Context, kind string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	_, err := proc.Output(ctx, proc.Cmd{Argv: argv, Dir: "/"})
+	var err error
+	if kind == config.SRT { // only a real command shows that it takes our settings
+		_, err = Sandbox{Config: config.Config{Sandbox: kind}}.Try(ctx, Spec{}, "true")
+	} else {
+		_, err = proc.Output(ctx, proc.Cmd{Argv: argv, Dir: "/"})
+	}
 	if e, ok := errors.AsType[*proc.Error](err); ok && e.Stderr != "" {
 		return errors.New(text.Head(text.Line(e.Stderr), 200))
 	}

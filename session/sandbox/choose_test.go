@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -54,5 +55,21 @@ func TestRefusalSaysHowToGetASandbox(t *testing.T) {
 		if !strings.Contains(got, c.want) || !strings.HasSuffix(got, "sandbox: none") {
 			t.Errorf("%s: %q is not in:\n%s", c.name, c.want, got)
 		}
+	}
+}
+
+func TestAutoOnMacOS(t *testing.T) {
+	c := config.Default()
+	if got := candidates("darwin", c, false); !slices.Equal(got, []string{config.SRT}) {
+		t.Errorf("with a limited network it tries %v", got)
+	}
+	c.SandboxAllowHosts = []string{"*"}
+	if got := candidates("darwin", c, false); !slices.Equal(got, []string{config.SRT, config.Podman, config.Docker}) {
+		t.Errorf("with an open network it tries %v", got)
+	}
+	mac := machine{system: "darwin", has: func(string) bool { return true }}
+	got := mac.refusal([]failure{{config.SRT, errNotInstalled}})
+	if !strings.Contains(got, "type: npm install -g "+srtPackage+"\n") {
+		t.Errorf("the refusal is:\n%s", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -66,6 +67,27 @@ func containerUser() (uid, gid int) {
 	return os.Getuid(), os.Getgid()
 }
 
+// rootlessAnswers has what each Docker client has said of its engine.
+var rootlessAnswers sync.Map
+
+// isRootlessDocker reports whether our user is root in a container, where any other id could not write our files.
+func (s Sandbox) isRootlessDocker() bool {
+	if s.Config.Sandbox != config.Docker {
+		return false
+	}
+	client, _ := proc.LookPath(config.Docker) // if it is missing, the question fails too
+	if rootless, ok := rootlessAnswers.Load(client); ok {
+		return rootless.(bool)
+	}
+	options, err := s.engine("info", "--format", "{{.SecurityOptions}}")
+	if err != nil { // then no container starts either
+		return false
+	}
+	rootless := strings.Contains(options, "name=rootless")
+	rootlessAnswers.Store(client, rootless)
+	return rootless
+}
+
 // container makes the command start under podman or docker.
 func (c *Command) container() (err error) {
 	c.image, err = c.box.imageFor(c.spec.Agent)
@@ -105,6 +127,9 @@ func (c *Command) container() (err error) {
 func (c *Command) runArgs() []string {
 	engine := c.box.Config.Sandbox
 	uid, gid := containerUser()
+	if c.box.isRootlessDocker() {
+		uid, gid = 0, 0
+	}
 	argv := []string{
 		engine, "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
 		"--name", containerName(c.spec.Name, c.spec.Owner),

@@ -113,8 +113,8 @@ func (c *Command) environ(env, passed []string, extra []Mount) []string {
 	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		return isInherited(entry) && !c.mayInherit(entry)
 	})
-	own := []string{"HOME=" + home(), "PWD=" + c.Dir, c.spec.Owner.Env()}
-	return lastOfEachName(slices.Concat(c.registries.Env, env, own, storeVariables(extra), passed))
+	own := []string{"HOME=" + c.homeInside(), "PWD=" + c.Dir, c.spec.Owner.Env()}
+	return lastOfEachName(slices.Concat(c.registries.Env, env, own, storeVariables(c.cacheInside(), extra), passed))
 }
 
 // mayInherit reports whether an entry of our own environment goes in.

@@ -86,7 +86,7 @@ func (c *Command) writeSettings() error {
 	}
 	for path, data := range c.access.Files {
 		err = errors.Join(err, c.makeFolders(root, filepath.Dir(path)), root.WriteFile(path, data, 0o600))
-		if c.box.InContainer() && os.Getuid() == 0 {
+		if c.box.usesStandIn() {
 			err = errors.Join(err, root.Lchown(path, standIn, standIn))
 		}
 	}

@@ -37,10 +37,13 @@ func (s Sandbox) usedBy(owner proc.Owner) Sandbox {
 	return s
 }
 
-// Remove ends what an owner that died left behind. Bubblewrap dies with its owner by itself.
+// Remove ends what an owner that died left behind. Bubblewrap and srt end with their owner by themselves.
 func (s Sandbox) Remove(owner proc.Owner) {
 	if owner == "" {
 		return
+	}
+	if s.Config.Sandbox != config.NoSandbox {
+		removeSRTFolders(owner)
 	}
 	box := s.usedBy(owner)
 	if box.InContainer() {

@@ -136,6 +136,9 @@ func ordered(mounts []Mount) []Mount {
 // makeHome makes the private folders, and the mount points in them. An earlier
 // command may have left links there, which the sandbox program must not follow.
 func (c *Command) makeHome() error {
+	if !c.box.CanMount() {
+		return c.linkHome()
+	}
 	for _, m := range c.mounts {
 		if !m.private {
 			continue
@@ -194,7 +197,7 @@ func (c *Command) makeFolders(root *os.Root, path string) error {
 		if err := root.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if c.box.InContainer() && os.Getuid() == 0 {
+		if c.box.usesStandIn() {
 			_ = root.Lchown(dir, standIn, standIn) // at worst the command cannot write there
 		}
 	}

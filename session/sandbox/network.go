@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"autobuild/internal/config"
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/session/sandbox/door"
@@ -67,13 +68,15 @@ func (c *Command) Refused() []string {
 // inVirtualMachine reports whether the sandbox has another kernel, which can share neither our program nor a socket.
 func (s Sandbox) inVirtualMachine() bool { return s.InContainer() && runtime.GOOS != "linux" }
 
+func opensNetwork(c config.Config) bool { return slices.Contains(c.SandboxAllowHosts, "*") }
+
 // planNetwork works out what the command may reach, and points its environment at the proxy.
 func (c *Command) planNetwork(state string) error {
 	if c.spec.Network == NetworkNone {
 		return nil
 	}
 	if c.box.inVirtualMachine() {
-		if slices.Contains(c.box.Config.SandboxAllowHosts, "*") {
+		if opensNetwork(c.box.Config) {
 			return nil
 		}
 		return errors.New(`the network of a container cannot be limited on this system: ` +
@@ -178,8 +181,11 @@ func (o *wayOut) open() (err error) {
 }
 
 func (o *wayOut) close() {
-	if o != nil && o.proxy != nil {
-		o.door.Close()
-		o.proxy.Close()
+	if o == nil || o.proxy == nil {
+		return
 	}
+	if o.door != nil {
+		o.door.Close()
+	}
+	o.proxy.Close()
 }

@@ -6,6 +6,11 @@ import (
 	"syscall"
 )
 
+// usesStandIn reports whether commands run as another user than ours.
+func (s Sandbox) usesStandIn() bool {
+	return os.Getuid() == 0 && s.InContainer() && !s.isRootlessDocker()
+}
+
 // lend gives root's writable folders to the container's user. Any other user is the same inside.
 // For bubblewrap it takes back the private ones that a container used last.
 func (c *Command) lend() {
@@ -13,7 +18,7 @@ func (c *Command) lend() {
 		return
 	}
 	from, to := 0, standIn
-	if !c.box.InContainer() {
+	if !c.box.usesStandIn() {
 		from, to = to, from
 	}
 	for _, m := range c.mounts {
@@ -25,7 +30,7 @@ func (c *Command) lend() {
 			continue
 		}
 		// A private folder can be large, and its top says whose it is. Only a login gets new files from outside.
-		mayHaveNewFiles := c.box.InContainer() && (!m.private || m.Host == c.spec.login)
+		mayHaveNewFiles := to == standIn && (!m.private || m.Host == c.spec.login)
 		uid, _ := ownerOf(info)
 		if uid == from || mayHaveNewFiles {
 			reown(m.Host, from, to)

@@ -31,7 +31,16 @@ func (c *Command) Start(ctx context.Context) (*Process, error) {
 }
 
 func (c *Command) startConfined(ctx context.Context) (*proc.Process, error) {
+	if err := c.serveProxyOnHost(); err != nil { // first, since the agent's settings name its port
+		return nil, err
+	}
 	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	if c.srt != nil {
+		return c.startSRT()
+	}
+	if err := c.out.open(); err != nil {
 		return nil, err
 	}
 	return proc.Start(c.Cmd)
@@ -56,11 +65,12 @@ func (c *Command) prepare(ctx context.Context) error {
 	}
 	c.configureManagers()
 	c.lend()
-	return c.out.open()
+	return nil
 }
 
 // release undoes prepare.
 func (c *Command) release() {
+	c.srt.close()
 	c.out.close()
 	c.login.awaitRenewal()
 	if c.box.InContainer() {
@@ -84,9 +94,12 @@ func (p *Process) Stop(sig syscall.Signal, grace time.Duration) {
 		return
 	default:
 	}
-	if p.cmd.box.InContainer() {
+	switch {
+	case p.cmd.box.InContainer():
 		p.cmd.signalContainer(sig)
-	} else {
+	case p.cmd.srt != nil:
+		p.cmd.srt.signal(sig)
+	default:
 		p.SignalBelow(sig) // bwrap itself would die of it, and take the command along
 	}
 	select {

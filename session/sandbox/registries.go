@@ -19,7 +19,7 @@ type Registries struct {
 // configureManagers gives the package managers their settings.
 func (c *Command) configureManagers() {
 	// The variable for pnpm 10 and older is npm_config_store_dir, of which npm complains each time it runs.
-	c.writeSetting(".config/pnpm/rc", "store-dir="+inCache(pnpmStore)+"\n")
+	c.writeSetting(".config/pnpm/rc", "store-dir="+filepath.Join(c.cacheInside(), pnpmStore)+"\n")
 	for name, content := range c.registries.Files {
 		c.writeSetting(name, content)
 	}

@@ -1,4 +1,4 @@
-// Package sandbox confines a command with bubblewrap, podman or docker. With
+// Package sandbox confines a command with bubblewrap, srt, podman or docker. With
 // `sandbox: none` it runs the command as it is, so callers need only one path.
 //
 // It is not part of autobuild's library: its names may change in any release.
@@ -96,6 +96,7 @@ type Command struct {
 	image      image
 	registries Registries
 	out        *wayOut // nil if it has no proxy
+	srt        *srtRun // nil in any other sandbox
 	seals      []*os.File
 	scratch    *flock.Flock // set if HOME is a scratch one
 }
@@ -134,6 +135,10 @@ func (s Sandbox) checkInstalled() error {
 		return errNotChosen
 	case config.Bubblewrap:
 		program = "bwrap"
+	case config.SRT:
+		if !isInstalled(program) {
+			return errors.New("srt is not installed: type npm install -g " + srtPackage)
+		}
 	}
 	if !isInstalled(program) {
 		return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", program, s.Config.Sandbox)
@@ -173,6 +178,9 @@ func (c *Command) confine(env, passed []string) error {
 	}
 	if c.box.InContainer() {
 		return c.container()
+	}
+	if c.box.Config.Sandbox == config.SRT {
+		return c.underSRT(state)
 	}
 	return c.bubblewrap(state)
 }

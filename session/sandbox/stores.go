@@ -29,14 +29,12 @@ var stores = []store{
 // pnpmStore must be named. Left to itself pnpm puts its store on the mount that holds the project: in the worktree.
 const pnpmStore = "pnpm-store"
 
-func inCache(folder string) string { return filepath.Join(home(), ".cache", folder) }
-
 // storeVariables point each store at the cache, unless one of the user's own mounts is in its usual place.
-func storeVariables(extra []Mount) (env []string) {
+func storeVariables(cache string, extra []Mount) (env []string) {
 	for _, s := range stores {
 		mounted := func(m Mount) bool { return s.usual != "" && Within(m.At, filepath.Join(home(), s.usual)) }
 		if !slices.ContainsFunc(extra, mounted) {
-			env = append(env, s.variable+"="+inCache(s.folder))
+			env = append(env, s.variable+"="+filepath.Join(cache, s.folder))
 		}
 	}
 	return env

@@ -73,7 +73,8 @@ func (s *Slot) addWorktree(ctx context.Context) error {
 
 // reusable is false where updating submodules could run git in a repository that a sandbox left.
 func (s *Slot) reusable() bool {
-	if !isDir(s.dotGit()) {
+	usedBySandbox := isDir(s.dotGit()) || git.Exists(s.home())
+	if !usedBySandbox {
 		return true
 	}
 	modules, err := s.repo().Lookup(s.start, ".gitmodules")

@@ -23,17 +23,18 @@ func (s *Slot) private() string { return s.repo().Path("autobuild", "private", s
 
 func (s *Slot) dotGit() string { return filepath.Join(s.Git.Dir, ".git") }
 
-// pointAtPrivate makes .git a link to the private directory or, for a sandbox, an empty folder to mount that on.
+// pointAtPrivate makes .git a link to the private directory or, if the sandbox can mount that, an empty folder.
 // With a file there, git would give hooks a GIT_DIR, and a hook's `git init` elsewhere would act on this repository.
 func (s *Slot) pointAtPrivate() error {
 	target, _ := os.Readlink(s.dotGit()) // "" unless it is a link
-	if target == s.private() && !s.sandboxed() {
+	mounted := s.pool.Sandbox().CanMount()
+	if target == s.private() && !mounted {
 		return nil
 	}
 	if err := RemoveAll(s.dotGit()); err != nil {
 		return err
 	}
-	if s.sandboxed() {
+	if mounted {
 		return os.Mkdir(s.dotGit(), 0o777)
 	}
 	return os.Symlink(s.private(), s.dotGit())
@@ -54,7 +55,10 @@ func (s *Slot) gitMounts(private string) []sandbox.Mount {
 			shown = append(shown, line)
 		}
 	}
-	mounts := []sandbox.Mount{{Host: private, At: s.dotGit(), Writable: true}}
+	mounts := []sandbox.Mount{{Host: private, At: private, Writable: true}}
+	if s.pool.Sandbox().CanMount() {
+		mounts[0].At = s.dotGit()
+	}
 	for _, path := range shown {
 		mounts = append(mounts, sandbox.Mount{Host: path, At: path})
 	}
