@@ -47,6 +47,9 @@ func askHooks(ctx context.Context, p *workspace.Project, c git.Commit, paths []s
 	if len(hooks) == 0 || err != nil {
 		return c.Message, err
 	}
+	if err := p.ChooseSandbox(ctx); err != nil {
+		return "", err
+	}
 	staged, err := p.Repo.Run(ctx, "write-tree")
 	if err != nil {
 		return "", err

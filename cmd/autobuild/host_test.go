@@ -37,7 +37,7 @@ func (b *boxed) addRemote() {
 }
 
 func TestFiltersAndMergeDriversAreConfined(t *testing.T) {
-	b := newBox(t, "bubblewrap")
+	b := newBox(t, "auto")
 	b.config("max_parallel: 3", "max_repairs: 0", "checks: ['grep -q old z.dat']")
 	b.Write(".gitattributes", "*.dat filter=shout\nlist.txt merge=join\n")
 	b.Write("lib.sh", "")
@@ -55,6 +55,8 @@ func TestFiltersAndMergeDriversAreConfined(t *testing.T) {
 	b.Task("c", "echo c >>list.txt", "depends_on: a")
 	b.Commit()
 	b.Run(0, "run")
+	b.Write("z.dat", "odd\n")
+	b.Run(0, "add", "Git cleans z.dat on the way, for a command that has chosen no sandbox")
 	b.expectNoMarks()
 	stored := b.Git("cat-file", "blob", "main:it's new.dat")
 	if got := stored + " " + b.Read("it's new.dat") + b.Read("list.txt"); got != "NEW new\na\nb\nbase\nc\n" {
@@ -96,7 +98,7 @@ func TestHooksAreConfinedAndCanStillRefuseAPush(t *testing.T) {
 }
 
 func TestHooksOnAnAddedTaskAreConfined(t *testing.T) {
-	b := newBox(t, "bubblewrap")
+	b := newBox(t, "auto")
 	b.Write("lib.sh", b.leavesMark("lib"))
 	b.Commit()
 	b.shellScript(".git/hooks/pre-commit", "cat lib.sh | sh; ! git diff --cached | grep FIXME")

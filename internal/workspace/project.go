@@ -125,11 +125,15 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	p.Config = c
 	p.OnBase = c.BaseBranch
 	p.Tasks = store.NewTaskReader(p.Repo, c)
-	p.Pool, err = worktree.NewPool(p.Store, c)
+	return errors.Join(p.openPool(), p.Tasks.Err())
+}
+
+func (p *Project) openPool() (err error) {
+	p.Pool, err = worktree.NewPool(p.Store, p.Config)
 	if err == nil {
 		p.Pool.AdmitRegistriesOf(p.BaseRef())
 	}
-	return errors.Join(err, p.Tasks.Err())
+	return err
 }
 
 // ChooseSandbox settles what `sandbox: auto` means here. Until then, the project can start no command in a worktree.
@@ -142,8 +146,7 @@ func (p *Project) ChooseSandbox(ctx context.Context) error {
 		return Refusal{err}
 	}
 	p.Config.Sandbox = kind
-	p.Pool, err = worktree.NewPool(p.Store, p.Config)
-	return err
+	return p.openPool()
 }
 
 // findConfig reads the settings from the checkout, else from base, else as the last run had them.

@@ -53,6 +53,15 @@ func ServeConfined(ctx context.Context, args []string, streams proc.Cmd) error {
 	if err := os.Unsetenv("GIT_CONFIG_PARAMETERS"); err != nil { // it has our settings in place of the user's
 		return err
 	}
+	kind, err := sandbox.Choose(ctx, job.Config) // a command such as status has not
+	if err != nil {
+		return fmt.Errorf("your %s needs a sandbox: %w", key, err)
+	}
+	job.Config.Sandbox = kind
+	if !job.Config.Sandboxed() {
+		streams.Argv = []string{"sh", "-c", fillPlaceholders(job.Commands[key], values)}
+		return proc.Run(ctx, streams)
+	}
 	repo := git.Open(job.Repo)
 	defer repo.Close()
 	pool, err := NewPool(store.Store{Repo: repo}, job.Config)
@@ -112,11 +121,22 @@ func (s *Slot) runConfined(ctx context.Context, command string, values map[strin
 		return err
 	}
 	defer func() { _ = RemoveAll(gitDir) }()
-	if err := errors.Join(s.fillPrivate(ctx, gitDir), os.MkdirAll(s.dotGit(), 0o777)); err != nil {
+	if err := s.fillPrivate(ctx, gitDir); err != nil {
 		return err
 	}
+	// A container's user owns only what it may write, and git refuses the work tree of another.
+	cmd.Env = append(Environ(), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")
+	shownAt := ".git"
+	if s.pool.Sandbox().CanMount() {
+		if err := os.MkdirAll(s.dotGit(), 0o777); err != nil {
+			return err
+		}
+	} else {
+		shownAt = gitDir
+		cmd.Env = append(cmd.Env, "GIT_DIR="+gitDir)
+	}
 	resultFile := values["A"]
-	if err := lendMergeFiles(gitDir, values); err != nil {
+	if err := lendMergeFiles(gitDir, shownAt, values); err != nil {
 		return err
 	}
 	command, programs := s.showPrograms(command)
@@ -129,8 +149,6 @@ func (s *Slot) runConfined(ctx context.Context, command string, values map[strin
 		Mounts:   s.gitMounts(gitDir),
 	}
 	cmd.Argv = []string{"sh", "-c", fillPlaceholders(command, values)}
-	// A container's user owns only what it may write, and git refuses the work tree of another.
-	cmd.Env = append(Environ(), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")
 	confined, err := s.pool.Sandbox().Wrap(spec, cmd)
 	if err != nil {
 		return err
@@ -142,8 +160,8 @@ func (s *Slot) runConfined(ctx context.Context, command string, values map[strin
 	return err
 }
 
-// lendMergeFiles copies the files of a merge into gitDir, and has values name the copies.
-func lendMergeFiles(gitDir string, values map[string]string) error {
+// lendMergeFiles copies the files of a merge into gitDir, and has values name the copies as they are shown.
+func lendMergeFiles(gitDir, shownAt string, values map[string]string) error {
 	for _, letter := range mergeFiles {
 		if values[letter] == "" {
 			continue
@@ -152,7 +170,7 @@ func lendMergeFiles(gitDir string, values map[string]string) error {
 		if err := copyUntrusted(values[letter], filepath.Join(gitDir, name)); err != nil {
 			return err
 		}
-		values[letter] = ".git/" + name
+		values[letter] = filepath.Join(shownAt, name)
 	}
 	return nil
 }
