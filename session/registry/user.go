@@ -39,7 +39,14 @@ func (u user) ask(command string) []byte {
 		return !filepath.IsAbs(dir) || u.checkout != "" && sandbox.Within(dir, u.checkout)
 	}
 	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), mayBeAnAgents)
-	env := slices.Concat(u.env, []string{"PATH=" + strings.Join(dirs, ":")})
+	env := slices.DeleteFunc(slices.Clone(u.env), u.leadsToCheckout)
+	env = append(env, "PATH="+strings.Join(dirs, ":"))
 	out, _ := proc.Output(ctx, proc.Cmd{Argv: []string{"/bin/sh", "-c", command}, Dir: "/", Env: env})
 	return out
+}
+
+// leadsToCheckout reports whether a variable, such as NODE_OPTIONS, could have a program load what an agent wrote.
+// Where the checkout holds HOME, the user's own settings lie in it too.
+func (u user) leadsToCheckout(entry string) bool {
+	return u.checkout != "" && !sandbox.Within(u.getenv("HOME"), u.checkout) && strings.Contains(entry, u.checkout+"/")
 }
