@@ -6,6 +6,8 @@ package detect
 import (
 	"os"
 	"regexp"
+
+	"autobuild/internal/config"
 )
 
 // recipe is how to prepare and test one ecosystem's part of a project.
@@ -13,6 +15,8 @@ type recipe struct {
 	setup, checks []string
 	// activate goes before a command, such as make, that must find what setup has installed.
 	activate string
+	// awaitsDependencies says that there is no setup only because there is nothing to install yet.
+	awaitsDependencies bool
 }
 
 // ecosystems each give an empty recipe for a project that is not theirs.
@@ -26,13 +30,17 @@ var ecosystems = []func(project) recipe{
 // it replaces the checks of its languages.
 func Checks(root string) (checks, setup []string) {
 	recipes, target := read(root)
-	activate := ""
+	activate, mayGrow := "", false
 	for _, r := range recipes {
 		if len(r.checks) > 0 || target != "" {
 			checks = append(checks, r.checks...)
 			setup = append(setup, r.setup...)
 			activate += r.activate
+			mayGrow = mayGrow || r.awaitsDependencies
 		}
+	}
+	if mayGrow { // a task may add the first dependency
+		setup = []string{config.SetupAuto}
 	}
 	if target != "" {
 		checks = []string{activate + "make " + target}

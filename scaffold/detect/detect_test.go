@@ -46,7 +46,7 @@ func TestChecks(t *testing.T) {
 		},
 		"no dependencies": {
 			tree{"package.json": `{"scripts": {"test": "node --test", "lint": "sh l"}}`},
-			"npm run lint; npm run test", "",
+			"npm run lint; npm run test", "auto",
 		},
 		"npm placeholder": {
 			tree{"package.json": `{"scripts": {"test": "echo no test specified; exit 1"}, "dependencies": {"a": "1"}}`},

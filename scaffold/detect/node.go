@@ -27,6 +27,7 @@ func (p project) node() (r recipe) {
 	if hasDependencies || pkg.Workspaces != nil || p.has("pnpm-workspace.yaml", ".yarnrc.yml") {
 		r.setup = []string{install}
 	}
+	r.awaitsDependencies = len(r.setup) == 0
 	return r
 }
 

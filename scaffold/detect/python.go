@@ -30,7 +30,8 @@ func (p project) python() (r recipe) {
 	default:
 		r.setup = p.pipSetup(pytest)
 	}
-	python := "python3"
+	r.awaitsDependencies = runner != "" && len(r.setup) == 0
+	python := "PATH=.venv/bin:$PATH python3" // setup makes that once there is something to install
 	if len(r.setup) > 0 {
 		python = venvPython
 		r.activate = ". .venv/bin/activate && "

@@ -62,11 +62,11 @@ func TestDetectPython(t *testing.T) {
 		"scripts": {tree{"test_a.py": functions}, "SYSTEM; PIP pytest", "PY -m pytest"},
 		"scripts in src": {
 			tree{"src/a.py": "", "tests/test_a.py": classes},
-			"", "PYTHONPATH=src python3 -m unittest discover -s tests",
+			"auto", "PYTHONPATH=src PATH=.venv/bin:$PATH python3 -m unittest discover -s tests",
 		},
 		"test package": {
 			tree{"tests/test_a.py": classes, "tests/__init__.py": ""},
-			"", "python3 -m unittest discover",
+			"auto", "PATH=.venv/bin:$PATH python3 -m unittest discover",
 		},
 		"uv": {
 			tree{"pyproject.toml": named + extras + groups, "uv.lock": "", "test_a.py": functions},
