@@ -114,7 +114,13 @@ func proxyVariables() []string {
 	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
 	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s",
 		proxyHost, proxyPort)
-	env := []string{"NO_PROXY=" + direct, "no_proxy=" + direct, "NODE_USE_ENV_PROXY=1", "GRADLE_OPTS=" + java}
+	env := []string{
+		"NO_PROXY=" + direct,
+		"no_proxy=" + direct,
+		"NODE_USE_ENV_PROXY=1",
+		"GRADLE_OPTS=" + java,
+		"MAVEN_OPTS=" + java + " -Daether.connector.http.useSystemProperties=true",
+	}
 	const names = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY"
 	for name := range strings.FieldsSeq(names) {
 		env = append(env, name+"="+proxyURL)
