@@ -157,7 +157,7 @@ func TestSandboxedWorkSurvivesItsRunner(t *testing.T) {
 		if b.podman != nil {
 			var detail struct{ Shell string }
 			b.JSON(&detail, "show", "a")
-			b.says(b.Run(0, "show", "a"), "podman exec -it autobuild-a-")
+			b.says(b.Run(0, "show", "a", "--set=sandbox=auto"), "podman exec -it autobuild-a-")
 			b.says(podmantest.Run(t, b.podman, "exec", strings.Fields(detail.Shell)[3], "ls"), "second")
 		}
 		var status struct{ Sessions []struct{ PID int } }
@@ -169,7 +169,7 @@ func TestSandboxedWorkSurvivesItsRunner(t *testing.T) {
 		run.Code()
 		b.Must(syscall.Kill(status.Sessions[0].PID, syscall.SIGKILL))
 
-		b.Run(0, "run")
+		b.Run(0, "run", "--set=sandbox=auto") // which is not podman, and must still find its container
 
 		b.says(b.Git("ls-files"), "first", "second")
 		b.says(b.Git("log", "--format=%s"), "Work on a")

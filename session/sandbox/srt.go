@@ -199,7 +199,7 @@ func (r *srtRun) close() {
 
 // removeSRTFolders removes those of an owner that died.
 func removeSRTFolders(owner proc.Owner) {
-	folders, _ := filepath.Glob(srtFolders + string(owner) + "-*")
+	folders, _ := filepath.Glob(srtFolders + filepath.Base(string(owner)) + "-*")
 	for _, folder := range folders {
 		_ = RemoveAll(folder) // at worst a temporary folder is left
 	}

@@ -80,8 +80,8 @@ func run(argv []string) error {
 		Dir:         o.Dir,
 		Env:         o.Env,
 		Stdin:       os.Stdin,
-		Stdout:      os.Stdout,
-		Stderr:      os.Stderr,
+		Stdout:      os.Stdout, //nolint:forbidigo // it is a program here
+		Stderr:      os.Stderr, //nolint:forbidigo // likewise
 		Interactive: o.Interactive,
 	})
 	if err != nil {
