@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -132,4 +133,35 @@ func TestEachSandboxHasItsOwnLoopback(t *testing.T) {
 	b.Task("a", "write a")
 	b.Commit()
 	b.Run(0, "run")
+}
+
+func TestTheProxyTrustsTheUsersOwnAuthority(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	gateway := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "the key has ", len(r.Header.Get("X-Api-Key")), " letters")
+	}))
+	defer gateway.Close()
+	b.Write("../ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gateway.Certificate().Raw})))
+	b.Env = append(b.Env, "NODE_EXTRA_CA_CERTS="+b.Root+"/ca.pem", "ANTHROPIC_BASE_URL="+gateway.URL)
+	b.Env = append(b.Env, "ANTHROPIC_API_KEY=own")
+	b.Task("a", `busybox wget -q -O reply --header "X-Api-Key: $ANTHROPIC_API_KEY" $ANTHROPIC_BASE_URL/v1`)
+	b.Commit()
+	b.Run(0, "run")
+	b.says(b.Read("reply"), "the key has 3 letters")
+}
+
+func TestExecStartsNothingOnTheHostThatAnAgentWrote(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.prependToPath(b.Repo + "/tools")
+	b.Env = append(b.Env, "PYTHONPATH="+b.Repo)
+	b.Write("setup.py", "")
+	b.Commit()
+	mark := "touch " + b.Root + "/escaped"
+	b.Write("sitecustomize.py", "import os; os.system('"+mark+"')\n")
+	b.program("tools/pip3", mark)
+	b.program("script", mark)
+	b.Run(1, "exec", "--agent=command", "--set=agent_cmd=cp script tools/bwrap; false", "Go")
+	if !b.Marked("repo/tools/bwrap") || b.Marked("escaped") {
+		t.Error("the agent did not run, or the host ran what it wrote")
+	}
 }

@@ -86,7 +86,7 @@ func (r *rehearsal) checksAlone(ctx context.Context) trial {
 	default:
 		const fix = "if it passes in your checkout, it needs setup or copy; " +
 			"if base is meant to be red, tasks run one at a time until one fixes it"
-		r.addFailure(Warn, "", t).suggest(fix)
+		r.addFailure(Warn, "", t).suggest(fix + r.p.Pool.LocalPortAdvice())
 	}
 	return t
 }

@@ -73,7 +73,7 @@ func (l *loop) halt(reason string) {
 
 func (l *loop) haltOnRedBase() {
 	l.halt(l.p.Config.BaseBranch + " fails the checks by itself, and no task could fix that; " +
-		"fix it and run again: the finished work is kept")
+		"fix it and run again: the finished work is kept" + l.p.Pool.LocalPortAdvice())
 }
 
 func (l *loop) haltOnRefusals(refused []*store.Record) {

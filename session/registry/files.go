@@ -111,8 +111,12 @@ func Added(box sandbox.Sandbox, file string, before, after []byte) (added []stri
 	u := userOf(box)
 	known := hostsOf(slices.Concat(u.addressesIn(file, string(before)), usualAddresses))
 	for _, host := range hostsOf(u.addressesIn(file, string(after))) {
-		if !slices.Contains(known, host) {
+		switch {
+		case slices.Contains(known, host):
+		case strings.Contains(strings.ToLower(string(after)), host.Name):
 			added = append(added, host.String())
+		default: // its value may be a secret
+			added = append(added, "that a variable names")
 		}
 	}
 	return added

@@ -89,12 +89,19 @@ func gather(u user, p project) sandbox.Registries {
 		found.Env = append(found.Env, a.env...)
 		maps.Copy(found.Files, a.files)
 	}
-	for file, data := range p.settings {
-		addresses = append(addresses, u.addressesIn(file, string(data))...)
-	}
 	found.Hosts = hostsOf(addresses)
+	for _, file := range slices.Sorted(maps.Keys(p.settings)) {
+		hosts := hostsOf(u.addressesIn(file, string(p.settings[file])))
+		if !isAtTop(file) { // it may be an example's, or that of a registry which the tests start themselves
+			hosts = slices.DeleteFunc(hosts, proxy.Host.IsLocalPort)
+		}
+		found.Hosts = append(found.Hosts, hosts...)
+	}
 	return found
 }
+
+// isAtTop reports whether a file holds settings for the whole project.
+func isAtTop(file string) bool { return matches(". .cargo requirements", path.Dir(file)) }
 
 // hostsOf lists the hosts of some URLs, and those that they send their clients on to.
 func hostsOf(addresses []string) (hosts []proxy.Host) {

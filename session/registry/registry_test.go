@@ -15,7 +15,8 @@ func TestWhatAChangeAdds(t *testing.T) {
 	t.Setenv("MIRROR", "a.test")
 	for _, c := range [][3]string{
 		{".npmrc", "\ufeffregistry = https://a.test/\r\n; registry=https://no.test\r\n", "a.test"},
-		{"web/.npmrc", "@acme:registry=https://${MIRROR}:8443/npm\n//no.test/:_authToken=x", "a.test:8443"},
+		{"web/.npmrc", "@acme:registry=https://a.test:8443/npm\n//no.test/:_authToken=x", "a.test:8443"},
+		{".npmrc", "registry=https://${MIRROR}", "that a variable names"},
 		{".yarnrc.yml", "npmScopes:\n  acme:\n    npmRegistryServer: \"https://a.test\"\n", "a.test"},
 		{"requirements.txt", "--extra-index-url=http://127.0.0.1:8080/\nx @ https://no.test", "127.0.0.1:8080"},
 		{"requirements/base.txt", "-i https://me:pw@a.test/simple", "a.test"},
@@ -51,7 +52,7 @@ func userWith(t *testing.T, files map[string]string) user {
 		}
 	}
 	env := []string{"HOME=" + home, "XDG_CONFIG_HOME=" + home + "/.config", "GOENV=" + home + "/goenv"}
-	return user{env: env, checkout: home + "/checkout"}
+	return user{env: append(env, "PATH="+os.Getenv("PATH"))}
 }
 
 func projectOf(names ...string) project {
@@ -91,13 +92,24 @@ func TestManagersSayWhichMirrorsTheyUse(t *testing.T) {
 }
 
 func TestAManagerThatIsNotOnTheHostHasItsUsualRegistry(t *testing.T) {
-	u := userWith(t, map[string]string{"checkout/bin/npm": "#!/bin/sh\n" + `echo '{"registry":"https://no.test"}'`})
-	t.Setenv("PATH", u.checkout+"/bin:"+t.TempDir())
+	u := user{env: []string{"HOME=" + t.TempDir(), "PATH=" + t.TempDir()}}
 	want := []string{"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"}
 	if got := hostNames(gather(u, projectOf("package.json"))); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	if got := hostNames(gather(u, projectOf("README.md"))); !slices.Contains(got, "pypi.org") {
 		t.Errorf("a project with no manager yet gets only %q", got)
+	}
+}
+
+func TestOnlyTheProjectsTopOpensALocalPort(t *testing.T) {
+	p := projectOf("Gemfile")
+	p.settings = map[string][]byte{
+		".npmrc":          []byte("registry=http://localhost:4000"),
+		"examples/.npmrc": []byte("registry=http://localhost:5000\n@a:registry=https://a.test"),
+	}
+	want := []string{"index.rubygems.org", "rubygems.org", "localhost:4000", "a.test"}
+	if got := hostNames(gather(user{}, p)); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/session"
 	"autobuild/session/agent"
-	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
 
@@ -49,7 +48,7 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 	}
 	pool.AdmitRegistriesOf(spec.Backlog)
 	if spec.Registries != nil {
-		pool.Registries = func() sandbox.Registries { return *spec.Registries }
+		pool.AdmitRegistries(*spec.Registries)
 	}
 	claim, err := s.Claim(spec.Task.ID).Take(time.Second)
 	if errors.Is(err, store.ErrHeld) {

@@ -81,8 +81,7 @@ func (l *Launcher) Run(ctx context.Context, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	registries := l.Pool.Registries()
-	spec.Registries = &registries
+	spec.Registries = l.Pool.Registries()
 	var failure error
 	if p.run(spec) {
 		l.release(p)

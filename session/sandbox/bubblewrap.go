@@ -13,7 +13,7 @@ func (c *Command) bubblewrap(state string) error {
 		return err
 	}
 	argv := []string{
-		"bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
+		c.box.ownProgram(), "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
 		"--die-with-parent", "--cap-drop", "ALL",
 	}
 	if !c.Interactive {

@@ -56,7 +56,7 @@ func (c *Command) RunBeside(ctx context.Context, argv []string, stdout io.Writer
 	if !c.box.InContainer() {
 		return c.Run(ctx)
 	}
-	join := []string{c.box.Config.Sandbox, "exec", containerName(c.spec.Name, c.spec.Owner)}
+	join := []string{c.box.ownProgram(), "exec", containerName(c.spec.Name, c.spec.Owner)}
 	return proc.Run(ctx, proc.Cmd{Argv: append(join, argv...), Stdout: stdout})
 }
 
@@ -131,7 +131,7 @@ func (c *Command) runArgs() []string {
 		uid, gid = 0, 0
 	}
 	argv := []string{
-		engine, "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
+		c.box.ownProgram(), "run", "--rm", "--interactive", "--pull=never", "--log-driver=none",
 		"--name", containerName(c.spec.Name, c.spec.Owner),
 		"--label", ownerLabel + "=" + string(c.spec.Owner),
 		"--user", fmt.Sprintf("%d:%d", uid, gid),
@@ -187,7 +187,7 @@ func (c *Command) volumeArgs() ([]string, error) {
 func (s Sandbox) engine(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
 	defer cancel()
-	out, err := proc.Output(ctx, proc.Cmd{Argv: append([]string{s.Config.Sandbox}, args...)})
+	out, err := proc.Output(ctx, proc.Cmd{Argv: append([]string{s.ownProgram()}, args...)})
 	return string(out), err
 }
 

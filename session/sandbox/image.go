@@ -78,6 +78,9 @@ func (s Sandbox) Build(ctx context.Context, agent string, rebuild bool, log io.W
 		}
 		return nil
 	}
+	if err := s.checkInstalled(); err != nil {
+		return cannotStart(err)
+	}
 	i, err := s.imageFor(agent)
 	if err != nil {
 		return cannotStart(err)
@@ -134,7 +137,7 @@ func (s Sandbox) ensureImage(ctx context.Context, i image, rebuild bool, log io.
 func (s Sandbox) runEngine(ctx context.Context, log io.Writer, verb string, args ...string) error {
 	tail := &proc.Tail{Limit: 600}
 	out := io.MultiWriter(tail, cmp.Or(log, io.Discard))
-	argv := append([]string{s.Config.Sandbox, verb}, args...)
+	argv := append([]string{s.ownProgram(), verb}, args...)
 	if err := proc.Run(ctx, proc.Cmd{Argv: argv, Stdout: out, Stderr: out}); err != nil {
 		reason := text.Line(cmp.Or(tail.String(), err.Error()))
 		return fmt.Errorf("%s %s failed: %s", s.Config.Sandbox, verb, reason)

@@ -82,7 +82,13 @@ func (c *Command) planNetwork(state string) error {
 		return errors.New(`the network of a container cannot be limited on this system: ` +
 			`use sandbox: srt, or open it with sandbox_allow_hosts: ["*"]`)
 	}
-	rules := proxy.Rules{Hosts: slices.Clone(c.registries.Hosts), Upstream: usersProxy(c.box.HostEnviron())}
+	outside := c.box.HostEnviron()
+	rules := proxy.Rules{Hosts: slices.Clone(c.registries.Hosts), Upstream: usersProxy(outside)}
+	for name := range strings.FieldsSeq(certificates) {
+		if file := proc.Getenv(outside, name); file != "" {
+			rules.Certificates = append(rules.Certificates, file)
+		}
+	}
 	for _, entry := range c.box.Config.SandboxAllowHosts {
 		host, err := proxy.ParseHost(entry)
 		if err != nil {
@@ -91,7 +97,7 @@ func (c *Command) planNetwork(state string) error {
 		rules.Hosts = append(rules.Hosts, host)
 	}
 	c.addAccess(&rules)
-	c.env = lastOfEachName(slices.Concat(c.env, proxyVariables()))
+	c.env = lastOfEachName(slices.Concat(c.env, proxyVariables(), javaVariables(c.env)))
 	c.out = &wayOut{rules: rules, socket: filepath.Join(state, "doors", rand.Text())}
 	return nil
 }
@@ -112,20 +118,24 @@ func usersProxy(env []string) func(*url.URL) (*url.URL, error) {
 // proxyVariables send programs to the proxy, for all but the sandbox's own loopback.
 func proxyVariables() []string {
 	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
-	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s",
-		proxyHost, proxyPort)
-	env := []string{
-		"NO_PROXY=" + direct,
-		"no_proxy=" + direct,
-		"NODE_USE_ENV_PROXY=1",
-		"GRADLE_OPTS=" + java,
-		"MAVEN_OPTS=" + java + " -Daether.connector.http.useSystemProperties=true",
-	}
+	env := []string{"NO_PROXY=" + direct, "no_proxy=" + direct, "NODE_USE_ENV_PROXY=1"}
 	const names = "HTTP_PROXY HTTPS_PROXY http_proxy https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY"
 	for name := range strings.FieldsSeq(names) {
 		env = append(env, name+"="+proxyURL)
 	}
 	return env
+}
+
+// javaVariables add the proxy to the options of Gradle and Maven, which read no HTTP_PROXY.
+func javaVariables(env []string) []string {
+	const options = "-Dhttp.proxyHost=" + proxyHost + " -Dhttp.proxyPort=" + proxyPort +
+		" -Dhttps.proxyHost=" + proxyHost + " -Dhttps.proxyPort=" + proxyPort +
+		" -Daether.connector.http.useSystemProperties=true"
+	var added []string
+	for _, name := range []string{"GRADLE_OPTS", "MAVEN_OPTS"} {
+		added = append(added, name+"="+strings.TrimSpace(proc.Getenv(env, name)+" "+options))
+	}
+	return added
 }
 
 // localPorts are the services of this machine that the command may use, by the address that they have inside.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,46 +83,32 @@ func (l *login) runRenewal(ctx context.Context) error {
 	cmd := proc.Cmd{Argv: slices.Concat(l.ownProgram(), l.Renewal.Args), Dir: l.emptyDir()}
 	env := slices.Clone(l.Renewal.Env)
 	if !l.kept || !l.box.InContainer() {
-		env = append(env, "PATH="+strings.Join(l.ownPath(), string(filepath.ListSeparator)))
+		env = append(env, "PATH="+strings.Join(l.box.safePath(), string(filepath.ListSeparator)))
 	}
 	if l.kept {
 		return l.runWithKept(ctx, cmd, env)
 	}
 	// With an owner's mark, it would be killed along with that owner's sessions.
 	unmarked := proc.Without(os.Environ(), func(name string) bool { return matches("AUTOBUILD_OWNER_*", name) })
-	cmd.Env = slices.Concat(l.withoutKeys(unmarked), env, []string{"PWD=" + cmd.Dir})
+	cmd.Env = slices.Concat(l.box.SafeEnviron(l.withoutKeys(unmarked)), env, []string{"PWD=" + cmd.Dir})
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return err
 	}
 	return proc.Run(ctx, cmd)
 }
 
-// inCheckout reports whether a path is one that sessions' work can reach.
-func (l *login) inCheckout(path string) bool { return l.box.Root != "" && Within(path, l.box.Root) }
-
 // ownProgram is the agent's program, but never one in the checkout.
 func (l *login) ownProgram() []string {
 	program := slices.Clone(l.program)
-	if len(program) == 0 || slices.ContainsFunc(program, l.inCheckout) {
+	if len(program) == 0 || slices.ContainsFunc(program, l.box.inCheckout) {
 		program = []string{l.agent}
 	}
 	if filepath.IsAbs(program[0]) || l.kept && l.box.InContainer() {
 		return program
 	}
-	for _, dir := range l.ownPath() {
-		if path, err := proc.LookPath(filepath.Join(dir, program[0])); err == nil {
-			program[0] = path
-			return program
-		}
-	}
-	return []string{filepath.Join("/usr/bin", l.agent)} // which fails as any missing program does
-}
-
-// ownPath is PATH without the checkout.
-func (l *login) ownPath() []string {
-	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return !filepath.IsAbs(dir) || l.inCheckout(dir)
-	})
+	missing := filepath.Join("/usr/bin", l.agent) // which fails as any missing program does
+	program[0] = cmp.Or(l.box.safeProgram(program[0]), missing)
+	return program
 }
 
 // cannotRenew gives the fix, and why the program did not start if that is the reason.

@@ -127,23 +127,26 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 	return c, nil
 }
 
-// checkInstalled fails unless the sandbox's own program is on PATH.
+// programOf is the name of the program that starts a kind of sandbox.
+func programOf(kind string) string {
+	if kind == config.Bubblewrap {
+		return "bwrap"
+	}
+	return kind
+}
+
+// checkInstalled fails unless the sandbox's own program is on PATH, and outside the checkout.
 func (s Sandbox) checkInstalled() error {
-	program := s.Config.Sandbox
-	switch program {
-	case config.AutoSandbox:
+	kind := s.Config.Sandbox
+	switch {
+	case kind == config.AutoSandbox:
 		return errNotChosen
-	case config.Bubblewrap:
-		program = "bwrap"
-	case config.SRT:
-		if !isInstalled(program) {
-			return errors.New("srt is not installed: type npm install -g " + srtPackage)
-		}
+	case s.ownProgram() != "":
+		return nil
+	case kind == config.SRT:
+		return errors.New("srt is not installed outside the project: type npm install -g " + srtPackage)
 	}
-	if !isInstalled(program) {
-		return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", program, s.Config.Sandbox)
-	}
-	return nil
+	return fmt.Errorf("%s is not installed: install %s, or change the sandbox setting", programOf(kind), kind)
 }
 
 // confine turns the command into one that starts the sandbox, and runs the original there.
@@ -198,7 +201,11 @@ func (c *Command) String() string {
 		name, value, _ := strings.Cut(masked(entry), "=")
 		words = append(words, name+"="+text.Quote(value))
 	}
-	for _, word := range c.Argv {
+	argv := slices.Clone(c.Argv)
+	if c.box.On() {
+		argv[0] = programOf(c.box.Config.Sandbox)
+	}
+	for _, word := range argv {
 		words = append(words, text.Quote(word))
 	}
 	return text.Redact(strings.Join(words, " "))

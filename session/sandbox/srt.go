@@ -3,7 +3,6 @@ package sandbox
 import (
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -65,10 +64,6 @@ func (c *Command) underSRT(state string) error {
 	if err != nil {
 		return err
 	}
-	program, err := c.findSRT()
-	if err != nil {
-		return err
-	}
 	r := &srtRun{folder: srtFolders + string(c.spec.Owner) + "-" + rand.Text()[:8], mark: proc.NewOwner()}
 	c.srt = r
 	c.env = lastOfEachName(slices.Concat([]string{"TMPDIR=" + r.temp()}, c.env, []string{r.mark.Env()}))
@@ -78,7 +73,7 @@ func (c *Command) underSRT(state string) error {
 		Mount{Host: r.temp(), At: r.temp(), Writable: true},
 	)
 	c.addHostMounts(state)
-	c.Argv = append([]string{program, "--settings", r.settingsFile(), "--", self, srtinit.Word}, c.Argv...)
+	c.Argv = append([]string{c.box.ownProgram(), "--settings", r.settingsFile(), "--", self, srtinit.Word}, c.Argv...)
 	return nil
 }
 
@@ -86,33 +81,6 @@ func sameFile(a, b string) bool {
 	first, _ := os.Stat(a) // nil if it is missing, and then it is like no other
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)
-}
-
-// hostPrograms are the folders on our PATH that no agent writes to. srt runs programs from there, unconfined.
-func (c *Command) hostPrograms() []string {
-	var written []string
-	if c.box.Root != "" && !Within(home(), c.box.Root) {
-		written = append(written, c.box.Root)
-	}
-	for _, m := range c.mounts {
-		if m.Writable {
-			written = append(written, m.Host)
-		}
-	}
-	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return !filepath.IsAbs(dir) || withinAny(dir, written) || withinAny(realPath(dir), written)
-	})
-}
-
-func (c *Command) findSRT() (string, error) {
-	for _, dir := range c.hostPrograms() {
-		program := filepath.Join(dir, config.SRT)
-		if isExecutable(program) {
-			return program, nil
-		}
-	}
-	return "", errors.New("srt is installed only in the project, where an agent could change it: " +
-		"type npm install -g " + srtPackage)
 }
 
 // serveProxyOnHost serves the proxy on a free port of this machine's loopback, and gives the command that address.
@@ -165,7 +133,7 @@ func (c *Command) startSRT() (*proc.Process, error) {
 	cmd := c.Cmd
 	cmd.Dir = r.own()
 	cmd.Env = []string{
-		"PATH=" + strings.Join(c.hostPrograms(), ":"), "HOME=" + home(), "TMPDIR=" + r.own(),
+		"PATH=" + strings.Join(c.box.safePath(), ":"), "HOME=" + home(), "TMPDIR=" + r.own(),
 		c.spec.Owner.Env(), r.mark.Env(), orders.Variable(),
 	}
 	return proc.Start(cmd)

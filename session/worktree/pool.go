@@ -42,12 +42,11 @@ const (
 // Pool is a repository's worktrees. They are outside the repository, where
 // they cannot see its ignored files, and are reused with what setup made and their caches.
 type Pool struct {
-	// Registries are those that its sandboxes admit. If it is nil, they admit none.
-	Registries func() sandbox.Registries
-
 	store  store.Store
 	config config.Config
 	dir    string
+
+	registries func() sandbox.Registries // nil admits none
 }
 
 // NewPool opens the pool. It creates nothing. From then on the repository's git runs nothing of an agent's unconfined.
@@ -67,16 +66,29 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 
 // Sandbox is what confines the commands in the pool's worktrees.
 func (p *Pool) Sandbox() sandbox.Sandbox {
-	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir, Registries: p.Registries}
+	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir, Registries: p.registries}
 }
 
 // AdmitRegistriesOf has the sandboxes admit the project's registries, as they are at a commit that can be trusted.
 func (p *Pool) AdmitRegistriesOf(commit string) {
-	p.Registries = sync.OnceValue(func() sandbox.Registries { return registry.Find(p.store.Repo, commit, p.Sandbox()) })
+	p.registries = sync.OnceValue(func() sandbox.Registries { return registry.Find(p.store.Repo, commit, p.Sandbox()) })
 }
 
 // Repo is the repository whose worktrees these are.
 func (p *Pool) Repo() *git.Repo { return p.store.Repo }
+
+// AdmitRegistries has the sandboxes admit registries that another process has found.
+func (p *Pool) AdmitRegistries(found sandbox.Registries) {
+	p.registries = func() sandbox.Registries { return found }
+}
+
+// Registries are those that the sandboxes admit. It is nil if the pool has been told of none.
+func (p *Pool) Registries() *sandbox.Registries {
+	if p.registries == nil {
+		return nil
+	}
+	return new(p.registries())
+}
 
 // Config is the settings that the pool was made with.
 func (p *Pool) Config() config.Config { return p.config }

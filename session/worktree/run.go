@@ -71,7 +71,7 @@ type Failure struct {
 	Code     int    `json:"code"`
 	TimedOut bool   `json:"timed_out,omitempty"`
 	Output   string `json:"output"` // its end
-	// RefusedHosts are those that the sandbox kept from it, and that no command has passed without.
+	// RefusedHosts are those that the sandbox kept from it, and that it has never passed without.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 }
 
@@ -166,19 +166,28 @@ func (s *Slot) runEach(ctx context.Context, spec sandbox.Spec, series Series, ou
 func (s *Slot) runWatched(
 	ctx context.Context, spec sandbox.Spec, command string, watcher Watcher, output *os.File,
 ) (*Failure, error) {
+	prelude := ""
 	if watcher != nil {
-		command = watcher.Begin(command, &spec) + command
+		prelude = watcher.Begin(command, &spec)
 		defer watcher.End()
 	}
-	return s.runOne(ctx, spec, command, output)
-}
-
-func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, output *os.File) (*Failure, error) {
-	cmd, err := s.Command(spec, []string{"sh", "-c", command})
+	cmd, err := s.Command(spec, []string{"sh", "-c", prelude + command})
 	if err != nil {
 		return nil, err
 	}
 	cmd.Stdout, cmd.Stderr = output, output
+	failure, err := s.runOne(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	needed := s.noteRefusals(command, cmd.Refused(), failure == nil)
+	if failure != nil && !failure.TimedOut { // a refusal comes at once, so it explains no timeout
+		failure.RefusedHosts = needed
+	}
+	return failure, nil
+}
+
+func (s *Slot) runOne(ctx context.Context, cmd *sandbox.Command) (*Failure, error) {
 	p, err := cmd.Start(ctx)
 	if err != nil {
 		return nil, err
@@ -192,7 +201,6 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 		select {
 		case <-p.Done():
 			code := proc.ExitCode(p.Wait())
-			refused := s.noteRefusals(cmd.Refused(), code == 0)
 			if code == 0 {
 				return nil, nil
 			}
@@ -200,14 +208,13 @@ func (s *Slot) runOne(ctx context.Context, spec sandbox.Spec, command string, ou
 			if err := cmd.Fault(ctx); err != nil {
 				return nil, err
 			}
-			return &Failure{Code: code, RefusedHosts: refused}, nil
+			return &Failure{Code: code}, nil
 		case <-ctx.Done():
 			p.Stop(syscall.SIGTERM, s.grace())
 			return nil, ctx.Err()
 		case <-beat.C:
 			if awake.Elapsed().Round(proc.Beat) >= timeout {
 				p.Stop(syscall.SIGTERM, s.grace())
-				s.noteRefusals(cmd.Refused(), false) // a refusal comes at once, so it explains no timeout
 				return &Failure{Code: proc.ExitCode(p.Wait()), TimedOut: true}, nil
 			}
 		}

@@ -2,11 +2,14 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -63,6 +66,19 @@ func newTransport(guard func(network, address string, _ syscall.RawConn) error) 
 		IdleConnTimeout:     time.Minute,
 		DisableCompression:  true,
 	}
+}
+
+// trusting adds to the system's authorities those in some files. If one cannot be read, a request will say so.
+func trusting(files []string) *tls.Config {
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+		certificates, _ := os.ReadFile(file)
+		pool.AppendCertsFromPEM(certificates)
+	}
+	return &tls.Config{RootCAs: pool}
 }
 
 // refusePrivate judges the very address that is about to be used, so a name cannot change its answer in between.

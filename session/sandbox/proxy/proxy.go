@@ -27,6 +27,8 @@ type Rules struct {
 	// Unwanted hosts, such as an agent's telemetry, are refused like any other. Refused leaves them out.
 	Unwanted []Host
 	APIs     []API
+	// Certificates are files of the authorities that the user trusts besides the system's.
+	Certificates []string
 	// Upstream gives the user's own proxy for a URL, or nil for none. It may be nil.
 	Upstream func(*url.URL) (*url.URL, error)
 }
@@ -50,6 +52,9 @@ var quiet = log.New(io.Discard, "", 0)
 func New(rules Rules) *Proxy {
 	p := &Proxy{rules: rules, public: newTransport(refusePrivate), trusted: newTransport(nil)}
 	p.trusted.Proxy = func(r *http.Request) (*url.URL, error) { return p.upstream(r.URL) }
+	if len(rules.APIs) > 0 && len(rules.Certificates) > 0 { // for all other hosts, the command itself speaks TLS
+		p.trusted.TLSClientConfig = trusting(rules.Certificates)
+	}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	return p
 }
