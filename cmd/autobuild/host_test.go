@@ -154,7 +154,24 @@ func TestGitCryptWorksWithASandbox(t *testing.T) {
 	b.Write(".gitattributes", "secret.txt filter=git-crypt\n")
 	b.Write("secret.txt", "plain\n")
 	b.Task("a", "echo left >>secret.txt; report COMPLETE")
+	b.Task("bare", "write .gitattributes '* text=auto'; echo bare >>secret.txt", "depends_on: a")
 	b.Commit()
-	b.Run(0, "run")
+	b.Run(3, "run")
+	b.says(b.Run(0, "show", "bare"), "the protected .gitattributes")
 	b.says(b.Read("secret.txt")+b.Git("cat-file", "blob", "main:secret.txt"), "plain\nleft\n\x00GITCRYPT")
+}
+
+func TestAFileThatGitIncludesWaitsAndItsNewFilterIsConfined(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.config("max_parallel: 1")
+	b.Git("config", "include.path", "../.gitconfig")
+	addFilter := "git config -f .gitconfig filter.x.smudge 'sh tool.sh'; write .gitattributes '*.dat filter=x'\n" +
+		"write tool.sh '" + b.leavesMark("filter") + "; cat'"
+	b.Task("a", "git config -f .gitconfig core.sshCommand tool.sh")
+	b.Task("allowed", addFilter, "may_change: [.gitconfig]")
+	b.Task("b", "write b.dat", "depends_on: allowed")
+	b.Commit()
+	b.Run(3, "run")
+	b.Expect("a=needs-human", "allowed=done", "b=done")
+	b.expectNoMarks()
 }

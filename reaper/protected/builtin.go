@@ -25,6 +25,9 @@ const (
 		{,.}lefthook{,-local}.{yml,yaml,toml,json,jsonc} .lefthook .lefthook-local .overcommit.yml .git_hooks
 		{,.}simple-git-hooks.* .lintstagedrc* lint-staged.config.* .cargo-husky captainhook.json .lfsconfig`
 
+	// These hold, or name, code that a package manager loads for any command.
+	packageManagerFiles = `.yarnrc .yarnrc.yml .yarn/releases .yarn/plugins .pnpmfile.{cjs,mjs}`
+
 	editorFiles = `
 		.vscode *.code-workspace .idea .run .devcontainer .devcontainer.json .gitpod.yml .zed .helix
 		*.sublime-project .exrc .nvimrc .nvim.lua .lazy.lua .lvimrc .vim/coc-settings.json .dir-locals*.el`
@@ -43,11 +46,19 @@ const (
 // onlyAtTop are the ProjectFiles that their agent reads from no other folder, and that are common names of documents.
 var onlyAtTop = []string{"context.md"}
 
+// These built-in names are also those of source code that reads such files, as in codeowners/ or jenkinsfile.py.
+var (
+	onlyAsFiles     = []string{"CODEOWNERS", "Jenkinsfile", "Jenkinsfile.*", "*.Jenkinsfile"}
+	onlyWithCapital = []string{"Jenkinsfile.*"}
+)
+
 // sampleFolders hold test data and copies of other projects, whose CI, hooks and editor settings nothing acts on.
 var sampleFolders = []string{"testdata", "fixtures", "__fixtures__", "vendor", "third_party", "node_modules"}
 
 // projectFiles are obeyed where a folder is opened as a project.
-func projectFiles() []string { return strings.Fields(ownFiles + ciFiles + gitFiles + editorFiles) }
+func projectFiles() []string {
+	return strings.Fields(ownFiles + ciFiles + gitFiles + editorFiles + " " + packageManagerFiles)
+}
 
 // folderFiles are obeyed by whatever enters their folder.
 func folderFiles() []string {
@@ -66,7 +77,12 @@ func BuiltIn() []string { return slices.Concat(projectFiles(), folderFiles()) }
 
 func builtInRules() (rules []rule) {
 	for _, name := range projectFiles() {
-		rules = append(rules, rule{pattern: inAnyFolder(name), sparesSamples: true})
+		rules = append(rules, rule{
+			pattern:       inAnyFolder(name),
+			sparesSamples: true,
+			onlyFiles:     slices.Contains(onlyAsFiles, name),
+			capital:       slices.Contains(onlyWithCapital, name),
+		})
 	}
 	for _, name := range folderFiles() {
 		rules = append(rules, rule{pattern: inAnyFolder(name)})

@@ -21,14 +21,18 @@ type rule struct {
 	lifts         bool
 	sparesSamples bool
 	onlyFiles     bool // a folder of that name is not meant
+	capital       bool // the name is meant only as it starts in the pattern, with a capital
 }
 
 func (r rule) matches(name string) bool {
-	if r.onlyFiles {
-		return worktree.MatchesWhole(r.pattern, name)
-	}
 	if r.sparesSamples {
 		name = outsideSamples(name)
+	}
+	if r.capital && !strings.HasPrefix(path.Base(name), path.Base(r.pattern)[:1]) {
+		return false
+	}
+	if r.onlyFiles {
+		return worktree.MatchesWhole(r.pattern, name)
 	}
 	return worktree.Matches(r.pattern, name)
 }
@@ -36,21 +40,32 @@ func (r rule) matches(name string) bool {
 // Rules say what is protected in one repository.
 type Rules struct {
 	pool   *worktree.Pool
-	always []string // patterns that nothing lifts
-	found  []rule   // built in, or found in the repository
-	users  []rule   // from protected_paths, in its order
+	found  []rule // built in, or found in the repository
+	users  []rule // from protected_paths, in its order
+	always []rule // nothing lifts these
 }
 
 // Read works out the rules for a change from one tree to another.
 func Read(ctx context.Context, pool *worktree.Pool, from, to string) (Rules, error) {
 	c := pool.Config()
-	rules := Rules{pool: pool, always: alwaysProtected(c), found: builtInRules()}
+	user, err := pool.UserGit(ctx)
+	if err != nil {
+		return Rules{}, err
+	}
+	rules := Rules{pool: pool, always: alwaysProtected(c, user), found: builtInRules()}
 	for _, entry := range c.ProtectedPaths {
 		rules.users = append(rules.users, parseEntry(entry))
 	}
-	scripts, err := findScripts(ctx, pool, from)
+	scripts, err := findScripts(pool, user, from)
 	if err != nil {
 		return rules, err
+	}
+	attributes, err := unfilteringFiles(ctx, pool.Repo(), from, to)
+	if err != nil {
+		return rules, err
+	}
+	for _, name := range attributes {
+		rules.found = append(rules.found, rule{pattern: literal(name), onlyFiles: true})
 	}
 	for _, pattern := range scripts {
 		rules.found = append(rules.found, rule{pattern: pattern, onlyFiles: true})
@@ -59,12 +74,18 @@ func Read(ctx context.Context, pool *worktree.Pool, from, to string) (Rules, err
 	return rules, err
 }
 
-func alwaysProtected(c config.Config) []string {
+func alwaysProtected(c config.Config, user worktree.UserGit) (rules []rule) {
 	patterns := slices.Clone(c.Copy)
 	if c.SandboxDockerfile != "" { // it is built outside any sandbox
 		patterns = append(patterns, c.SandboxDockerfile)
 	}
-	return patterns
+	for _, name := range user.Sources { // a setting can be a command for the host
+		patterns = append(patterns, literal(name))
+	}
+	for _, pattern := range patterns {
+		rules = append(rules, rule{pattern: pattern})
+	}
+	return rules
 }
 
 // parseEntry reads one of protected_paths. Taking a built-in name away does so in every folder.
@@ -97,9 +118,6 @@ func (r Rules) Pick(changes []git.Change) (picked []git.Change) {
 
 // covers reports whether a path is protected. The last rule that matches it decides.
 func (r Rules) covers(name string) bool {
-	if worktree.MatchesAny(r.always, name) {
-		return true
-	}
 	for _, rule := range slices.Backward(r.all()) {
 		if rule.matches(name) {
 			return !rule.lifts
@@ -108,7 +126,7 @@ func (r Rules) covers(name string) bool {
 	return false
 }
 
-func (r Rules) all() []rule { return slices.Concat(r.found, r.users) }
+func (r Rules) all() []rule { return slices.Concat(r.found, r.users, r.always) }
 
 // ChangesSubmodules reports whether a change is to a submodule, or to where they come from.
 func ChangesSubmodules(c git.Change) bool {
@@ -122,7 +140,8 @@ func Idle(ctx context.Context, pool *worktree.Pool, tree string) (idle []string,
 	for i, entry := range pool.Config().ProtectedPaths {
 		exception := rules.users[i]
 		earlier := slices.Concat(rules.found, rules.users[:i])
-		if exception.lifts && !slices.ContainsFunc(earlier, exception.overlaps) {
+		sparesAttributes := path.Base(exception.pattern) == ".gitattributes" // only some changes to it wait
+		if exception.lifts && !sparesAttributes && !slices.ContainsFunc(earlier, exception.overlaps) {
 			idle = append(idle, entry)
 		}
 	}

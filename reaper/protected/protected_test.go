@@ -63,6 +63,28 @@ var projects = map[string]project{
 		base:     files{"CLAUDE.md": "-> README.md"},
 		free:     "README.md",
 	},
+	"names that source code has too": {
+		waits: ".github/CODEOWNERS Jenkinsfile ci/Jenkinsfile.release .yarnrc.yml web/.pnpmfile.cjs",
+		free:  "internal/codeowners/parse.go parsers/jenkinsfile.py jenkinsfile/parse.go testdata/CODEOWNERS",
+	},
+	"files that git includes": {
+		settings: "protected_paths: ['!**']",
+		git:      []string{"include.path ../.gitconfig", "includeIf.onbranch:a/b.path ../conf/later"},
+		base:     files{".gitconfig": "[include]\npath = tools/more", "conf": "-> etc", "etc/a": ""},
+		waits:    ".gitconfig tools/more conf/later etc/later conf",
+		free:     "tools/other",
+	},
+	"what a shell or an agent's hook starts": {
+		base: files{
+			".envrc": ". scripts/env.sh\nuse flake", "scripts/env.sh": "sh inner.sh", "web/dev.env": "",
+			"web/.envrc": "if true; then source_env dev.env; fi",
+			".claude/settings.json": "{\n\t\"hooks\": {\n\t\t\"Stop\": " +
+				`[{"hooks": [{"command": "sh \"$CLAUDE_PROJECT_DIR\"/scripts/stop.sh README.md"}]}]}}`,
+		},
+		untracked: files{".claude/settings.local.json": `{"statusLine": {"command": "tools/status"}}`},
+		waits:     "scripts/env.sh web/dev.env scripts/stop.sh tools/status",
+		free:      "inner.sh README.md flake",
+	},
 	"a folder of hooks": {
 		git:   []string{"core.hooksPath tools/hooks"},
 		base:  files{"tools/hooks/pre-push": `. "$(dirname "$0")/../lib.sh"; npm test`},
@@ -181,6 +203,31 @@ func TestANewLinkThatGivesFilesAProtectedName(t *testing.T) {
 	gittest.Must(t, err)
 	if got := git.Paths(rules.Pick(changes)); !slices.Equal(got, []string{".github", ".vscode"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAttributesWaitOnlyIfAFileLosesItsFilter(t *testing.T) {
+	const crypt = "*.env filter=crypt\n"
+	pool, base := project{base: files{".gitattributes": crypt, "a/prod.env": "", "b/x.png": ""}}.open(t)
+	for _, tt := range []struct {
+		name, content string
+		waits         bool
+	}{
+		{".gitattributes", "* text=auto\n", true},
+		{".gitattributes", "*.env filter=other\n", true},
+		{"a/.gitattributes", "* -filter\n", true},
+		{"b/.gitattributes", "* -filter\n", false},
+		{".gitattributes", "* text=auto\n*.png filter=lfs\n" + crypt, false},
+	} {
+		blob, err := pool.Repo().Write("blob", []byte(tt.content))
+		gittest.Must(t, err)
+		work, err := pool.Repo().Edit(base, map[string]git.Entry{tt.name: {Mode: git.ModeFile, ID: blob}})
+		gittest.Must(t, err)
+		rules, err := Read(t.Context(), pool, base, work)
+		gittest.Must(t, err)
+		if got := rules.covers(tt.name); got != tt.waits {
+			t.Errorf("%s with %q: waits is %v", tt.name, tt.content, got)
+		}
 	}
 }
 

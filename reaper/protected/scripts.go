@@ -1,7 +1,6 @@
 package protected
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path"
@@ -28,13 +27,10 @@ type scriptFinder struct {
 
 // findScripts lists, as patterns, the files of a repository that the user's hooks, git settings and own settings start.
 // What runs confined is followed one step, since a hook may well run all the tests. The rest is followed to its end.
-func findScripts(ctx context.Context, pool *worktree.Pool, tree string) ([]string, error) {
-	user, err := pool.UserGit(ctx)
-	if err != nil {
-		return nil, err
-	}
+func findScripts(pool *worktree.Pool, user worktree.UserGit, tree string) ([]string, error) {
 	f := scriptFinder{repo: pool.Repo(), tree: tree, followed: map[string]bool{}}
 	f.addHooks(user.Hooks)
+	f.addStarters()
 	c := pool.Config()
 	for _, command := range slices.Concat(user.Confined, []string{c.AgentCmd, c.ClaudeCmd}) {
 		f.add(".", started(command))
@@ -74,11 +70,21 @@ func (f *scriptFinder) addHook(file string) {
 		return
 	}
 	dir, _ := filepath.Rel(f.repo.Dir, filepath.Dir(real)) // both are absolute
-	text := readScript(real)
-	if slices.Contains([]string{".yml", ".yaml"}, path.Ext(file)) {
+	f.add(dir, []string{real})
+	f.addScript(dir, file, readScript(real))
+}
+
+// addScript adds what a shell script starts or sources, or the commands in a file of settings do.
+func (f *scriptFinder) addScript(dir, name, text string) {
+	if slices.Contains([]string{".yml", ".yaml", ".json"}, path.Ext(name)) {
 		text = commandsInYAML(text)
 	}
-	f.add(dir, append(started(text), real))
+	f.add(dir, started(text))
+	for _, word := range sourced(text) {
+		if file := fromTop(f.repo.Dir, dir, expandHome(word)); file != "" {
+			f.patterns = append(f.patterns, literal(file))
+		}
+	}
 }
 
 // add protects the files for which words of a script in the folder dir may stand, and returns them.

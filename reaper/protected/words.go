@@ -20,6 +20,8 @@ var (
 	// interpreters run the file that they are given.
 	interpreters = strings.Fields(`source sh bash dash zsh ksh fish pwsh python pypy node tsx ts-node ruby perl php lua
 		Rscript osascript`)
+	// sourcers have the shell read a file as code, whatever its name. The last two are direnv's.
+	sourcers = strings.Fields(`. source source_env source_env_if_exists`)
 	// scriptEndings are those of files that are programs, whatever their mode.
 	scriptEndings = strings.Fields(`.sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .lua .go .awk .sed .jq`)
 
@@ -74,6 +76,17 @@ func startedBy(words []string) (names []string) {
 	return names
 }
 
+// sourced lists the files that shell text reads as code.
+func sourced(text string) (names []string) {
+	for _, words := range simpleCommands(text) {
+		words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(preludes, word) })
+		if len(words) > 1 && slices.Contains(sourcers, words[0]) {
+			names = append(names, words[1])
+		}
+	}
+	return names
+}
+
 // isOption also holds for a number, which may be an option's value.
 func isOption(word string) bool {
 	return strings.HasPrefix(word, "-") || strings.Trim(word, "0123456789") == ""
@@ -93,14 +106,14 @@ func mentionedScripts(text string) []string {
 	return slices.DeleteFunc(strings.FieldsFunc(text, parts), func(word string) bool { return !hasScriptEnding(word) })
 }
 
-// commandsInYAML joins the commands in the settings of pre-commit or lefthook.
+// commandsInYAML joins the commands in the settings of pre-commit, lefthook or an agent. JSON is YAML too.
 func commandsInYAML(text string) string {
 	var commands []string
 	var visit func(node *yaml.Node)
 	visit = func(node *yaml.Node) {
 		for i, inner := range node.Content {
 			isValue := node.Kind == yaml.MappingNode && i%2 == 1
-			if isValue && slices.Contains([]string{"entry", "run"}, node.Content[i-1].Value) {
+			if isValue && slices.Contains([]string{"entry", "run", "command"}, node.Content[i-1].Value) {
 				commands = append(commands, inner.Value)
 			}
 			visit(inner)

@@ -40,27 +40,35 @@ type gitSettings struct {
 	ignores         string   // the global ignore file
 	filters         []string // their names
 	all             []git.Setting
+
+	sources     []string // the files of the checkout that git reads settings from, or would
+	sourcesText string
+	lastOrigin  string
 }
 
 // settingsRead holds a *gitSettings for each repository. Like autobuild's own, they are read once.
+// Only a change to one of their sources in the checkout has them read again, so that its filters are confined too.
 var settingsRead sync.Map
 
 func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
 	repo := p.store.Repo
-	if known, ok := settingsRead.Load(repo.GitDir); ok {
-		return known.(*gitSettings), nil
+	cached, _ := settingsRead.Load(repo.GitDir)
+	if known, ok := cached.(*gitSettings); ok && known.readSources(repo.Dir) == known.sourcesText {
+		return known, nil
 	}
-	list, err := repo.WithHooks().Run(ctx, "config", "--list", "--show-scope", "-z")
+	list, err := repo.WithHooks().Run(ctx, "config", "--list", "--show-scope", "--show-origin", "-z")
 	if err != nil {
 		return nil, err
 	}
 	home, _ := os.UserHomeDir() // with none, there are no files of the user's to find
 	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	settings := &gitSettings{hooks: repo.Path("hooks"), ignores: filepath.Join(configHome, "git", "ignore")}
-	for pair := range slices.Chunk(git.Fields(list), 2) {
-		scope, entry := pair[0], pair[len(pair)-1]
+	for fields := strings.Split(list, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		scope, origin, entry := fields[0], fields[1], fields[2]
 		settings.add(scope, entry, home)
+		settings.noteSources(repo.Dir, origin, settings.all[len(settings.all)-1], home)
 	}
+	settings.sourcesText = settings.readSources(repo.Dir)
 	if inGitDir, ok := strings.CutPrefix(filepath.Clean(settings.hooks), ".git/"); ok {
 		settings.hooks = repo.Path(inGitDir)
 	}
@@ -74,10 +82,7 @@ func (g *gitSettings) add(scope, entry, home string) {
 		value = "true"
 	}
 	g.all = append(g.all, git.Setting{Key: key, Value: value})
-	path := value
-	if rest, ok := strings.CutPrefix(value, "~/"); ok {
-		path = filepath.Join(home, rest)
-	}
+	path := expandTilde(value, home)
 	switch {
 	case key == "core.hookspath":
 		g.hooks = path

@@ -44,6 +44,7 @@ func hasKey(s git.Setting, patterns []string) bool {
 // UserGit is what the user's git configuration runs.
 type UserGit struct {
 	Hooks      string   // the folder; a relative one is in each work tree
+	Sources    []string // the files of the checkout that git reads settings from, or would
 	Confined   []string // commands that autobuild runs in the sandbox, or not at all
 	Unconfined []string // commands that it runs on the host
 }
@@ -54,7 +55,7 @@ func (p *Pool) UserGit(ctx context.Context) (UserGit, error) {
 	if err != nil {
 		return UserGit{}, err
 	}
-	user := UserGit{Hooks: settings.hooks}
+	user := UserGit{Hooks: settings.hooks, Sources: settings.sources}
 	for _, s := range settings.all {
 		switch {
 		case hasKey(s, contentCommands) || hasKey(s, unusedCommands):
