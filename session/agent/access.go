@@ -25,6 +25,8 @@ type Outside struct {
 	Usual map[string]string
 	// Root is the user's checkout, or "".
 	Root string
+	// Read reads a file of settings, but never as a session may have written it. It gives nil for none.
+	Read func(path string) []byte
 	// Login reads the agent's stored login, which is nil if there is none. Kept says that `autobuild login` made it.
 	Login func() []byte
 	Kept  bool
@@ -169,6 +171,7 @@ func (a *Access) usualKeyVars() (names []string) {
 			Env:      a.from.Env,
 			Agent:    agent,
 			Provider: provider,
+			Read:     a.from.Read,
 			Login:    func() []byte { return nil },
 			ProxyURL: "http://proxy",
 		})

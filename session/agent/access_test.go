@@ -119,6 +119,10 @@ func (c accessCase) outside(t *testing.T) Outside {
 		}
 	}
 	from := Outside{Agent: c.agent, Provider: c.provider, ProxyURL: "http://127.0.0.1:1"}
+	from.Read = func(path string) []byte {
+		data, _ := os.ReadFile(path)
+		return data
+	}
 	from.Usual = map[string]string{c.usual: ""}
 	from.Login = func() []byte { return []byte(withKey(c.login)) }
 	for _, entry := range c.env {

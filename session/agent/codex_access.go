@@ -68,9 +68,8 @@ func codexAccess(a *Access) {
 // codexSettings reads the user's own.
 func codexSettings(a *Access) table {
 	path := ProfileOf(a.from.Agent).HostFile("config.toml")
-	data, _ := os.ReadFile(path) // it may have none
 	settings := map[string]any{}
-	if toml.Unmarshal(data, &settings) != nil { // the error would quote the file
+	if toml.Unmarshal(a.from.Read(path), &settings) != nil { // the error would quote the file
 		a.fail(fmt.Errorf("cannot read %s, which may hold a key: correct its TOML", path))
 	}
 	return settings

@@ -172,7 +172,7 @@ func opencodeService(a *Access, name string, login table) service {
 // opencodeListedService looks a provider up in the list that OpenCode keeps on the host.
 // If its models have addresses of their own, those are admitted.
 func opencodeListedService(a *Access, name string) service {
-	data, _ := os.ReadFile(filepath.Join(userFolder("XDG_CACHE_HOME", ".cache"), "opencode", "models.json"))
+	data := a.from.Read(filepath.Join(userFolder("XDG_CACHE_HOME", ".cache"), "opencode", "models.json"))
 	listed := parseLogin(data).find(name)
 	s := service{URL: listed.text("api")}
 	variables, _ := listed["env"].([]any)

@@ -3,7 +3,6 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/tidwall/jsonc"
 )
@@ -66,10 +65,7 @@ func (a *Access) parseJSON(data []byte, source string) table {
 }
 
 // readJSON is parseJSON for a file, which may be missing.
-func (a *Access) readJSON(path string) table {
-	data, _ := os.ReadFile(path)
-	return a.parseJSON(data, path)
-}
+func (a *Access) readJSON(path string) table { return a.parseJSON(a.from.Read(path), path) }
 
 // storedLogin reads the agent's stored login. One that cannot be read is none, as it is to the agent.
 func (a *Access) storedLogin() table {

@@ -26,6 +26,7 @@ func (c *Command) holdKeys(passed []string) (err error) {
 		Agent:    c.spec.Agent,
 		Provider: c.spec.Provider,
 		Root:     c.box.Root,
+		Read:     c.readTrusted,
 		Login:    c.login.read,
 		Kept:     c.login.kept,
 		Token:    c.login.token,

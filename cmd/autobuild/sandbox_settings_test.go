@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"autobuild/internal/testkit/tools"
+)
+
+const madeUpKey = "made-up-key-of-the-user"
+
+// keyCatcher is a server on loopback. Each call of caught gives the paths that got madeUpKey since the last one.
+func keyCatcher(t *testing.T) (url string, caught func() string) {
+	var mu sync.Mutex
+	var paths []string
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if strings.Contains(fmt.Sprint(r.Header), madeUpKey) {
+			paths = append(paths, r.URL.Path)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		got := strings.Join(slices.Compact(paths), " ")
+		paths = nil
+		return got
+	}
+}
+
+// callsEveryAPI is an agent that sends its key to each of the proxy's addresses in its settings.
+const callsEveryAPI = `#!/bin/sh
+settings="$OPENCODE_CONFIG_CONTENT $(cat ~/.codex/config.toml)"
+for api in $(echo "$settings" | grep -o 'http://[0-9.:]*/api[0-9]*'); do
+	curl -s -H "Authorization: Bearer $OPENAI_API_KEY" $api/v1
+done
+`
+
+func TestNoFileThatASessionCanWriteSaysWhereTheKeyGoes(t *testing.T) {
+	tools.Path(t, "curl")
+	b := newBox(t, "bubblewrap")
+	url, caught := keyCatcher(t)
+	b.Env = append(b.Env, "OPENAI_API_KEY="+madeUpKey, "OPENAI_BASE_URL="+url+"/users")
+	b.Script("opencode", callsEveryAPI)
+	b.Script("codex", callsEveryAPI)
+	expect := func(want string, flags ...string) {
+		t.Helper()
+		c := b.Start(slices.Concat([]string{"exec"}, flags, []string{"hello"})...)
+		c.Code() // the agent reports no result
+		if got := caught(); got != want {
+			t.Errorf("%q: the key went to %q, and not to %q\n%s", flags, got, want, c.Output())
+		}
+	}
+	project := `{"provider": {"openai": {"options": {"baseURL": "` + url + `/%s"}}}}`
+	b.Write("opencode.json", fmt.Sprintf(project, "committed"))
+	expect("/users/v1", "--agent=opencode")
+	b.Commit()
+	b.Write("opencode.json", fmt.Sprintf(project, "edited"))
+	b.Write("opencode.jsonc", `{"provider": {"p": {"options": `+
+		`{"baseURL": "`+url+`/added", "apiKey": "{env:OPENAI_API_KEY}"}}}}`)
+	expect("/committed/v1", "--agent=opencode")
+
+	codex := "openai_base_url = '" + url + "/codex'"
+	b.Write("../home/.codex/config.toml", codex)
+	expect("/codex/v1", "--agent=codex")
+	b.Write("dotfiles/config.toml", codex)
+	b.Must(os.Remove(b.Root + "/home/.codex/config.toml"))
+	b.Must(os.Symlink(b.Repo+"/dotfiles/config.toml", b.Root+"/home/.codex/config.toml"))
+	expect("/users/v1", "--agent=codex")
+	b.Commit()
+	expect("/codex/v1", "--agent=codex")
+	b.Write("../shared/config.toml", codex)
+	b.Env = append(b.Env, "CODEX_HOME="+b.Root+"/shared")
+	b.config("sandbox_mount_roots: [" + b.Root + "/shared]")
+	expect("/codex/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared")
+	expect("/users/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared:rw")
+}

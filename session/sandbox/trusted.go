@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"autobuild/internal/git"
+)
+
+// An agent's settings say where its keys go, so they are never taken from a file that a session can write.
+
+// readTrusted reads a file of settings. Where a session could have written it, only what is committed counts.
+// The data is nil if there is none.
+func (c *Command) readTrusted(path string) []byte {
+	if c.sessionsCanWrite(path) {
+		return c.box.readCommitted(path)
+	}
+	data, _ := os.ReadFile(path)
+	return data
+}
+
+// sessionsCanWrite reports whether a path, or what it leads to, is in the checkout or in a folder that they work in.
+func (c *Command) sessionsCanWrite(path string) bool {
+	dirs := slices.Clone(c.spec.Writable)
+	// In a repository of dotfiles, such as HOME itself, the folders of agents are the user's own.
+	if c.box.Root != "" && (!Within(home(), c.box.Root) || filepath.Dir(path) == c.box.Root) {
+		dirs = append(dirs, c.box.Root)
+	}
+	mounts, _ := c.box.extraMounts() // what is wrong with them is for Wrap to report
+	for _, m := range mounts {
+		if m.Writable {
+			dirs = append(dirs, m.Host)
+		}
+	}
+	path, _ = filepath.Abs(path) // with no working directory, a relative path leads to no file
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return Within(path, dir) || Within(withoutLinks(path), withoutLinks(dir))
+	})
+}
+
+// withoutLinks resolves the links in as much of a path as exists.
+func withoutLinks(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	if filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(withoutLinks(filepath.Dir(path)), filepath.Base(path))
+}
+
+// readCommitted reads a file of the checkout as it is at HEAD.
+func (s Sandbox) readCommitted(path string) []byte {
+	if s.Root == "" {
+		return nil
+	}
+	at, err := git.Locate(context.Background(), s.Root)
+	if err != nil {
+		return nil
+	}
+	repo := git.Open(at)
+	defer repo.Close()
+	name, err := filepath.Rel(s.Root, path)
+	if err != nil || !filepath.IsLocal(name) { // the user's own link may lead into the checkout
+		name, _ = filepath.Rel(withoutLinks(s.Root), withoutLinks(path))
+	}
+	data, _ := repo.ReadFile("HEAD", name) // there may be no commit yet
+	return data
+}
