@@ -83,3 +83,21 @@ func TestNoFileThatASessionCanWriteSaysWhereTheKeyGoes(t *testing.T) {
 	expect("/codex/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared")
 	expect("/users/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared:rw")
 }
+
+func TestSessionGetsOnlyTheSettingsThatItNeeds(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.Env = append(b.Env, "OPENAI_API_KEY=key", "GEMINI_API_KEY=key")
+	b.Write("../home/.codex/config.toml", "model = 'chosen'\nprofiles.p.model = 'other'\n"+
+		"mcp_servers.m.env.A = '"+madeUpKey+"'")
+	b.Write("../home/.gemini/settings.json", `{"model": {"name": "chosen"}, "tools": {"exclude": ["other"]},`+
+		`"mcpServers": {"m": {"env": {"A": "`+madeUpKey+`"}}}}`)
+	for _, agent := range []string{"codex", "gemini"} {
+		b.Script(agent, "#!/bin/sh\ncat ~/."+agent+"/* >seen\n")
+		b.Start("exec", "--agent", agent, "hello").Code() // the agent reports no result
+		b.says(b.Read("seen"), "chosen", "other")
+		if strings.Contains(b.Read("seen"), madeUpKey) {
+			t.Errorf("%s can read the secret of an MCP server", agent)
+		}
+		b.Write("seen", "")
+	}
+}

@@ -55,6 +55,28 @@ var accessCases = []accessCase{
 		name: "key in the query", agent: "codex", file: ".codex/config.toml",
 		content: "model_providers.p = {base_url = 'https://p.test', query_params = {key = '%s'}}",
 	},
+	{
+		name: "headers alone", agent: "codex", file: ".codex/config.toml", api: openaiService.URL,
+		content: "model_providers.p = {requires_openai_auth = true, http_headers = {X-Key = '%s'}}",
+	},
+	{
+		name: "other services' secrets", agent: "codex", file: ".codex/config.toml",
+		content: "notify = ['tell', '%s']\nshell_environment_policy.set.A = '%s'\notel.exporter.headers.A = '%s'\n" +
+			"mcp_servers.m = {args = ['%s'], env = {A = '%s'}, http_headers = {A = '%s'}}\n" +
+			"profiles.p.mcp_servers.m.env.A = '%s'\nmodel_providers.p.auth.args = ['%s']\nunknown = '%s'",
+	},
+	{
+		name: "other services' secrets", agent: "gemini", file: ".gemini/settings.json",
+		content: `{"mcpServers": {"m": {"env": {"A": "%s"}}}, "tools": {"callCommand": "call %s"}, "hooks": ["%s"]}`,
+	},
+	{
+		name: "model's header", agent: "opencode", file: ".config/opencode/opencode.json", api: "https://p.test",
+		content: `{"provider": {"p": {"api": "https://p.test", "models": {"m": {"headers": {"X-Key": "%s"}}}}}}`,
+	},
+	{
+		name: "cloud's secret", agent: "opencode", file: ".config/opencode/opencode.json", inside: true,
+		content: `{"provider": {"amazon-bedrock": {"options": {"secretAccessKey": "%s"}}}}`,
+	},
 	{name: "key", agent: "gemini", env: []string{"GEMINI_API_KEY=%s"}, api: geminiService.URL},
 	{
 		name: "Vertex", agent: "gemini", env: []string{"GOOGLE_API_KEY=%s"}, api: vertexService.URL,

@@ -19,6 +19,15 @@ const (
 	chatgptAPI  = chatgptSite + "/backend-api/codex"
 )
 
+// The settings that a session gets. Others may hold the secrets of MCP servers, hooks, shells or telemetry.
+const (
+	codexModelSettings = "model model_provider model_reasoning_* model_verbosity model_context_window " +
+		"model_auto_compact_* model_supports_* review_model oss_provider service_tier personality web_search features"
+	codexOtherSettings = "model_providers openai_base_url chatgpt_base_url forced_* profile tools " +
+		"instructions developer_instructions compact_prompt project_doc_* project_root_markers tool_output_* " +
+		"projects.*.trust_level agents.max_* sandbox_workspace_write"
+)
+
 // codexLocalProviders are those that it knows with no settings.
 var codexLocalProviders = map[string]string{"ollama": "localhost:11434", "lmstudio": "localhost:1234"}
 
@@ -65,24 +74,33 @@ func codexAccess(a *Access) {
 	a.Files[".codex/config.toml"] = data
 }
 
-// codexSettings reads the user's own.
+// codexSettings reads those of the user's own that a session needs.
 func codexSettings(a *Access) table {
 	path := ProfileOf(a.from.Agent).HostFile("config.toml")
-	settings := map[string]any{}
+	settings := table{}
 	if toml.Unmarshal(a.from.Read(path), &settings) != nil { // the error would quote the file
 		a.fail(fmt.Errorf("cannot read %s, which may hold a key: correct its TOML", path))
 	}
-	return settings
+	needed := settings.only(codexModelSettings + " " + codexOtherSettings)
+	profiles := settings.find("profiles")
+	for name := range profiles {
+		needed.at("profiles", name).merge(profiles.find(name).only(codexModelSettings))
+	}
+	return needed
 }
 
 // codexHoldProviders holds the keys of the providers in the settings. It returns those that take OpenAI's login.
 func codexHoldProviders(a *Access, settings table) (takeLogin []route) {
-	chosen := settings.text("model_provider")
+	profile := settings.find("profiles", settings.text("profile"))
+	chosen := cmp.Or(profile.text("model_provider"), settings.text("model_provider"))
 	a.admit(codexLocalProviders[chosen])
 	all := settings.find("model_providers")
 	for name := range all {
 		p := all.find(name)
-		if p.text("base_url")+p.text("env_key")+p.text("experimental_bearer_token") == "" {
+		if name != chosen { // the command that gives its token may hold a secret
+			delete(p, "auth")
+		}
+		if len(p.only("base_url env_key experimental_bearer_token http_headers query_params")) == 0 {
 			continue
 		}
 		env := a.from.Env   // as it was at first, since a variable may serve several providers

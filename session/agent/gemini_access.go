@@ -7,6 +7,10 @@ const (
 	geminiByVertex  = "vertex-ai"
 )
 
+// geminiSettings are those that a session gets. Others may hold the secrets of MCP servers, hooks or telemetry.
+const geminiSettings = "model general context experimental security.auth security.disable* " +
+	"tools.core tools.exclude tools.allowed tools.shell tools.useRipgrep tools.truncate*"
+
 var (
 	geminiRenewal = Renewal{
 		Args:  []string{"--list-sessions"},
@@ -28,7 +32,7 @@ var (
 func geminiToken(login table) Token { return tokenOf(login, "access_token", "expiry_date") }
 
 func geminiAccess(a *Access) {
-	settings := a.readJSON(ProfileOf(a.from.Agent).HostFile("settings.json"))
+	settings := a.readJSON(ProfileOf(a.from.Agent).HostFile("settings.json")).only(geminiSettings)
 	auth := settings.at("security", "auth")
 	kind := geminiLoginKind(a, auth.text("selectedType"))
 	if kind != "" { // or the proxy's address would make it choose a gateway's

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"autobuild/internal/proc"
+	"autobuild/internal/text"
+	"autobuild/session/sandbox/proxy"
 )
 
 const (
@@ -56,7 +58,8 @@ func opencodeAccess(a *Access) {
 	if len(settings) == 0 { // it has free models of its own
 		a.admit("opencode.ai")
 	}
-	content["provider"] = settings
+	content["provider"] = map[string]any(settings)
+	opencodeNoteSecrets(a, content)
 	a.unset(anyAddress)
 	a.set(opencodeContent, string(content.json()))
 	if len(logins) > 0 {
@@ -119,9 +122,10 @@ func opencodeHoldProvider(a *Access, name string, settings, login table) {
 	if key != "" && !strings.HasPrefix(key, "{file:") {
 		options["apiKey"] = r.hold(expand(key))
 	}
-	headers := options.find("headers")
-	for header := range headers {
-		headers[header] = r.holdHeader(header, expand(headers.text(header)))
+	for _, headers := range opencodeHeaders(settings) {
+		for header := range headers {
+			headers[header] = r.holdHeader(header, expand(headers.text(header)))
+		}
 	}
 	switch {
 	case login.text("key") != "":
@@ -138,6 +142,28 @@ func opencodeHoldProvider(a *Access, name string, settings, login table) {
 	default:
 		login["access"] = r.hold(login.text("access"))
 		login["refresh"] = ""
+	}
+}
+
+// opencodeHeaders finds those of a provider, and those of each of its models.
+func opencodeHeaders(provider table) []table {
+	all := []table{provider.find("options", "headers")}
+	for model := range provider.find("models") {
+		all = append(all, provider.find("models", model, "headers"))
+	}
+	return all
+}
+
+// opencodeNoteSecrets lists the secrets that are still in the settings, such as those that sign a cloud's requests.
+func opencodeNoteSecrets(a *Access, settings table) {
+	for name := range settings {
+		opencodeNoteSecrets(a, settings.find(name))
+		value := settings.text(name)
+		isThere := value != "" && !proxy.HasPlaceholder(value) && !strings.HasPrefix(value, "{")
+		if isThere && text.IsSecretName(name) {
+			text.Hide([]string{name + "=" + value})
+			a.leaveInside(name + " in OpenCode's settings")
+		}
 	}
 }
 

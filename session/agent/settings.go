@@ -3,6 +3,8 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/tidwall/jsonc"
 )
@@ -47,6 +49,24 @@ func (t table) merge(over table) {
 	}
 }
 
+// only copies the keys that match a pattern. Spaces separate the patterns, and a dot leads into a table.
+func (t table) only(patterns string) table {
+	kept := table{}
+	for pattern := range strings.FieldsSeq(patterns) {
+		first, rest, goesOn := strings.Cut(pattern, ".")
+		for key, value := range t {
+			matches, _ := path.Match(first, key) // the patterns are well formed
+			switch {
+			case matches && !goesOn:
+				kept[key] = value
+			case matches && t.find(key) != nil:
+				kept.at(key).merge(t.find(key).only(rest))
+			}
+		}
+	}
+	return kept
+}
+
 func (t table) json() []byte {
 	data, _ := json.Marshal(t) // it holds only what was read from JSON, and plain values
 	return data
@@ -65,7 +85,7 @@ func (a *Access) parseJSON(data []byte, source string) table {
 }
 
 // readJSON is parseJSON for a file, which may be missing.
-func (a *Access) readJSON(path string) table { return a.parseJSON(a.from.Read(path), path) }
+func (a *Access) readJSON(file string) table { return a.parseJSON(a.from.Read(file), file) }
 
 // storedLogin reads the agent's stored login. One that cannot be read is none, as it is to the agent.
 func (a *Access) storedLogin() table {
