@@ -22,7 +22,7 @@ type Activity struct {
 // A failure proves nothing then, so the queue blames no one and waits.
 type interference struct {
 	since   time.Time // zero once it is over
-	last    time.Time // of the latest recheck that proved nothing
+	last    time.Time // of the latest recheck that proved nothing or, once it is over, of its end
 	retryAt time.Time
 	tries   int
 	outage  string // how the checks fail, if no session can be the cause
@@ -85,7 +85,7 @@ func describeInterference(found conclusion) string {
 // endInterference notes that the checks can be believed again.
 func (q *Queue) endInterference() {
 	if q.interference.ongoing() {
-		q.interference = interference{last: q.interference.last}
+		q.interference = interference{last: time.Now()}
 		q.Listener.ChecksUnreliable(false)
 	}
 }
