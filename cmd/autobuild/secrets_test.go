@@ -109,6 +109,18 @@ cat notes; cat notes >&2; cp notes $DIR/plan.md; summary=$DEPLOY_TOKEN; echo '{}
 	wantNoText(t, "base", historyOf(w, "main"), realToken, "autobuild-removed")
 }
 
+func TestOrdinarySettingsLeaveWorkAlone(t *testing.T) {
+	w := withToken(t, "copy: [.env]")
+	w.Env = append(w.Env, "SONAR_PROJECT_KEY=acme_billing_service")
+	w.Write(".gitignore", ".env\n")
+	w.Write(".env", "TOKEN_AUDIENCE=authenticated\nDYNAMO_PARTITION_KEY=organization_id\n"+
+		"PASSWORD_HASHER=argon2id\nTOKEN_ENCODING=cl100k_base\n")
+	w.Task("a", `{ cat .env; echo $SONAR_PROJECT_KEY; } >auth.py`)
+	w.Commit()
+	w.Run(0, "run")
+	wantText(t, w.Read("auth.py"), w.Read(".env"), "acme_billing_service")
+}
+
 func TestDummyKeyIsLetThroughOnlyByItsOwnApproval(t *testing.T) {
 	w := withToken(t, "max_repairs: 0", "verifier: true")
 	w.Write("../verifier.sh", "verdict true\n")

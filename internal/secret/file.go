@@ -1,12 +1,10 @@
 package secret
 
 import (
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 )
@@ -71,77 +69,4 @@ func readSmall(path string) string {
 		return ""
 	}
 	return string(data)
-}
-
-func inFile(name, content string) []credential {
-	found := within(name, inSettings(content))
-	if strings.Contains(content, privateKeyHeader) {
-		found = append(found, keysIn(name, content)...)
-	}
-	// Such as Rails's master.key.
-	if bare := strings.TrimSpace(content); !strings.ContainsAny(strings.TrimRight(bare, "="), " \n=:") {
-		found = append(found, inValue(name, bare)...)
-	}
-	// A project's settings are full of its own words, which plans and summaries need.
-	return slices.DeleteFunc(found, func(c credential) bool { return c.doubtful })
-}
-
-// inSettings reads JSON, or else lines that each give a name its value, as in .env, INI, TOML and YAML files.
-func inSettings(text string) (found []credential) {
-	var parsed any
-	if json.Unmarshal([]byte(text), &parsed) == nil {
-		return inJSON("", parsed)
-	}
-	for line := range strings.Lines(text) {
-		if name, value := parseSetting(line); value != "" && !isExpression(value) {
-			found = append(found, inValue(name, value)...)
-		}
-	}
-	return found
-}
-
-func inJSON(name string, value any) (found []credential) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			found = append(found, inJSON(key, member)...)
-		}
-	case []any:
-		for _, item := range value {
-			found = append(found, inJSON(name, item)...)
-		}
-	case string:
-		if name == "access" || name == "refresh" { // as OpenCode calls them
-			name += " token"
-		}
-		if !isExpression(value) {
-			found = inValue(name, value)
-		}
-	}
-	return found
-}
-
-// parseSetting reads a line such as `export NAME="value" # why` or `name: value`. It gives no value for code.
-func parseSetting(line string) (name, value string) {
-	line = strings.TrimPrefix(strings.TrimLeft(line, "#; \t"), "export ")
-	name, value, _ = strings.Cut(line, "=")
-	if before, after, found := strings.Cut(line, ": "); found && len(before) < len(name) {
-		name, value = before, after
-	}
-	name = name[strings.LastIndexByte(name, ':')+1:] // .npmrc puts a registry first
-	name, value = strings.Trim(name, ` "'`), strings.TrimSpace(value)
-	if strings.Contains(name, " ") {
-		return "", ""
-	}
-	for _, quote := range []string{`"`, `'`} {
-		if rest, isQuoted := strings.CutPrefix(value, quote); isQuoted {
-			value, _, _ = strings.Cut(rest, quote)
-			return name, value
-		}
-	}
-	value, _, _ = strings.Cut(value, " #")
-	if strings.ContainsAny(value, "([") && strings.ContainsAny(value[len(value)-1:], ")],;") {
-		return "", ""
-	}
-	return name, strings.TrimSpace(value)
 }

@@ -33,6 +33,7 @@ func sureValues(found []credential) (values []string) {
 }
 
 func TestWhichVariablesAreCredentials(t *testing.T) {
+	const uuid = "6a174c20-f6de-a53c-" + "74d2-6018fcceff64"
 	for entry, want := range map[string]string{
 		"API_KEY=twelve-bytes":                           "twelve-bytes",
 		"PGPASSWORD=Xk9pQ2vL":                            "Xk9pQ2vL",
@@ -44,6 +45,30 @@ func TestWhichVariablesAreCredentials(t *testing.T) {
 		"X_HEADERS=Authorization: Bearer " + random(20):  random(20),
 		`X={"provider":{"apiKey":"` + random(20) + `"}}`: random(20),
 
+		"SECRET_KEY_BASE=twelve-bytes":                          "twelve-bytes",
+		"DB_PASSWORD_PROD=twelve-bytes":                         "twelve-bytes",
+		"MINIO_SECRETKEY=twelve-bytes":                          "twelve-bytes",
+		"STRIPE_KEY=" + random(20):                              random(20),
+		"TOKEN_FOR_CI=" + random(20):                            random(20),
+		"VAULT_SECRET_ID=" + uuid:                               uuid,
+		"BEARER_TOKEN=AAAAAAAAAAAAAAAAAAAAA" + random(40):       "AAAAAAAAAAAAAAAAAAAAA" + random(40),
+		"STORAGE=AccountName=x;AccountKey=" + random(22) + "==": random(22) + "==",
+		"DB=jdbc:postgresql://db/app?user=u&password=Xk9pQ2vL":  "Xk9pQ2vL",
+		"DB=Server=db;Uid=u;Pwd={Xk9pQ2vL};":                    "Xk9pQ2vL",
+		"JAVA_OPTS=-Xmx1g -Ddb.password=Xk9pQ2vL":               "Xk9pQ2vL",
+
+		"TOKEN_AUDIENCE=authenticated":                  "",
+		"TOKEN_AUDIENCE=" + uuid:                        "",
+		"TOKEN_ENCODING=cl100k_base":                    "",
+		"PASSWORD_HASHER=argon2id":                      "",
+		"DYNAMO_PARTITION_KEY=organization_id":          "",
+		"SORT_KEY=lastModifiedAt":                       "",
+		"SONAR_PROJECT_KEY=com.acme:billing-v2":         "",
+		"AWS_SECRET_ID=prod/billing/database":           "",
+		"AUTH0_DOMAIN=dev-x7k2p9q1.example.org":         "",
+		"LABEL_PASSWORD=Choose a long one":              "",
+		"SEARCH=https://host/?key=organization_id":      "",
+		"API_TOKEN=live_v2_xxxxxxxxxxxxxxxx":            "",
 		"SHORT_KEY=eleven-byte":                         "",
 		"USE_TOKEN=true":                                "",
 		"DB_PASSWORD=postgres":                          "",
@@ -74,8 +99,13 @@ func TestCredentialsInFiles(t *testing.T) {
 		"db:\n  password: '" + value + "'\n":               true,
 		"//registry.example.org/:_authToken=" + value:      true,
 		`{"x":{"type":"oauth","refresh":"` + value + `"}}`: true,
-		value + "\n": true,
+		value + "\n":                                                           true,
+		"//registry.example.org/:_auth=" + value:                               true,
+		"machine example.org login me\n  password " + value:                    true,
+		"<server><id>releases</id><password>" + value + "</password></server>": true,
+		`<add key="ClearTextPassword" value="` + value + `" />`:                true,
 
+		"<password>${env.REPOSITORY_PASSWORD}</password>": false,
 		"NAME=" + value:                         false,
 		"API_KEY=${OTHER_LONG_VARIABLE}":        false,
 		`SECRET_KEY = os.environ.get("SECRET")`: false,
@@ -85,6 +115,13 @@ func TestCredentialsInFiles(t *testing.T) {
 		if isSecret && !slices.Equal(got, []string{value}) || !isSecret && got != nil {
 			t.Errorf("%q: got %q", content, got)
 		}
+	}
+}
+
+func TestPasswordInPgpass(t *testing.T) {
+	got := sureValues(inFile(".pgpass", "db:5432:*:app:Xk9pQ2vL\n"))
+	if !slices.Equal(got, []string{"Xk9pQ2vL"}) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -89,15 +89,16 @@ func startsWord(data []byte, at int) bool {
 }
 
 // isFiller reports whether a value is plainly not random, as the keys in documentation are.
+// A real one may repeat a character too, but then much else is left.
 func isFiller(value string) bool {
-	const longestRepeat = 9
+	const longestRepeat, mostJumps = 9, 8
 	repeat := 0
 	for i := range len(value) {
 		if i > 0 && value[i] != value[i-1] {
 			repeat = 0
 		}
 		repeat++
-		if repeat > longestRepeat {
+		if repeat == longestRepeat+1 && jumps(value) <= mostJumps {
 			return true
 		}
 	}

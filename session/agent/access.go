@@ -129,7 +129,7 @@ func (a *Access) placeholder(key string) string {
 	return a.placeholders[key]
 }
 
-func hide(secret string) { text.Hide([]string{"KEY=" + secret}) }
+func hide(secret string) { text.Hide([]string{"API_KEY=" + secret}) }
 
 // admit lets the command reach hosts, or those of URLs, directly.
 func (a *Access) admit(hosts ...string) {
