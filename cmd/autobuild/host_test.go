@@ -167,7 +167,8 @@ func TestAFileThatGitIncludesWaitsAndItsNewFilterIsConfined(t *testing.T) {
 	b.Git("config", "include.path", "../.gitconfig")
 	addFilter := "git config -f .gitconfig filter.x.smudge 'sh tool.sh'; write .gitattributes '*.dat filter=x'\n" +
 		"write tool.sh '" + b.leavesMark("filter") + "; cat'"
-	b.Task("a", "git config -f .gitconfig core.sshCommand tool.sh")
+	b.Git("config", "includeIf.gitdir:/.path", "../more")
+	b.Task("a", "git config -f more core.sshCommand tool.sh")
 	b.Task("allowed", addFilter, "may_change: [.gitconfig]")
 	b.Task("b", "write b.dat", "depends_on: allowed")
 	b.Commit()
