@@ -98,10 +98,10 @@ func (m machine) advice(missing map[string]bool) []string {
 	switch {
 	case len(steps) > 0:
 		return append(lines, "to get one, type: "+m.asRoot(steps))
+	case missing[config.Bubblewrap]:
+		return append(lines, "to get one, install your system's package bubblewrap")
 	case len(lines) > 0:
 		return lines
-	case missing[config.Bubblewrap]:
-		return []string{"to get one, install your system's package bubblewrap"}
 	}
 	return []string{"to get one, let bubblewrap make namespaces, or install podman"}
 }
@@ -120,7 +120,9 @@ func (m machine) adviceOnMac() []string {
 
 func (m machine) installSteps() []string {
 	for _, command := range installers {
-		if m.has(strings.Fields(command)[0]) {
+		manager := strings.Fields(command)[0]
+		_, err := fs.Stat(m.files, "usr/bin/"+manager) // a service's PATH may lack it
+		if err == nil || m.has(manager) {
 			return []string{command}
 		}
 	}

@@ -32,6 +32,7 @@ func TestRefusalSaysHowToGetASandbox(t *testing.T) {
 		{name: "Debian", manager: "apt-get", want: "type: sudo apt-get install -y bubblewrap\n"},
 		{name: "Fedora", manager: "dnf", want: "type: sudo dnf install -y bubblewrap\n"},
 		{name: "Alpine as root", manager: "apk", root: true, want: "type: apk add bubblewrap\n"},
+		{name: "a short PATH", files: fstest.MapFS{"usr/bin/dnf": {}, ".dockerenv": {}}, want: "sudo dnf install"},
 		{name: "unknown", want: "your system's package bubblewrap"},
 		{
 			name: "Ubuntu", manager: "apt-get", files: appArmor,
