@@ -15,6 +15,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/backlogmd"
 	"autobuild/internal/git"
+	"autobuild/internal/secret"
 )
 
 // ErrTooMany means that a backlog is past backlog.MaxTasks.
@@ -148,6 +149,9 @@ func firstTask(list lister, dir string) string {
 func (s *TaskReader) link(found listing, tasks []*backlog.Task) *backlog.Backlog {
 	if s.Tool != nil {
 		s.Tool.Place(tasks, found.archived)
+	}
+	for _, task := range tasks {
+		secret.NeverMask(task.ID)
 	}
 	return backlog.New(tasks, found.skipped...)
 }

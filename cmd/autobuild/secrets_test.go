@@ -1,12 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"autobuild/internal/proc"
 	"autobuild/internal/testkit/world"
 )
 
@@ -119,6 +121,43 @@ func TestOrdinarySettingsLeaveWorkAlone(t *testing.T) {
 	w.Commit()
 	w.Run(0, "run")
 	wantText(t, w.Read("auth.py"), w.Read(".env"), "acme_billing_service")
+}
+
+func TestWhatBaseHoldsIsNotMasked(t *testing.T) {
+	w := withToken(t, "copy: [.env]")
+	w.Write(".gitignore", ".env\n")
+	w.Write(".env", "POSTGRES_PASSWORD=acme_billing\nREDIS_PASSWORD=acme_caching\nMQ_PASSWORD=acme_queueing\n")
+	w.Write(".env.example", "POSTGRES_PASSWORD=acme_billing\n")
+	w.Write("acme_caching/main.py", "")
+	w.Task("a", `p=acme; write ${p}_caching/n.py
+followups="[{\"title\":\"Test ${p}_billing, ${p}_caching and ${p}_queueing\"}]"`)
+	w.Commit()
+	w.Run(3, "run") // the follow-up changes nothing
+	wantText(t, w.Read("tasks/a-f1.md"), "Test acme_billing, acme_caching and [secret]")
+
+	w.Task("acme_queueing-ci", "true") // not committed
+	wantText(t, w.Run(0, "show", "acme_queueing-ci", "--json"), `"id": "acme_queueing-ci"`)
+}
+
+func TestCredentialsInLargeFoldersAndEncryptedFilesAreKnown(t *testing.T) {
+	if _, err := proc.LookPath("git-crypt"); err != nil {
+		t.Skip(err)
+	}
+	const inFolder, encrypted = "f0lder-Wx81kPq", "crypt3d-Hy27mBv4"
+	w := withToken(t, "copy: [local]", "max_repairs: 0")
+	w.Write(".gitignore", "local\n")
+	for i := range 300 {
+		w.Write(fmt.Sprintf("local/%d.yml", i), "a: b\n")
+	}
+	w.Write("local/secrets.yml", "password: "+inFolder+"\n")
+	w.Git("crypt", "init")
+	w.Write("deploy/.gitattributes", "*.env filter=git-crypt\n")
+	w.Write("deploy/prod.env", "DB_PASSWORD="+encrypted+"\n")
+	w.Task("a", `cat deploy/prod.env local/secrets.yml | tee debug.txt >&2`)
+	w.Commit()
+	out := w.Run(3, "run")
+	wantText(t, out, "DB_PASSWORD in prod.env", "password in secrets.yml")
+	wantNoText(t, "something", out+allShown(w, "a")+w.Git("show", "autobuild/a:debug.txt"), inFolder, encrypted)
 }
 
 func TestDummyKeyIsLetThroughOnlyByItsOwnApproval(t *testing.T) {

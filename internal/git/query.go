@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
@@ -69,4 +70,23 @@ func (r *Repo) FilesWith(ctx context.Context, commit string, wanted []string) (n
 		names = append(names, strings.TrimPrefix(name, commit+":"))
 	}
 	return names, err
+}
+
+// Holds reports whether a line of text is in one of a commit's files, or in a file's name. After an error it is not.
+func (c Checkout) Holds(ctx context.Context, commit, text string) bool {
+	if strings.ContainsAny(text, "\n\x00") {
+		return false
+	}
+	search := c.Command("grep", "--quiet", "--fixed-strings", "-f", "-", commit, "--")
+	search.Stdin = strings.NewReader(text + "\n")
+	if proc.Run(ctx, search) == nil {
+		return true
+	}
+	names, err := c.FileNames(ctx, commit)
+	return err == nil && bytes.Contains(names, []byte(text))
+}
+
+// FileNames lists all of a commit's files, with a NUL after each.
+func (c Checkout) FileNames(ctx context.Context, commit string) ([]byte, error) {
+	return proc.Output(ctx, c.Command("ls-tree", "-r", "-z", "--name-only", commit))
 }

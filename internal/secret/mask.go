@@ -20,7 +20,8 @@ func Mask(s string) string {
 }
 
 func masked(data []byte, found []Match) []byte {
-	found = slices.DeleteFunc(found, func(m Match) bool { return m.Class == Removed })
+	isShown := func(m Match) bool { return m.Class == Removed || isInName(data, m) || isHeld(m) }
+	found = slices.DeleteFunc(found, isShown)
 	return replace(data, found, func(Match) string { return mask })
 }
 

@@ -132,6 +132,7 @@ func (p *Project) openPool() (err error) {
 	p.Pool, err = worktree.NewPool(p.Store, p.Config)
 	if err == nil {
 		p.Pool.AdmitRegistriesOf(p.BaseRef())
+		p.Pool.UnmaskWhatIsIn(p.BaseRef())
 	}
 	return err
 }

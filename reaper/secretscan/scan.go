@@ -135,8 +135,15 @@ func (s *Scanner) unheld(ctx context.Context, found []Finding) ([]Finding, error
 	return slices.DeleteFunc(found, func(f Finding) bool { return s.held[f.Value] }), nil
 }
 
-// searchBase notes the secrets in those files of base that have one of the clues.
+// searchBase notes the secrets in the names of base's files, and in those files that have one of the clues.
 func (s *Scanner) searchBase(ctx context.Context, clues []string) error {
+	allNames, err := s.repo.FileNames(ctx, s.base)
+	if err != nil {
+		return err
+	}
+	for _, m := range secret.Find(allNames) {
+		s.held[m.Value] = true
+	}
 	names, err := s.repo.FilesWith(ctx, s.base, clues)
 	if err != nil {
 		return err

@@ -47,6 +47,7 @@ func carryOut(stop context.Context, repo *git.Repo, spec Spec) error {
 		return err
 	}
 	pool.AdmitRegistriesOf(spec.Backlog)
+	pool.UnmaskWhatIsIn(spec.Backlog)
 	if spec.Registries != nil {
 		pool.AdmitRegistries(*spec.Registries)
 	}
