@@ -119,7 +119,8 @@ func lastWord(name string) string {
 }
 
 func isPublic(name string) bool {
-	return slices.ContainsFunc(publicPhrases, func(public string) bool { return strings.Contains(phrase(name), public) })
+	isInName := func(part string) bool { return strings.Contains(phrase(name), part) }
+	return slices.ContainsFunc(publicPhrases, isInName)
 }
 
 func phrase(name string) string { return strings.Join(words(name), " ") }
