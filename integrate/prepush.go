@@ -36,7 +36,7 @@ func confinedPrePush(ctx context.Context, p *workspace.Project, branch, old, com
 		failure, err := slot.PrePush(ctx, push, log)
 		if failure != nil {
 			said := text.Line(text.Tail(text.Redact(failure.Output), 400))
-			return fmt.Errorf("your pre-push hook, run in the sandbox, refuses it: %s", said)
+			return fmt.Errorf("your pre-push hook refuses it: %s; %s", said, worktree.SandboxAdvice)
 		}
 		return err
 	})

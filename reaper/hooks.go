@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"autobuild/internal/git"
@@ -24,11 +25,25 @@ var hookArguments = map[string]string{
 type HookRefusal struct {
 	*worktree.Failure
 
-	Hook string
+	Hook     string
+	Confined bool // it ran in a sandbox
 }
 
 // Said is the end of the hook's output, on one line.
 func (r *HookRefusal) Said() string { return text.Line(text.Tail(r.Output, 400)) }
+
+// Advice ends a message on the refusal. It is "" if there was no sandbox.
+func (r *HookRefusal) Advice() string {
+	if !r.Confined {
+		return ""
+	}
+	return "; " + worktree.SandboxAdvice
+}
+
+// Err is the refusal of a commit that no session made.
+func (r *HookRefusal) Err() error {
+	return fmt.Errorf("your %s hook refuses it: %s%s", r.Hook, r.Said(), r.Advice())
+}
 
 // ApplyHooks runs those of the named hooks that the user has on c, staged in a check worktree as they would see it.
 // It updates c's tree and message, unless one refuses.
@@ -52,7 +67,7 @@ func ApplyHooks(
 			command := "GIT_EDITOR=: git hook run --ignore-missing " + hook + " -- " + hookArguments[hook]
 			failure, err := slot.Run(ctx, []string{command}, log)
 			if failure != nil {
-				refused = &HookRefusal{Failure: failure, Hook: hook}
+				refused = &HookRefusal{Failure: failure, Hook: hook, Confined: pool.Sandbox().On()}
 			}
 			if failure != nil || err != nil {
 				return err

@@ -1,10 +1,12 @@
 package edit
 
 import (
+	"bytes"
 	"context"
-	"fmt"
+	"reflect"
 	"strings"
 
+	"autobuild/backlog"
 	"autobuild/internal/git"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
@@ -42,6 +44,7 @@ func Commit(ctx context.Context, p *workspace.Project, message string, paths ...
 }
 
 // askHooks gives the user's hooks their say, in the sandbox, on a commit of some staged files. It returns the message.
+// They cannot run on the host, since a hook may start anything that has landed.
 func askHooks(ctx context.Context, p *workspace.Project, c git.Commit, paths []string) (string, error) {
 	hooks, err := p.Pool.Hooks(ctx, reaper.CommitHooks...)
 	if len(hooks) == 0 || err != nil {
@@ -67,7 +70,40 @@ func askHooks(ctx context.Context, p *workspace.Project, c git.Commit, paths []s
 	}
 	refused, err := reaper.ApplyHooks(ctx, p.Pool, hooks, &c, "")
 	if refused != nil {
-		return "", fmt.Errorf("your %s hook refuses it: %s", refused.Hook, refused.Said())
+		return "", refused.Err()
 	}
-	return c.Message, err
+	if err != nil {
+		return "", err
+	}
+	for _, name := range paths {
+		if err := keepFormatting(p, name, staged, c.Tree); err != nil {
+			return "", err
+		}
+	}
+	return c.Message, nil
+}
+
+// keepFormatting gives a task's file in the checkout the edits that hooks have made to it, as a formatter does.
+// A hook may run what an agent wrote, so edits that change the task's title or settings are dropped.
+func keepFormatting(p *workspace.Project, name, staged, hooked string) error {
+	before, err := p.Repo.ReadFile(staged, name)
+	if err != nil {
+		return err
+	}
+	after, err := p.Repo.ReadFile(hooked, name)
+	if before == nil || after == nil || err != nil {
+		return err
+	}
+	if bytes.Equal(before, after) || !reflect.DeepEqual(settingsOf(name, before), settingsOf(name, after)) {
+		return nil
+	}
+	return workspace.WriteFile(p.Path(name), after)
+}
+
+// settingsOf is a task without what depends on its body or its layout.
+func settingsOf(name string, data []byte) *backlog.Task {
+	t := backlog.Parse(name, data)
+	t.Hash, t.Problems = "", nil
+	t.IDLine, t.DependsOnLine = 0, 0
+	return t
 }

@@ -106,7 +106,7 @@ func TestHooksOnAnAddedTaskAreConfined(t *testing.T) {
 	b.shellScript(".git/hooks/post-commit", "cat lib.sh | sh")
 	b.Run(0, "add", "Sound")
 	b.says(b.Git("log", "-1", "--stat"), "Sound", "Change-Id: 1", "1 file changed")
-	b.says(b.Run(1, "add", "FIXME"), "your pre-commit hook refuses it")
+	b.says(b.Run(1, "add", "FIXME"), "your pre-commit hook refuses it", "ran in the sandbox", "sandbox_mounts")
 	b.expectNoMarks()
 }
 

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"autobuild/backlog"
@@ -53,7 +52,7 @@ func (q *Queue) explainRefusal(ctx context.Context, refused *reaper.HookRefusal,
 		return q.hostRefused(refused.Failure)
 	}
 	if refused.Hook != reaper.PreCommit || refused.CouldNotStart() {
-		const advice = "fix the hook, or set commit_message to suit it"
+		advice := "fix the hook, or set commit_message to suit it" + refused.Advice()
 		return reaper.Haltf("your %s hook refuses autobuild's commit: %s; %s", refused.Hook, refused.Said(), advice)
 	}
 	// If it refuses a commit that changes nothing, it is not this task that it refuses.
@@ -69,6 +68,9 @@ func (q *Queue) explainRefusal(ctx context.Context, refused *reaper.HookRefusal,
 	f := reaper.Find(store.ChecksFailed, "your pre-commit hook refuses the work")
 	f.Evidence = refused.Output
 	f.RedBase = refusedEmpty != nil
+	if f.RedBase {
+		f.Reason += refused.Advice()
+	}
 	return f
 }
 
@@ -95,7 +97,7 @@ func RehearseCommit(ctx context.Context, p *workspace.Project, base string) erro
 	}
 	refused, err := reaper.ApplyHooks(ctx, p.Pool, hooks, &c, "")
 	if refused != nil {
-		return fmt.Errorf("your %s hook refuses it: %s", refused.Hook, refused.Said())
+		return refused.Err()
 	}
 	if err != nil {
 		return err

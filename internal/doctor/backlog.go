@@ -81,6 +81,9 @@ func (e *exam) checkout(ctx context.Context) {
 		e.pass("%s is not checked out", e.p.Config.BaseBranch)
 		return
 	}
+	if e.badFilter != nil { // a status would only say so again
+		return
+	}
 	status, err := at.Status(ctx, "--untracked-files=normal")
 	if err != nil {
 		e.fail("git cannot read the checkout: %v", err)

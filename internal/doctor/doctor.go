@@ -36,6 +36,8 @@ func (o Options) includes(check string) bool {
 	return o.Only == nil || slices.Contains(o.Only, check)
 }
 
+func (o Options) triesFilters() bool { return o.includes("sandbox") && !o.DryRun && !o.StartsNothing }
+
 // allChecks are in the order in which their findings are listed.
 var allChecks = []struct {
 	name string
@@ -68,6 +70,10 @@ func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, e
 	}
 	o.NoSessions = o.NoSessions || p.Config.Fleet.On()
 	noSandbox := p.ChooseSandbox(ctx)
+	var badFilter error
+	if noSandbox == nil && o.triesFilters() && base.Base != "" { // first, since other checks run them too
+		badFilter = p.Pool.TryFilters(ctx, base.Base)
+	}
 	var exams []*exam
 	var wg sync.WaitGroup
 	for _, check := range allChecks {
@@ -75,6 +81,7 @@ func Examine(ctx context.Context, p *workspace.Project, o Options) ([]Finding, e
 			continue
 		}
 		e := &exam{Options: o, p: p, base: base, root: os.Geteuid() == 0, name: check.name, noSandbox: noSandbox}
+		e.badFilter = badFilter
 		exams = append(exams, e)
 		wg.Go(func() { check.run(e, ctx) })
 	}

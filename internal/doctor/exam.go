@@ -16,6 +16,8 @@ type exam struct {
 	findings []Finding
 	// noSandbox says why `sandbox: auto` found none.
 	noSandbox error
+	// badFilter says why one of the user's git filters cannot work in the sandbox.
+	badFilter error
 }
 
 // add adds a finding, and returns it so that the caller can suggest a fix.

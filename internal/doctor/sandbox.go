@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -41,6 +42,9 @@ func (e *exam) sandbox(ctx context.Context) {
 	case err != nil:
 		e.fail("git does not run in the sandbox: %s", text.Line(err.Error())).
 			suggest("install git there")
+	case e.badFilter != nil:
+		said := e.badFilter.Error()
+		e.fail("%s", cmp.Or(worktree.FilterFailure(said), text.Line(said)))
 	default:
 		e.pass("%s confines sessions, setup, checks and commit hooks", e.p.Config.Sandbox)
 	}

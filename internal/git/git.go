@@ -3,6 +3,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,7 @@ type Checkout struct {
 	extra  []string // settings, as options
 
 	overrider *atomic.Pointer[Overrider] // shared by all of a repository's Checkouts
+	explain   func(stderr string) string // see Overrides
 }
 
 // With adds environment variables.
@@ -109,6 +111,9 @@ func (c Checkout) Feed(ctx context.Context, stdin io.Reader, args ...string) (st
 	out, err := proc.Output(ctx, cmd)
 	if e, ok := errors.AsType[*proc.Error](err); ok {
 		e.Name = "git " + verb(args)
+		if c.explain != nil {
+			e.Stderr = cmp.Or(c.explain(e.Stderr), e.Stderr)
+		}
 	}
 	return strings.TrimSuffix(string(out), "\n"), explainUsage(ctx, err)
 }

@@ -12,6 +12,8 @@ type Setting struct{ Key, Value string }
 type Overrides struct {
 	Settings []Setting
 	Env      []string
+	// Explain, if set, picks the cause out of what a command said as it failed, or returns "".
+	Explain func(stderr string) string
 }
 
 // Overrider gives the Overrides for a command that runs in the work tree dir.
@@ -27,6 +29,7 @@ func (c Checkout) overridden(ctx context.Context) (Checkout, error) {
 	}
 	overrides, err := (*c.overrider.Load())(ctx, c.Dir)
 	c = c.With(overrides.Env...)
+	c.explain = overrides.Explain
 	var options []string
 	for i, s := range overrides.Settings {
 		variable := fmt.Sprint("GIT_OVERRIDE_", i)

@@ -25,6 +25,8 @@ type attempt struct {
 	record *store.Record
 	slot   *worktree.Slot // nil if there is nothing in it to save
 	trust  worktree.Trust
+	// badFilter says why the files could not be saved, if the cause is one of the user's git filters.
+	badFilter string
 
 	// A recovered attempt has none of these.
 	spec     Spec

@@ -136,6 +136,9 @@ func (a *attempt) afterSaving(res *result, end session.Ending, saved worktree.Sa
 	}
 	rebasing := a.slot.Rebasing()
 	switch {
+	case a.badFilter != "": // every other session would meet the same
+		end.Cut = store.CannotStart
+		end.Problem = a.badFilter + "; the last session's files are in " + a.slot.Aside()
 	case git.Exists(a.slot.Aside()):
 		end.Cut = store.Unsaved
 		end.Problem = "git would not take all of the session's files; they are in " + a.slot.Aside()
@@ -259,6 +262,7 @@ func (a *attempt) save(ctx context.Context) (worktree.Saved, error) {
 		if full != nil || !gitRefused {
 			return saved, errors.Join(full, err)
 		}
+		a.badFilter = worktree.FilterFailure(err.Error())
 		saved = worktree.Saved{Work: saved.Head}
 		err = a.slot.SetAside()
 	}

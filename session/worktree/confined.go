@@ -81,10 +81,18 @@ func ServeConfined(ctx context.Context, args []string, streams proc.Cmd) error {
 		dir = slot.Git.Dir
 	}
 	streams.Dir = dir
-	if err := slot.runConfined(ctx, job.Commands[key], values, streams); err != nil {
-		return fmt.Errorf("your %s failed in the sandbox, where sandbox_mounts can show it what it needs: %w", key, err)
+	isFilter := strings.HasPrefix(key, "filter.")
+	if isFilter {
+		streams.Stderr = nil // so that the error holds it
 	}
-	return nil
+	err = slot.runConfined(ctx, job.Commands[key], values, streams)
+	switch {
+	case err == nil:
+		return nil
+	case isFilter:
+		return filterError(key, err)
+	}
+	return fmt.Errorf("your %s fails (%w); %s", key, err, SandboxAdvice)
 }
 
 // currentSlot is the slot in which this process runs, if it does, and the working directory. Another process holds it.

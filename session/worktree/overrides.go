@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/google/shlex"
 
 	"autobuild/internal/git"
 	"autobuild/internal/text"
@@ -17,9 +14,6 @@ import (
 // Our own git runs on the host, among files that an agent wrote, and starts the commands in the user's git settings.
 // With a sandbox, those that work on files are confined. Those that need the user's keys run in the user's checkout,
 // where their scripts are protected paths.
-
-// trustedPrograms load no code from the folder that they run in. Some of them need the host's keys or network.
-var trustedPrograms = []string{"git-lfs", "git-crypt", "git-annex", "cat", "tr", "true", "false"}
 
 // overrides is a git.Overrider.
 func (p *Pool) overrides(ctx context.Context, dir string) (git.Overrides, error) {
@@ -63,6 +57,8 @@ func (p *Pool) confining(settings []git.Setting) (o git.Overrides, err error) {
 	if err != nil {
 		return o, err
 	}
+	o.Settings = append(o.Settings, requiring(p.confinedFilters(settings), settings)...)
+	o.Explain = FilterFailure
 	data, err := json.Marshal(job)
 	o.Env = []string{confinedVariable + "=" + string(data)}
 	return o, err
@@ -77,25 +73,6 @@ func placeholders(key string) []string {
 		return nil
 	}
 	return []string{"f"}
-}
-
-// isTrusted reports whether a command does nothing, or only starts one of trustedPrograms from outside the checkout.
-func isTrusted(command, root string) bool {
-	words, err := shlex.Split(command)
-	if err != nil || strings.ContainsAny(command, ";&|$`()<>\n") {
-		return false
-	}
-	if len(words) == 0 {
-		return true
-	}
-	program := words[0]
-	if program == "git" && len(words) > 1 {
-		program += "-" + words[1]
-	}
-	if filepath.IsAbs(program) && !strings.HasPrefix(program, root+"/") {
-		program = filepath.Base(program)
-	}
-	return slices.Contains(trustedPrograms, program)
 }
 
 // settingsFromCheckout make the loginCommands of a worktree's git mean what they mean in the user's checkout.

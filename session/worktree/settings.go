@@ -17,14 +17,14 @@ import (
 
 // What makes git in a worktree behave as the user's does: config, ignore rules, hooks and filters.
 
-const excludeFile = "info/exclude"
+const (
+	excludeFile    = "info/exclude"
+	attributesFile = "info/attributes"
+	// globalAttributesFile is a copy of the user's, which a sandbox does not show.
+	globalAttributesFile = "info/global-attributes"
+)
 
 var (
-	// confinedSettings are the prefixes of the settings that a sandbox gets. None holds an address or a login.
-	confinedSettings = []string{
-		"user.name", "user.email", "author.", "committer.", "filter.", "i18n.",
-		"core.autocrlf", "core.eol", "core.filemode", "core.ignorecase", "core.symlinks", "core.precomposeunicode",
-	}
 	// withheldSettings are the prefixes of the repository's settings that hold a login, or describe the user's
 	// own checkout. With no sandbox a worktree gets all the others, and reads the global ones for itself.
 	withheldSettings = []string{
@@ -38,6 +38,7 @@ type gitSettings struct {
 	confined, local string   // each as the text of a config file
 	hooks           string   // the folder; a relative one is in each work tree
 	ignores         string   // the global ignore file
+	attributes      string   // the global attributes file
 	filters         []string // their names
 	all             []git.Setting
 
@@ -62,7 +63,11 @@ func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
 	}
 	home, _ := os.UserHomeDir() // with none, there are no files of the user's to find
 	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	settings := &gitSettings{hooks: repo.Path("hooks"), ignores: filepath.Join(configHome, "git", "ignore")}
+	settings := &gitSettings{
+		hooks:      repo.Path("hooks"),
+		ignores:    filepath.Join(configHome, "git", "ignore"),
+		attributes: filepath.Join(configHome, "git", "attributes"),
+	}
 	for fields := strings.Split(list, "\x00"); len(fields) >= 3; fields = fields[3:] {
 		scope, origin, entry := fields[0], fields[1], fields[2]
 		settings.add(scope, entry, home)
@@ -88,11 +93,13 @@ func (g *gitSettings) add(scope, entry, home string) {
 		g.hooks = path
 	case key == "core.excludesfile" && filepath.IsAbs(path):
 		g.ignores = path
+	case key == "core.attributesfile" && filepath.IsAbs(path):
+		g.attributes = path
 	case strings.HasPrefix(key, "filter.") && strings.HasSuffix(key, ".clean"):
 		g.filters = append(g.filters, strings.TrimSuffix(strings.TrimPrefix(key, "filter."), ".clean"))
 	}
 	startsKey := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
-	if slices.ContainsFunc(confinedSettings, startsKey) {
+	if suitsSandbox(scope, git.Setting{Key: key, Value: value}) {
 		g.confined += configEntry(key, value)
 	}
 	ofRepository := scope == "local" || scope == "worktree"
@@ -126,10 +133,13 @@ func (s *Slot) userFiles(ctx context.Context) (map[string]string, error) {
 		excludeFile: rules,
 		"config":    cmp.Or(s.inventory.GitConfig, s.privateConfig(settings)),
 	}
-	for _, name := range []string{"shallow", "info/attributes"} {
+	for _, name := range []string{"shallow", attributesFile} {
 		if content := readText(s.repo().Path(name)); content != "" {
 			files[name] = content
 		}
+	}
+	if content := readText(settings.attributes); content != "" && s.sandboxed() {
+		files[globalAttributesFile] = content
 	}
 	for _, dir := range s.filterFolders(settings) {
 		eachFile(dir, func(name string, _ fs.DirEntry) {
@@ -151,10 +161,15 @@ func (s *Slot) privateConfig(settings *gitSettings) string {
 	if !filepath.IsAbs(settings.hooks) {
 		config += configEntry("core.hookspath", settings.hooks)
 	}
-	if s.sandboxed() {
-		return config + settings.confined
+	if !s.sandboxed() {
+		return config + settings.local
 	}
-	return config + settings.local
+	config += settings.confined + configEntry("core.attributesfile", ".git/"+globalAttributesFile)
+	allFilters := filtersWhere(settings.all, func(string) bool { return true })
+	for _, added := range requiring(allFilters, settings.all) {
+		config += configEntry(added.Key, added.Value)
+	}
+	return config
 }
 
 // addHooks copies the user's hooks, so that nothing done to them in the worktree lasts.

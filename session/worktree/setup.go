@@ -27,7 +27,11 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := s.setupKey(files, commands)
+	settings, err := s.pool.gitSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key := s.setupKey(files, commands, s.privateConfig(settings))
 	if s.inventory.Key == key && !s.setupInputsChanged() {
 		return nil, nil
 	}
@@ -51,8 +55,8 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	return failure, errors.Join(s.takeInventory(ctx, key), s.hideInventory(ctx))
 }
 
-// setupKey changes whenever a copied file or a setup command does.
-func (s *Slot) setupKey(files []copied, commands []string) string {
+// setupKey changes whenever a copied file or a setup command does, or the git settings that setup adds to.
+func (s *Slot) setupKey(files []copied, commands []string, gitConfig string) string {
 	var inputs []byte
 	for _, c := range files {
 		file := filepath.Join(s.repo().Dir, c.name)
@@ -60,7 +64,7 @@ func (s *Slot) setupKey(files []copied, commands []string) string {
 		data, _ := os.ReadFile(file)   // copying reports a file that cannot be read
 		inputs = fmt.Appendf(inputs, "%s %s %x\n", c.name, target, sha256.Sum256(data))
 	}
-	inputs = fmt.Appendf(inputs, "%q", commands)
+	inputs = fmt.Appendf(inputs, "%q %q", commands, gitConfig)
 	return fmt.Sprintf("%x", sha256.Sum256(inputs))
 }
 
