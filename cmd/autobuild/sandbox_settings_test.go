@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"autobuild/internal/testkit/modelapi"
 	"autobuild/internal/testkit/tools"
 )
 
@@ -99,5 +101,58 @@ func TestSessionGetsOnlyTheSettingsThatItNeeds(t *testing.T) {
 			t.Errorf("%s can read the secret of an MCP server", agent)
 		}
 		b.Write("seen", "")
+	}
+}
+
+func TestClaudesOtherLoginsStayOutside(t *testing.T) {
+	search := searchFor(madeUpKey)
+	b, api, account := withMakers(t, modelapi.Steps(search, modelapi.Step{Text: "Done."}), "claude")
+	expect := func(url, login string) {
+		t.Helper()
+		before := len(api.Requests())
+		b.Run(0, "exec", "Search")
+		requests := api.Requests()[before:]
+		if requests[0].URL != url+"/v1/messages" {
+			t.Errorf("with %s it called %s", login, requests[0].URL)
+		}
+		expectKeyOutside(t, requests, madeUpKey)
+		b.says(b.Run(0, "agents"), login, "held outside the sandbox")
+	}
+	b.Write("../home/.claude.json", `{"primaryApiKey": "`+madeUpKey+`"}`)
+	expect("api.anthropic.com", "your Console login in")
+
+	// From here on there is a subscription too, which the settings win over.
+	b.Write("../home/.claude.json", "{}")
+	b.Must(account.LogIn("claude", b.Root+"/home", time.Hour))
+	const settings = "../home/.claude/settings.json"
+	gateway := strings.TrimPrefix(api.URL, "http://") + "/gateway"
+	b.Write(settings, `{"env": {"ANTHROPIC_BASE_URL": "http://`+gateway+`", "ANTHROPIC_AUTH_TOKEN": "`+madeUpKey+`",
+		"API_TIMEOUT_MS": 3000000, "OTHER": "`+madeUpKey+`"}}`)
+	expect(gateway, "ANTHROPIC_AUTH_TOKEN in "+b.Root)
+
+	b.Write("../home/key", madeUpKey)
+	b.Write(settings, `{"apiKeyHelper": "{ ls -A; echo ran; } >>~/helper.log; cat ~/key"}`)
+	expect("api.anthropic.com", "apiKeyHelper in")
+	if log := b.Read("../home/helper.log"); log != "ran\n" {
+		t.Errorf("the helper did not run once, in an empty folder: %q", log)
+	}
+}
+
+func TestKeyHelperThatGivesNoKeyStopsTheSession(t *testing.T) {
+	b := newBox(t, "bubblewrap")
+	b.Script("claude", "#!/bin/sh\n")
+	b.Write("helper.sh", ": >"+b.Root+"/ran-on-the-host; echo key")
+	b.Write(".claude/settings.json", `{"apiKeyHelper": "sh `+b.Repo+`/helper.sh"}`)
+	for helper, reason := range map[string]string{
+		"exit 3":                      "exited with 3",
+		"echo two words":              "the key, and nothing else",
+		"sh " + b.Repo + "/helper.sh": "a file that a session can write",
+		"sh ~/../repo/helper.sh":      "a file that a session can write",
+	} {
+		b.Write("../home/.claude/settings.json", `{"apiKeyHelper": "`+helper+`"}`)
+		b.says(b.Run(2, "exec", "hello"), "apiKeyHelper in", reason)
+	}
+	if b.Marked("ran-on-the-host") {
+		t.Error("the checkout's script ran outside the sandbox")
 	}
 }

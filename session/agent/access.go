@@ -32,6 +32,12 @@ type Outside struct {
 	Kept  bool
 	// Token gives that login's access token, renewed if need be.
 	Token func(context.Context) (string, error)
+	// Takes reports whether a KEY=VALUE of the agent's settings is for the command.
+	Takes func(entry string) bool
+	// Keychain reads an item of the macOS Keychain, which is nil if there is none.
+	Keychain func(item string) []byte
+	// AskHelper gives the key that a helper prints.
+	AskHelper func(context.Context, KeyHelper) (string, error)
 	// ProxyURL is the proxy's address inside. With none, the keys have to go in.
 	ProxyURL string
 }
@@ -45,15 +51,22 @@ type Access struct {
 	APIs  []*proxy.API
 	// Hosts must be admitted too. Unwanted ones are asked for, and are not needed.
 	Hosts, Unwanted []string
-	// Inside names the agent's keys that the command can read all the same, and Secrets its other secret variables.
-	Inside, Secrets []string
-	// UsesLogin says that the stored login serves, and UsesToken that its access token does.
-	UsesLogin, UsesToken bool
+	// Readable describes each secret that the command can read. LoginInside says that one of them is the agent's.
+	Readable    []string
+	LoginInside bool
+	// UsesLogin says that the stored login serves. OtherLogin describes one that is neither that nor a variable.
+	UsesLogin  bool
+	OtherLogin string
+	// SetIn has the file of settings that a variable is from, by the variable's name.
+	SetIn map[string]string
+	// CurrentKey is set if the key has to be renewed or asked for, which may fail.
+	CurrentKey func(context.Context) (string, error)
 
 	from         Outside
 	provider     *provider
 	placeholders map[string]string // by the keys that they stand for
-	rewritten    map[string]bool   // the variables that have been seen to
+	own          map[string]bool   // the variables that the agent's profile has set, or left inside
+	left         map[string]bool   // those of them that keep their value
 	err          error
 }
 
@@ -63,10 +76,12 @@ func PlanAccess(from Outside) (*Access, error) {
 		Env:          slices.Clone(from.Env),
 		Argv:         slices.Clone(from.Argv),
 		Files:        map[string][]byte{},
+		SetIn:        map[string]string{},
 		from:         from,
 		provider:     providerNamed(from.Provider),
 		placeholders: map[string]string{},
-		rewritten:    map[string]bool{},
+		own:          map[string]bool{},
+		left:         map[string]bool{},
 	}
 	profile := ProfileOf(from.Agent)
 	if profile.access != nil {
@@ -101,7 +116,7 @@ func (a *Access) get(names string) string {
 
 func (a *Access) set(name, value string) {
 	a.unset(name)
-	a.rewritten[name] = true
+	a.own[name] = true
 	a.Env = append(a.Env, name+"="+value)
 }
 
@@ -136,10 +151,22 @@ func (a *Access) admit(hosts ...string) {
 	a.Hosts = append(a.Hosts, slices.DeleteFunc(hosts, func(host string) bool { return host == "" })...)
 }
 
-// leaveInside says that the command can read a secret, which is a variable or is described in words.
-func (a *Access) leaveInside(secret string) {
-	if !slices.Contains(a.Inside, secret) {
-		a.Inside = append(a.Inside, secret)
+// leaveInside says that the command can read a part of the agent's login.
+func (a *Access) leaveInside(description string) {
+	a.LoginInside = true
+	a.noteReadable(description)
+}
+
+// leaveVariable is leaveInside for a variable, which then keeps its value.
+func (a *Access) leaveVariable(name string) {
+	a.own[name] = true
+	a.left[name] = true
+	a.leaveInside(name)
+}
+
+func (a *Access) noteReadable(description string) {
+	if !slices.Contains(a.Readable, description) {
+		a.Readable = append(a.Readable, description)
 	}
 }
 
@@ -149,7 +176,7 @@ func (a *Access) holdSpare() {
 	spare := strings.Fields(KeyVars(a.from.Agent, a.from.Provider))
 	for _, name := range append(spare, a.usualKeyVars()...) {
 		key := a.get(name)
-		if key == "" || a.rewritten[name] || slices.Contains(a.Inside, name) {
+		if key == "" || a.own[name] {
 			continue
 		}
 		i := slices.IndexFunc(clientServices, func(s service) bool { return s.takes(name) })
@@ -172,6 +199,8 @@ func (a *Access) usualKeyVars() (names []string) {
 			Agent:    agent,
 			Provider: provider,
 			Read:     a.from.Read,
+			Takes:    func(string) bool { return false },
+			Keychain: func(string) []byte { return nil },
 			Login:    func() []byte { return nil },
 			ProxyURL: "http://proxy",
 		})
@@ -186,7 +215,7 @@ func (a *Access) replaceCopies() {
 		for i, entry := range a.Env {
 			name, value, _ := strings.Cut(entry, "=")
 			isCopy := len(key) >= shortestSecret || value == key && text.IsSecretName(name)
-			if isCopy && !slices.Contains(a.Inside, name) {
+			if isCopy && !a.left[name] {
 				a.Env[i] = name + "=" + strings.ReplaceAll(value, key, placeholder)
 			}
 		}
@@ -206,13 +235,13 @@ func (a *Access) noteSecretsLeft() {
 		if !text.IsSecretName(name) || value == "" || proxy.HasPlaceholder(value) {
 			continue
 		}
-		if a.from.Agent == Shell || a.rewritten[name] {
+		if a.from.Agent == Shell || a.own[name] {
 			a.leaveInside(name)
-		} else if !slices.Contains(a.Inside, name) {
-			a.Secrets = append(a.Secrets, name)
+		} else {
+			a.noteReadable(name)
 		}
 	}
-	if a.from.ProxyURL == "" && a.UsesLogin && !a.UsesToken {
+	if a.from.ProxyURL == "" && a.UsesLogin && a.CurrentKey == nil {
 		a.leaveInside("the login's key")
 	}
 }

@@ -19,7 +19,7 @@ type accessCase struct {
 	usual                 string
 	env                   []string
 	file, content         string // under HOME
-	login                 string
+	login, keychain       string
 	// The proxy must add the key for the API at this URL alone. With none, the key goes in or is not used.
 	api    string
 	host   string
@@ -31,6 +31,15 @@ var accessCases = []accessCase{
 	{
 		name: "header", agent: "claude", api: "https://gate.test/a",
 		env: []string{"ANTHROPIC_CUSTOM_HEADERS=A: b\nMy-Auth: Bearer %s", "ANTHROPIC_BASE_URL=https://gate.test/a"},
+	},
+	{name: "Console login in the Keychain", agent: "claude", keychain: "Claude Code", api: anthropicService.URL},
+	{
+		name: "token before Console", agent: "claude", file: ".claude.json", content: `{"primaryApiKey": "other"}`,
+		env: []string{"CLAUDE_CODE_OAUTH_TOKEN=%s"}, api: anthropicService.URL,
+	},
+	{
+		name: "settings are not the provider's", agent: "claude", provider: "openrouter", keychain: "Claude Code",
+		file: ".claude/settings.json", content: `{"env": {"ANTHROPIC_AUTH_TOKEN": "%s"}}`,
 	},
 	{name: "key is not the provider's", agent: "claude", provider: "openrouter", env: []string{"ANTHROPIC_API_KEY=%s"}},
 	{
@@ -128,7 +137,7 @@ func (c accessCase) outside(t *testing.T) Outside {
 	t.Helper()
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	const moves = "CODEX_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME XDG_CACHE_HOME ANTHROPIC_BASE_URL"
+	const moves = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME XDG_CONFIG_HOME XDG_CACHE_HOME ANTHROPIC_BASE_URL"
 	for name := range strings.FieldsSeq(moves) {
 		t.Setenv(name, "")
 	}
@@ -144,6 +153,13 @@ func (c accessCase) outside(t *testing.T) Outside {
 	from.Read = func(path string) []byte {
 		data, _ := os.ReadFile(path)
 		return data
+	}
+	from.Takes = func(string) bool { return true }
+	from.Keychain = func(item string) []byte {
+		if item == c.keychain {
+			return []byte(userKey + "\n")
+		}
+		return nil
 	}
 	from.Usual = map[string]string{c.usual: ""}
 	from.Login = func() []byte { return []byte(withKey(c.login)) }
@@ -162,8 +178,8 @@ func TestWhereTheKeyGoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if hasKey(a) != c.inside || c.inside && len(a.Inside) == 0 {
-				t.Errorf("inside are %q: %q %s", a.Inside, a.Env, a.Files)
+			if hasKey(a) != c.inside || c.inside && !a.LoginInside {
+				t.Errorf("inside are %q: %q %s", a.Readable, a.Env, a.Files)
 			}
 			var apis []string
 			for _, api := range a.APIs {
@@ -187,8 +203,8 @@ func TestWithNoProxyTheKeyGoesIn(t *testing.T) {
 	from := accessCases[0].outside(t)
 	from.ProxyURL = ""
 	a, err := PlanAccess(from)
-	if err != nil || !hasKey(a) || len(a.Inside) != 1 || a.get("ANTHROPIC_BASE_URL") != anthropicService.URL {
-		t.Errorf("%v: inside are %q: %q", err, a.Inside, a.Env)
+	if err != nil || !hasKey(a) || len(a.Readable) != 1 || a.get("ANTHROPIC_BASE_URL") != anthropicService.URL {
+		t.Errorf("%v: inside are %q: %q", err, a.Readable, a.Env)
 	}
 }
 

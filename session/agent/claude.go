@@ -27,7 +27,7 @@ func claude() *Agent {
 			KeyVars:   anthropicService.KeyVars + " " + claudeHeaders,
 			URLVars:   anthropicService.URLVars,
 			SettingVars: "ANTHROPIC_* CLAUDE_CODE_DISABLE_* CLAUDE_CODE_USE_* CLAUDE_CODE_MAX_* " +
-				"DISABLE_* API_TIMEOUT_MS BASH_*_MS",
+				"DISABLE_* API_TIMEOUT_MS BASH_*_MS AWS_REGION AWS_DEFAULT_REGION CLOUD_ML_REGION",
 			Keychain:   "Claude Code-credentials",
 			StatusArgs: "auth status",
 			LoginArgs:  "auth login",

@@ -19,33 +19,53 @@ func claudeToken(login table) Token {
 }
 
 func claudeAccess(a *Access) {
+	own := readClaudeSettings(a)
+	own.setVariables(a)
 	a.setDefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-	// It would ask Anthropic whether a page may be fetched, which the proxy decides here.
-	a.Files[".claude/settings.json"] = table{"skipWebFetchPreflight": true}.json()
 	a.Unwanted = append(a.Unwanted, "api.anthropic.com")
+	settings := own.only("model")
+	// It would ask Anthropic whether a page may be fetched, which the proxy decides here.
+	settings["skipWebFetchPreflight"] = true
 	if a.provider != nil {
 		a.unset("ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN") // also those of sandbox_env must not reach the provider
-	} else if claudeInCloud(a) {
-		return
 	}
-	hasKey := a.get(anthropicService.KeyVars) != ""
+	if a.provider != nil || !claudeInCloud(a) {
+		claudeHoldLogin(a, own, settings)
+	}
+	a.Files[".claude/settings.json"] = settings.json()
+}
+
+// claudeHoldLogin holds the keys in variables, and else the login that Claude Code would choose.
+func claudeHoldLogin(a *Access, own claudeSettings, settings table) {
 	r := a.serve(anthropicService).only("/v1")
 	headers := a.get(claudeHeaders)
 	if headers != "" {
 		a.set(claudeHeaders, r.holdHeaderLines(headers))
 	}
-	if hasKey {
+	if a.provider != nil || a.get("ANTHROPIC_AUTH_TOKEN ANTHROPIC_API_KEY") != "" {
+		return
+	}
+	if own.text("apiKeyHelper") != "" && !a.from.Kept {
+		settings["apiKeyHelper"] = own.holdHelper(r)
+		return
+	}
+	if a.get("CLAUDE_CODE_OAUTH_TOKEN") != "" {
 		return
 	}
 	login := a.storedLogin()
-	if claudeToken(login).Value == "" {
+	if claudeToken(login).Value != "" {
+		a.set("CLAUDE_CODE_OAUTH_TOKEN", a.holdToken(r))
+		// The plan decides which model is the default.
+		plan := login.find("claudeAiOauth")
+		a.set("CLAUDE_CODE_SUBSCRIPTION_TYPE", plan.text("subscriptionType"))
+		a.set("CLAUDE_CODE_RATE_LIMIT_TIER", plan.text("rateLimitTier"))
 		return
 	}
-	a.set("CLAUDE_CODE_OAUTH_TOKEN", a.holdToken(r))
-	// The plan decides which model is the default.
-	plan := login.find("claudeAiOauth")
-	a.set("CLAUDE_CODE_SUBSCRIPTION_TYPE", plan.text("subscriptionType"))
-	a.set("CLAUDE_CODE_RATE_LIMIT_TIER", plan.text("rateLimitTier"))
+	key, where := claudeConsoleKey(a)
+	if key != "" && !a.from.Kept {
+		a.set("ANTHROPIC_API_KEY", r.hold(key))
+		a.OtherLogin = "your Console login in " + where
+	}
 }
 
 // holdHeaderLines is holdHeader for lines of "Name: value".
@@ -83,7 +103,7 @@ func claudeInCloud(a *Access) bool {
 	a.unset("ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_BASE_URL")
 	for _, name := range []string{"ANTHROPIC_AUTH_TOKEN", claudeHeaders} { // for a gateway before the cloud
 		if a.get(name) != "" {
-			a.leaveInside(name)
+			a.leaveVariable(name)
 		}
 	}
 	a.leaveInside("the cloud's login")

@@ -42,7 +42,7 @@ func openhandsAccess(a *Access) {
 	if s.URL != "" || a.get(s.URLVars) != "" {
 		a.serve(s)
 	} else if a.get(s.KeyVars) != "" {
-		a.leaveInside(s.KeyVars)
+		a.leaveVariable(s.KeyVars)
 	}
 }
 

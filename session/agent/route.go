@@ -86,14 +86,19 @@ func (r route) holdVariables(names string) {
 // holdToken is hold for the stored login's access token, which is good for each of the routes.
 func (a *Access) holdToken(routes ...route) string {
 	a.UsesLogin = true
-	a.UsesToken = true
+	return a.holdChanging("the login's access token", a.from.Token, routes...)
+}
+
+// holdChanging is hold for a key that has to be asked for at each request.
+func (a *Access) holdChanging(name string, ask func(context.Context) (string, error), routes ...route) string {
+	a.CurrentKey = ask
 	if a.from.ProxyURL == "" {
-		token, err := a.from.Token(context.Background())
+		value, err := ask(context.Background())
 		a.fail(err)
-		a.leaveInside("the login's access token")
-		return token
+		a.leaveInside(name)
+		return value
 	}
-	key := proxy.Key{Placeholder: proxy.NewPlaceholder(), Value: a.from.Token}
+	key := proxy.Key{Placeholder: proxy.NewPlaceholder(), Value: ask}
 	for _, r := range routes {
 		r.api.Keys = append(r.api.Keys, key)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"autobuild/internal/proc"
@@ -21,15 +20,18 @@ func (c *Command) holdKeys(passed []string) (err error) {
 		return nil
 	}
 	from := agent.Outside{
-		Env:      c.env,
-		Argv:     c.Argv,
-		Agent:    c.spec.Agent,
-		Provider: c.spec.Provider,
-		Root:     c.box.Root,
-		Read:     c.readTrusted,
-		Login:    c.login.read,
-		Kept:     c.login.kept,
-		Token:    c.login.token,
+		Env:       c.env,
+		Argv:      c.Argv,
+		Agent:     c.spec.Agent,
+		Provider:  c.spec.Provider,
+		Root:      c.box.Root,
+		Read:      c.readTrusted,
+		Login:     c.login.read,
+		Kept:      c.login.kept,
+		Token:     c.login.token,
+		Takes:     func(entry string) bool { return c.takesSetting(entry, passed) },
+		Keychain:  readKeychain,
+		AskHelper: c.askHelper,
 	}
 	if len(passed) > 0 {
 		from.Usual = map[string]string{c.box.Config.VerifierAgent: ""}
@@ -42,6 +44,14 @@ func (c *Command) holdKeys(passed []string) (err error) {
 	c.env = c.access.Env
 	c.Argv = c.access.Argv
 	return err
+}
+
+// takesSetting reports whether a variable in the agent's settings is one of the agent's own that it could inherit.
+// What sandbox_env sets wins over it.
+func (c *Command) takesSetting(entry string, passed []string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	isOwn := matches(c.login.KeyVars+" "+c.login.URLVars+" "+c.login.SettingVars, name)
+	return isOwn && c.mayInherit(entry) && proc.Getenv(passed, name) == ""
 }
 
 // addAccess adds the agent's APIs and its other hosts to the proxy's rules.
@@ -103,12 +113,12 @@ func (s Sandbox) LoginInUse(spec Spec) string {
 	return c.describeLogin()
 }
 
-// checkLogin is LoginInUse that also fails if the login has expired and cannot be renewed.
+// checkLogin is LoginInUse that also fails if the login cannot be renewed, or its helper gives no key.
 func (s Sandbox) checkLogin(ctx context.Context, spec Spec, program []string) (string, error) {
 	spec.Program = program
 	c, err := s.planLogin(spec)
-	if err == nil && c.access.UsesToken {
-		_, err = c.login.token(ctx)
+	if err == nil && c.access.CurrentKey != nil {
+		_, err = c.access.CurrentKey(ctx)
 	}
 	if err != nil {
 		return "", err
@@ -131,36 +141,47 @@ func (s Sandbox) planLogin(spec Spec) (*Command, error) {
 	c.mounts, _ = s.extraMounts() // what is wrong with them is for Wrap to report
 	file := c.login.HostFile(c.login.File)
 	if c.login.HasLogin() && c.Shows(file) {
-		c.access.Inside = append(c.access.Inside, file)
+		c.access.LoginInside = true
+		c.access.Readable = append(c.access.Readable, file)
 	}
 	return c, nil
 }
 
 func (c *Command) describeLogin() string {
-	var logins []string
+	var parts []string
+	logins := strings.Join(c.loginNames(), " and ")
+	switch {
+	case logins == "" && !c.access.LoginInside:
+		return ""
+	case !c.access.LoginInside:
+		parts = append(parts, logins+", held outside the sandbox")
+	case logins != "":
+		parts = append(parts, logins)
+	}
+	if len(c.access.Readable) > 0 {
+		parts = append(parts, "inside the sandbox, the agent can read "+strings.Join(c.access.Readable, ", "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// loginNames says where each of the agent's logins and keys is from.
+func (c *Command) loginNames() (names []string) {
 	if c.access.UsesLogin {
-		logins = append(logins, c.login.name())
+		names = append(names, c.login.name())
+	}
+	if c.access.OtherLogin != "" {
+		names = append(names, c.access.OtherLogin)
 	}
 	passed, _ := c.box.passedEnv() // planLogin has read it already
 	for _, name := range c.access.Held() {
-		if proc.Getenv(passed, name) != "" {
-			logins = append(logins, name+" in sandbox_env")
-		} else if os.Getenv(name) != "" {
-			logins = append(logins, name+" in the environment")
+		switch {
+		case c.access.SetIn[name] != "":
+			names = append(names, name+" in "+c.access.SetIn[name])
+		case proc.Getenv(passed, name) != "":
+			names = append(names, name+" in sandbox_env")
+		case os.Getenv(name) != "":
+			names = append(names, name+" in the environment")
 		}
 	}
-	held := strings.Join(logins, " and ")
-	readable := slices.Concat(c.access.Inside, c.access.Secrets)
-	inside := "inside the sandbox, the agent can read " + strings.Join(readable, ", ")
-	switch {
-	case len(logins) == 0 && len(c.access.Inside) == 0:
-		return ""
-	case len(logins) == 0:
-		return inside
-	case len(c.access.Inside) > 0: // which may be a part of that login
-		return held + "; " + inside
-	case len(c.access.Secrets) > 0:
-		return held + ", held outside the sandbox; " + inside
-	}
-	return held + ", held outside the sandbox"
+	return names
 }

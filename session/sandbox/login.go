@@ -77,7 +77,9 @@ func hasFile(dir, name string) bool {
 
 // find reads the login as it is now, and says where that is. The data is nil if there is none.
 func (l *login) find() (data []byte, where string) {
-	data = l.readKeychain()
+	if !l.kept {
+		data = readKeychain(l.Keychain)
+	}
 	if data != nil {
 		return data, "the macOS Keychain"
 	}
@@ -94,13 +96,13 @@ func (l *login) read() []byte {
 	return data
 }
 
-func (l *login) readKeychain() []byte {
-	if runtime.GOOS != "darwin" || l.Keychain == "" || l.kept {
+func readKeychain(item string) []byte {
+	if runtime.GOOS != "darwin" || item == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), keychainTimeout)
 	defer cancel()
-	data, err := proc.Output(ctx, proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", l.Keychain}})
+	data, err := proc.Output(ctx, proc.Cmd{Argv: []string{"security", "find-generic-password", "-w", "-s", item}})
 	if err != nil {
 		return nil
 	}

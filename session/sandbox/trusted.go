@@ -36,20 +36,8 @@ func (c *Command) sessionsCanWrite(path string) bool {
 	}
 	path, _ = filepath.Abs(path) // with no working directory, a relative path leads to no file
 	return slices.ContainsFunc(dirs, func(dir string) bool {
-		return Within(path, dir) || Within(withoutLinks(path), withoutLinks(dir))
+		return Within(path, dir) || Within(realPath(path), realPath(dir))
 	})
-}
-
-// withoutLinks resolves the links in as much of a path as exists.
-func withoutLinks(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return resolved
-	}
-	if filepath.Dir(path) == path {
-		return path
-	}
-	return filepath.Join(withoutLinks(filepath.Dir(path)), filepath.Base(path))
 }
 
 // readCommitted reads a file of the checkout as it is at HEAD.
@@ -65,7 +53,7 @@ func (s Sandbox) readCommitted(path string) []byte {
 	defer repo.Close()
 	name, err := filepath.Rel(s.Root, path)
 	if err != nil || !filepath.IsLocal(name) { // the user's own link may lead into the checkout
-		name, _ = filepath.Rel(withoutLinks(s.Root), withoutLinks(path))
+		name, _ = filepath.Rel(realPath(s.Root), realPath(path))
 	}
 	data, _ := repo.ReadFile("HEAD", name) // there may be no commit yet
 	return data
