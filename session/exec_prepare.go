@@ -23,6 +23,7 @@ import (
 	"autobuild/session/agent"
 	"autobuild/session/registry"
 	"autobuild/session/sandbox"
+	"autobuild/session/worktree"
 )
 
 // DryRun returns the shell command that Exec would start, with secrets masked.
@@ -100,7 +101,7 @@ func (o *Options) confine(root string, c config.Config) (sandbox.Sandbox, error)
 		}
 		c.SandboxMounts = append(c.SandboxMounts, mount)
 	}
-	box := sandbox.Sandbox{Config: c, Root: root}
+	box := worktree.SandboxAt(root, c)
 	if !box.On() && len(o.Mounts) > 0 {
 		return box, errors.New("a mount needs a sandbox: choose auto, on a machine that has one")
 	}

@@ -56,7 +56,7 @@ func probeAgent(ctx context.Context, root string, c config.Config, a *agent.Agen
 	if status.LoginKnown {
 		found.LoggedIn = &status.LoggedIn
 	}
-	box := sandbox.Sandbox{Config: c, Root: root}
+	box := worktree.SandboxAt(root, c)
 	confined := ""
 	if box.On() {
 		confined = box.LoginInUse(sandbox.Spec{Agent: a.Name, Provider: request.Provider})

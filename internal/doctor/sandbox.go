@@ -65,7 +65,7 @@ func Confined(ctx context.Context, root string, c config.Config, choice session.
 	if err != nil {
 		return "", err
 	}
-	box := sandbox.Sandbox{Config: c, Root: root}
+	box := worktree.SandboxAt(root, c)
 	version, login, err := box.Probe(ctx, sandbox.Spec{Agent: a.Name, Provider: request.Provider}, program)
 	return describeAgent(a.Name, version, login), err
 }

@@ -34,6 +34,8 @@ type Sandbox struct {
 	Config config.Config
 	// Root is the user's checkout, or "". It is hidden, and relative paths in the settings start there.
 	Root string
+	// Committed reads a file below Root as it is at HEAD. If it is nil, no file there counts as committed.
+	Committed func(name string) []byte
 	// Registries is asked once a command needs the network. If it is nil, none are admitted.
 	Registries func() Registries
 }

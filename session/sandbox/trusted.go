@@ -1,12 +1,9 @@
 package sandbox
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"autobuild/internal/git"
 )
 
 // An agent's settings say where its keys go, so they are never taken from a file that a session can write.
@@ -42,19 +39,12 @@ func (c *Command) sessionsCanWrite(path string) bool {
 
 // readCommitted reads a file of the checkout as it is at HEAD.
 func (s Sandbox) readCommitted(path string) []byte {
-	if s.Root == "" {
+	if s.Root == "" || s.Committed == nil {
 		return nil
 	}
-	at, err := git.Locate(context.Background(), s.Root)
-	if err != nil {
-		return nil
-	}
-	repo := git.Open(at)
-	defer repo.Close()
 	name, err := filepath.Rel(s.Root, path)
 	if err != nil || !filepath.IsLocal(name) { // the user's own link may lead into the checkout
 		name, _ = filepath.Rel(realPath(s.Root), realPath(path))
 	}
-	data, _ := repo.ReadFile("HEAD", name) // there may be no commit yet
-	return data
+	return s.Committed(name)
 }

@@ -66,7 +66,9 @@ func NewPool(s store.Store, c config.Config) (*Pool, error) {
 
 // Sandbox is what confines the commands in the pool's worktrees.
 func (p *Pool) Sandbox() sandbox.Sandbox {
-	return sandbox.Sandbox{Config: p.config, Root: p.store.Repo.Dir, Registries: p.registries}
+	box := SandboxAt(p.store.Repo.Dir, p.config)
+	box.Registries = p.registries
+	return box
 }
 
 // AdmitRegistriesOf has the sandboxes admit the project's registries, as they are at a commit that can be trusted.
