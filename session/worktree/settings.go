@@ -24,14 +24,12 @@ const (
 	globalAttributesFile = "info/global-attributes"
 )
 
-var (
-	// withheldSettings are the prefixes of the repository's settings that hold a login, or describe the user's
-	// own checkout. With no sandbox a worktree gets all the others, and reads the global ones for itself.
-	withheldSettings = []string{
-		"http.", "credential.", "include.", "includeif.", "extensions.", "index.", "lfs.storage", "fetch.unpacklimit",
-		"core.repositoryformatversion", "core.bare", "core.worktree", "core.sparse", "core.fsmonitor", "core.hookspath",
-	}
-)
+// withheldSettings are the prefixes of the repository's settings that hold a login, or describe the user's
+// own checkout. With no sandbox a worktree gets all the others, and reads the global ones for itself.
+var withheldSettings = []string{
+	"http.", "credential.", "include.", "includeif.", "extensions.", "index.", "lfs.storage", "fetch.unpacklimit",
+	"core.repositoryformatversion", "core.bare", "core.worktree", "core.sparse", "core.fsmonitor", "core.hookspath",
+}
 
 // gitSettings is the user's git configuration.
 type gitSettings struct {
@@ -57,6 +55,23 @@ func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
 	if known, ok := cached.(*gitSettings); ok && known.readSources(repo.Dir) == known.sourcesText {
 		return known, nil
 	}
+	settings, err := readGitSettings(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	if len(settings.sources) > 0 { // their text is taken first, so that a change meanwhile shows next time
+		before := settings.readSources(repo.Dir)
+		settings, err = readGitSettings(ctx, repo)
+		if err != nil {
+			return nil, err
+		}
+		settings.sourcesText = before
+	}
+	settingsRead.Store(repo.GitDir, settings)
+	return settings, nil
+}
+
+func readGitSettings(ctx context.Context, repo *git.Repo) (*gitSettings, error) {
 	list, err := repo.WithHooks().Run(ctx, "config", "--list", "--show-scope", "--show-origin", "-z")
 	if err != nil {
 		return nil, err
@@ -73,11 +88,9 @@ func (p *Pool) gitSettings(ctx context.Context) (*gitSettings, error) {
 		settings.add(scope, entry, home)
 		settings.noteSources(repo.Dir, origin, settings.all[len(settings.all)-1], home)
 	}
-	settings.sourcesText = settings.readSources(repo.Dir)
 	if inGitDir, ok := strings.CutPrefix(filepath.Clean(settings.hooks), ".git/"); ok {
 		settings.hooks = repo.Path(inGitDir)
 	}
-	settingsRead.Store(repo.GitDir, settings)
 	return settings, nil
 }
 

@@ -53,6 +53,8 @@ func TestASandboxGetsNoSecretAddressOrCommandAmongGitsSettings(t *testing.T) {
 		"commit.gpgsign true":                     false,
 		"diff.a.textconv show":                    false,
 		"alias.up !deploy":                        false,
+		"merge.a.name A":                          false,
+		"merge.conflictstyle diff3":               true,
 		"core.editor vi":                          false,
 	} {
 		key, value, _ := strings.Cut(entry, " ")

@@ -21,7 +21,8 @@ var (
 	// hostSettings are the prefixes of those that concern other machines, or this one's programs and storage.
 	hostSettings = strings.Fields(`remote. url. branch. submodule. lfs. annex. svn-remote. git-p4. sendemail. imap.
 		https. ssh. gpg. protocol. fetch. transfer. core. safe. feature. gc. maintenance. trace2. alias. pager. browser.
-		man. difftool. mergetool. interactive.`)
+		man. difftool. mergetool. interactive. hook. diff.orderfile blame.ignorerevsfile log.showsignature
+		merge.verifysignatures`)
 	// The endings of the names of settings that hold a command or a path on the host, an address, and a secret.
 	hostEndings = strings.Fields(`command cmd program helper editor tool browser driver textconv external gpgsign
 		forcesignannotated template templatedir  url host server proxy webhook  key pass pwd auth cookie`)
@@ -39,6 +40,9 @@ func suitsSandbox(scope string, s git.Setting) bool {
 		return true
 	}
 	if scope == "command" || slices.ContainsFunc(slices.Concat(withheldSettings, hostSettings), startsKey) {
+		return false
+	}
+	if hasKey(s, []string{"merge.*.*"}) { // git cannot merge with a driver that has a name and no command
 		return false
 	}
 	name := s.Key[strings.LastIndexByte(s.Key, '.')+1:]
