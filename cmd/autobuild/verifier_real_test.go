@@ -106,7 +106,8 @@ func TestPullsAreVerifiedOnceForEachSession(t *testing.T) {
 func TestValidatorGetsNoInstructionOrMessageOfAnAuthors(t *testing.T) {
 	d := newDoWorld(t)
 	d.on("validate", `{ git ls-files; git log --format=%s; } >"$WORLD/seen"`, replies(complete))
-	d.Run(0, "do", "--no-push", "--no-plan", "PLANTED\n\n$ write sub/AGENTS.override.md")
+	const lifted = "--set=protected_paths=!AGENTS.override.md"
+	d.Run(0, "do", "--no-push", "--no-plan", lifted, "PLANTED\n\n$ write sub/AGENTS.override.md")
 	seen := d.Read("../seen")
 	if !strings.Contains(seen, "sub/AGENTS.override.md.inert\n") || strings.Contains(seen, "PLANTED") {
 		t.Error(seen)
