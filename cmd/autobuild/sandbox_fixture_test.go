@@ -36,6 +36,9 @@ func box(t *testing.T, w *world.World, kind string) *boxed {
 	default:
 		tools.Path(t, "bwrap")
 	}
+	// Asking the real ones for their registries would add a second to each command.
+	w.Script("npm", "#!/bin/sh\n")
+	w.Script("pip3", "#!/bin/sh\n")
 	b.config("checks: [test ! -e broken]")
 	return b
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -93,6 +94,7 @@ func TestARefusedHostHaltsTheRunAndBlamesNoTask(t *testing.T) {
 func TestATaskAddsADependencyFromTheUsersMirror(t *testing.T) {
 	b := newBox(t, "bubblewrap")
 	tools.Path(t, "npm")
+	b.Must(os.Remove(b.Root + "/bin/npm"))
 	b.Write("../package/package.json", `{"name": "answer", "version": "1.0.0"}`)
 	b.Write("../package/index.js", "module.exports = 42\n")
 	b.shell("tar -czf ../answer.tgz -C .. package")
@@ -154,6 +156,7 @@ func TestExecStartsNothingOnTheHostThatAnAgentWrote(t *testing.T) {
 	b := newBox(t, "bubblewrap")
 	b.prependToPath(b.Repo + "/tools")
 	b.Env = append(b.Env, "PYTHONPATH="+b.Repo)
+	b.Must(os.Remove(b.Root + "/bin/pip3"))
 	b.Write("setup.py", "")
 	b.Commit()
 	mark := "touch " + b.Root + "/escaped"
