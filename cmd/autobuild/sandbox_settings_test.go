@@ -79,11 +79,11 @@ func TestNoFileThatASessionCanWriteSaysWhereTheKeyGoes(t *testing.T) {
 	expect("/users/v1", "--agent=codex")
 	b.Commit()
 	expect("/codex/v1", "--agent=codex")
-	b.Write("../shared/config.toml", codex)
-	b.Env = append(b.Env, "CODEX_HOME="+b.Root+"/shared")
-	b.config("sandbox_mount_roots: [" + b.Root + "/shared]")
-	expect("/codex/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared")
-	expect("/users/v1", "--agent=codex", "--mount="+b.Root+"/shared:/shared:rw")
+	b.Write("../codex-home/config.toml", codex)
+	b.Env = append(b.Env, "CODEX_HOME="+b.Root+"/codex-home")
+	b.config("sandbox_mount_roots: [" + b.Root + "/codex-home]")
+	expect("/codex/v1", "--agent=codex", "--mount="+b.Root+"/codex-home:/codex-home")
+	expect("/users/v1", "--agent=codex", "--mount="+b.Root+"/codex-home:/codex-home:rw")
 }
 
 func TestSessionGetsOnlyTheSettingsThatItNeeds(t *testing.T) {

@@ -19,7 +19,6 @@ import (
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper"
-	"autobuild/session/sandbox/proxy"
 	"autobuild/session/worktree"
 )
 
@@ -78,8 +77,7 @@ func (r *rehearsal) checksAlone(ctx context.Context) trial {
 		took := time.Since(start).Round(100 * time.Millisecond)
 		r.pass("setup and the checks pass in a fresh worktree, in %s%s", took, testsCounted(t.steps))
 	case len(t.failure.RefusedHosts) > 0:
-		r.addFailure(Fail, "", t).
-			suggest("to allow that, set " + proxy.AllowLine(r.p.Config.SandboxAllowHosts, t.failure.RefusedHosts))
+		r.addFailure(Fail, "", t).suggest(r.p.Pool.AllowAdvice(t.failure))
 	case t.failure.CouldNotStart() && !r.awaitsItsScript(t.failure.Command):
 		r.addFailure(Fail, "", t).
 			suggest("install what it needs, or add that to setup")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"autobuild/internal/text"
 	"autobuild/session/sandbox"
 )
 
@@ -16,7 +17,7 @@ import (
 type format struct {
 	paths string // patterns of the end of its path
 	// places picks the parts of the file that say where packages come from.
-	places func(text string) []string
+	places func(content string) []string
 }
 
 var formats = []format{
@@ -43,16 +44,16 @@ var formats = []format{
 var webAddress = regexp.MustCompile(`https?://[^\s"'<>,|()\\]+`)
 
 func matching(pattern string) func(string) []string {
-	return func(text string) []string { return regexp.MustCompile(pattern).FindAllString(text, -1) }
+	return func(content string) []string { return regexp.MustCompile(pattern).FindAllString(content, -1) }
 }
 
 // atKeys picks the strings of a TOML file whose dotted keys match any of the patterns.
 func atKeys(patterns string) func(string) []string {
-	return func(text string) (values []string) {
+	return func(content string) (values []string) {
 		var document map[string]any
-		_ = toml.Unmarshal([]byte(text), &document) // its manager cannot read a broken file either
+		_ = toml.Unmarshal([]byte(content), &document) // its manager cannot read a broken file either
 		eachString("", document, func(key, value string) {
-			if matches(patterns, key) {
+			if text.Matches(patterns, key) {
 				values = append(values, value)
 			}
 		})
@@ -79,7 +80,7 @@ func formatOf(file string) (format, bool) {
 	name := path.Base(file)
 	withFolder := path.Join(path.Base(path.Dir(file)), name)
 	for _, f := range formats {
-		if matches(f.paths, name) || matches(f.paths, withFolder) {
+		if text.Matches(f.paths, name) || text.Matches(f.paths, withFolder) {
 			return f, true
 		}
 	}
@@ -91,17 +92,17 @@ func CanName(file string) bool {
 	if _, ok := formatOf(file); !ok || strings.Contains(file, "\n") {
 		return false
 	}
-	isForeign := func(folder string) bool { return matches("node_modules vendor testdata *fixtures*", folder) }
+	isForeign := func(folder string) bool { return text.Matches("node_modules vendor testdata *fixtures*", folder) }
 	return !slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isForeign)
 }
 
 // addressesIn lists the URLs of the registries that a file names.
-func (u user) addressesIn(file, text string) []string {
+func (u user) addressesIn(file, content string) []string {
 	f, ok := formatOf(file)
 	if !ok {
 		return nil
 	}
-	places := strings.Join(f.places(strings.TrimPrefix(text, "\ufeff")), "\n")
+	places := strings.Join(f.places(strings.TrimPrefix(content, "\ufeff")), "\n")
 	places = strings.ReplaceAll(places, `\:`, ":") // as properties files write it
 	return webAddress.FindAllString(os.Expand(places, u.getenv), -1)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"autobuild/internal/text"
 )
 
 // manager is a package manager, or several that share their settings.
@@ -88,7 +90,7 @@ func (a *answer) keep(u user, names ...string) {
 
 var login = regexp.MustCompile(`://[^/\s]*@`)
 
-func withoutLogins(text string) string { return login.ReplaceAllString(text, "://") }
+func withoutLogins(content string) string { return login.ReplaceAllString(content, "://") }
 
 // askNpm answers for pnpm, Yarn and Bun too. A file, unlike a variable, leaves the last word to the project's .npmrc.
 func askNpm(u user) (a answer) {
@@ -97,7 +99,7 @@ func askNpm(u user) (a answer) {
 	var npmrc string
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		address, _ := settings[key].(string)
-		if !matches("registry @*:registry", key) {
+		if !text.Matches("registry @*:registry", key) {
 			continue
 		}
 		a.addresses = append(a.addresses, address)
@@ -182,9 +184,9 @@ func askMaven(u user) answer {
 }
 
 // tablesOf is a TOML file with only some of its top-level keys, and without its tokens and logins.
-func tablesOf(text string, keys ...string) string {
+func tablesOf(content string, keys ...string) string {
 	var document map[string]any
-	_ = toml.Unmarshal([]byte(text), &document) // its manager cannot read a broken file either
+	_ = toml.Unmarshal([]byte(content), &document) // its manager cannot read a broken file either
 	maps.DeleteFunc(document, func(key string, _ any) bool { return !slices.Contains(keys, key) })
 	kept, _ := toml.Marshal(document) // what was read can be written
 	return withoutLogins(tokenLine.ReplaceAllString(string(kept), ""))

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"autobuild/internal/git"
+	"autobuild/internal/text"
 	"autobuild/session/sandbox"
 	"autobuild/session/sandbox/proxy"
 )
@@ -43,9 +44,9 @@ func readProject(repo *git.Repo, commit string) project {
 	if repo == nil {
 		return p
 	}
-	listing, _ := repo.Run(context.Background(), "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, "--")
+	listing, _ := repo.FileNames(context.Background(), commit)
 	var paths, objects []string
-	for file := range strings.SplitSeq(listing, "\x00") {
+	for file := range strings.SplitSeq(string(listing), "\x00") {
 		p.names[path.Base(file)] = true
 		if CanName(file) {
 			paths = append(paths, file)
@@ -60,7 +61,7 @@ func readProject(repo *git.Repo, commit string) project {
 func managersOf(p project) []manager {
 	used := slices.DeleteFunc(slices.Clone(managers), func(m manager) bool {
 		for name := range p.names {
-			if matches(m.manifests, name) {
+			if text.Matches(m.manifests, name) {
 				return false
 			}
 		}
@@ -101,7 +102,7 @@ func gather(u user, p project) sandbox.Registries {
 }
 
 // isAtTop reports whether a file holds settings for the whole project.
-func isAtTop(file string) bool { return matches(". .cargo requirements", path.Dir(file)) }
+func isAtTop(file string) bool { return text.Matches(". .cargo requirements", path.Dir(file)) }
 
 // hostsOf lists the hosts of some URLs, and those that they send their clients on to.
 func hostsOf(addresses []string) (hosts []proxy.Host) {
@@ -121,12 +122,4 @@ func hostsOf(addresses []string) (hosts []proxy.Host) {
 	}
 	slices.SortFunc(hosts, func(a, b proxy.Host) int { return strings.Compare(a.Address(), b.Address()) })
 	return slices.Compact(hosts)
-}
-
-// matches reports whether name matches any of the patterns, which spaces separate.
-func matches(patterns, name string) bool {
-	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-		ok, _ := path.Match(pattern, name) // the patterns are ours, and well-formed
-		return ok
-	})
 }

@@ -5,6 +5,11 @@ import (
 	"slices"
 )
 
+// isolation is what bwrap must be able to do for any command.
+var isolation = []string{
+	"--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net", "--die-with-parent", "--cap-drop", "ALL",
+}
+
 // bubblewrap makes the command start under bwrap.
 func (c *Command) bubblewrap(state string) error {
 	// The shell is there for its exit status of 127, where bwrap would give 1.
@@ -12,10 +17,7 @@ func (c *Command) bubblewrap(state string) error {
 	if err != nil {
 		return err
 	}
-	argv := []string{
-		c.box.ownProgram(), "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-net",
-		"--die-with-parent", "--cap-drop", "ALL",
-	}
+	argv := append([]string{c.box.ownProgram()}, isolation...)
 	if !c.Interactive {
 		argv = append(argv, "--new-session")
 	}

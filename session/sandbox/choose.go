@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,8 +87,8 @@ func candidates(system string, c config.Config, disposable bool) []string {
 func tryKind(ctx context.Context, kind string) error {
 	argv := []string{kind, "info"}
 	if kind == config.Bubblewrap {
-		argv = strings.Fields("bwrap --unshare-pid --unshare-ipc --unshare-uts --unshare-net --die-with-parent " +
-			"--cap-drop ALL --ro-bind / / --dev /dev --proc /proc -- /bin/sh -c :")
+		doNothing := strings.Fields("--ro-bind / / --dev /dev --proc /proc -- /bin/sh -c :")
+		argv = slices.Concat([]string{programOf(kind)}, isolation, doNothing)
 	}
 	if !isInstalled(argv[0]) {
 		return errNotInstalled

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -30,14 +29,6 @@ const (
 	wheelFolders = "PIP_FIND_LINKS UV_FIND_LINKS"
 )
 
-// matches reports whether name matches any of the patterns, which spaces separate.
-func matches(patterns, name string) bool {
-	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-		ok, _ := path.Match(pattern, name) // a malformed pattern matches nothing
-		return ok
-	})
-}
-
 // inherited returns a test of whether an entry is in our own environment.
 func inherited() func(entry string) bool {
 	ours := os.Environ()
@@ -47,7 +38,7 @@ func inherited() func(entry string) bool {
 // masked hides the value of an entry that looks like a secret.
 func masked(entry string) string {
 	name, value, _ := strings.Cut(entry, "=")
-	secretName := text.IsSecretName(name) || matches("*_HEADERS *_CONFIG_CONTENT", name)
+	secretName := text.IsSecretName(name) || text.Matches("*_HEADERS *_CONFIG_CONTENT", name)
 	holdsLogin := hasLogin(value) || slices.ContainsFunc(listed(value), hasLogin)
 	if value != "" && (secretName || holdsLogin) {
 		return name + "=[secret]"
@@ -121,14 +112,14 @@ func (c *Command) environ(env, passed []string, extra []Mount) []string {
 // The only secrets that do are the agent's keys, which holdKeys then replaces.
 func (c *Command) mayInherit(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	if matches(c.login.KeyVars+" "+c.login.URLVars, name) {
+	if text.Matches(c.login.KeyVars+" "+c.login.URLVars, name) {
 		return true
 	}
 	allowed := everywhere + " " + c.login.SettingVars
 	if !c.box.InContainer() {
 		allowed += " " + onHost
 	}
-	return matches(allowed, name) && masked(entry) == entry
+	return text.Matches(allowed, name) && masked(entry) == entry
 }
 
 func lastOfEachName(env []string) []string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"autobuild/internal/proc"
+	"autobuild/internal/text"
 	"autobuild/session/agent"
 	"autobuild/session/sandbox/proxy"
 )
@@ -50,7 +51,7 @@ func (c *Command) holdKeys(passed []string) (err error) {
 // What sandbox_env sets wins over it.
 func (c *Command) takesSetting(entry string, passed []string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	isOwn := matches(c.login.KeyVars+" "+c.login.URLVars+" "+c.login.SettingVars, name)
+	isOwn := text.Matches(c.login.KeyVars+" "+c.login.URLVars+" "+c.login.SettingVars, name)
 	return isOwn && c.mayInherit(entry) && proc.Getenv(passed, name) == ""
 }
 

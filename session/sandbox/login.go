@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"autobuild/internal/proc"
+	"autobuild/internal/text"
 	"autobuild/session/agent"
 )
 
@@ -59,7 +60,8 @@ func (l *login) emptyDir() string { return filepath.Join(l.dir, "empty") }
 
 // withoutKeys leaves out the variables that the agent's program would prefer to the login.
 func (l *login) withoutKeys(env []string) []string {
-	return proc.Without(env, func(name string) bool { return matches(agent.KeyVars(l.agent, "")+" "+l.URLVars, name) })
+	preferred := agent.KeyVars(l.agent, "") + " " + l.URLVars
+	return proc.Without(env, func(name string) bool { return text.Matches(preferred, name) })
 }
 
 // dropCopies removes any copy of a login from the state folder, since only the login itself may be renewed.

@@ -17,7 +17,12 @@ func (s Sandbox) inCheckout(path string) bool {
 	if s.Root == "" || Within(home(), s.Root) {
 		return false
 	}
-	return Within(path, s.Root) || Within(realPath(path), realPath(s.Root))
+	return leadsInto(path, s.Root)
+}
+
+// leadsInto reports whether a path lies in dir, as it is written or once links are followed.
+func leadsInto(path, dir string) bool {
+	return Within(path, dir) || Within(Resolve(path), Resolve(dir))
 }
 
 // safePath is our PATH without the checkout.

@@ -41,6 +41,19 @@ func Within(path, dir string) bool {
 	return rest == "" || rest[0] == '/' || dir == "/"
 }
 
+// Resolve follows the links in as much of an absolute path as exists.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
 func withinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
 }

@@ -89,7 +89,7 @@ func (l *login) runRenewal(ctx context.Context) error {
 		return l.runWithKept(ctx, cmd, env)
 	}
 	// With an owner's mark, it would be killed along with that owner's sessions.
-	unmarked := proc.Without(os.Environ(), func(name string) bool { return matches("AUTOBUILD_OWNER_*", name) })
+	unmarked := proc.Without(os.Environ(), func(name string) bool { return text.Matches("AUTOBUILD_OWNER_*", name) })
 	cmd.Env = slices.Concat(l.box.SafeEnviron(l.withoutKeys(unmarked)), env, []string{"PWD=" + cmd.Dir})
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return err

@@ -65,7 +65,7 @@ func (c *Command) srtSettings(goos string, port int) srtSettings {
 		network.AllowAllUnixSockets = true
 		return srtSettings{Network: network, Filesystem: c.srtFiles(goos)}
 	}
-	network.AllowUnixSockets = []string{realPath(c.srt.temp()), realPath(c.spec.Home)}
+	network.AllowUnixSockets = []string{Resolve(c.srt.temp()), Resolve(c.spec.Home)}
 	if c.out != nil {
 		_, services := c.out.localPorts()
 		for _, service := range services {
@@ -85,17 +85,17 @@ func (c *Command) srtFiles(goos string) srtFiles {
 		case m.Host == "" || m.Host == os.DevNull:
 			hidden = append(hidden, m.At)
 		case m.Writable:
-			writable = append(writable, realPath(m.Host))
-			readable = append(readable, m.Host, realPath(m.Host))
+			writable = append(writable, Resolve(m.Host))
+			readable = append(readable, m.Host, Resolve(m.Host))
 		case !slices.Contains(system, m.Host):
-			sealed = append(sealed, realPath(m.Host))
-			readable = append(readable, m.Host, realPath(m.Host))
+			sealed = append(sealed, Resolve(m.Host))
+			readable = append(readable, m.Host, Resolve(m.Host))
 		}
 	}
 	sealed = slices.DeleteFunc(sealed, func(path string) bool { return !withinAny(path, writable) })
 	const shared = "/tmp/claude" // srt would let every sandbox write there
 	if goos != "linux" || exists(shared) {
-		sealed = append(sealed, realPath(shared))
+		sealed = append(sealed, Resolve(shared))
 	}
 	if goos != "linux" {
 		// Seatbelt lets a writable folder itself be swapped for a link, unless something in it is sealed.
@@ -132,16 +132,4 @@ func outermost(paths []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-// realPath resolves the links in a path, as far as it exists.
-func realPath(path string) string {
-	real, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return real
-	}
-	if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }

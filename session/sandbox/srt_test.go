@@ -28,7 +28,7 @@ func TestSRTSettingsForMacOS(t *testing.T) {
 		if !slices.ContainsFunc(files.DenyRead, hidesHome) || slices.ContainsFunc(files.AllowRead, hidesHome) {
 			t.Errorf("the home folder is readable: %+v", files)
 		}
-		for _, path := range literally([]string{work + "/.git", work + "/.autobuild-pin", realPath("/tmp/claude")}) {
+		for _, path := range literally([]string{work + "/.git", work + "/.autobuild-pin", Resolve("/tmp/claude")}) {
 			if !slices.Contains(files.DenyWrite, path) {
 				t.Errorf("%s is writable: %+v", path.Path, files)
 			}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/google/shlex"
+
+	"autobuild/internal/text"
 )
 
 // beside are the things next to a folder of programs that those programs need.
@@ -121,7 +123,7 @@ func (t *toolchain) add(path string) bool {
 func (t *toolchain) addPrograms(dir string) {
 	dir = filepath.Clean(dir)
 	t.note(dir)
-	if t.seen[dir] || matches("/bin /sbin /usr/bin /usr/sbin /nix/store/*/bin", dir) {
+	if t.seen[dir] || text.Matches("/bin /sbin /usr/bin /usr/sbin /nix/store/*/bin", dir) {
 		return
 	}
 	if !t.add(dir) {
@@ -129,7 +131,7 @@ func (t *toolchain) addPrograms(dir string) {
 	}
 	t.seen[dir] = true
 	prefix := filepath.Dir(dir)
-	if matches("bin sbin shims", filepath.Base(dir)) && !slices.Contains(t.private, prefix) {
+	if text.Matches("bin sbin shims", filepath.Base(dir)) && !slices.Contains(t.private, prefix) {
 		t.addInstallation(prefix)
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed has no links to follow

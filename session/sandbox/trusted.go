@@ -32,9 +32,7 @@ func (c *Command) sessionsCanWrite(path string) bool {
 		}
 	}
 	path, _ = filepath.Abs(path) // with no working directory, a relative path leads to no file
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		return Within(path, dir) || Within(realPath(path), realPath(dir))
-	})
+	return slices.ContainsFunc(dirs, func(dir string) bool { return leadsInto(path, dir) })
 }
 
 // readCommitted reads a file of the checkout as it is at HEAD.
@@ -44,7 +42,7 @@ func (s Sandbox) readCommitted(path string) []byte {
 	}
 	name, err := filepath.Rel(s.Root, path)
 	if err != nil || !filepath.IsLocal(name) { // the user's own link may lead into the checkout
-		name, _ = filepath.Rel(realPath(s.Root), realPath(path))
+		name, _ = filepath.Rel(Resolve(s.Root), Resolve(path))
 	}
 	return s.Committed(name)
 }

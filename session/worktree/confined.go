@@ -98,7 +98,7 @@ func ServeConfined(ctx context.Context, args []string, streams proc.Cmd) error {
 // currentSlot is the slot in which this process runs, if it does, and the working directory. Another process holds it.
 func (p *Pool) currentSlot() (slot *Slot, dir string) {
 	here, _ := os.Getwd() // with none, it is in no slot
-	rest, inPool := strings.CutPrefix(resolve(here), filepath.Join(resolve(p.dir), slotPrefix))
+	rest, inPool := strings.CutPrefix(sandbox.Resolve(here), filepath.Join(sandbox.Resolve(p.dir), slotPrefix))
 	number, below, _ := strings.Cut(rest, "/")
 	n, err := strconv.Atoi(number)
 	if !inPool || err != nil {

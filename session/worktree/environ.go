@@ -77,10 +77,10 @@ func (s *Slot) helpers() string { return s.Git.Dir + ".helpers" }
 
 func (p *Pool) mappingTo(worktree string) mapping {
 	repo := p.store.Repo
-	m := mapping{checkout: resolve(repo.Dir), worktree: worktree}
-	home := resolve(os.Getenv("HOME"))
-	state := resolve(filepath.Dir(p.dir))
-	for _, dir := range []string{home, state, resolve(repo.Location.Common)} {
+	m := mapping{checkout: sandbox.Resolve(repo.Dir), worktree: worktree}
+	home := sandbox.Resolve(os.Getenv("HOME"))
+	state := sandbox.Resolve(filepath.Dir(p.dir))
+	for _, dir := range []string{home, state, sandbox.Resolve(repo.Location.Common)} {
 		if dir != m.checkout && sandbox.Within(dir, m.checkout) {
 			m.spared = append(m.spared, dir)
 		}
@@ -152,8 +152,8 @@ func (r *redirect) searchPath(value string) string {
 		}
 		mapped := r.path(dir)
 		dirs = append(dirs, mapped)
-		if mapped != dir && !r.Covers(resolve(dir)) { // a link out to a toolchain, as Nix profiles are
-			dirs = append(dirs, resolve(dir))
+		if mapped != dir && !r.Covers(sandbox.Resolve(dir)) { // a link out to a toolchain, as Nix profiles are
+			dirs = append(dirs, sandbox.Resolve(dir))
 		}
 	}
 	return strings.Join(dirs, ":")

@@ -23,7 +23,7 @@ func (m mapping) inside(path string) (name string, ok bool) {
 	if !filepath.IsAbs(path) || m.checkout == "/" { // a checkout at the root would take in the system's own files
 		return "", false
 	}
-	for _, form := range []string{filepath.Clean(path), resolve(path)} {
+	for _, form := range []string{filepath.Clean(path), sandbox.Resolve(path)} {
 		spares := func(dir string) bool { return sandbox.Within(form, dir) }
 		if sandbox.Within(form, m.checkout) && !slices.ContainsFunc(m.spared, spares) {
 			name, err := filepath.Rel(m.checkout, form)
@@ -98,17 +98,4 @@ func pathLength(s string) int {
 		return len(s)
 	}
 	return existing + rest
-}
-
-// resolve follows the links in as much of an absolute path as exists.
-func resolve(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }

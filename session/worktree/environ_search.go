@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"autobuild/session/sandbox"
 )
 
 // ProgramSearch is how setup and checks will look for a program. As a
@@ -27,8 +29,8 @@ func (p *Pool) Search(program string) *ProgramSearch {
 		if ok {
 			search.InCheckout = append(search.InCheckout, name)
 		}
-		if !search.Covers(resolve(filepath.Join(dir, program))) {
-			search.elsewhere = append(search.elsewhere, resolve(dir))
+		if !search.Covers(sandbox.Resolve(filepath.Join(dir, program))) {
+			search.elsewhere = append(search.elsewhere, sandbox.Resolve(dir))
 		}
 	}
 	return search

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"autobuild/session/sandbox"
 )
 
 // folders makes a checkout with neighbours, and returns its mapping and what expands @ to their parent.
 func folders(t *testing.T) (mapping, func(string) string) {
 	t.Helper()
-	root := resolve(t.TempDir())
+	root := sandbox.Resolve(t.TempDir())
 	for _, dir := range []string{"app/src", "app/my docs", "app/home", "app2", "app old copy", "tree/.venv", "nix"} {
 		err := os.MkdirAll(filepath.Join(root, dir), 0o777)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autobuild/internal/git"
+	"autobuild/session/sandbox"
 )
 
 // Git can read settings from a file in the checkout, which landed work may then change.
@@ -28,14 +29,14 @@ func (g *gitSettings) noteSources(root, origin string, s git.Setting, home strin
 	}
 	included := expandTilde(s.Value, home)
 	if !filepath.IsAbs(included) {
-		included = filepath.Join(resolve(filepath.Dir(from)), included)
+		included = filepath.Join(sandbox.Resolve(filepath.Dir(from)), included)
 	}
 	g.noteSource(root, included)
 }
 
 func (g *gitSettings) noteSource(root, file string) {
-	throughFolder := filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
-	for _, path := range []string{filepath.Clean(file), throughFolder, resolve(file)} {
+	throughFolder := filepath.Join(sandbox.Resolve(filepath.Dir(file)), filepath.Base(file))
+	for _, path := range []string{filepath.Clean(file), throughFolder, sandbox.Resolve(file)} {
 		name, inCheckout := strings.CutPrefix(path, root+"/")
 		if inCheckout && !Matches(".git", name) && !slices.Contains(g.sources, name) {
 			g.sources = append(g.sources, name)

@@ -37,8 +37,11 @@ func (s *Slot) noteRefusals(command string, hosts []string, passed bool) (needed
 }
 
 // ExplainRefusal says that a command failed for want of a host, and how to allow that.
-func (p *Pool) ExplainRefusal(f *Failure) string {
-	return f.String() + "; to allow that, set " + proxy.AllowLine(p.config.SandboxAllowHosts, f.RefusedHosts)
+func (p *Pool) ExplainRefusal(f *Failure) string { return f.String() + "; " + p.AllowAdvice(f) }
+
+// AllowAdvice gives the line of the settings that allows the hosts which a command was refused.
+func (p *Pool) AllowAdvice(f *Failure) string {
+	return "to allow that, set " + proxy.AllowLine(p.config.SandboxAllowHosts, f.RefusedHosts)
 }
 
 // LocalPortAdvice follows the news that checks fail on base. The proxy hears nothing of a connection to the sandbox's
