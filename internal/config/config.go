@@ -71,6 +71,7 @@ type Config struct {
 	VerifyChecks        bool     `yaml:"verify_checks" json:"verify_checks"`
 	VerifyAfterMerge    bool     `yaml:"verify_after_merge" json:"verify_after_merge"`
 	Setup               []string `yaml:"setup" json:"setup"`
+	Services            []string `yaml:"services" json:"services"`
 	Copy                []string `yaml:"copy" json:"copy"`
 	ProtectedPaths      []string `yaml:"protected_paths" json:"protected_paths"`
 	TestPaths           []string `yaml:"test_paths" json:"test_paths"`

@@ -112,6 +112,10 @@ var specs = []spec{
 		help: "Shell commands that prepare each worktree, or auto to choose them by lockfile.",
 	},
 	{
+		key:  "services",
+		help: "Servers that each session and each check gets for itself: postgres, redis, or a shell command.",
+	},
+	{
 		key: "copy", rules: "dive,inside", commas: true,
 		help: "Ignored files to copy from your checkout into each worktree.",
 	},

@@ -30,8 +30,8 @@ var ownSettings = map[string]string{
 // projectSettings are all that a repository's own settings file may decide.
 // Whoever can push there is not thereby trusted with this machine.
 var projectSettings = []string{
-	"version", "checks", "check_timeout_seconds", "verify_checks", "setup", "protected_paths", "test_paths",
-	"commit_message", "pr_draft", "model", "session_max_turns", "task_timeout_seconds",
+	"version", "checks", "check_timeout_seconds", "verify_checks", "setup", "services", "protected_paths",
+	"test_paths", "commit_message", "pr_draft", "model", "session_max_turns", "task_timeout_seconds",
 	"stall_timeout_seconds", "timeout_max_retries", "max_repairs", "max_fix_rounds",
 }
 
