@@ -20,8 +20,9 @@ type Backlog struct {
 	problems         [][]Problem // the errors, both the task's own and the graph's
 	topo             []int       // dependencies first; tasks on or behind a cycle last
 
-	index map[string]int // by lower-case id
-	all   []Problem
+	index  map[string]int // by key
+	prefix string         // the tasks' Prefix, in lower case
+	all    []Problem
 }
 
 // New links tasks into a backlog. It changes neither them nor their slice.
@@ -44,8 +45,12 @@ func New(tasks []*Task, found ...Problem) *Backlog {
 			Fix:     "move finished ones out of the tasks folder",
 		})
 	}
+	for _, t := range tasks {
+		b.prefix = cmp.Or(b.prefix, strings.ToLower(t.Prefix))
+	}
 	b.buildIndex()
 	b.link()
+	b.linkSubtasks()
 	b.sort()
 	b.measureHeights()
 	slices.SortStableFunc(b.all, func(x, y Problem) int { return cmp.Or(compareIDs(x.Path, y.Path), x.Line-y.Line) })
@@ -57,33 +62,6 @@ func compareTasks(x, y *Task) int {
 		return c
 	}
 	return cmp.Or(strings.Compare(x.ID, y.ID), strings.Compare(x.Path, y.Path))
-}
-
-// buildIndex fills index, and reports duplicate ids and the tasks' own problems.
-func (b *Backlog) buildIndex() {
-	for i, t := range b.Tasks {
-		for _, p := range t.Problems {
-			b.report(p, i)
-		}
-		id := strings.ToLower(t.ID)
-		first, taken := b.index[id]
-		if !taken {
-			b.index[id] = i
-			continue
-		}
-		b.report(Problem{
-			Path:    t.Path,
-			Line:    max(t.IDLine, 1),
-			Message: fmt.Sprintf("duplicate id %s: %s has it too", show(t.ID), b.Tasks[first].Path),
-			Fix:     "give one of them another id",
-		}, first, i)
-	}
-}
-
-// Index returns the position in Tasks of the task with this id, ignoring case.
-func (b *Backlog) Index(id string) (int, bool) {
-	i, ok := b.index[strings.ToLower(id)]
-	return i, ok
 }
 
 // Problems returns every error and warning, by file and line.
@@ -108,12 +86,15 @@ func (b *Backlog) link() {
 				b.addEdge(i, j)
 				continue
 			}
+			if b.prefix != "" && t.Status.Closed() { // boards archive what their old tasks name
+				continue
+			}
 			b.report(Problem{
 				Path:    t.Path,
 				Line:    t.DependsOnLine,
 				Message: "unknown dependency " + show(id),
 				Fix:     b.suggest(id, i, &budget),
-				Warning: t.Status == Done,
+				Warning: t.Status.Closed(),
 			}, i)
 		}
 	}
@@ -183,8 +164,8 @@ func (b *Backlog) sort() {
 		}
 	}
 	release(func(i int) bool { return waiting[i] == 0 })
-	if len(b.topo) < n { // a cycle through a finished task holds nothing up
-		release(func(i int) bool { return b.Tasks[i].Status == Done })
+	if len(b.topo) < n { // a cycle through a closed task is no error
+		release(func(i int) bool { return b.Tasks[i].Status.Closed() })
 	}
 	if len(b.topo) < n {
 		b.reportCycles(placed)
@@ -274,42 +255,4 @@ func (b *Backlog) reportCycle(group []int) {
 		Message: "dependency cycle: " + strings.Join(append(cycle, t.ID), " -> "),
 		Fix:     "remove one of these dependencies",
 	}, group...)
-}
-
-// compareIDs orders runs of digits by value and ASCII letters without case.
-func compareIDs(x, y string) int {
-	for x != "" && y != "" {
-		if isDigit(x[0]) && isDigit(y[0]) {
-			var m, n string
-			m, x = cutNumber(x)
-			n, y = cutNumber(y)
-			if m != n {
-				return cmp.Or(len(m)-len(n), strings.Compare(m, n))
-			}
-			continue
-		}
-		c, d := lower(x[0]), lower(y[0])
-		if c != d {
-			return int(c) - int(d)
-		}
-		x, y = x[1:], y[1:]
-	}
-	return len(x) - len(y)
-}
-
-func cutNumber(s string) (digits, rest string) {
-	end := 0
-	for end < len(s) && isDigit(s[end]) {
-		end++
-	}
-	return strings.TrimLeft(s[:end], "0"), s[end:]
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func lower(c byte) byte {
-	if 'A' <= c && c <= 'Z' {
-		return c + 'a' - 'A'
-	}
-	return c
 }

@@ -49,7 +49,7 @@ func TestNaturalOrder(t *testing.T) {
 
 func TestGraphProblems(t *testing.T) {
 	b := New(graphOf(
-		"a b", "b c", "c A", "behind a", "self self", "dup!", "DUP!",
+		"a b", "b c", "c A", "behind a", "self self", "dup", "DUP!",
 		"typo behnid", "old! gone loop", "loop old", "fine",
 	))
 	var got, invalid []string

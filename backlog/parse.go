@@ -30,6 +30,7 @@ func Parse(path string, data []byte) *Task {
 		t.fail(bad.Line, bad.Message, bad.Fix)
 	}
 	l := locate(s)
+	t.HasFrontMatter = l.line > 0
 	switch {
 	case l.unclosed:
 		t.fail(l.line, "the front matter is never closed", "end it with a --- line")
@@ -56,7 +57,7 @@ func Parse(path string, data []byte) *Task {
 	sum := sha256.Sum256([]byte(t.Title + "\x00" + strings.TrimSpace(body)))
 	t.Hash = hex.EncodeToString(sum[:6])
 	for i := range t.Problems {
-		t.Problems[i].Warning = t.Status == Done
+		t.Problems[i].Warning = t.Status.Closed()
 	}
 	slices.SortStableFunc(t.Problems, func(a, b Problem) int { return a.Line - b.Line })
 	return t
@@ -89,6 +90,10 @@ func (t *Task) readFrontMatter(s string, line int) {
 		switch {
 		case f.Key == "created_date":
 			t.Created, _ = f.Text() // it is another tool's key, so a bad value is no problem of ours
+		case f.Key == "parent_task_id":
+			t.Parent, _ = f.Text()
+		case f.Key == "subtasks":
+			t.Subtasks, _ = f.Names()
 		case i < 0:
 			unknown = append(unknown, f)
 		case lines[i] != 0:
@@ -173,6 +178,7 @@ func (t *Task) setText(key, value string, line int) {
 	case "status":
 		status, known := parseStatus(value)
 		t.Status = status
+		t.HasStatus = true
 		if !known {
 			t.report(Problem{
 				Line:          line,
@@ -185,8 +191,12 @@ func (t *Task) setText(key, value string, line int) {
 		priority, known := parsePriority(value)
 		t.Priority = priority
 		if !known {
-			const fix = "use a whole number (lower runs first), or high, medium or low"
-			t.fail(line, "invalid priority "+show(value), fix)
+			t.report(Problem{
+				Line:            line,
+				Message:         "invalid priority " + show(value),
+				Fix:             "use a whole number (lower runs first), or high, medium or low",
+				UnknownPriority: value,
+			})
 		}
 	case "agent":
 		t.Agent = strings.ToLower(value)

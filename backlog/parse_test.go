@@ -33,6 +33,7 @@ func parseFront(front string) *Task { return Parse("tasks/job.md", []byte("---\n
 func meaning(t *Task) Task {
 	m := *t
 	m.IDLine, m.DependsOnLine = 0, 0
+	m.HasFrontMatter, m.HasStatus = false, false
 	return m
 }
 

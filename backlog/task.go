@@ -38,6 +38,9 @@ const (
 // Held reports whether the status keeps an unfinished task from running.
 func (s Status) Held() bool { return s != Todo && s != Done && s != "" }
 
+// Closed reports whether the task will never run, so that nothing wrong in its file matters.
+func (s Status) Closed() bool { return s == Done || s == Cancelled }
+
 // Problem is something wrong in a backlog, with where it is and what to do.
 type Problem struct {
 	Path    string `json:"path"`
@@ -48,6 +51,8 @@ type Problem struct {
 
 	// UnknownStatus is the status as it was written, if the problem is that Parse does not know it.
 	UnknownStatus string `json:"-"`
+	// UnknownPriority is the same for a priority.
+	UnknownPriority string `json:"-"`
 }
 
 // String gives "path:line: message; fix", on one line that is safe to print.
@@ -77,6 +82,12 @@ type Task struct {
 	Touches   []string // globs or names; see Overlap
 	MayChange []string // protected paths that this task may change
 
+	// Parent and Subtasks are ids, as written. A task waits for its subtasks, whichever of the two names the other.
+	Parent   string
+	Subtasks []string
+	// Prefix is set on the tasks of a Backlog.md board: how its ids start, such as "TASK-". See Backlog.Index.
+	Prefix string
+
 	// These override the settings unless they are zero.
 	Agent          string
 	Model          string
@@ -92,8 +103,10 @@ type Task struct {
 	// encoding leave it alone.
 	Hash string
 	// Problems are those that the file shows by itself. All are warnings if the
-	// task is done.
+	// task is closed.
 	Problems []Problem
+	// HasFrontMatter and HasStatus say whether the file has them. Without, the defaults apply.
+	HasFrontMatter, HasStatus bool
 	// IDLine and DependsOnLine are where those keys stand, or 0.
 	IDLine, DependsOnLine int
 }

@@ -30,6 +30,8 @@ type Project struct {
 	words map[backlog.Status]string
 	// custom gives the meaning of the statuses that backlog.Parse does not know, by their names in lower case.
 	custom map[string]backlog.Status
+	// priorities are the board's own, likewise.
+	priorities map[string]int
 }
 
 // Reader gives a file by its path from the top of the repository, or nil.
@@ -89,6 +91,8 @@ func Open(read Reader, tasksDir string) *Project {
 	}
 	statuses, _ := settings["statuses"].Names() // without a readable list, the usual words apply
 	p.learn(statuses, word(settings["defaultstatus"]))
+	priorities, _ := settings["priorities"].Names() // likewise
+	p.priorities = rank(priorities)
 	return p
 }
 
@@ -129,6 +133,21 @@ func (p *Project) learn(statuses []string, start string) {
 func usualMeaning(status string) (meaning backlog.Status, known bool) {
 	t := backlog.Parse("t.md", []byte("---\nstatus: "+keyval.Quote(status)+"\n---\n"))
 	return t.Status, len(t.Problems) == 0
+}
+
+// rank numbers a board's priorities, which it lists from the highest. A usual word keeps its number.
+func rank(priorities []string) map[string]int {
+	numbers := map[string]int{}
+	next := 0
+	for _, priority := range priorities {
+		t := backlog.Parse("t.md", []byte("---\npriority: "+keyval.Quote(priority)+"\n---\n"))
+		if len(t.Problems) == 0 {
+			next = t.Priority
+		}
+		numbers[strings.ToLower(priority)] = next
+		next++
+	}
+	return numbers
 }
 
 // Word is how the project spells a status.
@@ -190,40 +209,4 @@ func priorityWord(priority int) string {
 func IDOf(name string) string {
 	id, _, _ := strings.Cut(strings.TrimSuffix(name, path.Ext(name)), " ")
 	return strings.ToLower(id)
-}
-
-// Place applies what the statuses and folders say, given the file names in the archive. A
-// completed task is done whatever its status, and a task whose id was freed by
-// archiving is told from the one that had it before. Changed tasks are copied.
-func (p *Project) Place(tasks []*backlog.Task, archived []string) {
-	freed := map[string]int{}
-	for _, name := range archived {
-		freed[IDOf(name)]++
-	}
-	for i, t := range tasks {
-		placed := *t
-		p.applyCustomStatus(&placed)
-		placed.Created += "#" + strconv.Itoa(freed[strings.ToLower(t.ID)])
-		if p.Finished(t.Path) {
-			placed.Status = backlog.Done
-			placed.Problems = nil
-		}
-		tasks[i] = &placed
-	}
-}
-
-// applyCustomStatus gives a task the meaning of one of the project's own statuses, which is then no problem.
-func (p *Project) applyCustomStatus(t *backlog.Task) {
-	var others []backlog.Problem
-	for _, problem := range t.Problems {
-		if status, known := p.custom[strings.ToLower(problem.UnknownStatus)]; known {
-			t.Status = status
-		} else {
-			others = append(others, problem)
-		}
-	}
-	for i := range others {
-		others[i].Warning = t.Status == backlog.Done
-	}
-	t.Problems = others
 }

@@ -42,18 +42,19 @@ func TestTheBoardsOwnStatuses(t *testing.T) {
 		want                   backlog.Status
 		problems               int
 	}{
-		{own, "backlog/tasks/a.md", "next", backlog.Todo, 0},
-		{own, "backlog/tasks/a.md", "Icebox", backlog.Draft, 0},
-		{own, "backlog/tasks/a.md", "SHIPPED", backlog.Done, 0},
-		{own, "backlog/tasks/a.md", "Limbo", backlog.Todo, 1},
-		{own, "backlog/tasks/a.md", "QA\npriority: soon", backlog.Draft, 1},
-		{own, "backlog/completed/a.md", "Limbo", backlog.Done, 0},
-		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/a.md", "Ideas", backlog.Draft, 0},
-		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/a.md", "Old", backlog.Draft, 0},
+		{own, "backlog/tasks/task-1 - A.md", "next", backlog.Todo, 0},
+		{own, "backlog/tasks/task-1 - A.md", "Icebox", backlog.Draft, 0},
+		{own, "backlog/tasks/task-1 - A.md", "SHIPPED", backlog.Done, 0},
+		{own, "backlog/tasks/task-1 - A.md", "Limbo", backlog.Todo, 1},
+		{own, "backlog/tasks/task-1 - A.md", "QA\npriority: soon", backlog.Draft, 1},
+		{own, "backlog/tasks/task-1 - A.md", "Superseded", backlog.Cancelled, 0},
+		{"priorities: [Now, High, Soon]", "backlog/tasks/task-1 - A.md", "To Do\npriority: soon", backlog.Todo, 0},
+		{own, "backlog/completed/task-1 - A.md", "Limbo", backlog.Done, 0},
+		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/task-1 - A.md", "Ideas", backlog.Draft, 0},
+		{"statuses: [Ideas, To Do, Done, Old]", "backlog/tasks/task-1 - A.md", "Old", backlog.Draft, 0},
 	} {
 		parsed := backlog.Parse(c.file, []byte("---\nstatus: "+c.status+"\n---\n"))
-		tasks := []*backlog.Task{parsed}
-		open(c.settings).Place(tasks, nil)
+		tasks, _ := open(c.settings).Place([]*backlog.Task{parsed}, nil)
 		if got := tasks[0]; got.Status != c.want || len(got.Problems) != c.problems {
 			t.Errorf("%q in %s is %s, with %v", c.status, c.file, got.Status, got.Problems)
 		}
@@ -69,8 +70,11 @@ func TestTheBoardsOwnStatuses(t *testing.T) {
 }
 
 func TestAFreedIDIsAnotherTask(t *testing.T) {
-	tasks := []*backlog.Task{{ID: "TASK-1", Created: "day"}, {ID: "TASK-2", Created: "day"}}
-	open("").Place(tasks, []string{"task-1 - Old.md", "task-1 - Older.md"})
+	tasks := []*backlog.Task{
+		{ID: "TASK-1", Created: "day", HasStatus: true},
+		{ID: "TASK-2", Created: "day", HasStatus: true},
+	}
+	tasks, _ = open("").Place(tasks, []string{"task-1 - Old.md", "task-1 - Older.md"})
 	if tasks[0].Created != "day#2" || tasks[1].Created != "day#0" {
 		t.Errorf("got %q and %q", tasks[0].Created, tasks[1].Created)
 	}

@@ -145,10 +145,12 @@ func firstTask(list lister, dir string) string {
 	return ""
 }
 
-// link makes the backlog of a listing's parsed files.
-func (s *TaskReader) link(found listing, tasks []*backlog.Task) *backlog.Backlog {
+// link makes the backlog of a listing's parsed files. It adds those that are no tasks to what the listing skipped.
+func (s *TaskReader) link(found *listing, tasks []*backlog.Task) *backlog.Backlog {
 	if s.Tool != nil {
-		s.Tool.Place(tasks, found.archived)
+		var documents []backlog.Problem
+		tasks, documents = s.Tool.Place(tasks, found.archived)
+		found.skipped = append(found.skipped, documents...)
 	}
 	for _, task := range tasks {
 		secret.NeverMask(task.ID)
@@ -181,7 +183,7 @@ func (s *TaskReader) Overlay(b *backlog.Backlog, changed func(path string) bool)
 		}
 		tasks = append(tasks, t)
 	}
-	fresh := s.link(found, tasks)
+	fresh := s.link(&found, tasks)
 	if b == nil {
 		return fresh, nil
 	}
@@ -189,6 +191,7 @@ func (s *TaskReader) Overlay(b *backlog.Backlog, changed func(path string) bool)
 	for _, t := range tasks {
 		read[t.Path] = true
 	}
+	tasks = slices.Clone(fresh.Tasks)
 	for _, t := range b.Tasks { // a deleted file stays until that is committed, unless it has only moved
 		if read[t.Path] {
 			continue

@@ -91,7 +91,7 @@ func (s *TaskReader) At(commit string) (*backlog.Backlog, error) {
 		return nil, err
 	}
 	s.folder = folder
-	s.backlog = s.link(found, tasks)
+	s.backlog = s.link(&found, tasks)
 	return s.backlog, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/backlog"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -22,13 +23,7 @@ func (e *exam) backlog(ctx context.Context) {
 			return
 		}
 	}
-	for _, problem := range tasks.Problems() {
-		level := Fail
-		if problem.Warning || e.NoSessions {
-			level = Warn
-		}
-		e.add(level, "%s", problem)
-	}
+	e.taskProblems(tasks)
 	e.unseenTasks(pending, workspace.NotCommitted, e.commitCommand())
 	e.unseenTasks(pending, workspace.NotPushed, e.pushCommand())
 	if len(tasks.Tasks) == 0 && e.base.Base != "" {
@@ -36,6 +31,60 @@ func (e *exam) backlog(ctx context.Context) {
 			suggest(`add one with: autobuild add "Title"`)
 	}
 	e.otherwisePass("%s", text.Count(len(tasks.Tasks), "task"))
+}
+
+// taskProblems lists what is wrong in the task files. A broken task holds only itself and what depends on it,
+// so it fails the check only if that leaves the run nothing to do.
+func (e *exam) taskProblems(tasks *backlog.Backlog) {
+	broken, behind, sound := sortOut(tasks, e.Tasks)
+	nothingCanRun := len(broken) > 0 && sound == 0
+	for _, problem := range tasks.Problems() {
+		level := Warn
+		if nothingCanRun && !problem.Warning && !e.NoSessions {
+			level = Fail
+		}
+		e.add(level, "%s", problem)
+	}
+	if len(broken) == 0 || nothingCanRun {
+		return
+	}
+	held := text.List(broken)
+	if behind > 0 {
+		held += " and " + text.Count(behind, "dependent task")
+	}
+	e.warn("errors in task files hold %s; the rest can run", held).
+		suggest("fix the files and commit them, which a run that has begun sees too")
+}
+
+// sortOut divides the unfinished tasks that are named, with what they need, or else all of them. It gives the ids of
+// those whose files have errors, how many others wait for those, and how many do not and are not held.
+func sortOut(tasks *backlog.Backlog, names []string) (broken []string, behind, sound int) {
+	var wanted []int
+	if len(names) > 0 {
+		wanted, _ = workspace.Snapshot{Backlog: tasks}.Find(names...) // the run refuses an unknown one
+	} else {
+		for i := range tasks.Tasks {
+			wanted = append(wanted, i)
+		}
+	}
+	standings := tasks.Standings(func(*backlog.Task) backlog.Progress { return backlog.Progress{} })
+	held := make([]bool, len(tasks.Tasks))
+	for _, i := range tasks.Needs(wanted...) { // dependencies first
+		switch standings[i].State {
+		case backlog.StateInvalid:
+			held[i] = true
+			broken = append(broken, tasks.Tasks[i].ID)
+		case backlog.StateWaiting:
+			held[i] = slices.ContainsFunc(tasks.Dependencies(i), func(d int) bool { return held[d] })
+			if held[i] {
+				behind++
+			}
+		case backlog.StateTodo:
+			sound++
+		}
+	}
+	slices.Sort(broken)
+	return slices.Compact(broken), behind, sound
 }
 
 // unseenTasks reports the task files that are pending for one reason, which command removes.
