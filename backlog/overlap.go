@@ -12,9 +12,12 @@ const wildcards = "*?[]{}"
 // Overlap reports whether two tasks' touches may name the same thing. A name
 // covers everything below it, a glob with no slash matches in any folder, and
 // case is ignored. In doubt, they overlap. A task with no touches overlaps none.
-func Overlap(a, b *Task) bool {
-	for _, x := range a.Touches {
-		for _, y := range b.Touches {
+func Overlap(a, b *Task) bool { return PathsOverlap(a.Touches, b.Touches) }
+
+// PathsOverlap is Overlap for two lists of names and globs.
+func PathsOverlap(a, b []string) bool {
+	for _, x := range a {
+		for _, y := range b {
 			if pathsMeet(segments(x), segments(y)) {
 				return true
 			}

@@ -107,7 +107,7 @@ func (s Branch) Deliver(ctx context.Context, batch []*Candidate) error {
 		move = append(move, git.Update{Ref: r.BranchRef(), Old: tip, New: c.Commit})
 	}
 	message := "passed its checks, and is on the branch " + r.Branch()
-	noteDelivery(&r, c, p.Config, s.Events, event.Event{Kind: event.InReview, Message: message})
+	noteDelivery(&r, c, s.Events, event.Event{Kind: event.InReview, Message: message})
 	r.Set(backlog.StateReview, "", "")
 	r.Keep = append(r.Keep, r.Work, tip)
 	r.Work, r.Fork = c.Commit, c.Onto

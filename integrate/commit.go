@@ -84,7 +84,7 @@ func (m Merge) work(ctx context.Context) (string, error) {
 }
 
 // noteDelivery writes into r how a candidate was delivered, and tells the user.
-func noteDelivery(r *store.Record, c *Candidate, settings config.Config, events event.Sink, e event.Event) {
+func noteDelivery(r *store.Record, c *Candidate, events event.Sink, e event.Event) {
 	if len(r.Leftovers) > 0 {
 		e.Message += "; the session had not committed " + text.ListOf(r.Leftovers, r.LeftoverCount)
 	}
@@ -97,7 +97,7 @@ func noteDelivery(r *store.Record, c *Candidate, settings config.Config, events 
 		return
 	}
 	r.Landed, r.Onto = c.Commit, c.Onto
-	r.Checks = reaper.Commands(settings, c.Task)
+	r.Checks = c.Receipt.Commands
 	r.Flaky = c.Flaky
 	r.Receipt = c.Receipt
 	r.Unfiled = slices.Concat(r.Unfiled, c.Unfiled)

@@ -62,7 +62,7 @@ func (s *Land) Deliver(ctx context.Context, batch []*Candidate) (err error) {
 		if c.Record.Undo {
 			message = "reverted on " + p.Config.BaseBranch + " by " + git.Short(c.Commit)
 		}
-		noteDelivery(c.Record, c, p.Config, s.Events, event.Event{Kind: event.Landed, Message: message})
+		noteDelivery(c.Record, c, s.Events, event.Event{Kind: event.Landed, Message: message})
 		records = append(records, c.Record)
 	}
 	return RecordDone(ctx, p, records)

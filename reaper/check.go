@@ -101,7 +101,7 @@ func (l Local) Check(ctx context.Context, c Check) (Result, error) {
 				return err
 			}
 		}
-		failure, err := slot.Prepare(ctx, log)
+		failure, err := slot.PrepareFor(ctx, c.Commands, log)
 		result = Result{Failure: failure, RefusedHosts: slot.RefusedHosts}
 		if failure != nil || err != nil {
 			return err

@@ -33,7 +33,7 @@ func (p Passes) Has(tree string, commands []string) bool {
 // A pass that cannot be noted only costs another check.
 func (p Passes) Add(tree string, c Check) {
 	_ = os.MkdirAll(p.Dir, 0o777)
-	for _, commands := range [][]string{c.Commands, Commands(p.Config)} {
+	for _, commands := range [][]string{c.Commands, Configured(p.Config, c.Commands)} {
 		pass := p.path(tree, commands)
 		if !git.Exists(pass) && share(c.Log, pass) != nil {
 			_ = os.WriteFile(pass, nil, 0o666)

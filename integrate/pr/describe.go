@@ -80,7 +80,11 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	if len(w.needs) > 0 && w.target == r.Base {
 		b.WriteString("- Until that work is merged, the diff shows it too.\n")
 	}
-	b.WriteString(ChecksFact(r.Work, reaper.Commands(s.p.Config, w.task)))
+	checks := r.Checks
+	if len(checks) == 0 { // an adopted pull request's record does not say
+		checks = reaper.Commands(s.p.Config, w.task)
+	}
+	b.WriteString(ChecksFact(r.Work, checks))
 	if v := r.Verification; r.Cleared() && !r.Undo && v.Name != "" {
 		outcome := cmp.Or(v.Outcome, "unfinished")
 		if v.Approved {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"autobuild/backlog"
@@ -16,10 +17,26 @@ import (
 
 // history is what the checks have shown in this run.
 type history struct {
-	passes   reaper.Passes
-	lastGood string                   // the latest candidate that passed
-	passedAt map[string]string        // by command, the latest that passed it
-	records  map[string]*store.Record // as the latest recheck read them
+	passes  reaper.Passes
+	good    goodCommits
+	records map[string]*store.Record // as the latest recheck read them
+}
+
+// goodCommits are the candidates that have passed, oldest first.
+type goodCommits []reaper.Check
+
+// latest is the last commit that passed all of some commands, or "".
+func (good goodCommits) latest(commands ...string) string {
+	for _, check := range slices.Backward(good) {
+		if includes(check.Commands, commands) {
+			return check.Commit
+		}
+	}
+	return ""
+}
+
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(command string) bool { return !slices.Contains(all, command) })
 }
 
 // PassesDir holds the passes of the open run. A later run may have other tools, so it starts with none.
@@ -36,7 +53,7 @@ func (q *Queue) checkOf(l *lane, at int) reaper.Check {
 	e := l.entries[at]
 	return reaper.Check{
 		Commit:   e.candidate.Commit,
-		Commands: reaper.Commands(q.p.Config, tasks...),
+		Commands: q.prover.Due(l.entries[0].candidate.Onto, e.candidate.Commit, tasks),
 		Log:      logPath(e.record, reaper.CheckLog),
 	}
 }
@@ -101,10 +118,7 @@ func (q *Queue) announceCheck(l *lane, at int) {
 // markPassed notes that an entry's checks have just passed.
 func (q *Queue) markPassed(e *entry) {
 	e.stage = passed
-	q.history.lastGood = e.candidate.Commit
-	for _, command := range e.commands {
-		q.history.passedAt[command] = e.candidate.Commit
-	}
+	q.history.good = append(q.history.good, reaper.Check{Commit: e.candidate.Commit, Commands: e.commands})
 	q.endInterference()
 }
 

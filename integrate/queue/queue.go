@@ -66,8 +66,7 @@ func New(p *workspace.Project, options Options) *Queue {
 		jobs:    map[*job]bool{},
 		pace:    newPace(p.Config.MaxParallelChecks, p.Config.MaxQueueWindow),
 		history: history{
-			passes:   passes,
-			passedAt: map[string]string{},
+			passes: passes,
 		},
 	}
 }

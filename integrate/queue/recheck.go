@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ func (q *Queue) recheck(ctx context.Context, l *lane) error {
 	}
 	checks := q.checksForDiagnosis(l)
 	firstFailure := e.failure
-	passedAt := maps.Clone(q.history.passedAt)
+	good := q.history.good
 	e.stage = rechecking
 	if !q.interference.ongoing() {
 		q.pace.failed()
@@ -48,7 +47,7 @@ func (q *Queue) recheck(ctx context.Context, l *lane) error {
 			if failure != nil && slices.Contains(d.passedElsewhere, failure.Command) {
 				// A task's own check is compared with the commit that last passed that very command.
 				control := checks[lastGood]
-				control.Commit, control.Commands = passedAt[failure.Command], []string{failure.Command}
+				control.Commit, control.Commands = good.latest(failure.Command), []string{failure.Command}
 				checks[lastGood] = control
 			}
 			return failure, err
@@ -77,13 +76,13 @@ func (q *Queue) checksForDiagnosis(l *lane) map[subject]reaper.Check {
 	work := q.checkOf(l, 0)
 	afresh := work
 	afresh.Afresh = true
-	configured := reaper.Commands(q.p.Config)
+	configured := reaper.Configured(q.p.Config, work.Commands)
 	baseLog := logPath(l.entries[0].record, reaper.BaseLog)
 	return map[subject]reaper.Check{
 		theWork:       work,
 		theWorkAfresh: afresh,
 		itsBase:       {Commit: l.onto, Commands: configured, Log: baseLog},
-		lastGood:      {Commit: q.history.lastGood, Commands: configured, Log: baseLog},
+		lastGood:      {Commit: q.history.good.latest(configured...), Commands: configured, Log: baseLog},
 	}
 }
 
@@ -94,14 +93,15 @@ func (q *Queue) diagnosisOf(ctx context.Context, l *lane) (d diagnosis, err erro
 	if err != nil {
 		return d, err
 	}
-	configured := reaper.Commands(q.p.Config)
+	commands := q.checkOf(l, 0).Commands
+	configured := reaper.Configured(q.p.Config, commands)
 	d.baseWasGood, err = q.hasPassed(l.onto, configured)
 	if err != nil {
 		return d, err
 	}
-	d.ownChecks = q.checkOf(l, 0).Commands[len(configured):]
+	d.ownChecks = commands[len(configured):]
 	for _, command := range d.ownChecks {
-		if h.passedAt[command] != "" {
+		if h.good.latest(command) != "" {
 			d.passedElsewhere = append(d.passedElsewhere, command)
 		}
 	}
@@ -111,7 +111,7 @@ func (q *Queue) diagnosisOf(ctx context.Context, l *lane) (d diagnosis, err erro
 		}
 	}
 	d.hungBefore = e.failure.TimedOut && e.record.Session.For.Hung == hungCheck(e.failure) && !q.interference.ongoing()
-	d.hasLastGood = h.lastGood != ""
+	d.hasLastGood = h.good.latest(configured...) != ""
 	return d, nil
 }
 
@@ -122,8 +122,7 @@ func (q *Queue) hasPassed(commit string, commands []string) (bool, error) {
 		return false, err
 	}
 	for _, r := range q.history.records {
-		ranFirst := r.Checks[:min(len(r.Checks), len(commands))]
-		if r.Landed == commit && slices.Equal(ranFirst, commands) {
+		if r.Landed == commit && includes(r.Checks, commands) {
 			return true, nil
 		}
 	}

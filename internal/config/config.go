@@ -121,4 +121,8 @@ type Config struct {
 	NotifyCommand    string  `yaml:"notify_command" json:"notify_command"`
 
 	Fleet Fleet `yaml:"fleet" json:"fleet"`
+
+	// These are no settings of their own: the entries of checks and setup give them.
+	CheckPaths Paths `yaml:"-" json:"check_paths,omitempty"`
+	SetupPaths Paths `yaml:"-" json:"setup_paths,omitempty"`
 }

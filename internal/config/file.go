@@ -130,7 +130,7 @@ func (f *File) take(prefix string, l *loader, all bool) {
 		at := l.origins[s.key]
 		f.origins[prefix+s.key] = at
 		if all || at.line > 0 {
-			f.Entries = append(f.Entries, Entry{prefix + s.key, s.listed(), at.String()})
+			f.Entries = append(f.Entries, s.entry(prefix+s.key, at.String()))
 		}
 	}
 }
@@ -183,9 +183,5 @@ func (e Entry) Override() string {
 	if !ok {
 		return fmt.Sprintf("%s=%v", e.Key, e.Value)
 	}
-	quoted := make([]string, len(list))
-	for i, item := range list {
-		quoted[i] = keyval.Quote(item)
-	}
-	return e.Key + "=[" + strings.Join(quoted, ", ") + "]"
+	return e.Key + "=" + quoteList(list, e.Paths)
 }

@@ -51,13 +51,14 @@ type Entry struct {
 	Key    string `json:"key"`
 	Value  any    `json:"value"`
 	Origin string `json:"origin"`
+	Paths  Paths  `json:"paths,omitempty"` // of those commands in Value that are limited
 }
 
 // Entries lists every setting, in the order of Config's fields.
 func (l *Loaded) Entries() (entries []Entry) {
 	for _, s := range settings(&l.Config) {
 		if !s.nested() {
-			entries = append(entries, Entry{s.key, s.listed(), l.Origin(s.key)})
+			entries = append(entries, s.entry(s.key, l.Origin(s.key)))
 		}
 	}
 	return entries

@@ -56,7 +56,8 @@ func TestEverySettingHasASpec(t *testing.T) {
 	}
 	for _, holder := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[Fleet]()} {
 		for field := range holder.Fields() {
-			if key := field.Tag.Get("yaml"); key == "" || field.Tag.Get("json") != key {
+			key := field.Tag.Get("yaml")
+			if key == "" || key != "-" && field.Tag.Get("json") != key {
 				t.Errorf("%s needs a yaml tag, and a json tag like it", field.Name)
 			}
 		}
@@ -131,7 +132,7 @@ task_timeout_seconds: 1h
 run_budget_usd: NaN
 task_budget_usd: 1,50
 checks:
-  - run: x
+  - cmd: x
 model: [a, b]
 max_parallel: 2
 oops
@@ -145,7 +146,7 @@ oops
 		`c.yml:3: push cannot be "maybe"; use true or false`,
 		"c.yml:4: base_branch", "c.yml:5: remote", "c.yml:6: tasks_dir", `c.yml:7: copy cannot be "/etc/x"`,
 		"c.yml:8: task_timeout_seconds", "c.yml:9: run_budget_usd", "c.yml:10: task_budget_usd",
-		"c.yml:11: checks", "c.yml:13: model",
+		"c.yml:12: checks", "c.yml:13: model",
 		"c.yml:14: max_parallel is also given on line 2", "c.yml:15: cannot read",
 	}
 	if err == nil || !slices.EqualFunc(strings.Split(err.Error(), "\n"), want, strings.HasPrefix) {
@@ -174,12 +175,12 @@ func TestOverridesAndOrigins(t *testing.T) {
 		t.Errorf("warnings: %q", l.Warnings)
 	}
 	for _, want := range []Entry{
-		{"push", true, "c.yml:1"},
-		{"max_parallel", 5, OriginSet},
-		{"max_parallel_checks", 5, OriginDefault},
-		{"checks", []string{"a", "b"}, OriginSet},
-		{"setup", []string{}, OriginSet},
-		{"commit_message", "[{id}] a=b # c", OriginSet},
+		{"push", true, "c.yml:1", nil},
+		{"max_parallel", 5, OriginSet, nil},
+		{"max_parallel_checks", 5, OriginDefault, nil},
+		{"checks", []string{"a", "b"}, OriginSet, nil},
+		{"setup", []string{}, OriginSet, nil},
+		{"commit_message", "[{id}] a=b # c", OriginSet, nil},
 	} {
 		if !slices.ContainsFunc(l.Entries(), func(e Entry) bool { return reflect.DeepEqual(e, want) }) {
 			t.Errorf("no entry %v", want)
@@ -234,6 +235,9 @@ func TestSchema(t *testing.T) {
 	for file, valid := range map[string]bool{
 		`{}`: true,
 		`{"version": 1, "integration": "branch", "checks": "make", "copy": [".env"], "run_budget_usd": 1.5}`: true,
+
+		`{"checks": ["a", {"run": "b", "paths": ["c"]}]}`: true,
+		`{"checks": [{"paths": ["c"]}]}`:                  false,
 
 		`{"fleet": {"tls": true}}`: true,
 		`{"fleet": {"ssl": true}}`: false,

@@ -90,6 +90,7 @@ func (l *loader) readField(at origin, key string, f keyval.Field) {
 	}
 	l.origins[s.key] = at
 	if bad := s.read(f); bad != nil {
+		at.line = max(at.line, bad.Line)
 		l.fail(at, bad.Message, bad.Fix)
 	}
 }

@@ -28,6 +28,12 @@ func (p Problem) String() string {
 	return s
 }
 
+// on puts a problem on a line.
+func (p *Problem) on(line int) *Problem {
+	p.Line = line
+	return p
+}
+
 // Problems is the error of settings that are refused. It prints one problem on each line.
 type Problems []Problem
 

@@ -44,6 +44,19 @@ func objectSchema() *jsonschema.Schema {
 	}
 }
 
+// limitedSchema describes a command with the paths that it covers.
+func limitedSchema() *jsonschema.Schema {
+	schema := objectSchema()
+	schema.Required = []string{"run"}
+	schema.Properties["run"] = &jsonschema.Schema{Type: "string"}
+	schema.Properties["paths"] = &jsonschema.Schema{
+		Description: "The folders, files or globs that the command covers.",
+		Types:       []string{"array", "string"},
+		Items:       &jsonschema.Schema{Type: "string"},
+	}
+	return schema
+}
+
 // schema describes a setting that has its default value.
 func (s setting) schema() (schema *jsonschema.Schema, err error) {
 	switch s.value.Kind() {
@@ -51,6 +64,9 @@ func (s setting) schema() (schema *jsonschema.Schema, err error) {
 		schema = objectSchema()
 	case reflect.Slice:
 		list := &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}
+		if s.paths != nil {
+			list.Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{list.Items, limitedSchema()}}
+		}
 		schema = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{list, {Type: "string"}, {Type: "null"}}}
 	case reflect.String:
 		schema = &jsonschema.Schema{Type: "string"}

@@ -15,13 +15,15 @@ import (
 type setting struct {
 	spec
 	value reflect.Value
+	paths *Paths // nil unless it is a list of commands that can be limited
 }
 
 // settings lists the fields of the struct that v points to, each nested struct
 // before its own fields.
 func settings(v any) []setting {
 	specOf := specFromTags
-	if _, isConfig := v.(*Config); isConfig {
+	c, isConfig := v.(*Config)
+	if isConfig {
 		specOf = specFromTable
 	}
 	var list []setting
@@ -32,7 +34,10 @@ func settings(v any) []setting {
 			if key == "" || key == "-" {
 				continue
 			}
-			s := setting{specOf(prefix+key, field.Tag), value}
+			s := setting{spec: specOf(prefix+key, field.Tag), value: value}
+			if isConfig {
+				s.paths = c.pathsOf(s.key)
+			}
 			list = append(list, s)
 			if s.nested() {
 				walk(value, s.key+".")
@@ -62,12 +67,16 @@ func (s setting) nested() bool { return s.value.Kind() == reflect.Struct }
 
 func (s setting) isList() bool { return s.value.Kind() == reflect.Slice }
 
-// listed is the value for an Entry, in which an empty list is never null.
-func (s setting) listed() any {
+// entry is the setting for a listing, in which an empty list is never null.
+func (s setting) entry(key, origin string) Entry {
+	e := Entry{Key: key, Value: s.value.Interface(), Origin: origin}
 	if s.isList() && s.value.Len() == 0 {
-		return []string{}
+		e.Value = []string{}
 	}
-	return s.value.Interface()
+	if s.paths != nil {
+		e.Paths = *s.paths
+	}
+	return e
 }
 
 // choices lists the values that the setting may have, if its rules name them.
@@ -94,7 +103,7 @@ func (s setting) reset() {
 	}
 }
 
-// read sets the value from an entry. The problem, if there is one, has no place yet.
+// read sets the value from an entry. The problem, if there is one, has no file yet, and may have no line.
 func (s setting) read(f keyval.Field) *Problem {
 	if !s.isList() {
 		value, err := f.Text()
@@ -102,6 +111,9 @@ func (s setting) read(f keyval.Field) *Problem {
 			return s.problem(err.Error(), "write it after the colon, in quotes")
 		}
 		return s.parse(value)
+	}
+	if s.paths != nil {
+		return s.readCommands(f)
 	}
 	read := f.List
 	if s.commas {

@@ -92,8 +92,9 @@ var specs = []spec{
 		help: "The most tasks checked ahead in the merge queue. 0 is automatic, and 1 is a serial queue.",
 	},
 	{
-		key:  "checks",
-		help: "Shell commands that must pass on the merged result before a task lands.",
+		key: "checks",
+		help: "Shell commands that must pass on the merged result before a task lands. " +
+			"An entry with run and paths is only for work on those paths.",
 	},
 	{
 		key: "check_timeout_seconds", preset: "1800", rules: "min=1,max=2000000000",

@@ -48,11 +48,19 @@ func (d *document) valueAt(line int) *yaml.Node {
 	if err != nil || root.Kind != yaml.MappingNode {
 		return nil
 	}
-	for i := 0; i+1 < len(root.Content); i += 2 {
-		key, value := root.Content[i], root.Content[i+1]
+	d.index(root)
+	return d.values[line]
+}
+
+// index notes the value of each key in and below a node. Of the keys on one line, the outermost counts.
+func (d *document) index(node *yaml.Node) {
+	for _, inner := range node.Content {
+		d.index(inner)
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
 		d.values[key.Line+d.firstLine-1] = value
 	}
-	return d.values[line]
 }
 
 // parse reads YAML into nodes, which leaves aliases unexpanded.

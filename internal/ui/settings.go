@@ -3,6 +3,8 @@ package ui
 import (
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"autobuild/backlog"
@@ -32,6 +34,9 @@ func (u *UI) Settings(entries []config.Entry) error {
 		}
 		setting := e.Key + ": " + text.Redact(strings.TrimSpace(value.String()))
 		u.Say("%s  # %s", pad(setting, 44), e.Origin)
+		for _, command := range slices.Sorted(maps.Keys(e.Paths)) {
+			u.Say("  # `%s` is limited to %s", text.Line(text.Redact(command)), text.List(e.Paths[command]))
+		}
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
-	"autobuild/reaper"
 	"autobuild/reaper/testfiles"
 )
 
@@ -33,7 +32,7 @@ func (t *trial) cutsOf(p part, counted bool) (found []store.TestFinding, err err
 	if len(scripts) == 0 {
 		return nil, nil
 	}
-	reach, err := t.finder.Reach(p.Commit, reaper.Commands(t.p.Config, p.Task))
+	reach, err := t.finder.Reach(p.Commit, t.commandsOf(p.Task))
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ func (t *trial) planContrast(p part) (c contrast, err error) {
 	}
 	c.check = reaper.Check{Commands: p.Task.Checks, KeepGoing: true, Log: p.log(ContrastLog)}
 	if c.newTests {
-		c.check.Commands = reaper.Commands(t.p.Config, p.Task)
+		c.check.Commands = t.commandsOf(p.Task)
 	}
 	c.check.Commit, err = t.edited(p.Onto, edits)
 	return c, err
@@ -96,7 +96,7 @@ func (t *trial) finish(ctx context.Context, p *part) bool {
 	if !result.Failure.MayBeClash() && !t.lacksBuild(ctx, *p) {
 		return true
 	}
-	c.check.Commands = reaper.Commands(t.p.Config, p.Task)
+	c.check.Commands = t.commandsOf(p.Task)
 	c.run = t.runPatiently(ctx, c.check, never)
 	return c.err == nil && (c.result.Failure == nil || !c.result.Failure.MayBeClash())
 }
@@ -105,7 +105,7 @@ func (t *trial) finish(ctx context.Context, p *part) bool {
 // They do if, by themselves, they fail on the work too.
 func (t *trial) lacksBuild(ctx context.Context, p part) bool {
 	own := p.contrast.check.Commands
-	if slices.Equal(own, reaper.Commands(t.p.Config, p.Task)) {
+	if slices.Equal(own, t.commandsOf(p.Task)) {
 		return false
 	}
 	r := t.runPatiently(ctx, reaper.Check{Commit: p.Commit, Commands: own, KeepGoing: true}, sameCode)
@@ -118,7 +118,7 @@ func (t *trial) shownBy(ctx context.Context, p part, d difference) (string, erro
 	if c.result.Failure == nil {
 		return "", nil
 	}
-	commands := reaper.Commands(t.p.Config, p.Task)
+	commands := t.commandsOf(p.Task)
 	then, now := rollOf(c.result, commands), rollOf(t.work, commands)
 	passes := ids(now.with(census.Passed))
 	changed := ids(slices.Concat(d.added, d.edited))

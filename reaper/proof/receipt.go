@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"autobuild/backlog/store"
-	"autobuild/reaper"
 	"autobuild/reaper/census"
 	"autobuild/reaper/testfiles"
 )
@@ -70,7 +69,7 @@ func isData(f testfiles.Change) bool {
 }
 
 func (t *trial) receipt(p part, d difference) store.Receipt {
-	commands := reaper.Commands(t.p.Config, p.Task)
+	commands := t.commandsOf(p.Task)
 	if len(commands) == 0 {
 		return store.Receipt{Grade: store.Unchecked}
 	}

@@ -99,9 +99,9 @@ func (r *results) get(code string, commands []string) (result outcome, found boo
 func (r *results) put(code string, commands []string, result outcome) {
 	_ = os.MkdirAll(r.dir, 0o777) // see keptResults
 	r.write(r.file(code, commands), result)
-	configured := reaper.Commands(r.p.Config)
+	configured := reaper.Configured(r.p.Config, commands)
 	n := len(configured)
-	if result.Failure == nil && len(result.Steps) > n && slices.Equal(commands[:n], configured) {
+	if result.Failure == nil && len(result.Steps) > n {
 		result.Steps = result.Steps[:n]
 		r.write(r.file(code, configured), result)
 	}

@@ -45,7 +45,7 @@ func (p *Prover) prove(ctx context.Context, req Request, suspected []store.TestF
 		check:      req.Check,
 		suspected:  suspected,
 		base:       baseline{commit: req.Landings[0].Onto},
-		configured: reaper.Commands(p.p.Config),
+		configured: reaper.Configured(p.p.Config, req.Check.Commands),
 	}
 	if req.OneByOne {
 		t.limit = make(slots, 1)
@@ -105,7 +105,7 @@ func (t *trial) findFiles() (err error) {
 		}
 		p := part{Landing: l, files: t.files, source: t.source}
 		if len(t.landings) > 1 {
-			p.files, p.source, err = t.testFiles(l.Onto, l.Commit, reaper.Commands(t.p.Config, l.Task))
+			p.files, p.source, err = t.testFiles(l.Onto, l.Commit, t.commandsOf(l.Task))
 		}
 		t.parts = append(t.parts, p)
 	}

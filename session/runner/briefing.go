@@ -49,6 +49,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		"Worktree":     worktreeDir,
 		"Dir":          dir,
 		"Checks":       checks,
+		"CheckPaths":   spec.Config.CheckPaths,
 		"Record":       a.record,
 		"Brief":        brief,
 		"Protected":    slices.Concat(protected.BuiltIn(), spec.Config.ProtectedPaths),

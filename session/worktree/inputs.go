@@ -30,32 +30,67 @@ var (
 	hookInstallers = []string{"", "husky", "husky install", "simple-git-hooks", "lefthook install"}
 )
 
-// setupInputsChanged reports whether anything that setup is taken to read has changed since it ran.
-func (s *Slot) setupInputsChanged() bool {
-	if len(s.pool.config.Setup) == 0 {
+// inputsChanged reports whether anything that a step is taken to read has changed since it ran.
+func (s *Slot) inputsChanged(step setupStep) bool {
+	if len(step.commands) == 0 {
 		return false
 	}
-	changes, err := s.repo().Diff(s.inventory.Commit, s.start)
+	changes, err := s.repo().Diff(s.inventory.RanOn[step.number], s.start)
 	if err != nil {
 		return true
 	}
-	words := s.setupWords()
-	if slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(words, c) }) {
+	words := wordsOf(step.commands)
+	made := s.inventory.filesOf(step.number)
+	named := namedPaths(words, onlyInstalls(words, made))
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
+		return !MatchesAny(step.paths, c.Path) && !MatchesAny(named, c.Path)
+	})
+	if slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(named, c) }) {
 		return true
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return path.Ext(c.Path) == ".md" })
-	return len(changes) > 0 && (s.setupGenerates(words) || s.setupCopied(changes))
+	if len(changes) == 0 {
+		return false
+	}
+	runsInstallScript := slices.ContainsFunc(foldersOf(words), s.hasInstallScript)
+	return runsInstallScript || generates(words, made) || s.setupCopied(changes, made)
 }
 
-func (s *Slot) setupWords() []string {
-	return strings.FieldsFunc(strings.Join(s.pool.config.Setup, " "), func(r rune) bool {
+func wordsOf(commands []string) []string {
+	return strings.FieldsFunc(strings.Join(commands, " "), func(r rune) bool {
 		return strings.ContainsRune(" \t\n;&|<>()'\"=", r)
 	})
 }
 
+// foldersOf lists the folders in which commands may run: the top, and those that they change to.
+func foldersOf(words []string) []string {
+	folders := []string{"."}
+	for i := 1; i < len(words); i++ {
+		if words[i-1] == "cd" {
+			folders = append(folders, path.Clean(words[i]), path.Join(folders[len(folders)-1], words[i]))
+		}
+	}
+	return folders
+}
+
+// namedPaths lists the paths that commands may name. To install in a folder is not to read all of it.
+func namedPaths(words []string, installs bool) (named []string) {
+	folders := foldersOf(words)
+	for i, word := range words {
+		isFolder := i > 0 && words[i-1] == "cd"
+		if isFolder && installs || path.Clean(word) == "." {
+			continue
+		}
+		for _, folder := range folders {
+			named = append(named, path.Join(folder, word))
+		}
+	}
+	return named
+}
+
 // isNamedInput reports whether a change is to a manifest, a submodule, or a path that a setup command names.
-func isNamedInput(setupWords []string, c git.Change) bool {
-	isNamed := MatchesAny(setupWords, c.Path)
+func isNamedInput(named []string, c git.Change) bool {
+	isNamed := MatchesAny(named, c.Path)
 	isManifest := slices.ContainsFunc(manifests, func(pattern string) bool {
 		ok, _ := path.Match(pattern, path.Base(c.Path)) // the patterns are ours, and well formed
 		return ok
@@ -63,13 +98,11 @@ func isNamedInput(setupWords []string, c git.Change) bool {
 	return isNamed || isManifest || c.New.Mode == git.ModeSubmodule
 }
 
-// setupGenerates reports whether setup seems to make something from the project's files, and
-// not only to install packages.
-func (s *Slot) setupGenerates(words []string) bool {
-	runsProjectCode := slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains(buildWords, word) || isCode(word) || strings.HasPrefix(word, "./")
-	})
-	for name, state := range s.inventory.Files {
+// generates reports whether commands seem to have made something from the project's files, and
+// not only to have installed packages.
+func generates(words []string, made map[string]fileState) bool {
+	runsProjectCode := slices.ContainsFunc(words, startsProjectCode)
+	for name, state := range made {
 		if !state.Mode.IsRegular() {
 			continue
 		}
@@ -77,11 +110,25 @@ func (s *Slot) setupGenerates(words []string) bool {
 			return true
 		}
 	}
-	return s.hasInstallScript()
+	return false
 }
 
-func (s *Slot) hasInstallScript() bool {
-	data, err := s.repo().ReadFile(s.start, "package.json")
+// onlyInstalls reports whether commands run none of the project's code, and have made only tools' files.
+func onlyInstalls(words []string, made map[string]fileState) bool {
+	for name, state := range made {
+		if state.Mode.IsRegular() && !belongsToTool(name) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(words, startsProjectCode)
+}
+
+func startsProjectCode(word string) bool {
+	return slices.Contains(buildWords, word) || isCode(word) || strings.HasPrefix(word, "./")
+}
+
+func (s *Slot) hasInstallScript(folder string) bool {
+	data, err := s.repo().ReadFile(s.start, path.Join(folder, "package.json"))
 	if err != nil {
 		return true
 	}
@@ -93,7 +140,7 @@ func (s *Slot) hasInstallScript() bool {
 }
 
 // setupCopied reports whether setup seems to have installed a copy of a changed file, as `pip install .` does.
-func (s *Slot) setupCopied(changes []git.Change) bool {
+func (s *Slot) setupCopied(changes []git.Change, made map[string]fileState) bool {
 	oldSizes := map[string][]int64{} // by the file's name
 	for _, c := range changes {
 		if !c.Old.IsFile() {
@@ -106,7 +153,7 @@ func (s *Slot) setupCopied(changes []git.Change) bool {
 		base := path.Base(c.Path)
 		oldSizes[base] = append(oldSizes[base], int64(old.Size))
 	}
-	for name, state := range s.inventory.Files {
+	for name, state := range made {
 		if state.Mode.IsRegular() && slices.Contains(oldSizes[path.Base(name)], state.Size) {
 			return true
 		}

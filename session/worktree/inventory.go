@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,11 +22,12 @@ const inventoryFile = "autobuild-setup"
 // inventory is what setup and copy made in a worktree. Nothing else of one
 // user's is left for the next, apart from caches, and none of it is ever work.
 type inventory struct {
-	Key       string // of the commands and the copies; "" if setup must run again whatever they are
-	Commit    string // on which setup ran
+	Key       string         // of the commands and the copies; "" if setup must run again whatever they are
+	RanOn     map[int]string // by the number of each step that has run, the commit
 	Files     map[string]fileState
-	Edits     []git.Change // to tracked files
-	GitConfig string       // the private git directory's, as setup left it
+	MadeBy    map[string]int // by file, the step, unless it is the first
+	Edits     []git.Change   // to tracked files
+	GitConfig string         // the private git directory's, as setup left it
 }
 
 // fileState tells whether a file has been written to. A folder's is only its type.
@@ -45,6 +47,21 @@ func stateOf(d fs.DirEntry) fileState {
 func (v inventory) has(name string) bool {
 	_, listed := v.Files[name]
 	return listed
+}
+
+func (v inventory) hasRun(step int) bool { return v.RanOn[step] != "" }
+
+// filesOf picks the files that a step made.
+func (v inventory) filesOf(step int) map[string]fileState {
+	files := maps.Clone(v.Files)
+	maps.DeleteFunc(files, func(name string, _ fileState) bool { return v.MadeBy[name] != step })
+	return files
+}
+
+// forget takes out a step and the files that it made.
+func (v inventory) forget(step int) {
+	delete(v.RanOn, step)
+	maps.DeleteFunc(v.Files, func(name string, _ fileState) bool { return v.MadeBy[name] == step })
 }
 
 // made reports whether a change is setup's.
@@ -101,11 +118,26 @@ func (s *Slot) dropInventory() {
 	_ = os.Remove(s.inventoryPath()) // one that stays is checked against the files before it is believed
 }
 
-// takeInventory notes all that the worktree holds beyond its commit.
-func (s *Slot) takeInventory(ctx context.Context, key string) error {
-	v := inventory{Key: key, Commit: s.start, Files: map[string]fileState{}, GitConfig: s.readPrivate("config")}
+// takeInventory notes all that the worktree holds beyond its commit. What is new, a step has just made.
+func (s *Slot) takeInventory(ctx context.Context, key string, step int) error {
+	before := s.inventory
+	v := inventory{
+		Key:       key,
+		RanOn:     map[int]string{step: s.start},
+		Files:     map[string]fileState{},
+		MadeBy:    map[string]int{},
+		GitConfig: s.readPrivate("config"),
+	}
+	maps.Copy(v.RanOn, before.RanOn)
 	err := s.walkUntracked(ctx, func(name string, d fs.DirEntry) error {
 		v.Files[name] = stateOf(d)
+		maker := step
+		if before.has(name) {
+			maker = before.MadeBy[name]
+		}
+		if maker != firstStep {
+			v.MadeBy[name] = maker
+		}
 		return nil
 	})
 	if err != nil {

@@ -18,11 +18,26 @@ import (
 // Prepare gives the worktree the user's ignored files that it needs, and runs
 // setup, unless it still has what those made from the same inputs.
 func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
+	return s.prepare(ctx, everywhere, log)
+}
+
+// PrepareFor is Prepare without the setup commands that are limited to paths which none of the checks covers.
+func (s *Slot) PrepareFor(ctx context.Context, checks []string, log io.Writer) (*Failure, error) {
+	var paths []string
+	for _, check := range checks {
+		paths = append(paths, covered(s.pool.config.CheckPaths, check)...)
+	}
+	if len(checks) == 0 {
+		paths = everywhere
+	}
+	return s.prepare(ctx, paths, log)
+}
+
+func (s *Slot) prepare(ctx context.Context, paths []string, log io.Writer) (*Failure, error) {
 	if s.Unready != nil {
 		_, err := fmt.Fprintln(log, s.Unready.Output)
 		return s.Unready, err
 	}
-	commands := s.setupCommands()
 	files, err := s.filesToCopy(ctx)
 	if err != nil {
 		return nil, err
@@ -31,20 +46,35 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if err != nil {
 		return nil, err
 	}
+	steps := stepsOf(s.pool.config)
+	needed := steps.neededFor(paths)
+	commands := s.expand(s.pool.config.Setup)
 	key := s.setupKey(files, commands, s.privateConfig(settings))
-	if s.inventory.Key == key && !s.setupInputsChanged() {
-		return nil, nil
-	}
-	if err := s.UndoSetup(ctx); err != nil {
+	if err := s.undoStale(ctx, key, steps, needed); err != nil {
 		return nil, err
 	}
 	if len(commands) == 0 && len(files) == 0 {
 		return nil, nil
 	}
-	if err := s.copyFiles(files); err != nil {
-		return nil, err
+	if !s.inventory.hasRun(firstStep) {
+		if err := s.copyFiles(files); err != nil {
+			return nil, err
+		}
 	}
-	failures, err := s.run(ctx, sandbox.Spec{}, Series{Commands: commands}, log)
+	for _, step := range needed {
+		if s.inventory.hasRun(step.number) {
+			continue
+		}
+		failure, err := s.runStep(ctx, step, key, log)
+		if failure != nil || err != nil {
+			return failure, err
+		}
+	}
+	return nil, nil
+}
+
+func (s *Slot) runStep(ctx context.Context, step setupStep, key string, log io.Writer) (*Failure, error) {
+	failures, err := s.run(ctx, sandbox.Spec{}, Series{Commands: s.expand(step.commands)}, log)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +82,30 @@ func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
 	if failure != nil {
 		key = ""
 	}
-	return failure, errors.Join(s.takeInventory(ctx, key), s.hideInventory(ctx))
+	return failure, errors.Join(s.takeInventory(ctx, key, step.number), s.hideInventory(ctx))
+}
+
+// undoStale removes what is out of date among the steps that are needed, and what later steps may have built on it.
+func (s *Slot) undoStale(ctx context.Context, key string, steps, needed setupSteps) error {
+	if s.inventory.Key != key {
+		return s.UndoSetup(ctx)
+	}
+	var stale setupSteps
+	for _, step := range needed {
+		if s.inventory.hasRun(step.number) && s.inputsChanged(step) {
+			stale = append(stale, step)
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	if stale[0].number == firstStep {
+		return s.UndoSetup(ctx)
+	}
+	for _, step := range steps.builtOn(stale) {
+		s.inventory.forget(step.number)
+	}
+	return s.clean(ctx)
 }
 
 // setupKey changes whenever a copied file or a setup command does, or the git settings that setup adds to.
@@ -64,7 +117,7 @@ func (s *Slot) setupKey(files []copied, commands []string, gitConfig string) str
 		data, _ := os.ReadFile(file)   // copying reports a file that cannot be read
 		inputs = fmt.Appendf(inputs, "%s %s %x\n", c.name, target, sha256.Sum256(data))
 	}
-	inputs = fmt.Appendf(inputs, "%q %q", commands, gitConfig)
+	inputs = fmt.Appendf(inputs, "%q %q %q", commands, s.pool.config.SetupPaths, gitConfig)
 	return fmt.Sprintf("%x", sha256.Sum256(inputs))
 }
 
@@ -78,8 +131,9 @@ func (s *Slot) UndoSetup(ctx context.Context) error {
 	return s.clean(ctx)
 }
 
-func (s *Slot) setupCommands() (commands []string) {
-	for _, command := range s.pool.config.Setup {
+// expand puts the commands that this worktree calls for in the place of auto.
+func (s *Slot) expand(setup []string) (commands []string) {
+	for _, command := range setup {
 		if command == config.SetupAuto {
 			commands = append(commands, detect.Setup(s.Git.Dir)...)
 		} else {

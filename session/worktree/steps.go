@@ -1,0 +1,70 @@
+package worktree
+
+import (
+	"slices"
+
+	"autobuild/backlog"
+	"autobuild/internal/config"
+)
+
+// setupStep is setup commands that run, and are undone, together.
+type setupStep struct {
+	number   int
+	commands []string
+	paths    []string // that they cover
+}
+
+// setupSteps are in the order in which they run.
+type setupSteps []setupStep
+
+// firstStep numbers the step that makes the copies and runs the commands before the first limited one.
+const firstStep = 0
+
+// everywhere is what a command covers if it is not limited.
+var everywhere = []string{"**"}
+
+func covered(limits config.Paths, command string) []string {
+	if paths, isLimited := limits[command]; isLimited {
+		return paths
+	}
+	return everywhere
+}
+
+// stepsOf makes one step of the commands that stand in a row and cover the same paths.
+func stepsOf(c config.Config) setupSteps {
+	steps := setupSteps{{number: firstStep, paths: everywhere}}
+	for _, command := range c.Setup {
+		paths := covered(c.SetupPaths, command)
+		if !slices.Equal(paths, steps[len(steps)-1].paths) {
+			steps = append(steps, setupStep{number: len(steps), paths: paths})
+		}
+		last := &steps[len(steps)-1]
+		last.commands = append(last.commands, command)
+	}
+	return steps
+}
+
+// neededFor picks the steps that prepare any of some paths, and the earlier ones that those may build on.
+func (steps setupSteps) neededFor(paths []string) (needed setupSteps) {
+	for _, step := range slices.Backward(steps) {
+		if backlog.PathsOverlap(step.paths, paths) || needed.overlap(step) {
+			needed = slices.Insert(needed, 0, step)
+		}
+	}
+	return needed
+}
+
+// builtOn picks some steps, and the later ones that may have built on them.
+func (steps setupSteps) builtOn(some setupSteps) (picked setupSteps) {
+	for _, step := range steps {
+		isAmong := slices.ContainsFunc(some, func(other setupStep) bool { return other.number == step.number })
+		if isAmong || picked.overlap(step) {
+			picked = append(picked, step)
+		}
+	}
+	return picked
+}
+
+func (steps setupSteps) overlap(step setupStep) bool {
+	return slices.ContainsFunc(steps, func(other setupStep) bool { return backlog.PathsOverlap(other.paths, step.paths) })
+}
