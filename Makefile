@@ -48,8 +48,9 @@ pictures:
 docs:
 	go test ./cmd/autobuild -count=1 -run '^TestReferenceIsCurrent$$' -update-docs
 
-# Builds every archive and package of a release into dist/, and publishes nothing.
+# Builds every archive, package and installer of a release into dist/, and publishes nothing.
 .PHONY: dist
 dist:
 	@scripts/install-tools.sh goreleaser
 	"$(AUTOBUILD_TOOLS)/bin/goreleaser" release --snapshot --clean
+	packaging/installers.sh dist

@@ -34,3 +34,7 @@ jobs:
       - run: .tools/bin/goreleaser release --clean
         env:
           GITHUB_TOKEN: ${{ github.token }}
+      - run: packaging/installers.sh dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
+      - run: gh release upload "$GITHUB_REF_NAME" dist/*.tgz dist/autobuild.rb dist/install.sh
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -16,18 +16,20 @@ type demoCmd struct {
 }
 
 func (*demoCmd) Help() string {
-	return "The example is a Go program, so it needs Go 1.22 or later.\n\nExample:\n\n  autobuild demo /tmp/quotes"
+	return "The example is a Go program if you have Go 1.22 or later, and else a shell program.\n\n" +
+		"Example:\n\n  autobuild demo /tmp/quotes"
 }
 
 func (c *demoCmd) Run(a *app) error {
 	if err := refuseInSession(); err != nil {
 		return err
 	}
-	dir, err := demo.Create(a.ctx, c.Dir, c.Agent)
+	example := demo.Choose(a.ctx)
+	dir, err := example.Create(a.ctx, c.Dir, c.Agent)
 	if err != nil {
 		return err
 	}
-	a.ui.Say("The demo builds a small Go HTTP service from six tasks, in %s", dir)
+	a.ui.Say("The demo builds %s from six tasks, in %s", example.Builds, dir)
 	if c.Agent == agent.Replay {
 		a.ui.Say("No model is involved: the replay agent applies prepared patches. The scheduling, the checks\n" +
 			"and the merges are real. One task fails its checks, and another deletes a test that it broke.\n" +

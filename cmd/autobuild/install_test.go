@@ -90,7 +90,7 @@ Maintainer: none
 Description: git
 `
 
-func TestInstallTheDeb(t *testing.T) {
+func TestInstallThePackages(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the packages are for Linux")
@@ -167,11 +167,10 @@ func TestInstallTheDeb(t *testing.T) {
 	if out := runIn(t, w, w.Root, binary, "version"); !strings.Contains(out, "-dev.") {
 		t.Errorf("the release's version is not in the binary: %s", out)
 	}
-	runsTheDemo(t, w, binary)
+	runsTheDemo(t, withoutGo(t), binary)
 
-	// Whoever installs a package may have no Go.
-	out := runIn(t, w, w.Root, "sh", "-c", `PATH=/nowhere "$0" demo unmade; echo "exit $?"`, binary)
-	if !strings.Contains(out, "Only the demo needs it\nexit 2") || w.Marked("unmade") {
-		t.Errorf("without Go, the demo printed:\n%s", out)
-	}
+	runIn(t, w, checkout(t), "packaging/installers.sh", w.Root+"/dist")
+	t.Run("npm", func(t *testing.T) { installsWithNPM(t, w.Root+"/dist") })
+	t.Run("script", func(t *testing.T) { installsWithTheScript(t, w.Root+"/dist") })
+	t.Run("formula", func(t *testing.T) { formulaNamesTheArchive(t, w.Root+"/dist", built("*.tar.gz")) })
 }

@@ -5,8 +5,11 @@ package demo
 
 import (
 	"context"
+	"go/version"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"autobuild/examples"
 	"autobuild/internal/config"
@@ -16,20 +19,33 @@ import (
 	"autobuild/session/agent"
 )
 
-// Create makes a repository of the example backlog in dir, or in a temporary folder, and returns its full path.
-func Create(ctx context.Context, dir, agentName string) (string, error) {
+// Example is a backlog, and what its tasks build.
+type Example struct {
+	Builds string
+	files  fs.FS
+}
+
+// Choose picks the Go example if this machine can build it, and else the one that needs only a shell.
+func Choose(ctx context.Context) Example {
+	cmd := proc.Cmd{Argv: []string{"go", "env", "GOVERSION"}, Dir: "/"}
+	installed, _ := proc.Output(ctx, cmd) // with no Go it is empty, which is older than any version
+	release, _, _ := strings.Cut(strings.TrimSpace(string(installed)), " ")
+	if version.Compare(release, "go1.22") >= 0 {
+		return Example{"a small Go HTTP service", examples.QuotesAPI()}
+	}
+	return Example{"a small shell program", examples.QuotesCLI()}
+}
+
+// Create makes a repository of the example in dir, or in a temporary folder, and returns its full path.
+func (e Example) Create(ctx context.Context, dir, agentName string) (string, error) {
 	if _, err := agent.Get(agentName); err != nil {
 		return "", workspace.Refuse("%w", err)
-	}
-	if _, err := proc.LookPath("go"); err != nil {
-		return "", workspace.Refuse("the demo builds and tests a small Go program, and go is not on PATH; " +
-			"install Go 1.22 or later from https://go.dev/dl. Only the demo needs it")
 	}
 	dir, err := emptyFolder(dir)
 	if err != nil {
 		return "", err
 	}
-	if err := writeFiles(dir, agentName); err != nil {
+	if err := e.writeFiles(dir, agentName); err != nil {
 		return "", err
 	}
 	if err := commitAll(ctx, dir); err != nil {
@@ -55,8 +71,8 @@ func emptyFolder(dir string) (string, error) {
 }
 
 // writeFiles copies the example, and sets its agent.
-func writeFiles(dir, agentName string) error {
-	if err := os.CopyFS(dir, examples.QuotesAPI()); err != nil {
+func (e Example) writeFiles(dir, agentName string) error {
+	if err := os.CopyFS(dir, e.files); err != nil {
 		return err
 	}
 	if agentName != "replay" { // a model must not read the answers
