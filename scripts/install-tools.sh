@@ -21,6 +21,7 @@ list() {
 	tool jest npm jest@30.5.2 node_modules/.bin/jest
 	tool vitest npm vitest@4.1.12 node_modules/.bin/vitest
 	tool mocha npm mocha@12.0.3 node_modules/.bin/mocha
+	tool redis-server conda redis-server=8.8.0 bin/redis-server
 	tool temporal conda temporalio-cli=1.7.0 bin/temporal
 	tool goreleaser conda goreleaser=2.11.2 bin/goreleaser
 	tool actionlint conda actionlint=1.7.12 bin/actionlint

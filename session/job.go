@@ -47,6 +47,8 @@ type Job struct {
 	Place   Place
 	Owner   proc.Owner // whose mark Place gives
 	Env     []string   // added to the agent's environment
+	// Services run beside the agent. Run removes their data.
+	Services *sandbox.Services
 
 	// Stall is how long the agent may be idle, and Grace how long it may stay
 	// once it has reported. A Timeout or Stall of zero is no limit.
@@ -80,6 +82,7 @@ func (j Job) Command() (*sandbox.Command, error) {
 		return nil, err
 	}
 	spec := sandbox.Spec{Agent: j.Agent.Name, Provider: r.Provider, Writable: []string{r.SessionDir}}
+	spec.Services = j.Services
 	spec.Program, _ = j.Agent.Argv(r.Program, r.Env) // Command has read it already
 	env := slices.Concat(j.Env, command.Env, []string{"AUTOBUILD_SESSION_DIR=" + r.SessionDir})
 	return j.Place.Command(spec, command.Argv, env...)
@@ -116,6 +119,7 @@ func (j Job) probe(ctx context.Context) error {
 // Run runs the agent until it exits, passes a limit or ctx ends, and then ends
 // all that it started. After an error the agent was not started.
 func (j Job) Run(ctx context.Context) (Ending, error) {
+	defer j.Services.Close()
 	if err := j.probe(ctx); err != nil {
 		return Ending{}, err
 	}

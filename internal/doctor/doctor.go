@@ -57,6 +57,7 @@ var allChecks = []struct {
 	{"prompts", (*exam).prompts},
 	{"permissions", (*exam).permissions},
 	{"checks", (*exam).checks},
+	{"services", (*exam).services},
 	{"disk", (*exam).disk},
 	{"forge", (*exam).forge},
 	{"fleet", (*exam).fleet},

@@ -36,6 +36,9 @@ type Cmd struct {
 	// a process session of its own, so Ctrl-C does not reach it and a password
 	// prompt fails instead of hanging.
 	Interactive bool
+	User        User
+	// DiesWithUs has Linux kill the process when we end, even if we are killed.
+	DiesWithUs bool
 }
 
 // Error reports a command that ran and did not exit with 0.
@@ -88,7 +91,7 @@ func Start(c Cmd) (*Process, error) {
 	cmd.Env = c.Env
 	cmd.WaitDelay = pipeDelay
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !c.Interactive}
+	cmd.SysProcAttr = startOptions(c)
 	stderr := &Tail{Limit: stderrLimit}
 	if c.Stderr == nil {
 		cmd.Stderr = stderr

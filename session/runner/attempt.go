@@ -27,6 +27,8 @@ type attempt struct {
 	trust  worktree.Trust
 	// badFilter says why the files could not be saved, if the cause is one of the user's git filters.
 	badFilter string
+	// serviceFailure says why the session goes without some of its services.
+	serviceFailure string
 
 	// A recovered attempt has none of these.
 	spec     Spec

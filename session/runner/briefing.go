@@ -59,7 +59,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		"SetupFailure": setupFailure,
 		"Contract":     prompt.Contract(),
 	}, template.FuncMap{"file": pathOf})
-	return briefing{prompt: rendered, files: files, taskFile: filepath.Join(dir, taskName)}, err
+	return briefing{prompt: rendered + a.servicesNote(), files: files, taskFile: filepath.Join(dir, taskName)}, err
 }
 
 // taskFileName names a task's copy in the session directory, so that it takes the place of no other file.

@@ -61,6 +61,11 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 	if err != nil {
 		return job, err
 	}
+	services, err := a.chooseServices(ctx, slot)
+	if err != nil {
+		return job, err
+	}
+	job.Services = slot.NewServices(services)
 	b, err := a.brief(slot.Git.Dir, job.Request.Checks, setupFailure)
 	if err != nil {
 		return job, err
@@ -127,6 +132,7 @@ func PreviewCommand(
 	slot := pool.PreviewSlot(t.ID)
 	dir := sessionDir(root, t.ID, cmp.Or(r, &store.Record{}).Sessions+1)
 	placeJob(&job, slot, dir)
+	job.Services = slot.NewServices(pool.Services())
 	job.Env = sessionEnv(t.ID, filepath.Join(dir, t.ID+".md"), slot.Owner())
 	cmd, err := job.Command()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/session"
 	"autobuild/session/agent"
+	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
 
@@ -73,6 +74,7 @@ func (r Runners) recover(ctx context.Context, task string, last store.Holder) er
 	}
 	started.Owner.End(time.Second)
 	r.Pool.Sandbox().Remove(started.Owner)
+	sandbox.RemoveServiceData(started.Owner)
 	r.Pool.Sandbox().TakeBack(started.Dir)
 	// Nothing of the session's is left to hold this lock, if there is one.
 	_ = os.Remove(r.Store.Repo.Path(record.BranchRef() + ".lock"))

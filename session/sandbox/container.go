@@ -94,9 +94,8 @@ func (c *Command) container() (err error) {
 	if err != nil {
 		return err
 	}
-	program := c.agentProgram()
-	if exists(program) && !withinAny(program, slices.Concat(system, c.spec.Writable)) {
-		c.mounts = append(c.mounts, Mount{Host: program, At: program})
+	if exists(c.program) && !withinAny(c.program, slices.Concat(system, c.spec.Writable)) {
+		c.mounts = append(c.mounts, Mount{Host: c.program, At: c.program})
 	}
 	first, err := c.throughDoor("/bin/sh", "-c", firstProcess, "sh")
 	if err != nil {

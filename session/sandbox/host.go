@@ -73,6 +73,6 @@ func (c *Command) toolMounts(private []string) []Mount {
 			}
 		}
 	}
-	tools.addProgram(c.agentProgram())
+	tools.addProgram(c.program)
 	return tools.mounts(c.spec.Writable)
 }

@@ -43,7 +43,7 @@ func (s Sandbox) Remove(owner proc.Owner) {
 		return
 	}
 	if s.Config.Sandbox != config.NoSandbox {
-		removeSRTFolders(owner)
+		removeFolders(srtFolders, owner)
 	}
 	box := s.usedBy(owner)
 	if box.InContainer() {

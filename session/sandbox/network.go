@@ -159,19 +159,23 @@ func (c *Command) throughDoor(argv ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.mounts = append(c.mounts, Mount{Host: self, At: door.Program}, Mount{Host: c.out.socket, At: door.Socket})
+	c.mounts = append(c.mounts, Mount{Host: c.out.socket, At: door.Socket})
 	local, _ := c.out.localPorts()
-	argv = append(door.Argv(append(local, proxyAddress)), argv...)
+	return slices.Concat(c.showSelf(self, door.Program), door.Args(append(local, proxyAddress)), argv), nil
+}
+
+// showSelf mounts our own program at a path, and returns the words that start it there.
+func (c *Command) showSelf(self, at string) []string {
+	c.mounts = append(c.mounts, Mount{Host: self, At: at})
 	if !c.box.InContainer() {
-		return argv, nil
+		return []string{at}
 	}
 	loader := door.Loader() // an image may have another C library, or none
 	if loader == "" {
-		return argv, nil
+		return []string{at}
 	}
 	c.mounts = append(c.mounts, Mount{Host: filepath.Dir(loader), At: door.Libraries})
-	load := []string{filepath.Join(door.Libraries, filepath.Base(loader)), "--library-path", door.Libraries}
-	return append(load, argv...), nil
+	return []string{filepath.Join(door.Libraries, filepath.Base(loader)), "--library-path", door.Libraries, at}
 }
 
 // open starts the proxy. It lives in the process that starts the command, so a session keeps it without a supervisor.

@@ -19,6 +19,9 @@ type Process struct {
 
 // Start makes the sandbox's folders and, if need be, its image, and starts the command.
 func (c *Command) Start(ctx context.Context) (*Process, error) {
+	if err := c.spec.Services.open(); err != nil {
+		return &Process{cmd: c}, cannotStart(err)
+	}
 	if !c.box.On() {
 		p, err := proc.Start(c.Cmd)
 		return &Process{Process: p, cmd: c}, err
@@ -145,7 +148,9 @@ func (c *Command) Fault(ctx context.Context) error {
 	if !c.box.On() {
 		return nil
 	}
-	probe, err := c.box.Wrap(c.spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
+	spec := c.spec
+	spec.Services = nil
+	probe, err := c.box.Wrap(spec, proc.Cmd{Argv: []string{"true"}, Dir: c.Dir})
 	if err == nil {
 		err = probe.Run(ctx)
 	}

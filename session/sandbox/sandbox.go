@@ -79,6 +79,7 @@ type Spec struct {
 	// Cache, if set, is shown as ~/.cache, and may be in use by other commands.
 	Home, Cache string
 	Network     Network
+	Services    *Services
 	// Redirect is set for a command in a worktree.
 	Redirect Redirect
 
@@ -92,6 +93,7 @@ type Command struct {
 	box        Sandbox
 	spec       Spec
 	env        []string // as the confined command gets it
+	program    string   // the agent's, if the command names it by an absolute path
 	mounts     []Mount
 	login      *login
 	access     *agent.Access
@@ -125,8 +127,9 @@ func (s Sandbox) Wrap(spec Spec, cmd proc.Cmd) (*Command, error) {
 	if s.On() {
 		return c, cannotStart(c.confine(env, passed))
 	}
-	c.Env = spec.Redirect.Environ(slices.Concat(env, passed))
-	return c, nil
+	c.Env = append(spec.Redirect.Environ(slices.Concat(env, passed)), c.serviceOrders()...)
+	c.Argv, err = c.withServices()
+	return c, cannotStart(err)
 }
 
 // programOf is the name of the program that starts a kind of sandbox.
@@ -173,12 +176,17 @@ func (c *Command) confine(env, passed []string) error {
 		c.registries = c.box.Registries()
 	}
 	c.login = c.box.findLogin(state, c.spec)
-	c.env = c.spec.Redirect.Environ(c.environ(env, passed, extra))
+	c.env = append(c.spec.Redirect.Environ(c.environ(env, passed, extra)), c.serviceOrders()...)
 	if err := c.holdKeys(passed); err != nil {
 		return err
 	}
 	c.mounts = slices.Concat(c.ownMounts(), extra)
 	if err := c.planNetwork(state); err != nil {
+		return err
+	}
+	c.program = c.agentProgram()
+	c.Argv, err = c.withServices()
+	if err != nil {
 		return err
 	}
 	if c.box.InContainer() {

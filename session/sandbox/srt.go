@@ -165,9 +165,9 @@ func (r *srtRun) close() {
 	_ = RemoveAll(r.folder) // at worst a temporary folder is left
 }
 
-// removeSRTFolders removes those of an owner that died.
-func removeSRTFolders(owner proc.Owner) {
-	folders, _ := filepath.Glob(srtFolders + filepath.Base(string(owner)) + "-*")
+// removeFolders removes the temporary folders with a prefix of an owner that died.
+func removeFolders(prefix string, owner proc.Owner) {
+	folders, _ := filepath.Glob(prefix + filepath.Base(string(owner)) + "-*")
 	for _, folder := range folders {
 		_ = RemoveAll(folder) // at worst a temporary folder is left
 	}

@@ -48,7 +48,7 @@ func (c *Command) toolchain(private []string) toolchain {
 	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), covered)
 	tools := onPath(strings.Join(dirs, ":"), private, c.box.Root)
 	tools.paths = slices.DeleteFunc(tools.paths, covered)
-	if covered(c.agentProgram()) {
+	if covered(c.program) {
 		clear(tools.seen) // so that what the agent needs can be added again
 	}
 	return tools

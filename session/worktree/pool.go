@@ -138,6 +138,7 @@ func (p *Pool) isInSlot(path string) bool {
 func (p *Pool) end(owner proc.Owner) {
 	p.Sandbox().Remove(owner)
 	owner.End(0)
+	sandbox.RemoveServiceData(owner)
 }
 
 // CheckedOutElsewhere tells, by full ref name, which task branches are checked out outside the

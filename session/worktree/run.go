@@ -16,6 +16,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/session/sandbox"
+	"autobuild/session/sandbox/services"
 )
 
 // pushVariables hold a login to a forge, or tell git where to find one.
@@ -121,8 +122,16 @@ func (s *Slot) Run(ctx context.Context, commands []string, log io.Writer) (*Fail
 }
 
 // RunSeries is Run with an entry for each command that ran, which is nil if it passed.
+// The commands share one set of services, which begin empty.
 func (s *Slot) RunSeries(ctx context.Context, series Series, log io.Writer) ([]*Failure, error) {
-	return s.run(ctx, sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork()}, series, log)
+	spec := sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork(), Services: s.NewServices(s.pool.Services())}
+	defer spec.Services.Close()
+	failures, err := s.run(ctx, spec, series, log)
+	failure := cmp.Or(failures...)
+	if err == nil && failure != nil && failure.Code == services.ExitCannotStart {
+		err = s.TryServices(ctx, s.pool.Services().Recipes()) // no work can be what breaks those
+	}
+	return failures, err
 }
 
 func (s *Slot) run(ctx context.Context, spec sandbox.Spec, series Series, log io.Writer) ([]*Failure, error) {

@@ -1,12 +1,15 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+
+	"autobuild/session/sandbox"
 )
 
 const messageFile = "COMMIT_EDITMSG"
@@ -22,7 +25,9 @@ func (s *Slot) Stage(ctx context.Context, message string) error {
 
 // Staged is the tree in the index and the message in MessageFile, as hooks have left them.
 func (s *Slot) Staged(ctx context.Context) (tree, message string, err error) {
-	failure, err := s.Run(ctx, []string{`git write-tree >"$(git rev-parse --git-dir)/STAGED"`}, io.Discard)
+	write := Series{Commands: []string{`git write-tree >"$(git rev-parse --git-dir)/STAGED"`}}
+	failures, err := s.run(ctx, sandbox.Spec{Network: s.pool.Sandbox().CheckNetwork()}, write, io.Discard)
+	failure := cmp.Or(failures...)
 	if failure != nil {
 		return "", "", fmt.Errorf("the hooks left an index that git cannot store: %s", failure.Output)
 	}

@@ -40,8 +40,8 @@ func init() {
 	os.Exit(exitFailed)
 }
 
-// Argv opens the addresses, and then runs the program that follows it, which is named by its path.
-func Argv(addresses []string) []string { return []string{Program, strings.Join(addresses, " ")} }
+// Args make Program open the addresses, and then run the program that follows them, which is named by its path.
+func Args(addresses []string) []string { return []string{strings.Join(addresses, " ")} }
 
 // handOut listens on each address, and sends the listeners through the socket.
 func handOut(addresses []string) error {

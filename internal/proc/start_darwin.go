@@ -1,0 +1,5 @@
+package proc
+
+import "syscall"
+
+func addLinuxOptions(Cmd, *syscall.SysProcAttr) {}
