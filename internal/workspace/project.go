@@ -97,7 +97,7 @@ func (p *Project) Configure(ctx context.Context, overrides []string) error {
 	if err := p.Use(ctx, p.Settings.Config); err != nil {
 		return err
 	}
-	return p.warnOfIdleExceptions(ctx)
+	return errors.Join(p.warnOfIdleExceptions(ctx), p.warnOfIdleLimits(ctx))
 }
 
 func (p *Project) warn(warning config.Problem) {

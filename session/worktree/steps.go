@@ -66,5 +66,6 @@ func (steps setupSteps) builtOn(some setupSteps) (picked setupSteps) {
 }
 
 func (steps setupSteps) overlap(step setupStep) bool {
-	return slices.ContainsFunc(steps, func(other setupStep) bool { return backlog.PathsOverlap(other.paths, step.paths) })
+	meets := func(other setupStep) bool { return backlog.PathsOverlap(other.paths, step.paths) }
+	return slices.ContainsFunc(steps, meets)
 }
