@@ -11,8 +11,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"autobuild/backlog"
 	"autobuild/internal/keyval"
@@ -22,7 +24,7 @@ const maxSourceBytes = 64 << 20
 
 // Result is what an import would add. Its text comes from the source as it is.
 type Result struct {
-	Format   string   `json:"format"` // checklist, spec-kit, task-master, beads, ralph or tickets
+	Format   string   `json:"format"` // checklist, plan, spec-kit, task-master, beads, ralph or tickets
 	Files    []File   `json:"files"`
 	Skipped  []Skip   `json:"skipped"`
 	Warnings []string `json:"warnings"` // what a person should look at before a run
@@ -44,25 +46,12 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
-// item is one piece of work in a source.
-type item struct {
-	key         string // what the source calls it
-	id          string // the task id it would like, or "" for the next number
-	title, body string
-	status      backlog.Status
-	priority    int
-	needs       []string // keys
-	group       int      // in a sequential source, neighbours of one group above 0 run side by side
-
-	task  *backlog.Task // the task that stands for it
-	isNew bool
-}
-
 // source is a backlog being imported.
 type source struct {
 	Result
 	fsys       fs.FS
 	name       string
+	existing   []*backlog.Task
 	scope      string // what tells this list from others that the same file has held
 	sequential bool   // each item waits for those before it
 	items      []*item
@@ -72,13 +61,14 @@ type source struct {
 // task files that existing lacks. fsys should be the whole repository, because
 // each task records name, and that is how a later import knows it.
 func Import(fsys fs.FS, name string, existing []*backlog.Task) (*Result, error) {
-	s := &source{fsys: fsys, name: name}
+	s := &source{fsys: fsys, name: name, existing: existing}
 	s.Result = Result{Files: []File{}, Skipped: []Skip{}, Warnings: []string{}, Checks: []string{}}
 	content, err := s.read(name, maxSourceBytes)
 	if err != nil {
 		return nil, err
 	}
-	switch ext := strings.ToLower(path.Ext(name)); {
+	ext := strings.ToLower(path.Ext(name))
+	switch {
 	case strings.TrimSpace(content) == "":
 		err = fmt.Errorf("%s: the file is empty; write or export the tasks first", name)
 	case ext == ".json" || ext == ".jsonl" || strings.HasPrefix(strings.TrimSpace(content), "{"):
@@ -89,18 +79,20 @@ func Import(fsys fs.FS, name string, existing []*backlog.Task) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.recognise(existing)
-	if err := s.nameNew(existing); err != nil {
+	s.recognise()
+	s.findNeeds()
+	s.joinSteps()
+	if err := s.nameNew(); err != nil {
 		return nil, err
 	}
-	s.link(existing)
-	if err := s.write(existing); err != nil {
+	s.link()
+	if err := s.write(); err != nil {
 		return nil, err
 	}
 	return &s.Result, nil
 }
 
-// read returns a file as text with Unix line endings.
+// read returns a file as text with Unix line endings and no colour codes.
 func (s *source) read(name string, limit int) (string, error) {
 	f, err := s.fsys.Open(name)
 	if err != nil {
@@ -117,13 +109,29 @@ func (s *source) read(name string, limit int) (string, error) {
 	if bad != nil {
 		return "", fmt.Errorf("%s:%d: %s; %s", name, bad.Line, bad.Message, bad.Fix)
 	}
-	return keyval.Unix(content), nil
+	return withoutColour(keyval.Unix(content)), nil
+}
+
+var colourCode = lazy(`\x1b\[[0-9;:?]*[A-Za-z]|\x1b\(B`)
+
+func withoutColour(s string) string {
+	if !strings.Contains(s, "\x1b") {
+		return s
+	}
+	return colourCode().ReplaceAllString(s, "")
+}
+
+// lazy compiles a pattern when it is first used, so that other commands do not pay for it at start-up.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func (s *source) add(it *item) {
-	it.title = cmp.Or(strings.Join(strings.Fields(it.title), " "), it.key)
+	it.title = cmp.Or(oneLine(it.title), it.key)
 	s.items = append(s.items, it)
 }
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 func (s *source) skip(item, format string, args ...any) {
 	s.Skipped = append(s.Skipped, Skip{item, fmt.Sprintf(format, args...)})
@@ -134,15 +142,16 @@ func (s *source) warn(format string, args ...any) {
 }
 
 // write formats the new tasks, and reads them back as a run would.
-func (s *source) write(existing []*backlog.Task) error {
-	all := slices.Clone(existing)
+func (s *source) write() error {
+	all := slices.Clone(s.existing)
 	isNew := map[string]bool{}
 	for _, it := range s.items {
 		if !it.isNew {
 			continue
 		}
 		t := it.task
-		f := File{Name: t.ID + ".md", ID: t.ID, Title: t.Title, Status: t.Status, Data: backlog.Format(t, it.body)}
+		data := backlog.Format(t, s.body(it))
+		f := File{Name: t.ID + ".md", ID: t.ID, Title: t.Title, Status: t.Status, Data: data}
 		if len(f.Data) > backlog.MaxTaskBytes {
 			return fmt.Errorf("%s: %s is larger than the limit of 1 MiB for a task; shorten it", s.name, it.key)
 		}
@@ -181,15 +190,4 @@ func (s *source) priority(key, word string) int {
 		s.warn("%s has the priority %q, so it comes last", key, word)
 	}
 	return t.Priority
-}
-
-// sections makes Markdown of pairs of heading and text, less those with no text.
-func sections(pairs ...string) string {
-	var parts []string
-	for pair := range slices.Chunk(pairs, 2) {
-		if body := strings.TrimSpace(pair[1]); body != "" {
-			parts = append(parts, "## "+pair[0]+"\n\n"+body)
-		}
-	}
-	return strings.Join(parts, "\n\n")
 }

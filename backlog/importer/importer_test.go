@@ -70,7 +70,16 @@ var samples = []struct {
 			"todo-006 cancelled 999 [todo-005] Serve XML",
 			"todo-007 todo 999 [todo-005] Write tests",
 		},
-		skipped: []string{"line 25"}, text: []string{"no final newline", "- [ ] Add a failing test", "Quotes > HTTP"},
+		skipped: []string{"line 25", "<!-- - [ ] An idea that is commented out -->"},
+		text:    []string{"no final newline", "- [ ] Add a failing test", "> ## HTTP", "> - [A link]"},
+	},
+	{
+		file: "plan.md", format: "plan",
+		tasks: []string{
+			"plan-001 done 999 [] Scaffold", "plan-002 todo 999 [] Store", "plan-003 todo 999 [plan-002] Serve",
+		},
+		skipped: []string{"Final verification", "Quotes survive a restart"},
+		text:    []string{"> **Goal:** Serve quotes.", "- Create: `store.go`", "func TestLoad", "> Use no new"},
 	},
 	{
 		file: "specs/001-quotes/tasks.md", format: "spec-kit",
@@ -124,8 +133,9 @@ var samples = []struct {
 			"TICKET-007 done 999 [] Choose a licence",
 			"TICKET-008 draft 999 [TICKET-006] Search",
 		},
-		skipped: []string{"tickets/TICKET-099-idea.md"}, text: []string{"Use one UTF-8 file.", "Sign up for a key."},
-		checks: []string{"go vet ./...", "go test ./...", `test -z "$(gofmt -l .)"`},
+		skipped: []string{"tickets/TICKET-099-idea.md", "the rest of agents.md"},
+		text:    []string{"Use one UTF-8 file.", "Sign up for a key."},
+		checks:  []string{"go vet ./...", "go test ./...", `test -z "$(gofmt -l .)"`},
 	},
 }
 
@@ -195,6 +205,15 @@ func TestSourceChanges(t *testing.T) {
 			"tasks.md", "- [ ] T1 a\n- [ ] T2 b\n",
 			"- [ ] T1 a\n- [ ] T2 new\n- [ ] T3 b\n- [x] T4 c (depends on T3)\n",
 			[]string{"T2-2 todo 999 [T1] new", "T4 done 999 [T2] c (depends on T3)"},
+		},
+		"joined, then ticked and renumbered": {
+			"tasks.md", "- [ ] T1 Write a failing test\n- [ ] T2 a\n- [ ] T3 Commit\n",
+			"- [ ] T1 new\n- [x] T2 Write a failing test\n- [x] T3 a\n- [ ] T4 Commit\n- [ ] T5 b (after T4)\n",
+			[]string{"T1 todo 999 [] new", "T5 todo 999 [T2] b (after T4)"},
+		},
+		"a plan is renumbered": {
+			"plan.md", "## Task 1: a\n- [ ] Commit\n", "## Task 1: b\n- [ ] Commit\n## Task 2: a\n- [ ] Commit\n",
+			[]string{"plan-002 todo 999 [] b"},
 		},
 		"retitled":         {"prd.json", story("one", "a"), story("one", "b"), nil},
 		"the next feature": {"prd.json", story("one", "a"), story("two", "a"), []string{"US-1-2 todo 999 [] a"}},
@@ -342,7 +361,6 @@ func TestRefusals(t *testing.T) {
 		{"a.json", "{\n\"tasks\": [\n{,}]}", "a.json:3: invalid JSON"},
 		{"a.jsonl", "", "the file is empty"},
 		{"a.json", "[\n{}]", "JSON array"},
-		{"a.json", "{\n\"master\": {\"tasks\": [\n{\"title\": 1}]}}", "a.json:3: Tasks.Title cannot be a JSON number"},
 		{"a.json", `{"name": "app"}`, "found no tasks"},
 		{"a.jsonl", "{\"id\":\"a\"}\n\n<<<<<<< HEAD\n", "a.jsonl:3: invalid JSON"},
 		{"a.md", "Just prose.\n", "found no tasks"},

@@ -7,40 +7,42 @@ import (
 	"autobuild/backlog"
 )
 
-// link gives the new tasks their dependencies. Existing tasks never change.
-func (s *source) link(existing []*backlog.Task) {
+// findNeeds turns the keys that each item needs into items. One that is missing holds it.
+func (s *source) findNeeds() {
 	byKey := map[string]*item{}
-	for _, t := range existing { // for items that have since left the source
-		if key, ok := strings.CutPrefix(t.ImportedFrom, s.origin("")); ok {
-			byKey[strings.ToLower(key)] = &item{task: t}
+	for _, t := range s.traces() { // for items that have since left the source
+		if key, ok := strings.CutPrefix(t.origin, s.origin("")); ok && t.fromHere {
+			byKey[strings.ToLower(key)] = &item{task: t.task}
 		}
 	}
 	for _, it := range slices.Backward(s.items) {
 		byKey[strings.ToLower(it.key)] = it
 	}
-	needs := map[*item][]*item{}
 	for _, it := range s.items {
 		for _, key := range it.needs {
 			other := byKey[strings.ToLower(key)]
-			if other == it {
-				continue
-			}
-			if other != nil {
-				needs[it] = append(needs[it], other)
-			} else if it.isNew && it.task.Status == backlog.Todo {
-				it.task.Status = backlog.Blocked
-				s.warn("%s waits for %s, which is not a task, so it is held as blocked", it.task.ID, key)
+			switch {
+			case other == it:
+			case other != nil:
+				it.waitsFor = append(it.waitsFor, other)
+			case it.isOpen():
+				it.status = backlog.Blocked
+				s.warn("%s waits for %s, which is not a task, so it is held as blocked", it.name(), key)
 			}
 		}
 	}
+}
+
+// link gives the new tasks their dependencies. Existing tasks never change.
+func (s *source) link() {
 	if s.sequential {
-		s.chain(needs)
+		s.chain()
 	}
 	for _, it := range s.items {
-		seen := map[*item]bool{}
-		for _, other := range needs[it] {
-			if it.isNew && !seen[other] {
-				seen[other] = true
+		seen := map[*backlog.Task]bool{it.task: true}
+		for _, other := range it.waitsFor {
+			if it.isNew && !seen[other.task] {
+				seen[other.task] = true
 				it.task.DependsOn = append(it.task.DependsOn, other.task.ID)
 			}
 		}
@@ -49,9 +51,9 @@ func (s *source) link(existing []*backlog.Task) {
 
 // chain makes each group of items wait for the group before it. It passes over
 // what is done, which would break the chain, and what is held, which would stop it.
-func (s *source) chain(needs map[*item][]*item) {
+func (s *source) chain() {
 	var before []*item
-	for rest := s.ordered(needs); len(rest) > 0; {
+	for rest := s.ordered(); len(rest) > 0; {
 		size := 1
 		for size < len(rest) && rest[0].group > 0 && rest[size].group == rest[0].group {
 			size++
@@ -64,13 +66,13 @@ func (s *source) chain(needs map[*item][]*item) {
 				continue
 			}
 			if wide && len(open) > 0 {
-				needs[it] = append(needs[it], open[0])
+				it.waitsFor = append(it.waitsFor, open[0])
 			} else {
-				needs[it] = append(needs[it], before...)
+				it.waitsFor = append(it.waitsFor, before...)
 			}
 			if !it.task.Status.Held() {
 				open = append(open, it)
-			} else if it.isNew {
+			} else if it.isNew && !it.passedOver {
 				s.warn("%s is held (%s); later tasks wait for it only if they name it", it.task.ID, it.task.Status)
 			}
 		}
@@ -82,7 +84,7 @@ func (s *source) chain(needs map[*item][]*item) {
 }
 
 // ordered is the source's order, except that an item comes after those it names.
-func (s *source) ordered(needs map[*item][]*item) (order []*item) {
+func (s *source) ordered() (order []*item) {
 	seen := map[*item]bool{}
 	var visit func(*item)
 	visit = func(it *item) {
@@ -90,7 +92,7 @@ func (s *source) ordered(needs map[*item][]*item) (order []*item) {
 			return
 		}
 		seen[it] = true
-		for _, other := range needs[it] {
+		for _, other := range it.waitsFor {
 			visit(other)
 		}
 		order = append(order, it)

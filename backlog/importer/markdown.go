@@ -1,205 +1,213 @@
 package importer
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"path"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"sync"
 
 	"autobuild/backlog"
-	"autobuild/internal/text"
 )
-
-// lazy compiles a pattern when it is first used, so that other commands do not pay for it at start-up.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 var (
-	headingLine  = lazy(`^ {0,3}(#{1,6})\s+(.*)`)
-	checkboxLine = lazy(`^[\s>]*(?:(?:[-*+•]|\d+[.)])\s*\[\s*(\S?)\x{FE0F}?\s*\]|\[([ xX])\])([^(\[:].*|)$`)
-	specTask     = lazy(`^\**(T\d+[a-z]?)\b[*:.]*\s*((?:\[\w+\]\s*)*)(.*)`)
-	specNeeds    = lazy(`(?i)\b(?:depends on|blocked by|requires|after):?\s+` +
-		`((?:T\d+[a-z]?\b(?:[\s,&+–-]|and|through|to)*)+)`)
-	specRange    = lazy(`(T\d+[a-z]?)(?:\s*(?:-|–|through|to)\s*T(\d+))?`)
-	specPriority = lazy(`(?i)priority:\s*(P\d+)`)
+	checkboxLine = lazy(`^[\s>\x{200B}\x{FEFF}]*(?:(?:[-*+•]|\d+[.)])\s*\[\s*(\S?)\x{FE0F}?\s*\]|\[([ xX])\])` +
+		`([^(\[:].*|)$`)
+	listItem = lazy(`^\s*(?:[-*+•]|\d+[.)])\s`)
+	strayBox = lazy("^[^`]*(\\[ \\]|☐|⬜)|(?i)^\\s*[-*+] \\[(wip|todo|open|doing|in.progress|blocked|pending)\\] ")
 )
 
-// box is a checklist item, with whatever is indented below it.
+// box is a checklist item, with the lines that belong to it.
 type box struct {
 	line
 	mark, label string
-	details     []string
+	details     []line
 }
 
-// checkbox reads a line as a checklist item. The mark of an empty box is "".
-func checkbox(line string) (mark, label string, isBox bool) {
-	m := checkboxLine().FindStringSubmatch(line)
-	if m == nil {
-		return "", "", false
+// checkbox reads a line as a checklist item, or returns nil. The mark of an empty box is "".
+func checkbox(l line) *box {
+	m := checkboxLine().FindStringSubmatch(l.text)
+	if m == nil || !l.prose() {
+		return nil
 	}
-	return strings.TrimSpace(m[1] + m[2]), strings.TrimSpace(m[3]), true
+	return &box{line: l, mark: strings.TrimSpace(m[1] + m[2]), label: strings.TrimSpace(m[3])}
 }
 
 // boxes finds the checklist items. A nested one is a step of its parent unless
 // it has a spec-kit id of its own.
 func boxes(lines []line) (found []*box) {
 	var open *box
-	for _, l := range lines {
-		mark, label, isBox := checkbox(l.text)
-		below := open != nil && (l.indent() > open.indent()+1 || strings.TrimSpace(l.text) == "")
-		ownItem := isBox && (!below || specTask().MatchString(label))
+	for i, l := range lines {
+		b := checkbox(l)
+		sameSection := open != nil && open.section == l.section
+		indented := open != nil && (l.indent() > open.indent()+1 || l.blank())
 		switch {
-		case ownItem && !l.code:
-			open = &box{line: l, mark: mark, label: label}
+		case b != nil && (!indented || specTask().MatchString(b.label)):
+			open = b
 			found = append(found, open)
-		case below:
-			open.details = append(open.details, l.text)
-		default:
+		case indented, sameSection && l.code, sameSection && !lines[i-1].blank() && runsOn(l):
+			open.details = append(open.details, l)
+		case !l.comment:
 			open = nil
 		}
 	}
 	return found
 }
 
-func (b *box) status() backlog.Status {
+// runsOn reports whether a line can be the rest of the one above it.
+func runsOn(l line) bool {
+	return l.prose() && !listItem().MatchString(l.text) && !strings.ContainsAny(l.text[:1], "-*>|")
+}
+
+func (b *box) lines() []line { return append([]line{b.line}, b.details...) }
+
+func (s *source) boxStatus(b *box) backlog.Status {
+	inProgress := strings.Contains(s.name, ".kiro/") // that is what Kiro means by a dash
 	switch {
-	case strings.ContainsAny(b.mark, "xX✓✔✅"):
+	case strings.ContainsAny(b.mark, "xXvV✓✔✅☑"):
 		return backlog.Done
-	case b.mark == "-" || strings.HasPrefix(b.label, "~~") && strings.HasSuffix(b.label, "~~"):
+	case b.mark == "-" && !inProgress, strings.HasPrefix(b.label, "~~") && strings.HasSuffix(b.label, "~~"):
 		return backlog.Cancelled
 	}
 	return backlog.Todo
 }
 
-// body is the item's text, and where to find the rest of its list.
-func (b *box) body(file, label string) string {
-	from := "This is one item of `" + file + "`"
-	if len(b.headings) > 0 {
-		from += ", under: " + strings.Join(b.headings, " > ")
+// openSteps lists the labels of the boxes among lines that are still to do.
+func (s *source) openSteps(lines []line) (labels []string) {
+	for _, l := range lines {
+		b := checkbox(l)
+		if b != nil && b.label != "" && s.boxStatus(b) == backlog.Todo {
+			labels = append(labels, b.label)
+		}
 	}
-	goal := label + "\n" + strings.Join(b.details, "\n")
-	return sections("Goal", goal, "Context", from+". The other items there are separate tasks.")
+	return labels
+}
+
+// addBox adds the item of a box, which already has its names.
+func (s *source) addBox(it *item, b *box) {
+	it.text = titled("Goal", b.label+"\n"+textOf(b.details))
+	it.asStep = strings.TrimRight(textOf(b.lines()), " \n")
+	it.steps = s.openSteps(b.details)
+	it.status = s.boxStatus(b)
+	it.priority = backlog.DefaultPriority
+	it.section = b.section
+	s.add(it)
+	if it.status == backlog.Todo && b.mark != "" {
+		s.warn("line %d has the mark [%s], which is read as not done", b.number, b.mark)
+	}
+	s.skipStepsOfDone(it)
+}
+
+func (s *source) skipStepsOfDone(it *item) {
+	if it.status != backlog.Done {
+		return
+	}
+	for _, step := range it.steps {
+		s.skip(step, "it is a step of %q, which is ticked", it.title)
+	}
 }
 
 func (s *source) readMarkdown(content string) error {
-	lines := scan(content)
-	// A line added at the end shows whether a comment or a block of code runs on to there.
-	if more := scan(content + "\n"); len(more) == len(lines) || more[len(more)-1].code {
-		s.warn("%s has a comment or a block of code that is never closed, so nothing after its start is imported",
+	lines := scan(content + "\n") // the line added shows whether a comment or a block of code runs on to the end
+	if !lines[len(lines)-1].prose() {
+		s.warn("%s has a comment or a block of code that is never closed, so nothing after its start is a task",
 			s.name)
 	}
 	found := boxes(lines)
-	order := executionOrder(lines)
+	headings := taskHeadings(lines)
+	order := executionOrder(uncommented(lines))
 	folder := s.ticketFolder()
-	withIDs := 0
-	for _, b := range found {
-		if specTask().MatchString(b.label) {
-			withIDs++
-		}
-	}
+	noOtherTasks := len(found)+len(headings) == 0
 	switch {
 	case len(order) > 0 && folder != "":
-		return s.readTickets(lines, order, folder)
-	case len(order) > 0 && (len(found) == 0 || strings.EqualFold(stem(s.name), "agents")):
+		return s.readTickets(uncommented(lines), order, folder)
+	case len(order) > 0 && (noOtherTasks || strings.EqualFold(stem(s.name), "agents")):
 		return fmt.Errorf("%s:%d: %s points to a ticket, but there is no tickets folder; put it beside this file",
 			s.name, order[0].number, order[0].id)
-	case len(found) == 0:
-		const fix = "write each as `- [ ] text`, or as `1. **TICKET-001** — title` with a tickets folder"
+	case noOtherTasks:
+		const fix = "write each as `- [ ] text`, as `## Task 1: title`, " +
+			"or as `1. **TICKET-001** — title` with a tickets folder"
 		return fmt.Errorf("%s: found no tasks; %s", s.name, fix)
-	case withIDs*2 > len(found):
-		s.readSpecKit(found)
+	case isSpecKit(found):
+		s.shareRest(lines, s.readSpecKit(found))
 	default:
-		s.readChecklist(found)
+		s.shareRest(lines, s.readPlan(lines, headings, found))
 	}
+	s.sequential = true
 	return nil
 }
 
-func (s *source) readChecklist(found []*box) {
-	s.Format = "checklist"
-	s.sequential = true
-	seen := map[string]int{}
-	for _, b := range found {
-		if b.label == "" {
-			s.skip(fmt.Sprintf("line %d", b.number), "it has no text")
-			continue
-		}
-		// An item has no name but its words and its place.
-		words := strings.Join(b.headings, "\n") + "\n" + b.label
-		seen[words]++
-		sum := sha256.Sum256(fmt.Append(nil, words, "\n", seen[words]))
-		s.add(&item{
-			key:      fmt.Sprintf("%x", sum[:4]),
-			title:    b.label,
-			body:     b.body(s.name, b.label),
-			status:   b.status(),
-			priority: backlog.DefaultPriority,
-		})
-		for _, detail := range b.details {
-			if mark, label, isBox := checkbox(detail); isBox && b.status() == backlog.Done && mark == "" {
-				s.skip(label, "it is a step of %q, which is ticked", b.label)
+// shareRest gives every line that no item has taken to the items of the
+// nearest section that has any. Comments, which a reader does not see, are named.
+func (s *source) shareRest(lines, taken []line) {
+	isTaken := map[int]bool{}
+	for _, l := range taken {
+		isTaken[l.number] = true
+	}
+	rest := map[*section][]line{}
+	var comment []line
+	for _, l := range lines {
+		switch {
+		case isTaken[l.number]:
+		case l.comment:
+			comment = append(comment, l)
+			if strings.Contains(l.text, "-->") || l.number == len(lines) {
+				s.skip(oneLine(textOf(comment)), "line %d starts a comment", comment[0].number)
+				comment = nil
+			}
+		default:
+			rest[l.section] = append(rest[l.section], l)
+			if !l.code && strayBox().MatchString(l.text) && checkbox(l) == nil {
+				s.warn("line %d makes no task; if it is work, write it as `- [ ] text`: %s", l.number, l.text)
 			}
 		}
 	}
-}
-
-func (s *source) readSpecKit(found []*box) {
-	s.Format = "spec-kit"
-	s.sequential = true
-	// Every feature numbers its tasks from T001.
-	prefix := text.Slug(path.Base(path.Dir(s.name)), 40)
-	if prefix != "" {
-		prefix += "-"
-	}
-	group, section := 1, ""
-	for _, b := range found {
-		m := specTask().FindStringSubmatch(b.label)
-		if m == nil {
-			s.skip(b.label, "line %d has no task id such as T001", b.number)
-			continue
-		}
-		key, tags, title := m[1], m[2], m[3]
-		it := &item{
-			key:      key,
-			id:       prefix + key,
-			title:    title,
-			body:     b.body(s.name, title),
-			status:   b.status(),
-			priority: backlog.DefaultPriority,
-		}
-		headings := strings.Join(b.headings, "\n")
-		if headings != section {
-			group++
-			section = headings
-		}
-		if strings.Contains(tags, "[P]") {
-			it.group = group
-		}
-		if p := specPriority().FindStringSubmatch(headings); p != nil {
-			it.priority = s.priority(it.key, p[1])
-		}
-		for _, list := range specNeeds().FindAllStringSubmatch(title, -1) {
-			it.needs = append(it.needs, specIDs(list[1], len(found))...)
-		}
-		s.add(it)
+	context := sharedPassages(lines[0].whole(), rest, s.items)
+	for _, it := range s.items {
+		it.context = context[it.section]
 	}
 }
 
-// specIDs reads "T001, T004-T006". No range is longer than limit.
-func specIDs(list string, limit int) (ids []string) {
-	for _, m := range specRange().FindAllStringSubmatch(list, -1) {
-		ids = append(ids, m[1])
-		first, firstErr := strconv.Atoi(m[1][1:])
-		last, lastErr := strconv.Atoi(m[2])
-		if firstErr != nil || lastErr != nil { // it is one id, and no range
-			continue
-		}
-		for n := first + 1; n <= last && n-first <= limit; n++ {
-			ids = append(ids, fmt.Sprintf("T%0*d", len(m[1])-1, n))
+// sharedPassages gives each section with items its own text and that of the
+// sections around it, and then that of their subsections without items.
+func sharedPassages(whole *section, rest map[*section][]line, items []*item) map[*section][]*passage {
+	hasItems := map[*section]bool{}
+	for _, it := range items {
+		for in := it.section; in != nil; in = in.parent {
+			hasItems[in] = true
 		}
 	}
-	return ids
+	var aside func(in *section) []*passage
+	aside = func(in *section) (passages []*passage) {
+		for _, child := range in.children {
+			if !hasItems[child] {
+				passages = append(passages, newPassage(child, rest[child]))
+				passages = append(passages, aside(child)...)
+			}
+		}
+		return passages
+	}
+	context := map[*section][]*passage{}
+	var visit func(in *section, around, asides []*passage)
+	visit = func(in *section, around, asides []*passage) {
+		around = slices.Concat([]*passage{newPassage(in, rest[in])}, around)
+		asides = slices.Concat(aside(in), asides)
+		context[in] = slices.Concat(around, asides)
+		for _, child := range in.children {
+			if hasItems[child] {
+				visit(child, around, asides)
+			}
+		}
+	}
+	visit(whole, nil, nil)
+	return context
+}
+
+var blankLines = lazy(`\n\s*\n`)
+
+func newPassage(in *section, lines []line) *passage {
+	p := &passage{text: paragraphs(blankLines().ReplaceAllString(textOf(lines), "\n\n"))}
+	if len(lines) > 0 {
+		p.position = lines[0].number
+		p.name = fmt.Sprintf("lines %d-%d %s", lines[0].number, lines[len(lines)-1].number, in.heading)
+	}
+	return p
 }

@@ -11,9 +11,9 @@ import (
 )
 
 // nameNew makes a task for each new item, with an id and a file name that are free.
-func (s *source) nameNew(existing []*backlog.Task) error {
-	ids := newNamer(s.name, existing)
-	count := len(existing)
+func (s *source) nameNew() error {
+	ids := newNamer(s.name, s.existing)
+	count := len(s.existing)
 	for _, it := range s.items {
 		if it.task != nil {
 			continue
@@ -31,10 +31,15 @@ func (s *source) nameNew(existing []*backlog.Task) error {
 		it.isNew = true
 		it.task = &backlog.Task{
 			ID:           id,
-			Title:        it.title,
+			Title:        cmp.Or(it.joinedTitle, it.title),
 			Status:       it.status,
 			Priority:     it.priority,
-			ImportedFrom: s.origin(it.key),
+			ImportedFrom: s.importedFrom(it),
+		}
+		for _, part := range it.parts {
+			if part != it {
+				s.skip(part.name(), "it is a step of %s, since %s", id, part.whyJoined)
+			}
 		}
 	}
 	return nil

@@ -1,90 +1,160 @@
 package importer
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"strings"
 
 	"autobuild/backlog"
 )
 
-// origin is the imported_from of an item's task.
-func (s *source) origin(key string) string {
-	if s.scope != "" {
-		key = s.scope + ":" + key
-	}
-	return s.name + "#" + key
+// joinedPart is one item in the imported_from of a task that has several: its key, and a digest of its title.
+var joinedPart = lazy(`(.+?)=([0-9a-f]{8})(?: \+ |$)`)
+
+func digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return fmt.Sprintf("%x", sum[:4])
 }
 
-// recognise pairs items with the tasks that an earlier import made of them,
-// surest pairs first. Sources get renumbered, and tasks get new titles.
-func (s *source) recognise(existing []*backlog.Task) {
-	// Each rule pairs a task and an item for which it gives the same text.
-	type rule struct {
-		ofTask func(*backlog.Task) string
-		ofItem func(*item) string
+func titleDigest(title string) string { return digest(strings.ToLower(oneLine(withoutColour(title)))) }
+
+// origin is the imported_from of a task that is one item.
+func (s *source) origin(key string) string { return s.name + "#" + s.scoped(key) }
+
+func (s *source) scoped(key string) string {
+	if s.scope == "" {
+		return key
 	}
-	origin := func(it *item) string { return s.origin(it.key) }
-	originAndTitle := func(it *item) string { return origin(it) + "\n" + it.title }
-	rules := []rule{
-		{func(t *backlog.Task) string { return t.ImportedFrom + "\n" + t.Title }, originAndTitle},
-		{s.titleIfFromHere, func(it *item) string { return it.title }},
-		{func(t *backlog.Task) string { return t.ImportedFrom }, origin},
-		{s.asIfFromHere, originAndTitle},
+	return s.scope + ":" + key
+}
+
+func (s *source) importedFrom(it *item) string {
+	if len(it.parts) == 0 {
+		return s.origin(it.key)
 	}
-	claimed := map[*backlog.Task]bool{}
+	var parts []string
+	for _, part := range it.parts {
+		parts = append(parts, s.scoped(part.key)+"="+titleDigest(part.title))
+	}
+	return s.name + "#" + strings.Join(parts, " + ")
+}
+
+// trace is what an existing task tells of an item that it may have been made from.
+type trace struct {
+	task     *backlog.Task
+	origin   string // as if it came from this source
+	title    string // a digest
+	fromHere bool   // otherwise its source has moved, or it was copied by hand
+}
+
+func (s *source) traces() (all []*trace) {
+	for _, t := range s.existing {
+		keys, fromHere := strings.CutPrefix(t.ImportedFrom, s.name+"#")
+		if !fromHere {
+			file, itsKeys, imported := strings.Cut(t.ImportedFrom, "#")
+			keys = itsKeys
+			if !imported {
+				keys = s.scoped(t.ID)
+			} else if _, err := fs.Stat(s.fsys, file); err == nil {
+				continue // it belongs to another source
+			}
+		}
+		fromHere = fromHere && strings.HasPrefix(keys, s.scoped(""))
+		parts := joinedPart().FindAllStringSubmatch(keys, -1)
+		for _, part := range parts {
+			all = append(all, &trace{t, s.name + "#" + part[1], part[2], fromHere})
+		}
+		if len(parts) == 0 {
+			all = append(all, &trace{t, s.name + "#" + keys, titleDigest(t.Title), fromHere})
+		}
+	}
+	return all
+}
+
+// pair finds the tasks that an earlier import made of the items, surest pairs
+// first. Sources get renumbered, and tasks get new titles.
+func (s *source) pair(items []*item) map[*item]*backlog.Task {
+	rules := []struct{ fromHere, sameOrigin, sameTitle bool }{
+		{fromHere: true, sameOrigin: true, sameTitle: true},
+		{fromHere: true, sameTitle: true},
+		{fromHere: true, sameOrigin: true},
+		{sameOrigin: true, sameTitle: true},
+	}
+	traces := s.traces()
+	paired := map[*item]*backlog.Task{}
+	claimed := map[*trace]bool{}
 	for _, rule := range rules {
-		free := map[string][]*backlog.Task{}
-		for _, t := range existing {
-			if !claimed[t] {
-				key := strings.ToLower(rule.ofTask(t))
+		compared := func(origin, title string) (key [2]string) {
+			if rule.sameOrigin {
+				key[0] = strings.ToLower(origin)
+			}
+			if rule.sameTitle {
+				key[1] = title
+			}
+			return key
+		}
+		free := map[[2]string][]*trace{}
+		for _, t := range traces {
+			if !claimed[t] && t.fromHere == rule.fromHere {
+				key := compared(t.origin, t.title)
 				free[key] = append(free[key], t)
 			}
 		}
-		for _, it := range s.items {
-			key := strings.ToLower(rule.ofItem(it))
-			if it.task == nil && len(free[key]) > 0 {
-				it.task = free[key][0]
-				free[key] = free[key][1:]
-				claimed[it.task] = true
+		for _, it := range items {
+			for _, title := range append([]string{it.title}, it.otherTitles...) {
+				if paired[it] != nil || len(free) == 0 {
+					break
+				}
+				key := compared(s.origin(it.key), titleDigest(title))
+				if len(free[key]) > 0 {
+					claimed[free[key][0]] = true
+					paired[it] = free[key][0].task
+					free[key] = free[key][1:]
+				}
 			}
 		}
 	}
+	return paired
+}
+
+// recognise gives items the tasks that they already have, and says where the two have drifted apart.
+func (s *source) recognise() {
+	paired := s.pair(s.items)
+	unfinished := map[*backlog.Task]bool{}
+	for it, t := range paired {
+		it.task = t
+		unfinished[t] = unfinished[t] || it.status != backlog.Done
+	}
 	for _, it := range s.items {
-		if it.task != nil {
-			s.skipImported(it)
+		t := it.task
+		if t == nil {
+			continue
 		}
+		if t.Title == it.title {
+			s.skip(it.title, "already imported as %s", t.ID)
+		} else {
+			s.skip(it.title, "already imported as %s, titled %q", t.ID, t.Title)
+		}
+		if !unfinished[t] && t.Status != backlog.Done {
+			s.warn("%s is done in %s but not in %s; set `status: done` there, or it will run", t.ID, s.name, t.Path)
+			unfinished[t] = true // once is enough
+		}
+		s.warnOfNewSteps(it)
 	}
 }
 
-// titleIfFromHere is the title of a task that came from this source, else "".
-func (s *source) titleIfFromHere(t *backlog.Task) string {
-	if strings.HasPrefix(t.ImportedFrom, s.origin("")) {
-		return t.Title
+func (s *source) warnOfNewSteps(it *item) {
+	if len(it.steps) == 0 {
+		return
 	}
-	return ""
-}
-
-// asIfFromHere is the origin and title that a task would have if it came from this source, which may have
-// moved, or been copied from by hand. It is "" for a task of another source that is still there.
-func (s *source) asIfFromHere(t *backlog.Task) string {
-	file, key, imported := strings.Cut(t.ImportedFrom, "#")
-	if !imported {
-		return s.origin(t.ID) + "\n" + t.Title
+	content, err := s.read(it.task.Path, backlog.MaxTaskBytes)
+	if err != nil {
+		return // the source lies outside the repository
 	}
-	if _, err := fs.Stat(s.fsys, file); err == nil {
-		return ""
-	}
-	return s.name + "#" + key + "\n" + t.Title
-}
-
-func (s *source) skipImported(it *item) {
-	t := it.task
-	if t.Title == it.title {
-		s.skip(it.title, "already imported as %s", t.ID)
-	} else {
-		s.skip(it.title, "already imported as %s, titled %q", t.ID, t.Title)
-	}
-	if it.status == backlog.Done && t.Status != backlog.Done {
-		s.warn("%s is done in %s but not in %s; set `status: done` there, or it will run", t.ID, s.name, t.Path)
+	for _, step := range it.steps {
+		if !strings.Contains(content, step) {
+			s.warn("%s lacks the step %q, and an import changes no task; add it there", it.task.Path, step)
+		}
 	}
 }

@@ -1,15 +1,45 @@
 package importer
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	headingLine = lazy(`^ {0,3}(#{1,6})\s+(.*)`)
+	boldLine    = lazy(`^\*\*[^*]+\*\*`)
+)
+
+// boldLevel is the level of a line such as "**Task 1: Store**", which serves as a heading.
+const boldLevel = 7
 
 // line is a line of Markdown, with what surrounds it.
 type line struct {
 	number    int
 	text      string
-	headings  []string // from the outermost in
+	*section  // the innermost that holds it
 	isHeading bool
 	fence     bool // it opens or closes a block of code
 	code      bool // it is a fence, or between two
+	comment   bool
+}
+
+func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
+
+// prose reports whether the line is neither code nor commented out.
+func (l line) prose() bool { return !l.code && !l.comment }
+
+func textOf(lines []line) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
+	}
+	return strings.Trim(strings.Join(texts, "\n"), "\n")
+}
+
+// uncommented is the lines that are not commented out.
+func uncommented(lines []line) []line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.comment })
 }
 
 func (l line) indent() int {
@@ -17,41 +47,61 @@ func (l line) indent() int {
 	return len(space) + 3*strings.Count(space, "\t")
 }
 
-// scan splits Markdown into lines, less those that are commented out. A no-break space is read as a space.
+// scan splits Markdown into lines. A no-break space is read as a space.
 //
 // It is not a CommonMark parser such as goldmark, which would drop tasks from lists as people
 // type them: there, an indented item is code, and a fence ends with the list item that holds it.
 func scan(content string) (lines []line) {
-	var above outline
-	fence := "" // the one that opened the block of code that we are in
+	in := &section{}
+	var code fences
 	inComment := false
 	for i, s := range strings.Split(strings.ReplaceAll(content, "\u00a0", " "), "\n") {
 		l := line{number: i + 1, text: s}
 		trimmed := strings.TrimSpace(s)
 		switch {
-		case fence != "":
+		case len(code) > 0:
 			l.code = true
-			l.fence = strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == ""
-			if l.fence {
-				fence = ""
-			}
+			code.read(trimmed)
+			l.fence = len(code) == 0
 		case inComment || strings.HasPrefix(trimmed, "<!--"):
 			inComment = !strings.Contains(trimmed, "-->")
-			continue
+			l.comment = true
 		case openingFence(trimmed) != "":
-			fence = openingFence(trimmed)
+			code = fences{trimmed}
 			l.code = true
 			l.fence = true
-		default:
-			if m := headingLine().FindStringSubmatch(s); m != nil {
-				above.enter(len(m[1]), strings.TrimSpace(m[2]))
-				l.isHeading = true
-			}
+		case headingLine().MatchString(s):
+			m := headingLine().FindStringSubmatch(s)
+			in = in.next(len(m[1]), strings.TrimSpace(m[2]), i)
+			l.isHeading = true
+		case boldLine().MatchString(s) && taskHeading().MatchString(plain(s)):
+			in = in.next(boldLevel, trimmed, i)
 		}
-		l.headings = above.headings
+		l.section = in
+		for holder := in; holder != nil; holder = holder.parent {
+			holder.end = i + 1
+		}
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+// fences is the lines that opened the blocks of code that we are in, the outermost first.
+type fences []string
+
+// read takes in a trimmed line of code. Plans quote whole Markdown files, with
+// blocks of their own, and often without making the outer fence longer.
+func (f *fences) read(trimmed string) {
+	opener := (*f)[len(*f)-1]
+	fence := openingFence(opener)
+	language := strings.TrimSpace(strings.TrimPrefix(opener, fence))
+	switch {
+	case !strings.HasPrefix(trimmed, fence):
+	case strings.Trim(trimmed, fence[:1]) == "":
+		*f = (*f)[:len(*f)-1]
+	case (language == "markdown" || language == "md") && openingFence(trimmed) == fence:
+		*f = append(*f, trimmed)
+	}
 }
 
 // openingFence returns the backticks or tildes with which a trimmed line opens a block of code, or "".
@@ -66,20 +116,41 @@ func openingFence(trimmed string) string {
 	return strings.TrimSuffix(trimmed, info)
 }
 
-// outline is the headings above a place in a file.
-type outline struct {
-	byLevel  [6]string
-	headings []string // those that are not empty
+// section is a heading and what is below it, or else the whole file.
+type section struct {
+	heading    string
+	headings   []string // from the outermost in, less those that are empty
+	level      int      // 0 for the whole file
+	start, end int      // its lines are lines[start:end]
+	parent     *section
+	children   []*section
 }
 
-// enter starts a section at a level from 1 to 6.
-func (o *outline) enter(level int, heading string) {
-	clear(o.byLevel[level:])
-	o.byLevel[level-1] = heading
-	o.headings = nil // earlier lines keep the old slice
-	for _, heading := range o.byLevel {
-		if heading != "" {
-			o.headings = append(o.headings, heading)
-		}
+// next starts the section that follows a line of s.
+func (s *section) next(level int, heading string, start int) *section {
+	for s.level >= level {
+		s = s.parent
 	}
+	next := &section{heading: heading, headings: s.headings, level: level, start: start, parent: s}
+	if heading != "" && level != boldLevel {
+		next.headings = append(slices.Clone(s.headings), heading)
+	}
+	s.children = append(s.children, next)
+	return next
+}
+
+// holds reports whether other is s or lies within it.
+func (s *section) holds(other *section) bool {
+	for other != nil && other != s {
+		other = other.parent
+	}
+	return other != nil
+}
+
+// whole is the section that is the whole file.
+func (s *section) whole() *section {
+	for s.parent != nil {
+		s = s.parent
+	}
+	return s
 }

@@ -8,16 +8,17 @@ import (
 
 var scanned = []struct {
 	markdown string
-	want     string // a letter for each line: heading, fence, code or text
+	want     string // a letter for each line: heading, fence, code, text, or - for a comment
 }{
 	{"# A\ntext\n```\n# no\n```", "htfcf"},
 	{"````\n```\n````\n~~~ `a`\n~~~", "fcfff"},
 	{"``` a ```\n#no", "tt"},
-	{"a\n<!--\n# gone\n-->\nb", "tt"},
+	{"a\n<!--\n# gone\n-->\nb", "t---t"},
 	// CommonMark reads the rest otherwise.
 	{"# A\n    - [ ] indented", "ht"},
 	{"- [ ] a\n  ```\nmake\n  ```\n- [ ] b", "tfcft"},
 	{"<details>\n## A\n- [ ] a", "tht"},
+	{"```md\n```sh\nls\n```\n# no\n```\n# A", "fccccfh"},
 	{"Tasks\n---", "tt"},
 }
 
@@ -28,6 +29,8 @@ func TestScan(t *testing.T) {
 			switch {
 			case l.isHeading:
 				got += "h"
+			case l.comment:
+				got += "-"
 			case l.fence:
 				got += "f"
 			case l.code:

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"autobuild/backlog"
-	"autobuild/internal/keyval"
 )
 
-const ticketID = `[A-Za-z][A-Za-z0-9]*-\d+[a-z]?`
+const ticketID = `(?:[A-Z]+-)*[A-Za-z][A-Za-z0-9]*-\d+[A-Za-z]?(?:\.\d+[a-z]?)*`
 
 var (
 	anyTicket    = lazy(`\b` + ticketID + `\b`)
@@ -101,7 +100,7 @@ func (s *source) readTickets(lines []line, order []entry, folder string) error {
 		}
 		listed[id] = true
 		it := &item{key: e.id, id: e.id, title: e.title, status: backlog.Todo, priority: backlog.DefaultPriority}
-		_, number, _ := strings.Cut(id, "-")
+		number := id[strings.LastIndex(id, "-")+1:]
 		file := cmp.Or(byID[id], byID[number])
 		if file != "" {
 			used[file] = true
@@ -125,7 +124,31 @@ func (s *source) readTickets(lines []line, order []entry, folder string) error {
 			s.skip(file, "the execution order does not name it")
 		}
 	}
+	s.skipOtherLines(lines, order)
 	return nil
+}
+
+// skipOtherLines names what the list says besides its tickets.
+func (s *source) skipOtherLines(lines []line, order []entry) {
+	isEntry := map[int]bool{}
+	hasEntries := map[*section]bool{}
+	for _, e := range order {
+		isEntry[e.number] = true
+		hasEntries[e.section] = true
+	}
+	saysMore := false
+	for _, l := range lines {
+		switch {
+		case isEntry[l.number] || l.blank() || l.isHeading:
+		case hasEntries[l.section] && l.prose() && listItem().MatchString(l.text):
+			s.skip(strings.TrimSpace(l.text), "line %d is no numbered ticket such as `1. TICKET-001`", l.number)
+		default:
+			saysMore = true
+		}
+	}
+	if saysMore {
+		s.skip("the rest of "+s.name, "it is not copied into the tasks, so keep the file for agents to read")
+	}
 }
 
 // ticketFiles lists the tickets below folder, and gives the first that starts with each id or number, in lower case.
@@ -171,99 +194,6 @@ func ticketsForPeople(lines []line) map[string]bool {
 		}
 	}
 	return people
-}
-
-// readTicket fills in an item from its file.
-func (s *source) readTicket(it *item, file string) error {
-	content, err := s.read(file, backlog.MaxTaskBytes)
-	if err != nil {
-		return err
-	}
-	prefix, _, _ := strings.Cut(strings.ToLower(it.key), "-")
-	facts := ticketFacts{idPrefix: prefix + "-"}
-	for _, l := range scan(content) {
-		facts.read(l)
-	}
-	task := backlog.Parse(file, []byte(content))
-	it.title = cmp.Or(it.title, task.Title)
-	it.body = backlog.Body([]byte(content))
-	it.needs = slices.Concat(task.DependsOn, facts.needs)
-	it.status = s.ticketStatus(it.key, facts.status, path.Base(path.Dir(file)))
-	if facts.forPerson && it.status != backlog.Done {
-		it.status = backlog.Human
-	}
-	return nil
-}
-
-// ticketFacts is what a ticket states in front matter, on lines
-// such as "**Status:** Done", or under a heading of that name.
-type ticketFacts struct {
-	idPrefix string // that of the ticket's own id, in lower case
-
-	status    string
-	needs     []string
-	forPerson bool
-}
-
-// read takes in one line of the ticket.
-func (f *ticketFacts) read(l line) {
-	plain := strings.NewReplacer("*", "", "`", "", `"`, "").Replace(l.text)
-	plain = strings.TrimLeft(plain, "->#| \t")
-	if l.code || plain == "" {
-		return
-	}
-	key, value, isKey := strings.Cut(plain, ":")
-	if l.isHeading && !isKey {
-		f.notePerson(needsPerson(plain) && !strings.HasSuffix(plain, "?"))
-		return
-	}
-	if len(l.headings) > 0 && (!isKey || anyTicket().MatchString(key)) {
-		key, value = l.headings[len(l.headings)-1], plain
-	}
-	decoration := func(r rune) bool { return isSymbol(r) || strings.ContainsRune(" .|[]", r) }
-	word := keyval.Fold(strings.TrimFunc(value, decoration))
-	switch keyval.Fold(key) {
-	case "status":
-		if givesOwnStatus(l) {
-			f.status = cmp.Or(f.status, strings.TrimSpace(value))
-		}
-	case "dependson", "dependencies", "blockedby", "prerequisites":
-		for _, id := range anyTicket().FindAllString(value, -1) {
-			if strings.HasPrefix(strings.ToLower(id), f.idPrefix) { // not UTF-8 or SHA-256
-				f.needs = append(f.needs, id)
-			}
-		}
-	case "type", "owner", "assignee", "executor", "mode":
-		f.notePerson(word == "human" || word == "manual")
-	case "human", "manual", "requireshuman", "needshuman", "humanrequired":
-		f.notePerson(strings.HasPrefix(word, "yes") || word == "true" || word == "required")
-		return
-	}
-	denied := word == "no" || word == "none" || word == "false"
-	f.notePerson(needsPerson(plain) && !denied)
-}
-
-// notePerson marks the ticket as a person's if one line says so. No other line takes that back.
-func (f *ticketFacts) notePerson(said bool) { f.forPerson = f.forPerson || said }
-
-// givesOwnStatus reports whether a status on this line is the ticket's.
-// Further down, a status is more likely that of something to be built.
-func givesOwnStatus(l line) bool {
-	n := len(l.headings)
-	return n <= 1 || factsHeading().MatchString(l.headings[n-1]) || strings.Contains(l.text, "**Status")
-}
-
-// isSymbol is a rough test for dashes, ticks and emoji.
-func isSymbol(r rune) bool { return r > 0x2000 }
-
-// ticketStatus reads a status such as "✅ Done (2026-05-10)", or else the name of
-// the ticket's folder.
-func (s *source) ticketStatus(key, status, folder string) backlog.Status {
-	if t, _ := asKey("status", folder); t.Status == backlog.Done {
-		return backlog.Done
-	}
-	status, _, _ = strings.Cut(status, "(")
-	return s.status(key, strings.TrimFunc(status, func(r rune) bool { return isSymbol(r) || r < 'A' }))
 }
 
 // verification finds the commands under a heading about verifying: the lines of

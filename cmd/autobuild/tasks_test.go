@@ -24,6 +24,7 @@ func TestEachImportedFormatDrains(t *testing.T) {
 	t.Parallel()
 	for _, source := range []string{
 		"TODO.md",
+		"plan.md",
 		"specs/001-quotes/tasks.md",
 		".taskmaster/tasks/tasks.json",
 		".beads/issues.jsonl",

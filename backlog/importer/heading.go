@@ -1,0 +1,116 @@
+package importer
+
+import (
+	"cmp"
+	"strings"
+)
+
+const (
+	taskWord = `(?i:(?:sub-?)?task|(?:user )?story|ticket|` +
+		`tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク)`
+	taskNumber = `(?:[A-Z]{0,4}-?\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*|[A-Z])\b`
+	afterName  = `[\s.:：)\]—–-]*(.*)`
+)
+
+// Each gives a heading's number and its title.
+var (
+	taskHeading = lazy(`^(?:\d+[.)] )?(?:` + taskWord + `[ #-]*(` + taskNumber + `)|` + taskWord + ` ?[:：]` +
+		`|((?:T|(?:US|TASK|T)-)\d+[A-Za-z]?(?:\.\d+)*)\b)` + afterName)
+	stepHeading   = lazy(`^(?i:step) ?(` + taskNumber + `)` + afterName)
+	numberedTitle = lazy(`^(\d+(?:\.\d+)*[a-z]?)[.):]? +(.*)`)
+)
+
+// headingName splits a heading into what the plan calls it, if anything, and its title.
+func headingName(heading string) (name, title string) {
+	heading = plain(heading)
+	if m := taskHeading().FindStringSubmatch(heading); m != nil {
+		return m[1] + m[2], cmp.Or(m[3], heading)
+	}
+	if m := stepHeading().FindStringSubmatch(heading); m != nil {
+		return m[1], cmp.Or(m[2], heading)
+	}
+	if m := numberedTitle().FindStringSubmatch(heading); m != nil {
+		return m[1], m[2]
+	}
+	return "", heading
+}
+
+// taskHeadings finds the sections that are each one task. The others, such as
+// "Phase 1" or "Bugs", only sort tasks.
+func taskHeadings(lines []line) []*section {
+	whole := lines[0].whole()
+	saysTask := func(in *section) bool {
+		// "**Task:** ..." is a field, and the title of a list ("# Task: Login") is not one of its tasks.
+		name, _ := headingName(in.heading)
+		isTitle := in.level == 1 && len(whole.children) == 1
+		return taskHeading().MatchString(plain(in.heading)) && !isTitle && (name != "" || in.level != boldLevel)
+	}
+	readsAsTask := func(in *section) bool { return in.level > 0 && hasSteps(in, lines) }
+	if found := innermost(whole, saysTask); len(found) > 0 {
+		return found
+	}
+	// Numbered headings side by side are all tasks if half of them read so.
+	tasks := map[*section]bool{}
+	var visit func(in *section)
+	visit = func(in *section) {
+		var numbered []*section
+		votes := 0
+		for _, child := range in.children {
+			visit(child)
+			tasks[child] = readsAsTask(child)
+			if name, _ := headingName(child.heading); name != "" {
+				numbered = append(numbered, child)
+				votes += count(tasks[child])
+			}
+		}
+		for _, child := range numbered {
+			tasks[child] = votes*2 >= len(numbered)
+		}
+	}
+	visit(whole)
+	return innermost(whole, func(in *section) bool { return tasks[in] })
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// innermost lists the sections that match and hold none that does. A bold line does not split a heading's task.
+func innermost(in *section, matches func(*section) bool) (found []*section) {
+	isMatch := in.level > 0 && matches(in)
+	for _, child := range in.children {
+		if !isMatch || child.level != boldLevel {
+			found = append(found, innermost(child, matches)...)
+		}
+	}
+	if len(found) == 0 && isMatch {
+		return []*section{in}
+	}
+	return found
+}
+
+// hasSteps reports whether a heading that does not call itself a task reads as one.
+func hasSteps(in *section, lines []line) bool {
+	name, title := headingName(in.heading)
+	if stepHeading().MatchString(plain(in.heading)) {
+		return true
+	}
+	for _, l := range lines[in.start:in.end] {
+		b := checkbox(l)
+		if b == nil || l.section != in {
+			continue
+		}
+		label := plain(b.label)
+		if stepHeading().MatchString(label) && in.level > 1 {
+			return true
+		}
+		isItsNumber := strings.HasPrefix(label, name+".") // as OpenSpec writes them
+		if name != "" && (isItsNumber || changeVerb().MatchString(title) || onlyChecks(label)) {
+			return true
+		}
+	}
+	return false
+}
