@@ -20,7 +20,7 @@ type Passes struct {
 }
 
 func (p Passes) path(tree string, commands []string) string {
-	key := fmt.Appendf(nil, "%s %q %q", tree, p.Config.Setup, commands)
+	key := fmt.Appendf(nil, "%s %q %q %q", tree, p.Config.Setup, p.Config.Services, commands)
 	return filepath.Join(p.Dir, fmt.Sprintf("%x", sha256.Sum256(key)))
 }
 

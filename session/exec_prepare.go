@@ -21,6 +21,7 @@ import (
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/session/agent"
+	"autobuild/session/mcp"
 	"autobuild/session/registry"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
@@ -70,6 +71,9 @@ func prepare(ctx context.Context, o Options) (job Job, box sandbox.Sandbox, err 
 	}
 	job.Prompt = o.Prompt
 	job.Env = o.Env
+	if job.Agent.Name == "claude" && !o.ReadOnly {
+		job.MCP = o.mcpServers(ctx, root, c.BaseBranch)
+	}
 	job.Owner = proc.NewOwner()
 	job.Timeout = cmp.Or(o.Timeout, job.Timeout)
 	job.Place = Folder{Dir: o.Dir, Owner: job.Owner, Grace: job.Grace, Sandbox: box}
@@ -121,6 +125,23 @@ func registriesAtHead(ctx context.Context, box sandbox.Sandbox) sandbox.Registri
 	repo := git.Open(at)
 	defer repo.Close()
 	return registry.Find(repo, "HEAD", box)
+}
+
+// mcpServers are those of the repository's base branch, if there is one.
+func (o *Options) mcpServers(ctx context.Context, root, base string) mcp.Config {
+	at, err := git.Locate(ctx, root)
+	if err != nil {
+		return mcp.Config{}
+	}
+	repo := git.Open(at)
+	defer repo.Close()
+	servers, _ := worktree.MCPServers(repo, "refs/heads/"+base) // it may have no commit yet
+	for _, problem := range servers.Problems {
+		if o.Warn != nil {
+			o.Warn(problem)
+		}
+	}
+	return servers
 }
 
 // holdsHome reports whether dir is the user's home folder, or is above it.

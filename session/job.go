@@ -16,6 +16,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/text"
 	"autobuild/session/agent"
+	"autobuild/session/mcp"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -27,6 +28,9 @@ const (
 	StderrFile     = "session.err"
 	TrajectoryFile = "trajectory.json"
 )
+
+// mcpFile is there too, if the project has MCP servers. In argv, their secrets would be open to every user.
+const mcpFile = "mcp.json"
 
 // Home is the folder for the sessions that belong to no task: dir, unless that is empty.
 func Home(dir string) (string, error) {
@@ -49,6 +53,7 @@ type Job struct {
 	Env     []string   // added to the agent's environment
 	// Services run beside the agent. Run removes their data.
 	Services *sandbox.Services
+	MCP      mcp.Config // the project's servers
 
 	// Stall is how long the agent may be idle, and Grace how long it may stay
 	// once it has reported. A Timeout or Stall of zero is no limit.
@@ -67,6 +72,9 @@ func (j Job) fullRequest() agent.Request {
 	r := j.Request
 	r.PromptFile = j.file(PromptFile)
 	r.Env = append(worktree.Environ(), j.Env...)
+	if len(j.MCP.Servers) > 0 {
+		r.MCPFile, r.MCPServers = j.file(mcpFile), j.MCP.Names()
+	}
 	return r
 }
 
@@ -140,6 +148,11 @@ func (j Job) Run(ctx context.Context) (Ending, error) {
 		return Ending{}, err
 	}
 	cmd.Stdin = prompt
+	if len(j.MCP.Servers) > 0 {
+		if err := os.WriteFile(j.file(mcpFile), j.MCP.JSON(), 0o600); err != nil {
+			return Ending{}, err
+		}
+	}
 
 	j.followLogin()
 	defer maskFiles(j.Request.SessionDir)

@@ -54,6 +54,7 @@ var allChecks = []struct {
 	{"sandbox", (*exam).sandbox},
 	{"agent", (*exam).agents},
 	{"verifier", (*exam).verifier},
+	{"mcp", (*exam).mcp},
 	{"prompts", (*exam).prompts},
 	{"permissions", (*exam).permissions},
 	{"checks", (*exam).checks},

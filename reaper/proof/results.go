@@ -82,7 +82,7 @@ func listCode(p *workspace.Project, w io.Writer, tree, dir string) error {
 
 // file is where the result of commands on some code is kept.
 func (r *results) file(code string, commands []string) string {
-	key := fmt.Appendf(nil, "%s %q %q", code, r.p.Config.Setup, commands)
+	key := fmt.Appendf(nil, "%s %q %q %q", code, r.p.Config.Setup, r.p.Config.Services, commands)
 	return filepath.Join(r.dir, fmt.Sprintf("%x", sha256.Sum256(key)))
 }
 

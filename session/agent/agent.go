@@ -42,6 +42,9 @@ type Request struct {
 	// Bypass, git and the Checks are allowed too.
 	PermissionMode       string
 	AllowedTools, Checks []string
+	// MCPFile has the project's MCPServers, in Claude Code's terms. A ReadOnly agent gets none.
+	MCPFile    string
+	MCPServers []string
 	// Env is the environment that the agent will get.
 	Env []string
 }

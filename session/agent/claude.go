@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"strconv"
 
 	"autobuild/internal/proc"
@@ -45,7 +46,11 @@ func claude() *Agent {
 }
 
 func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
-	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config")
+	argv = append(argv, "-p", "--output-format", "stream-json", "--verbose")
+	if !r.ReadOnly { // a server is a command, and its tools can write
+		argv = option(argv, "--mcp-config", r.MCPFile)
+	}
+	argv = append(argv, "--strict-mcp-config") // the worktree's own file may be a session's work
 	// Only partial messages carry true output counts, which a killed session's cost is estimated from.
 	argv = append(argv, "--include-partial-messages")
 	if r.MaxTurns > 0 {
@@ -75,6 +80,9 @@ func claudeCommand(argv []string, r Request, p *provider) (Command, error) {
 		argv = append(argv, r.AllowedTools...)
 		for _, allowed := range allowedCommands(r.Checks) {
 			argv = append(argv, "Bash("+allowed+":*)")
+		}
+		for _, server := range r.MCPServers {
+			argv = append(argv, "mcp__"+regexp.MustCompile(`[^\w-]`).ReplaceAllString(server, "_"))
 		}
 	}
 	if p != nil {

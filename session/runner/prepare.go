@@ -66,6 +66,10 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 		return job, err
 	}
 	job.Services = slot.NewServices(services)
+	job.MCP, err = worktree.MCPServers(a.store.Repo, a.spec.Backlog)
+	if err != nil {
+		return job, err
+	}
 	b, err := a.brief(slot.Git.Dir, job.Request.Checks, setupFailure)
 	if err != nil {
 		return job, err
@@ -133,6 +137,7 @@ func PreviewCommand(
 	dir := sessionDir(root, t.ID, cmp.Or(r, &store.Record{}).Sessions+1)
 	placeJob(&job, slot, dir)
 	job.Services = slot.NewServices(pool.Services())
+	job.MCP, _ = worktree.MCPServers(pool.Repo(), "refs/heads/"+c.BaseBranch) // a preview makes do without
 	job.Env = sessionEnv(t.ID, filepath.Join(dir, t.ID+".md"), slot.Owner())
 	cmd, err := job.Command()
 	if err != nil {

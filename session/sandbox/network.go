@@ -65,6 +65,14 @@ func (c *Command) Refused() []string {
 	return slices.DeleteFunc(c.out.proxy.Refused(), holdsSecret)
 }
 
+// Admits reports whether the command may connect to a host, as far as its name can tell.
+func (c *Command) Admits(host proxy.Host) bool {
+	if c.out == nil {
+		return !c.box.On() || c.spec.Network != NetworkNone
+	}
+	return c.out.rules.Covers(host)
+}
+
 // inVirtualMachine reports whether the sandbox has another kernel, which can share neither our program nor a socket.
 func (s Sandbox) inVirtualMachine() bool { return s.InContainer() && runtime.GOOS != "linux" }
 

@@ -198,6 +198,14 @@ func (c *Command) confine(env, passed []string) error {
 	return c.bubblewrap(state)
 }
 
+// Getenv is a variable's value as the command gets it.
+func (c *Command) Getenv(name string) string {
+	if c.box.On() {
+		return proc.Getenv(c.env, name)
+	}
+	return proc.Getenv(c.Env, name)
+}
+
 // String is the command as a shell would take it, with secrets masked.
 func (c *Command) String() string {
 	words := []string{"env"}

@@ -50,5 +50,6 @@ func (p *Pool) LocalPortAdvice() string {
 	if !p.Sandbox().On() {
 		return ""
 	}
-	return "; if the checks use a local service, such as a database, list its port in sandbox_allow_hosts"
+	return "; if the checks use a local service, such as a database, list its port in sandbox_allow_hosts, " +
+		"or have the setting services start it"
 }

@@ -111,6 +111,13 @@ func (h Host) admits(target Host) bool {
 	return h.Name == target.Name
 }
 
+// Covers reports whether an entry covers a target. A wildcard does not cover this machine.
+func (r Rules) Covers(target Host) bool {
+	return slices.ContainsFunc(r.Hosts, func(entry Host) bool {
+		return entry.admits(target) && (!entry.isWildcard() || !target.isLoopback())
+	})
+}
+
 // AllowLine is the line of the settings that admits the refused hosts beside those that it admits already.
 func AllowLine(allowed, refused []string) string {
 	var entries []string
