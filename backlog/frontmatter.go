@@ -70,22 +70,36 @@ func Body(data []byte) string {
 	return locate(s).markdown(s)
 }
 
-// Stamp returns a task file with its status set. It changes the status value and
-// no other byte. Where there is no status, or no front matter, it inserts one in
-// the file's own encoding and line endings.
+// Stamp returns a task file with its status set. It changes the status value, takes out
+// the note of an earlier Close, and changes no other byte. Where there is no status, or
+// no front matter, it inserts one in the file's own encoding and line endings.
 func Stamp(data []byte, status string) ([]byte, error) {
 	if status == "" || keyval.Quote(status) != status {
 		return nil, fmt.Errorf("%q is not a status", status)
 	}
-	s, bad := keyval.Decode(data)
-	if bad != nil {
-		return nil, fmt.Errorf("line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
+	return amend(data, removeKey(closedKey), setWord("status", status))
+}
+
+// step works out one edit of a decoded file.
+type step func(s string) (textEdit, error)
+
+// amend makes edits in a task file, each in the result of the one before.
+func amend(data []byte, steps ...step) ([]byte, error) {
+	for _, next := range steps {
+		s, bad := keyval.Decode(data)
+		if bad != nil {
+			return nil, fmt.Errorf("line %d: %s; %s", bad.Line, bad.Message, bad.Fix)
+		}
+		change, err := next(s)
+		if err != nil {
+			return nil, err
+		}
+		data, err = change.apply(data, s)
+		if err != nil {
+			return nil, err
+		}
 	}
-	change, err := statusEdit(s, status)
-	if err != nil {
-		return nil, err
-	}
-	return change.apply(data, s)
+	return data, nil
 }
 
 // textEdit replaces a span of a decoded file.
@@ -130,42 +144,89 @@ func encodingOf(data []byte) (enc encoding.Encoding, bom int) {
 	return encoding.Nop, 0
 }
 
-// statusEdit works out the smallest edit that gives s a status.
-func statusEdit(s, status string) (textEdit, error) {
-	eol := "\n"
-	if first, rest := keyval.CutLine(s); first != s {
-		eol = s[len(first) : len(s)-len(rest)]
-	}
+// lineEnding is that of the first line of s.
+func lineEnding(s string) string {
+	first, rest := keyval.CutLine(s)
+	return cmp.Or(s[len(first):len(s)-len(rest)], "\n")
+}
+
+// entries lists the front matter of s. Their offsets are in s.
+func entries(s string) []keyval.Field {
 	l := locate(s)
-	if l.unclosed {
-		return textEdit{}, fmt.Errorf("line %d: the front matter is never closed; end it with a --- line", l.line)
-	}
-	statusLine := "status: " + status + eol
-	if l.line == 0 {
-		return textEdit{insert: "---" + eol + statusLine + "---" + eol}, nil
-	}
 	fields, _ := keyval.Split(s[l.start:l.end], l.line+1) // Parse reports bad lines
-	indent := ""
-	if len(fields) > 0 {
-		indent = indentAt(s, l.start+fields[len(fields)-1].Offset)
+	for i := range fields {
+		fields[i].Offset += l.start
 	}
-	fields = slices.DeleteFunc(fields, func(f keyval.Field) bool { return keyval.Fold(f.Key) != "status" })
-	if len(fields) == 0 {
-		return textEdit{start: l.end, end: l.end, insert: indent + statusLine}, nil
+	return fields
+}
+
+// findEntry finds a key in the front matter of s, however it is spelt. It is nil if there is none.
+func findEntry(s, key string) (*keyval.Field, error) {
+	if l := locate(s); l.unclosed {
+		return nil, fmt.Errorf("line %d: the front matter is never closed; end it with a --- line", l.line)
 	}
-	if len(fields) > 1 {
-		return textEdit{}, fmt.Errorf("line %d: status is given twice; keep one", fields[1].Line)
+	fields := slices.DeleteFunc(entries(s), func(f keyval.Field) bool { return canonical(f.Key) != key })
+	switch len(fields) {
+	case 0:
+		return nil, nil
+	case 1:
+		return &fields[0], nil
 	}
-	f := fields[0]
+	return nil, fmt.Errorf("line %d: %s is given twice; keep one", fields[1].Line, key)
+}
+
+// newEntry adds lines at the end of the front matter, which it makes if there is none.
+func newEntry(s string, lines ...string) textEdit {
+	eol, indent := lineEnding(s), ""
+	if fields := entries(s); len(fields) > 0 {
+		indent = indentAt(s, fields[len(fields)-1].Offset)
+	}
+	entry := indent + strings.Join(lines, eol+indent) + eol
+	l := locate(s)
+	if l.line == 0 {
+		return textEdit{insert: "---" + eol + entry + "---" + eol}
+	}
+	return textEdit{start: l.end, end: l.end, insert: entry}
+}
+
+// setWord is the smallest edit that gives a key a value.
+func setWord(key, value string) step {
+	return func(s string) (textEdit, error) {
+		f, err := findEntry(s, key)
+		if f == nil {
+			return newEntry(s, key+": "+value), err
+		}
+		return replaceValue(f, value), nil
+	}
+}
+
+// replaceValue replaces what f.Span covers.
+func replaceValue(f *keyval.Field, value string) textEdit {
 	start, end := f.Span()
 	if end == 0 { // the key has no value yet
-		status = " " + status
+		value = " " + value
 		if strings.HasPrefix(f.Raw, "#") {
-			status += " "
+			value += " "
 		}
 	}
-	offset := l.start + f.Offset
-	return textEdit{start: offset + start, end: offset + end, insert: status}, nil
+	return textEdit{start: f.Offset + start, end: f.Offset + end, insert: value}
+}
+
+// removeKey takes an entry out, if it is there.
+func removeKey(key string) step {
+	return func(s string) (textEdit, error) {
+		f, err := findEntry(s, key)
+		if f == nil {
+			return textEdit{}, err
+		}
+		return removeLines(s, f.Offset, f.Offset+len(f.Raw)), nil
+	}
+}
+
+// removeLines takes out the lines that hold s[start:end].
+func removeLines(s string, start, end int) textEdit {
+	_, rest := keyval.CutLine(s[end:])
+	return textEdit{start: strings.LastIndexAny(s[:start], "\r\n") + 1, end: len(s) - len(rest)}
 }
 
 // indentAt is the indentation of the line that holds s[offset].

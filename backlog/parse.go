@@ -136,6 +136,8 @@ func (t *Task) set(key string, f keyval.Field) (err error) {
 	switch key {
 	case "title":
 		t.Title = f.Phrase()
+	case closedKey:
+		t.ClosingNote = f.Phrase()
 	case "depends_on":
 		err = t.setDependsOn(f)
 	case "checks":

@@ -95,6 +95,8 @@ type Task struct {
 
 	// ImportedFrom is the "file#item" that the task was made from, if any.
 	ImportedFrom string
+	// ClosingNote is why a person closed or dropped the task, if one did. See ClosedByHand.
+	ClosingNote string
 	// Created tells this task from an earlier one with the same id. It starts with its created_date, if it has one.
 	Created string
 

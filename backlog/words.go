@@ -12,7 +12,7 @@ import (
 // keys are the front matter keys that a task has.
 var keys = [...]string{
 	"id", "title", "status", "priority", "depends_on", "checks", "touches", "may_change",
-	"agent", "model", "timeout_seconds", "imported_from",
+	"agent", "model", "timeout_seconds", "imported_from", closedKey,
 }
 
 // canonical returns the key that this spelling stands for, or "".
@@ -34,6 +34,8 @@ func canonical(key string) string {
 		return "timeout_seconds"
 	case "importedfrom":
 		return "imported_from"
+	case "closedbyhand":
+		return closedKey
 	}
 	return ""
 }

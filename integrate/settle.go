@@ -125,7 +125,7 @@ func hasArrived(ctx context.Context, repo *git.Repo, base workspace.Snapshot, r 
 	case r.Undo:
 		return t.Status != backlog.Done, nil
 	case t.Status == backlog.Done:
-		return true, nil
+		return !t.ClosedByHand(), nil
 	case r.State == backlog.StateReview: // it may have been merged and reverted since we looked
 		return repo.Contains(ctx, base.Base, r.Work)
 	}

@@ -67,7 +67,7 @@ func (s *syncRound) deleteMergedBranches(ctx context.Context) {
 // isMergedAt reports whether a task is done, and tip is the last that we pushed for it.
 func (s *syncRound) isMergedAt(task, tip string) bool {
 	r, t := s.record(task), s.base.Task(task)
-	if r == nil || t == nil || !r.Of(t) {
+	if r == nil || t == nil || !r.Of(t) || t.ClosedByHand() {
 		return false
 	}
 	isDone := t.Status == backlog.Done || r.State == backlog.StateDone

@@ -23,8 +23,12 @@ func StopTask(ctx context.Context, p *workspace.Project, row status.Row) error {
 	if !slices.Contains(stoppable, row.State) {
 		return wrongState(row, "stop")
 	}
+	return stopTask(ctx, p, row, "you stopped it")
+}
+
+func stopTask(ctx context.Context, p *workspace.Project, row status.Row, reason string) error {
 	for {
-		hasSession, err := hold(p, row)
+		hasSession, err := hold(p, row, reason)
 		if errors.Is(err, store.ErrStale) { // a run wrote a record first
 			continue
 		}
@@ -46,7 +50,7 @@ func StopTask(ctx context.Context, p *workspace.Project, row status.Row) error {
 }
 
 // hold records that a person stopped a task. A task with a session keeps its state until that has ended.
-func hold(p *workspace.Project, row status.Row) (hasSession bool, err error) {
+func hold(p *workspace.Project, row status.Row, reason string) (hasSession bool, err error) {
 	r, err := p.Record(row.ID)
 	if err != nil {
 		return false, err
@@ -71,7 +75,7 @@ func hold(p *workspace.Project, row status.Row) (hasSession bool, err error) {
 	r.Hold = true
 	r.Hash = row.Task.Hash
 	r.State = backlog.StateHeld
-	r.Reason = "you stopped it"
+	r.Reason = reason
 	return false, p.Append(r, store.Steered)
 }
 

@@ -18,6 +18,10 @@ func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, ro
 	if row.State != backlog.StateDone {
 		return nil, wrongState(row, "undo")
 	}
+	if row.Task.ClosedByHand() {
+		return nil, workspace.Refuse("%s was closed by hand, so nothing landed; "+
+			"to open it again, set status: todo in %s and commit it", row.ID, row.Task.Path)
+	}
 	if p.Tasks.Tool.Finished(row.Task.Path) {
 		return nil, workspace.Refuse("%s is filed as completed; move it back to %s and commit that first",
 			row.Task.Path, p.Config.TasksDir)

@@ -128,6 +128,7 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 	if err := readTrailers(ctx, p, unrecorded); err != nil {
 		return nil, err
 	}
+	forgetLandingsOfClosed(all)
 	return all, measure(ctx, p, all)
 }
 

@@ -12,7 +12,7 @@ import (
 
 // setReceipt gives a row its receipt, unless that has no grade, as in a record from before there were receipts.
 func (r *Row) setReceipt(receipt *store.Receipt) {
-	if receipt.Grade != "" {
+	if receipt.Grade != "" && !r.closedByHand() {
 		r.Receipt, r.Grade = receipt, receipt.Grade
 	}
 }

@@ -56,6 +56,7 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 	if r != nil {
 		row.fillFrom(r)
 	}
+	row.noteClosing()
 	isNext := row.State == backlog.StateTodo || row.State == backlog.StateQueued
 	if isNext && LacksChecks(p, t) {
 		row.Reason = NoChecks

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCloseOpensAPullRequest(t *testing.T) {
+	h := onStandIn(t)
+	h.Task("a", "write a.txt")
+	h.pushBacklog()
+	h.Run(0, "run")
+	h.Task("b", "write b.txt")
+	h.Task("c", "write c.txt", "depends_on: [a, b]")
+	h.pushBacklog()
+
+	h.has(h.Run(0, "close", "a", "b"), "once this is merged", "Its pull request is left open")
+	h.Run(0, "close", "b", "a")
+	h.Run(0, "run")
+	h.Expect("a=held", "b=held", "c=waiting")
+	h.counts(2, "a")
+
+	h.forge.Merge(h.forge.PRs()[1].Number, "squash")
+	h.Run(0, "run")
+	h.Expect("a=done", "b=done", "c=review")
+	h.shows("c", "main", "c.txt")
+	if shown := h.Run(0, "show", "a"); strings.Contains(shown, "Receipt") || !strings.Contains(shown, "closed by hand") {
+		t.Errorf("it passes as checked work:\n%s", shown)
+	}
+	h.has(h.Git("ls-remote", "origin"), "refs/heads/autobuild/a")
+}
