@@ -1,7 +1,9 @@
 package main
 
 import (
+	"autobuild/backlog"
 	"autobuild/internal/text"
+	"autobuild/scaffold"
 )
 
 type lintCmd struct{ jsonFlag }
@@ -14,6 +16,15 @@ func (c *lintCmd) Run(a *app) error {
 		return err
 	}
 	report := p.Lint(a.ctx, a.Set)
+	goal, unreadable := readText(p.Path("GOAL.md"), nil) // a project need not have one
+	if unreadable == nil && scaffold.BlankGoal(goal) {
+		report.Add(backlog.Problem{
+			Path:    "GOAL.md",
+			Message: "it is empty or still the template, so sessions learn nothing from it",
+			Fix:     "say there what you are building, or delete it",
+			Warning: true,
+		})
+	}
 	if c.JSON {
 		err = a.ui.JSON(report)
 	} else {

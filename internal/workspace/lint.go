@@ -33,7 +33,7 @@ func (p *Project) Lint(ctx context.Context, overrides []string) Lint {
 	for _, warning := range p.warnings {
 		problem := settingsProblem(warning)
 		problem.Warning = true
-		l.add(problem)
+		l.Add(problem)
 	}
 	b, err := p.Tasks.Checkout()
 	if err != nil {
@@ -42,12 +42,13 @@ func (p *Project) Lint(ctx context.Context, overrides []string) Lint {
 	}
 	l.Tasks = len(b.Tasks)
 	for _, problem := range b.Problems() {
-		l.add(problem)
+		l.Add(problem)
 	}
 	return l
 }
 
-func (l *Lint) add(problem backlog.Problem) {
+// Add lists a problem, and counts it.
+func (l *Lint) Add(problem backlog.Problem) {
 	l.Problems = append(l.Problems, problem)
 	if problem.Warning {
 		l.Warnings++
@@ -60,14 +61,14 @@ func (l *Lint) add(problem backlog.Problem) {
 func (l *Lint) addError(err error) {
 	if problems, ok := errors.AsType[config.Problems](err); ok {
 		for _, problem := range problems {
-			l.add(settingsProblem(problem))
+			l.Add(settingsProblem(problem))
 		}
 		return
 	}
 	// Any other error, such as git's, has no place in a file. It is only laid out as "what is wrong; what to do".
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		message, fix, _ := strings.Cut(line, "; ")
-		l.add(backlog.Problem{Message: message, Fix: fix})
+		l.Add(backlog.Problem{Message: message, Fix: fix})
 	}
 }
 
