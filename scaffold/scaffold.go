@@ -1,4 +1,4 @@
-// Package scaffold guesses a repository's base branch and integration mode, and
+// Package scaffold chooses the settings for a repository, and
 // writes the files that `autobuild init` leaves in it.
 //
 // It is not part of autobuild's library: its names may change in any release.
@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/backlog"
+	"autobuild/scaffold/detect"
 	"autobuild/session/prompt"
 	"autobuild/skills"
 )
@@ -39,30 +41,46 @@ func BlankGoal(goal string) bool {
 	return len(words) == 0 || slices.Equal(words, strings.Fields(goalTemplate))
 }
 
-// Facts is what the caller found out about the repository. A key whose fact is
+// Choice is a value of a setting, with the reason for it.
+type Choice = detect.Choice
+
+// Facts is what was found out about the repository. A key whose fact is
 // empty is left out of the config, so that its default applies.
 type Facts struct {
-	BaseBranch, Integration, TasksDir, Sandbox string
-	Checks, Setup                              []string
+	BaseBranch, Integration, TasksDir, Sandbox Choice
+	detect.Plan
+	Copy []Choice
+	// Documents lie among the tasks, and must be held so that they do not run.
+	Documents []string
 }
 
 // File is one of the files that Write is responsible for.
 type File struct {
 	Path    string // relative to the root, with forward slashes
-	Created bool   // false if it was already there, and was left alone
+	Created bool   // false if it was already there
+	Change  string // what was done to one that was already there, or "" if it was left alone
 }
 
 type template struct{ path, text string }
 
 // Write creates under root whichever of the goal, CLAUDE.md, the config and the
-// skills are missing, and an example task if there is no task at all. It never
-// overwrites. With an error, it returns the files that it had dealt with so far.
+// skills are missing, and an example task if there is no task at all. It only ever
+// adds to a file. With an error, it returns the files that it had dealt with so far.
 func Write(root string, f Facts) ([]File, error) {
 	wanted, err := templates(root, f)
 	if err != nil {
 		return nil, err
 	}
-	var files []File
+	// These come before the config, since the next init takes a project that has one to be set up.
+	files, err := holdDocuments(root, f.Documents)
+	if err != nil {
+		return files, err
+	}
+	ignoreFiles, err := exemptFromFormat(root, f, wanted)
+	files = append(files, ignoreFiles...)
+	if err != nil {
+		return files, err
+	}
 	for _, t := range wanted {
 		created, err := create(filepath.Join(root, t.path), t.text)
 		if err != nil {
@@ -73,10 +91,12 @@ func Write(root string, f Facts) ([]File, error) {
 	return files, nil
 }
 
+func (f Facts) tasksDir() string { return path.Clean(cmp.Or(f.TasksDir.Value, defaultTasksDir)) }
+
 func templates(root string, f Facts) ([]template, error) {
-	f.TasksDir = path.Clean(cmp.Or(f.TasksDir, defaultTasksDir))
-	if !filepath.IsLocal(f.TasksDir) {
-		return nil, fmt.Errorf("tasks_dir %q must be a folder inside the repository", f.TasksDir)
+	f.TasksDir.Value = f.tasksDir()
+	if !filepath.IsLocal(f.TasksDir.Value) {
+		return nil, fmt.Errorf("tasks_dir %q must be a folder inside the repository", f.TasksDir.Value)
 	}
 	config, err := renderConfig(f)
 	if err != nil {
@@ -89,12 +109,12 @@ func templates(root string, f Facts) ([]template, error) {
 		{".autobuild/.gitignore", ignoreTemplate},
 	}
 
-	entries, err := os.ReadDir(filepath.Join(root, f.TasksDir))
+	entries, err := os.ReadDir(filepath.Join(root, f.TasksDir.Value))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the tasks folder: %w", err)
 	}
 	if !slices.ContainsFunc(entries, isTask) {
-		wanted = append(wanted, template{path.Join(f.TasksDir, "task-001.md"), taskTemplate})
+		wanted = append(wanted, template{path.Join(f.TasksDir.Value, "task-001.md"), taskTemplate})
 	}
 
 	skillFiles, err := skillTemplates()
@@ -115,11 +135,7 @@ func skillTemplates() ([]template, error) {
 	return found, err
 }
 
-func isTask(e fs.DirEntry) bool {
-	name := strings.ToLower(e.Name())
-	passedOver := name == "readme.md" || name[0] == '_' || name[0] == '.'
-	return !e.IsDir() && path.Ext(name) == ".md" && !passedOver
-}
+func isTask(e fs.DirEntry) bool { return !e.IsDir() && backlog.IsTaskFile(e.Name()) }
 
 // create writes a file unless something, even a dangling link, has its name.
 func create(name, text string) (bool, error) {

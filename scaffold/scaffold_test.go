@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"autobuild/internal/proc"
+	"autobuild/scaffold/detect"
 	"autobuild/session/prompt"
 )
 
@@ -74,7 +75,7 @@ func TestWriteKeepsEditsAndRestoresWhatIsMissing(t *testing.T) {
 	if err := os.Remove(filepath.Join(root, "GOAL.md")); err != nil {
 		t.Fatal(err)
 	}
-	if got := write(t, root, Facts{BaseBranch: "other"}); !slices.Equal(got, []string{"GOAL.md"}) {
+	if got := write(t, root, Facts{BaseBranch: Choice{Value: "other"}}); !slices.Equal(got, []string{"GOAL.md"}) {
 		t.Errorf("the second time created %q, want only GOAL.md", got)
 	}
 	if read(t, root, triage) != "mine" || strings.Contains(read(t, root, ".autobuild/config.yml"), "other") {
@@ -96,7 +97,7 @@ func TestWriteDoesNotFollowADanglingLink(t *testing.T) {
 func TestExampleTaskOnlyInAnEmptyBacklog(t *testing.T) {
 	beside := map[string]bool{"README.md": true, "_notes.md": true, "data.csv": true, "a.md": false, "B.MD": false}
 	for name, want := range beside {
-		created := write(t, tree{"my work/" + name: ""}.create(t), Facts{TasksDir: "my work/"})
+		created := write(t, tree{"my work/" + name: ""}.create(t), Facts{TasksDir: Choice{Value: "my work/"}})
 		if got := slices.Contains(created, "my work/task-001.md"); got != want {
 			t.Errorf("beside %s: example written = %v, want %v", name, got, want)
 		}
@@ -104,7 +105,8 @@ func TestExampleTaskOnlyInAnEmptyBacklog(t *testing.T) {
 }
 
 func TestWriteRefusesATasksFolderOutsideTheRepository(t *testing.T) {
-	if files, err := Write(t.TempDir(), Facts{TasksDir: "../tasks"}); err == nil || len(files) > 0 {
+	files, err := Write(t.TempDir(), Facts{TasksDir: Choice{Value: "../tasks"}})
+	if err == nil || len(files) > 0 {
 		t.Errorf("got %v, %v; want an error and no files", files, err)
 	}
 }
@@ -117,12 +119,18 @@ func TestConfigValuesStayText(t *testing.T) {
 		{Facts{}, map[string]any{"version": 1, "checks": []any{}}},
 		{
 			Facts{
-				BaseBranch: "1.10", Integration: "pr", TasksDir: "null", Sandbox: "none",
-				Checks: []string{"true", `[ -f "a: b" ] # c`}, Setup: []string{"a\nb"},
+				BaseBranch: Choice{Value: "1.10", Why: "a\nsandbox: x\u2028copy: y"}, Integration: Choice{Value: "pr"},
+				TasksDir: Choice{Value: "null"}, Sandbox: Choice{Value: "none"},
+				Plan: detect.Plan{
+					Checks:  []Choice{{Value: "true"}, {Value: `[ -f "a: b" ] # c`}},
+					Setup:   []Choice{{Value: "a\nb", Paths: []string{"1", "a, b"}}},
+					LeftOut: []Choice{{Value: "a\rcopy: z", Why: "\xff\x00"}},
+				},
 			},
 			map[string]any{
 				"version": 1, "base_branch": "1.10", "integration": "pr", "tasks_dir": "null", "sandbox": "none",
-				"checks": []any{"true", `[ -f "a: b" ] # c`}, "setup": []any{"a\nb"},
+				"checks": []any{"true", `[ -f "a: b" ] # c`},
+				"setup":  []any{map[string]any{"run": "a\nb", "paths": []any{"1", "a, b"}}},
 			},
 		},
 	} {
@@ -151,5 +159,27 @@ func TestGitSeesSettingsButNotLogs(t *testing.T) {
 	want := ".autobuild/.gitignore\n.autobuild/config.yml\n.autobuild/prompts/plan/a.md\n"
 	if err != nil || string(got) != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestWhatIsAlreadyInTheTasksFolder(t *testing.T) {
+	const task = "\ufeff---\r\nStatus: todo\r\n---\r\n"
+	for name, tc := range map[string]struct {
+		files     tree
+		dir, held string
+	}{
+		"nothing":         {tree{"tasks/README.md": "", "tasks/.gitkeep": ""}, "tasks", ""},
+		"a document":      {tree{"tasks/overview.md": "# Overview\nstatus: good"}, spareTasksDir, ""},
+		"a site's page":   {tree{"tasks/01-intro.md": "---\nid: a\ntitle: A\n---\n"}, spareTasksDir, ""},
+		"Ansible":         {tree{"tasks/main.yml": ""}, spareTasksDir, ""},
+		"a file":          {tree{"tasks": ""}, spareTasksDir, ""},
+		"tasks":           {tree{"tasks/a.md": task, "tasks/task-2.md": "", "tasks/API-3.md": ""}, "tasks", ""},
+		"both":            {tree{"tasks/a.md": task, "tasks/overview.md": ""}, "tasks", "tasks/overview.md"},
+		"an earlier init": {tree{spareTasksDir + "/a.md": task}, spareTasksDir, ""},
+	} {
+		dir, held := chooseTasksDir(tc.files.create(t))
+		if dir.Value != tc.dir || strings.Join(held, " ") != tc.held {
+			t.Errorf("%s: got %s and %q, want %s and %q", name, dir.Value, held, tc.dir, tc.held)
+		}
 	}
 }

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"autobuild/backlog/backlogmd"
-	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
@@ -40,15 +37,19 @@ func (c *initCmd) Run(a *app) error {
 	}
 	files, err := scaffold.Write(p.Repo.Dir, facts)
 	for _, file := range files { // also those written before an error
-		verb := "kept "
-		if file.Created {
-			verb = "wrote"
+		switch {
+		case file.Created:
+			a.ui.Say("wrote  %s", file.Path)
+		case file.Change != "":
+			a.ui.Say("edited %s: %s", file.Path, file.Change)
+		default:
+			a.ui.Say("kept   %s", file.Path)
 		}
-		a.ui.Say("%s  %s", verb, file.Path)
 	}
 	if err != nil {
 		return err
 	}
+	p.Warnings = nil // those were about the settings as they were before
 	if err := p.Configure(a.ctx, a.Set); err != nil {
 		return err
 	}
@@ -63,71 +64,84 @@ func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 	if p.Tasks.Tool != nil {
 		a.ui.Say("\nThe Backlog.md tasks in %s run where they are.", p.Config.TasksDir)
 	}
-	checks := strings.Join(facts.Checks, "; ")
-	if !reaper.HasCheck(facts.Checks) {
-		checks = noChecksAdvice
+	a.ui.Say("")
+	sayChoices(a, "Base branch:", facts.BaseBranch)
+	sayChoices(a, "Integration:", facts.Integration)
+	sayChoices(a, "Tasks:", facts.TasksDir)
+	if len(facts.Setup) == 0 {
+		sayChoices(a, "Setup:", scaffold.Choice{Value: "none"})
 	}
-	setup := cmp.Or(strings.Join(facts.Setup, "; "), "none")
+	sayChoices(a, "Setup:", facts.Setup...)
+	if reaper.HasCheck(detect.Values(facts.Checks)) {
+		sayChoices(a, "Checks:", facts.Checks...)
+	} else {
+		a.ui.Say("Checks:       %s", noChecksAdvice)
+	}
+	sayChoices(a, "Services:", facts.Services...)
+	sayChoices(a, "Copy:", facts.Copy...)
+	a.ui.Say("Sandbox:      %s", describeSandbox(a.ctx, p))
+	sayChoices(a, "Left out:", facts.LeftOut...)
+
 	commit := `git add -A && git commit -m "Set up autobuild"`
-	if facts.Integration == config.ModePR {
-		commit += " && git push origin " + text.Quote(facts.BaseBranch)
+	if facts.Integration.Value == config.ModePR {
+		commit += " && git push origin " + text.Quote(facts.BaseBranch.Value)
 	}
 	a.ui.Say(`
-Base branch:  %s
-Integration:  %s
-Setup:        %s
-Checks:       %s
-Sandbox:      %s
-
 Next:
   1. Say what you want in GOAL.md, and write tasks: autobuild add "Title"
      In Claude Code, /autobuild-author-goal and /autobuild-plan-backlog help with both.
   2. %s
-  3. autobuild doctor
-  4. autobuild run`, facts.BaseBranch, facts.Integration, setup, checks, describeSandbox(a.ctx, p), commit)
+  3. autobuild doctor --rehearse
+  4. autobuild run`, commit)
+}
+
+// sayChoices prints values beside a label. A reason follows the values that share it.
+func sayChoices(a *app, label string, choices ...scaffold.Choice) {
+	for i, c := range choices {
+		a.ui.Say("%-13s %s", label, scaffold.Short(c.Value))
+		label = ""
+		why := c.Why
+		if len(c.Paths) > 0 {
+			why += "; only for " + text.List(c.Paths)
+		}
+		isLastWithReason := i == len(choices)-1 || choices[i+1].Why != c.Why || !slices.Equal(choices[i+1].Paths, c.Paths)
+		if why != "" && isLastWithReason {
+			a.ui.Say("%15s (%s)", "", scaffold.Short(why))
+		}
+	}
 }
 
 // projectFacts is what the settings file says, if there is one, and else what can be detected.
 func projectFacts(ctx context.Context, p *workspace.Project, overrides []string) (scaffold.Facts, error) {
-	facts, err := detectLayout(ctx, p)
+	hasFile := git.Exists(p.Path(config.Path))
+	given, err := config.Load("", nil, overrides)
+	if err != nil {
+		return scaffold.Facts{}, workspace.Refuse("%w", err)
+	}
+	// Settings that are gone from the checkout may be broken, and init is the way to replace them.
+	err = p.Configure(ctx, overrides)
+	if err != nil && hasFile {
+		return scaffold.Facts{}, err
+	}
+	wasSetUp := err == nil && p.HasConfig()
+	sandbox := given.Sandbox
+	if hasFile {
+		sandbox = p.Config.Sandbox
+	}
+	facts, err := scaffold.Detect(ctx, p.Repo, sandbox)
 	if err != nil {
 		return facts, err
 	}
-	if git.Exists(p.Path(config.Path)) {
-		err := p.Configure(ctx, overrides)
-		return scaffold.Facts{
-			BaseBranch:  p.Config.BaseBranch,
-			Integration: p.Config.Integration,
-			TasksDir:    p.Config.TasksDir,
-			Checks:      p.Config.Checks,
-			Setup:       p.Config.Setup,
-		}, err
+	switch {
+	case hasFile:
+		facts.Override(p.Repo.Dir, p.Config, func(string) bool { return true }, "as in "+config.Path)
+	case wasSetUp: // its tasks stay where they are
+		isTasksDir := func(key string) bool { return key == "tasks_dir" }
+		facts.Override(p.Repo.Dir, p.Config, isTasksDir, "the earlier settings had it")
 	}
-	facts.Checks, facts.Setup = detect.Checks(p.Repo.Dir)
-	err = overrideFacts(&facts, overrides)
-	return facts, err
-}
-
-// overrideFacts lets --set stand in for what was detected.
-func overrideFacts(f *scaffold.Facts, overrides []string) error {
-	detected := []string{"base_branch=" + f.BaseBranch, "integration=" + f.Integration, "tasks_dir=" + f.TasksDir}
-	c, err := config.Load("", nil, slices.Concat(detected, overrides))
-	if err != nil {
-		return workspace.Refuse("%w", err)
-	}
-	f.BaseBranch = c.BaseBranch
-	f.Integration = c.Integration
-	f.TasksDir = c.TasksDir
-	if c.Origin("checks") == config.OriginSet {
-		f.Checks = c.Checks
-	}
-	if c.Origin("setup") == config.OriginSet {
-		f.Setup = c.Setup
-	}
-	if c.Origin("sandbox") == config.OriginSet {
-		f.Sandbox = c.Sandbox
-	}
-	return nil
+	isSet := func(key string) bool { return !hasFile && given.Origin(key) == config.OriginSet }
+	facts.Override(p.Repo.Dir, given.Config, isSet, "you gave it with --set")
+	return facts, nil
 }
 
 // describeSandbox says what a run would use, or what it would lack.
@@ -139,19 +153,4 @@ func describeSandbox(ctx context.Context, p *workspace.Project) string {
 		return config.NoSandbox
 	}
 	return p.Config.Sandbox
-}
-
-// detectLayout asks git for the base branch, the way to deliver work, and the folder of a Backlog.md project.
-func detectLayout(ctx context.Context, p *workspace.Project) (facts scaffold.Facts, err error) {
-	facts.BaseBranch, err = scaffold.DetectBase(ctx, p.Repo)
-	if err != nil {
-		return facts, err
-	}
-	facts.Integration, err = scaffold.DetectIntegration(ctx, p.Repo)
-	if err != nil {
-		return facts, err
-	}
-	settings := store.SettingsReader{Repo: p.Repo, Base: facts.BaseBranch}
-	facts.TasksDir = backlogmd.Detect(settings.Read)
-	return facts, settings.Err
 }

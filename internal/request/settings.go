@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/scaffold"
 	"autobuild/scaffold/detect"
 )
 
@@ -91,13 +93,24 @@ func (e *engine) detectChecks(ctx context.Context) error {
 	if e.p.HasConfig() || e.p.Settings.Origin("checks") != config.OriginDefault {
 		return nil
 	}
-	checks, setup := detect.Checks(e.p.Repo.Dir)
-	e.r.Settings = []string{"checks=" + yamlList(checks), "setup=" + yamlList(setup)}
+	plan := detect.Find(e.p.Repo.Dir, scaffold.Machine(e.p.Config.Sandbox))
+	for _, name := range plan.IgnoreFiles { // the request's task files are not the project's to format
+		exempt := `printf '\n/` + tasksRoot + `/\n' >>` + name
+		plan.Setup = append(plan.Setup, detect.Choice{Value: exempt})
+	}
+	e.r.Settings = []string{"checks=" + yamlList(plan.Checks), "setup=" + yamlList(plan.Setup)}
+	if len(plan.Services) > 0 {
+		e.r.Settings = append(e.r.Settings, "services="+yamlList(plan.Services))
+	}
 	if err := e.r.configure(ctx, e.p, e.Settings); err != nil {
 		return err
 	}
-	if len(checks) > 0 {
-		e.note("there are no settings, so the checks are those found here: " + strings.Join(checks, "; "))
+	if len(plan.Checks) > 0 {
+		checks := strings.Join(detect.Values(plan.Checks), "; ")
+		e.note("there are no settings, so the checks are those found here: " + checks)
+	}
+	for _, left := range plan.LeftOut {
+		e.note("left out: " + scaffold.Short(left.Value) + " (" + scaffold.Short(left.Why) + ")")
 	}
 	return nil
 }
@@ -117,10 +130,17 @@ func (r *Record) keepSettings(settings []string, warn func(string)) {
 }
 
 // yamlList writes a YAML list on one line.
-func yamlList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = "'" + strings.ReplaceAll(item, "'", "''") + "'"
+func yamlList(choices []detect.Choice) string {
+	items := make([]any, len(choices))
+	for i, c := range choices {
+		items[i] = c.Value
+		if len(c.Paths) > 0 {
+			items[i] = map[string]any{"run": c.Value, "paths": c.Paths}
+		}
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	var list strings.Builder
+	encoder := json.NewEncoder(&list) // JSON is YAML
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(items) // it has only text
+	return strings.TrimSpace(list.String())
 }

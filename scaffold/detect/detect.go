@@ -1,142 +1,209 @@
-// Package detect guesses the checks and the setup of a project from its files.
+// Package detect works out a project's checks and setup from its files, and says why. It runs nothing.
+//
+// Commands are offered in order of trust: the CI's, the Makefiles', and then those that each part's manifest suggests.
+// Each is traced to the programs that it would start. It is taken unless one of those does harm or is missing, or an
+// earlier command does the same work.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package detect
 
 import (
+	"cmp"
 	"os"
-	"regexp"
+	"slices"
+	"strings"
 
 	"autobuild/internal/config"
+	"autobuild/internal/proc"
+	"autobuild/internal/text"
 )
 
-// recipe is how to prepare and test one ecosystem's part of a project.
-type recipe struct {
-	setup, checks []string
-	// activate goes before a command, such as make, that must find what setup has installed.
-	activate string
-	// awaitsDependencies says that there is no setup only because there is nothing to install yet.
-	awaitsDependencies bool
+// Choice is an entry of a setting, with the reason for it.
+type Choice struct {
+	Value string
+	// Paths limits a command to the changes that touch them.
+	Paths []string
+	Why   string
 }
 
-// ecosystems each give an empty recipe for a project that is not theirs.
-var ecosystems = []func(project) recipe{
-	project.golang, project.node, project.python, project.rust, project.ruby, project.php,
+// Values lists the entries without their reasons.
+func Values(choices []Choice) (values []string) {
+	for _, c := range choices {
+		values = append(values, c.Value)
+	}
+	return values
 }
 
-// Checks guesses, from the files at root, the commands that test the
-// project, and those that a fresh worktree needs before they can run. A
-// Makefile's test or check target is the project's own word on how to test, so
-// it replaces the checks of its languages.
-func Checks(root string) (checks, setup []string) {
-	recipes, target := read(root)
-	activate, mayGrow := "", false
-	for _, r := range recipes {
-		if len(r.checks) > 0 || target != "" {
-			checks = append(checks, r.checks...)
-			setup = append(setup, r.setup...)
-			activate += r.activate
-			mayGrow = mayGrow || r.awaitsDependencies
+// Plan is what a project's files suggest.
+type Plan struct {
+	Checks, Setup []Choice
+	// Services are the servers that the tests need, and that can be started.
+	Services []Choice
+	// LeftOut is what was seen and not chosen.
+	LeftOut []Choice
+	// Folders are the top of the repository, and each folder that has a project of its own.
+	Folders []string
+	// IgnoreFiles are those of the checks that would judge the format of any Markdown file, such as a task's.
+	IgnoreFiles []string
+}
+
+// Machine is what the checks will run on.
+type Machine struct {
+	// Has reports whether a program is installed.
+	Has func(program string) bool
+	// Serves reports whether a service can be started. If it is nil, none can.
+	Serves func(service string) bool
+}
+
+// OnPath is Machine.Has for this machine.
+func OnPath(program string) bool {
+	_, err := proc.LookPath(program)
+	return err == nil
+}
+
+// finder gathers a plan.
+type finder struct {
+	Machine
+	top    project
+	parts  parts
+	known  map[string]program
+	chosen []check
+	plan   Plan
+	// needed are the parts that the chosen checks need set up.
+	needed []*part
+	fromCI
+}
+
+// Find reads the project at root. It follows no link out of it.
+func Find(root string, m Machine) (plan Plan) {
+	search(root, m, func(f *finder) {
+		plan = f.plan
+		plan.Folders = f.parts.folders()
+		plan.IgnoreFiles = f.ignoreFiles()
+		limits := f.limits()
+		for _, c := range f.chosen {
+			plan.Checks = append(plan.Checks, Choice{Value: c.line, Paths: limits.of(c), Why: c.why})
+		}
+		plan.Setup = slices.Concat(f.setup(), f.preparations)
+		isLimited := slices.ContainsFunc(plan.Checks, func(c Choice) bool { return c.Paths != nil })
+		for i, c := range plan.Setup {
+			plan.Setup[i].Paths = nil
+			if isLimited && c.Paths != nil && limits.innermost(c.Paths[0]) != "" {
+				plan.Setup[i].Paths = []string{limits.innermost(c.Paths[0])}
+			}
+		}
+	})
+	return plan
+}
+
+// Setup lists the commands that install what the project at root depends on: at the top whether or not it has tests,
+// and further down where there is something to check.
+func Setup(root string) (setup []string) {
+	search(root, Machine{Has: OnPath}, func(f *finder) {
+		for _, p := range f.parts {
+			if p.dir == "." || slices.Contains(f.needed, p) {
+				setup = append(setup, f.installCommands(p)...)
+			}
+		}
+	})
+	return setup
+}
+
+// search chooses the checks, and calls use while the files are open.
+func search(root string, m Machine, use func(*finder)) {
+	dir, err := os.OpenRoot(root)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	f := &finder{Machine: m, top: project{dir.FS(), "."}, known: programsByName()}
+	var aside []string
+	f.parts, aside = findParts(f.top)
+	f.offerJobs(slices.Concat(f.workflows(), f.gitlab()))
+	for _, folder := range f.parts.folders() {
+		f.offerTargets(folder)
+	}
+	for _, p := range f.parts.inBuildOrder() {
+		f.offerUsual(p)
+	}
+	f.servicesOfCompose()
+	for _, p := range f.parts {
+		if !slices.Contains(f.needed, p.home()) {
+			f.leaveOut(p.path(p.manifest), "it gave no check to run, so nothing is installed for it")
 		}
 	}
-	if mayGrow { // a task may add the first dependency
-		setup = []string{config.SetupAuto}
+	if len(aside) > 0 {
+		f.leaveOut(text.List(aside), "examples, documents and test data are not checked by themselves")
 	}
-	if target != "" {
-		checks = []string{activate + "make " + target}
-	}
-	return checks, setup
+	use(f)
 }
 
-// Setup lists the commands that install what the project at root depends on, whether or not it has tests.
-func Setup(root string) (setup []string) {
-	recipes, _ := read(root)
-	for _, r := range recipes {
-		setup = append(setup, r.setup...)
+func (f *finder) leaveOut(what, why string) {
+	isNamed := slices.ContainsFunc(f.plan.LeftOut, func(c Choice) bool { return c.Value == what })
+	if !isNamed {
+		f.plan.LeftOut = append(f.plan.LeftOut, Choice{Value: what, Why: why})
+	}
+}
+
+// setup installs the parts that the checks need.
+func (f *finder) setup() (setup []Choice) {
+	for _, p := range f.parts {
+		if !slices.Contains(f.needed, p) {
+			continue
+		}
+		commands := f.installCommands(p)
+		if len(commands) == 0 && p.awaitsDependencies {
+			why := p.path(p.manifest) + ": there is no dependency yet, and a task may add the first"
+			return []Choice{{Value: config.SetupAuto, Why: why}}
+		}
+		why := p.path(cmp.Or(p.source, p.manifest)) + ": installs what the checks need"
+		for _, command := range commands {
+			setup = append(setup, Choice{Value: command, Paths: []string{p.dir}, Why: why})
+		}
 	}
 	return setup
 }
 
-// read gives the recipe of each ecosystem, and the Makefile's target for tests. It follows no link out of root.
-func read(root string) (recipes []recipe, makeTarget string) {
-	dir, err := os.OpenRoot(root)
-	if err != nil {
-		return nil, ""
+func (f *finder) installCommands(p *part) (commands []string) {
+	steps := p.setup
+	if p.language == python && p.workspace == nil {
+		_, _, steps = p.pythonSetup(f.pythonNeeds(p))
 	}
-	defer dir.Close()
-	p := project{dir.FS()}
-	for _, ecosystem := range ecosystems {
-		recipes = append(recipes, ecosystem(p))
+	for _, step := range steps {
+		commands = append(commands, inFolder(p.dir, step))
 	}
-	return recipes, p.makeTarget()
+	return commands
 }
 
-// Go and Cargo would download as they test, but only setup is sure to have the network.
-func (p project) golang() (r recipe) {
-	if !p.has("go.mod") {
-		return r
-	}
-	r.checks = []string{"go vet ./...", "go test ./..."}
-	if !p.has("vendor/modules.txt") {
-		r.setup = []string{"go mod download"}
-	}
-	return r
-}
-
-func (p project) rust() (r recipe) {
-	if !p.has("Cargo.toml") {
-		return r
-	}
-	r = recipe{setup: []string{"cargo fetch"}, checks: []string{"cargo test"}}
-	if p.locked("Cargo.lock") {
-		r.setup[0] += " --locked"
-	}
-	if p.mentions("[workspace]", "Cargo.toml") {
-		r.checks[0] += " --workspace"
-	}
-	return r
-}
-
-func (p project) ruby() (r recipe) {
-	if !p.has("Gemfile") {
-		return r
-	}
-	r.setup = []string{"bundle install"}
-	switch {
-	case p.has(".rspec", "spec/spec_helper.rb"):
-		r.checks = []string{"bundle exec rspec"}
-	case p.mentions("TestTask", "Rakefile"):
-		r.checks = []string{"bundle exec rake test"}
-	}
-	return r
-}
-
-func (p project) php() (r recipe) {
-	if !p.has("composer.json") {
-		return r
-	}
-	r.setup = []string{"composer install --no-interaction"}
-	if p.has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml") {
-		r.checks = []string{"vendor/bin/phpunit"}
-	}
-	return r
-}
-
-// makefile is the text of the file that make would read.
-func (p project) makefile() string {
-	names := p.present("GNUmakefile", "makefile", "Makefile")
-	if len(names) == 0 {
-		return ""
-	}
-	return p.read(names[0])
-}
-
-func (p project) makeTarget() string {
-	for _, target := range []string{"test", "check"} {
-		rule := regexp.MustCompile(`(?m)^([\w./-]+ +)*` + target + `( +[\w./-]+)* *::?([^:=]|$)`)
-		if rule.MatchString(p.makefile()) {
-			return target
+// ignoreFiles lists where to tell the chosen checks to pass a file over.
+func (f *finder) ignoreFiles() (names []string) {
+	for _, c := range f.work() {
+		switch {
+		case c.dir != ".":
+		case oneOf(c.tool, "prettier oxfmt"):
+			names = addNew(names, ".prettierignore")
+		case c.tool == "markdownlint":
+			names = addNew(names, ".markdownlintignore")
 		}
 	}
-	return ""
+	return names
+}
+
+// inFolder makes a command run in dir.
+func inFolder(dir, command string) string {
+	switch {
+	case dir == ".":
+		return command
+	case strings.HasPrefix(dir, "-"):
+		dir = "./" + dir
+	}
+	return "cd " + text.Quote(dir) + " && " + command
+}
+
+func quoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = text.Quote(word)
+	}
+	return strings.Join(quoted, " ")
 }

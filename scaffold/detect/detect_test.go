@@ -59,15 +59,15 @@ func TestChecks(t *testing.T) {
 		},
 		"make wins": {
 			tree{"Makefile": "lint test: x\r\n", "package.json": app, "package-lock.json": ""},
-			"make test", "npm ci",
+			"make lint; make test", "npm ci",
 		},
 		"make check": {tree{"GNUmakefile": "check:"}, "make check", ""},
 		"make, no target": {
-			tree{"Makefile": ".PHONY: test\ntest := 1\ncheck ::= 1\nunit-test:\n\techo test: a\n"},
+			tree{"Makefile": ".PHONY: test\ntest := 1\ncheck ::= 1\nre-test:\n\techo test: a\n"},
 			"", "",
 		},
 	} {
-		checks, setup := Checks(tc.files.create(t))
+		checks, setup := tc.files.commands(t)
 		if strings.Join(checks, "; ") != tc.checks || strings.Join(setup, "; ") != tc.setup {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, checks, setup, tc.checks, tc.setup)
 		}

@@ -1,50 +1,125 @@
 package detect
 
 import (
+	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
-// forTests picks, of the sets of dependencies that exist, those that tests need: the ones
-// named for tests, or else the ones for development, which tend to hold much more.
-func forTests(exists func(name string) bool) []string {
-	for _, names := range [][]string{{"test", "tests", "testing"}, {"dev", "develop", "development"}} {
-		found := slices.DeleteFunc(names, func(name string) bool { return !exists(name) })
-		if len(found) > 0 {
-			return found
+// dependencySets has the text of each set of optional dependencies, by its name.
+type dependencySets map[string]string
+
+// wantedSets picks the sets that the checks need. For tests those are the ones named for tests, or else the ones for
+// development, which tend to hold much more. Another is added if it alone has the project's version of a tool.
+func wantedSets(sets dependencySets, tools []string) (wanted []string) {
+	for _, names := range [][]string{{"test", "tests", "testing"}, {"dev", "develop", "development", "local"}} {
+		wanted = slices.DeleteFunc(names, func(name string) bool { return sets[name] == "" })
+		if len(wanted) > 0 {
+			break
 		}
 	}
-	return nil
+	for _, tool := range tools {
+		lists := func(name string) bool { return listsPackage(sets[name], tool) && setName.MatchString(name) }
+		all := slices.Sorted(maps.Keys(sets))
+		first := slices.IndexFunc(all, lists)
+		if first >= 0 && !slices.ContainsFunc(wanted, lists) {
+			wanted = append(wanted, all[first])
+		}
+	}
+	return wanted
 }
 
-func (p project) testExtras() []string {
-	declared := p.pyproject("project.optional-dependencies") + p.pyproject("tool.poetry.extras") +
-		section(p.read("setup.cfg"), "options.extras_require")
+var setName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+func listsPackage(list, name string) bool {
+	return regexp.MustCompile(`(?im)(^|[\s"'\[])` + regexp.QuoteMeta(name) + `($|[^\w.-])`).MatchString(list)
+}
+
+// dependsOn reports whether any of the project's lists of dependencies has a package.
+func (p project) dependsOn(name string) bool {
+	files := p.glob("pyproject.toml", "setup.*", "Pipfile", "*requirements*.txt", "requirements/*.txt")
+	return slices.ContainsFunc(files, func(file string) bool { return listsPackage(p.read(file), name) })
+}
+
+// table is what pyproject.toml has under a dotted key, or nil.
+func (p project) table(key string) (table map[string]any) {
+	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &table) // the installer will say what is wrong with it
+	for name := range strings.SplitSeq(key, ".") {
+		table, _ = table[name].(map[string]any)
+	}
+	return table
+}
+
+func (p project) setsIn(keys ...string) dependencySets {
+	sets := dependencySets{}
+	for _, key := range keys {
+		for name, list := range p.table(key) {
+			sets[name] = fmt.Sprint(list)
+		}
+	}
+	return sets
+}
+
+func (p project) projectName() string {
+	name, _ := p.table("project")["name"].(string)
+	return name
+}
+
+var (
+	extraInSetupCfg = regexp.MustCompile(`(?m)^([\w-]+)\s*=(.*(?:\n[ \t].*)*)`)
+	extraInSetupPy  = regexp.MustCompile(`["']([\w-]+)["']\s*:([^\]]*)`)
+)
+
+func (p project) extras(tools []string) []string {
+	sets := p.setsIn("project.optional-dependencies", "tool.poetry.extras")
 	_, inSetupPy, _ := strings.Cut(p.read("setup.py"), "extras_require")
-	return forTests(func(name string) bool {
-		key := regexp.MustCompile(`["']` + name + `["']\s*:`)
-		return hasKey(declared, name) || key.MatchString(inSetupPy)
-	})
+	inSetupCfg := section(p.read("setup.cfg"), "options.extras_require")
+	for _, extra := range slices.Concat(
+		extraInSetupCfg.FindAllStringSubmatch(inSetupCfg, -1), extraInSetupPy.FindAllStringSubmatch(inSetupPy, -1),
+	) {
+		sets[extra[1]] = extra[2] + "\n"
+	}
+	return wantedSets(sets, tools)
 }
 
-func (p project) testGroups() []string {
-	return forTests(func(name string) bool { return hasKey(p.pyproject("dependency-groups"), name) })
+func (p project) groups(tools []string) []string {
+	return wantedSets(p.setsIn("dependency-groups"), tools)
 }
 
-// requirements lists the requirements files of the project and of its tests.
-func (p project) requirements() []string {
-	named := func(name string) []string {
-		return p.present(
-			"requirements-"+name+".txt", "requirements_"+name+".txt", "requirements/"+name+".txt",
-			name+"-requirements.txt", name+"_requirements.txt", name+"/requirements.txt",
-		)
+func (p project) poetryGroups() dependencySets { return p.setsIn("tool.poetry.group") }
+
+// requirements lists the requirements files of the project, of its tests and of some tools.
+func (p project) requirements(tools []string) []string {
+	sets := dependencySets{}
+	files := map[string][]string{}
+	for _, file := range p.glob("requirements?*.txt", "requirements/*.txt", "*?requirements.txt", "*/requirements.txt") {
+		name := strings.Trim(strings.Replace(strings.TrimSuffix(file, ".txt"), "requirements", "", 1), "-_./")
+		if path.Base(file) == "requirements.txt" && !oneOf(name, "test tests testing dev") {
+			continue // it is another part's
+		}
+		sets[name] += p.read(file) + "\n"
+		files[name] = append(files[name], file)
 	}
-	files := p.present("requirements.txt", "requirements/base.txt")
-	for _, name := range forTests(func(name string) bool { return len(named(name)) > 0 }) {
-		files = append(files, named(name)...)
+	wanted := p.present("requirements.txt", "requirements/base.txt")
+	for _, name := range wantedSets(sets, tools) {
+		wanted = addNew(wanted, files[name]...)
 	}
-	return files
+	return wanted
+}
+
+// hookVersion pins a tool that the project has only from pre-commit, since another version may want another format.
+func (p project) hookVersion(tool string) string {
+	pinned := regexp.MustCompile(`repo: *\S*[/-]` + tool + `(?:-pre-commit\S*)?\n +rev:.*?["' ]v?(\d+\.[\d.]+)`)
+	version := pinned.FindStringSubmatch(p.at(".").read(".pre-commit-config.yaml"))
+	if version == nil || p.dependsOn(tool) {
+		return ""
+	}
+	return "==" + version[1]
 }
 
 func (p project) usesPoetry() bool {

@@ -52,7 +52,7 @@ func TestDetectPython(t *testing.T) {
 			"VENV; PIP -e '.[dev]'", "PY -m unittest discover",
 		},
 		"requirements": {
-			tree{"requirements.txt": "", "requirements-dev.txt": "pytest", "pyproject.toml": "[tool.ruff]\na = 1"},
+			tree{"requirements.txt": "", "requirements-dev.txt": "pytest", "pyproject.toml": "[tool.other]\na = 1"},
 			"VENV; PIP -r requirements.txt -r requirements-dev.txt; PIP pytest", "PY -m pytest",
 		},
 		"application": {
@@ -89,7 +89,7 @@ func TestDetectPython(t *testing.T) {
 			"VENV; PIP -e .; PIP pytest", ". .venv/bin/activate && make test",
 		},
 	} {
-		checks, setup := Checks(tc.files.create(t))
+		checks, setup := tc.files.commands(t)
 		got := short.Replace(strings.Join(setup, "; ") + " | " + strings.Join(checks, "; "))
 		want := short.Replace(tc.setup + " | " + tc.checks)
 		if got != want {

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"testing/fstest"
 )
@@ -20,4 +21,17 @@ func (files tree) create(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return root
+}
+
+// find plans for a machine that has every program and service but the missing ones.
+func (files tree) find(t *testing.T, missing ...string) Plan {
+	t.Helper()
+	has := func(name string) bool { return !slices.Contains(missing, name) }
+	return Find(files.create(t), Machine{Has: has, Serves: has})
+}
+
+func (files tree) commands(t *testing.T) (checks, setup []string) {
+	t.Helper()
+	plan := files.find(t)
+	return Values(plan.Checks), Values(plan.Setup)
 }

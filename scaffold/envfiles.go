@@ -1,0 +1,65 @@
+package scaffold
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"autobuild/internal/git"
+	"autobuild/internal/keyval"
+	"autobuild/internal/text"
+)
+
+var (
+	// forDevelopment are the files of variables that tests read.
+	forDevelopment = []string{".env", ".env.test", ".env.testing", ".env.test.local"}
+	liveName       = regexp.MustCompile(`(?i)(^|[^a-z])(prod|production|staging|live|deploy)($|[^a-z])`)
+	liveSetting    = regexp.MustCompile(
+		`(?im)^\s*(export +)?(\w*ENV|\w*ENVIRONMENT|STAGE)\s*=\s*["']?(prod|production|staging)\b|=\s*["']?[sr]k_live_`)
+)
+
+// chooseCopies picks the ignored .env files of the project's parts, but none that is for production.
+func chooseCopies(ctx context.Context, repo *git.Repo, folders []string) (copies, leftOut []Choice, err error) {
+	ignored, err := repo.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, nil, err
+	}
+	for name := range strings.SplitSeq(ignored, "\x00") {
+		if strings.HasSuffix(name, "/") || !text.Matches(".env .env.*", path.Base(name)) {
+			continue
+		}
+		why := objectionToCopy(repo.Dir, name, folders)
+		if why != "" {
+			leftOut = append(leftOut, Choice{Value: name, Why: why})
+			continue
+		}
+		copies = append(copies, Choice{Value: name, Why: "git ignores it, so a worktree would lack it"})
+	}
+	return copies, leftOut, nil
+}
+
+func objectionToCopy(root, name string, folders []string) string {
+	file := filepath.Join(root, name)
+	target, _ := os.Readlink(file) // "" unless it is a link
+	if liveName.MatchString(name) || liveName.MatchString(target) {
+		return "it looks like settings for production, which no agent should have"
+	}
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return "it is not a plain file"
+	}
+	data, _ := os.ReadFile(file) // copying reports a file that cannot be read
+	settings, _ := keyval.Decode(data)
+	inPart := slices.Contains(folders, path.Dir(name)) || git.Exists(filepath.Join(filepath.Dir(file), "manage.py"))
+	switch {
+	case liveSetting.MatchString(settings):
+		return "it holds settings for production, which no agent should have"
+	case !slices.Contains(forDevelopment, path.Base(name)) || !inPart || strings.ContainsAny(name, `*?[\,`):
+		return "tests seldom read it; if yours do, list it under copy"
+	}
+	return ""
+}
