@@ -107,6 +107,9 @@ func (s Branch) Deliver(ctx context.Context, batch []*Candidate) error {
 		move = append(move, git.Update{Ref: r.BranchRef(), Old: tip, New: c.Commit})
 	}
 	message := "passed its checks, and is on the branch " + r.Branch()
+	if r.Closes() {
+		message = "nothing to change; the branch " + r.Branch() + " only marks it done"
+	}
 	noteDelivery(&r, c, s.Events, event.Event{Kind: event.InReview, Message: message})
 	r.Set(backlog.StateReview, "", "")
 	r.Keep = append(r.Keep, r.Work, tip)

@@ -15,13 +15,6 @@ import (
 	"autobuild/reaper"
 )
 
-// The trailers of the commits that land a task and that undo one.
-const (
-	taskTrailer  = "Autobuild-Task: "
-	gradeTrailer = "Autobuild-Grade: "
-	undoTrailer  = "Autobuild-Undo: "
-)
-
 // Subject fills in commit_message.
 func Subject(c config.Config, id, title string) string {
 	return strings.TrimSpace(strings.NewReplacer("{id}", id, "{title}", title).Replace(c.CommitMessage)) + "\n"
@@ -32,18 +25,23 @@ func Subject(c config.Config, id, title string) string {
 func Message(c config.Config, t *backlog.Task, undo bool) string {
 	title := text.Head(text.Line(t.Title), 500)
 	if undo {
-		return "Revert \"" + title + "\"\n\n" + undoTrailer + t.ID + "\n"
+		return "Revert \"" + title + "\"\n\n" + store.UndoTrailer + t.ID + "\n"
 	}
 	grade := store.Checked
 	if len(reaper.Commands(c, t)) == 0 {
 		grade = store.Unchecked
 	}
-	return Subject(c, t.ID, title) + "\n" + taskTrailer + t.ID + "\n" + gradeTrailer + string(grade) + "\n"
+	return Subject(c, t.ID, title) + "\n" + trailers(t, grade)
+}
+
+// trailers end the message of the commit that delivers a task.
+func trailers(t *backlog.Task, grade store.Grade) string {
+	return store.TaskTrailer + t.ID + "\n" + store.GradeTrailer + string(grade) + "\n"
 }
 
 // Regrade is a Message with another grade.
 func Regrade(message string, grade store.Grade) string {
-	const trailer = "\n" + gradeTrailer
+	const trailer = "\n" + store.GradeTrailer
 	return strings.ReplaceAll(message, trailer+string(store.Checked)+"\n", trailer+string(grade)+"\n")
 }
 
@@ -63,7 +61,7 @@ func haltIfRefused(err error) error {
 // mustSquash reports whether the work's own commits must be left out. forkIsInBase spares asking git, if that is known.
 func (m Merge) mustSquash(ctx context.Context, p *workspace.Project, forkIsInBase bool) (bool, error) {
 	r := m.Record
-	if r.Undo || r.Squash || m.Tainted || p.Config.MergeStyle == "squash" {
+	if r.Undo || r.NoChange || r.Squash || m.Tainted || p.Config.MergeStyle == "squash" {
 		return true, nil
 	}
 	if r.Fork == "" || forkIsInBase {
@@ -85,7 +83,7 @@ func (m Merge) work(ctx context.Context) (string, error) {
 
 // noteDelivery writes into r how a candidate was delivered, and tells the user.
 func noteDelivery(r *store.Record, c *Candidate, events event.Sink, e event.Event) {
-	if len(r.Leftovers) > 0 {
+	if len(r.Leftovers) > 0 && !r.NoChange {
 		e.Message += "; the session had not committed " + text.ListOf(r.Leftovers, r.LeftoverCount)
 	}
 	if len(c.Followups) > 0 {

@@ -58,14 +58,21 @@ func (s *Land) Deliver(ctx context.Context, batch []*Candidate) (err error) {
 	crash.Point("base-moved")
 	var records []*store.Record
 	for _, c := range batch {
-		message := "landed on " + p.Config.BaseBranch + " as " + git.Short(c.Commit)
-		if c.Record.Undo {
-			message = "reverted on " + p.Config.BaseBranch + " by " + git.Short(c.Commit)
-		}
-		noteDelivery(c.Record, c, s.Events, event.Event{Kind: event.Landed, Message: message})
+		noteDelivery(c.Record, c, s.Events, landingEvent(c, p.Config.BaseBranch))
 		records = append(records, c.Record)
 	}
 	return RecordDone(ctx, p, records)
+}
+
+func landingEvent(c *Candidate, base string) event.Event {
+	commit := git.Short(c.Commit)
+	switch {
+	case c.Record.Undo:
+		return event.Event{Kind: event.Landed, Message: "reverted on " + base + " by " + commit}
+	case c.Record.NoChange:
+		return event.Event{Kind: event.Unchanged, Message: "nothing to change; closed on " + base + " by " + commit}
+	}
+	return event.Event{Kind: event.Landed, Message: "landed on " + base + " as " + commit}
 }
 
 // Sync implements Strategy.

@@ -3,7 +3,6 @@ package integrate
 import (
 	"encoding/json"
 	"os"
-	"strings"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/workspace"
@@ -23,17 +22,20 @@ func noteReceipts(p *workspace.Project, batch []*Candidate) {
 }
 
 // recoverReceipt finds the receipt of a landing that a kill left unrecorded. The commit has at least its grade.
-func recoverReceipt(p *workspace.Project, commit string) (store.Receipt, error) {
+func recoverReceipt(p *workspace.Project, r *store.Record) (store.Receipt, error) {
+	commit := r.Landed
 	var receipts map[string]store.Receipt
 	data, _ := os.ReadFile(receiptsFile(p))
 	if json.Unmarshal(data, &receipts) == nil && receipts[commit].Grade != "" {
 		return receipts[commit], nil
 	}
 	c, err := p.Repo.ReadCommit(commit)
-	at := strings.LastIndex(c.Message, "\n"+gradeTrailer)
-	if at < 0 {
+	receipt := store.Receipt{Grade: store.ParseTrailers(c.Message)[r.Task].Grade, Commit: commit}
+	switch receipt.Grade {
+	case "":
 		return store.Receipt{}, err
+	case store.Unchanged:
+		return r.Graded(receipt), err
 	}
-	grade, _, _ := strings.Cut(c.Message[at+1+len(gradeTrailer):], "\n")
-	return store.Receipt{Grade: store.Grade(grade), Commit: commit}, err
+	return receipt, err
 }

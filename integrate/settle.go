@@ -103,7 +103,7 @@ func Settle(
 			}
 		}
 		if r.Landed != known.Landed && !r.Undo {
-			r.Receipt, err = recoverReceipt(p, r.Landed)
+			r.Receipt, err = recoverReceipt(p, &r)
 			if err != nil {
 				return nil, err
 			}
@@ -135,7 +135,7 @@ func hasArrived(ctx context.Context, repo *git.Repo, base workspace.Snapshot, r 
 // FindLanding finds, by its trailer, the newest commit on base that landed a task, and its parent.
 // Both are "" if there is none.
 func FindLanding(ctx context.Context, p *workspace.Project, base, task string) (commit, parent string, err error) {
-	out, err := p.Repo.Run(ctx, "log", "--first-parent", "--fixed-strings", "--grep="+taskTrailer+task,
+	out, err := p.Repo.Run(ctx, "log", "--first-parent", "--fixed-strings", "--grep="+store.TaskTrailer+task,
 		"--format=%H %P%x00%(trailers:key=Autobuild-Task,valueonly,separator=%x00)%x00", base, "--")
 	for line := range strings.Lines(out) {
 		fields := strings.Split(line, "\x00")

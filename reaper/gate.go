@@ -31,8 +31,11 @@ type Work struct {
 	Repo    *git.Repo
 	Pool    *worktree.Pool
 
+	// Onto is the commit that the work would be delivered on. A work gate gets it only if the record has NoChange.
+	Onto string
+
 	// Only a candidate gate gets these.
-	Onto, Tree string // Changes lead from this commit to this tree
+	Tree string // Changes lead from Onto to this
 	// Unhooked is set if commit hooks have changed the tree. It is the one before that, which has passed the gates.
 	Unhooked string
 

@@ -14,6 +14,7 @@ import (
 
 // Judge applies the policy of a finding to the task's record, and returns that policy.
 func Judge(r *store.Record, f Finding, c config.Config) Policy {
+	f = onFailedClosing(r, f, c.MaxRepairs)
 	p := adjusted(PolicyFor(f.Cause), r, f)
 	v := verdict{state: p.Otherwise, cause: f.Cause, reason: f.Reason}
 	if p.Spends.spend(&r.Used, c) {

@@ -58,7 +58,8 @@ const (
 
 // policies has a row for each cause. The exceptions to it are in judge.go.
 var policies = map[store.Cause]Policy{
-	store.Complete: {Otherwise: backlog.StateQueued},
+	store.Complete:        {Otherwise: backlog.StateQueued},
+	store.NothingToChange: {Otherwise: backlog.StateQueued},
 
 	// The work is wrong, and a session that is shown why may fix it.
 	store.ChecksFailed: {Spends: Repairs, Otherwise: backlog.StateBlocked, Next: nextRepair},
@@ -92,6 +93,9 @@ var policies = map[store.Cause]Policy{
 	store.Refused:    {Otherwise: backlog.StateNeedsHuman, Remedy: Approve, HoldsUp: true},
 	store.Unsaved:    {Otherwise: backlog.StateNeedsHuman},
 	store.NoVerdict:  {Otherwise: backlog.StateNeedsHuman},
+
+	// A session says that there is nothing to change, and a second look or a check says that there is.
+	store.Unconfirmed: {Otherwise: backlog.StateNeedsHuman},
 
 	// The work waits as it is.
 	store.InTheWay:  {Otherwise: backlog.StateQueued, HoldsUp: true},

@@ -44,6 +44,8 @@ var (
 // meanings pins the policy table. A new cause needs a line here, and a row there.
 var meanings = map[store.Cause]meaning{
 	store.Complete:         {ends: queued},
+	store.NothingToChange:  {ends: queued},
+	store.Unconfirmed:      {ends: needsHuman},
 	store.ChecksFailed:     repaired,
 	store.NoDiff:           repaired,
 	store.NoResult:         repaired,

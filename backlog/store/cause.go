@@ -21,7 +21,12 @@ const (
 	ShareSpent  Cause = "budget-share"
 	Unsaved     Cause = "unsaved"
 	LeftOut     Cause = "left-out"
+
+	NothingToChange Cause = "nothing-to-change"
 )
+
+// Finished reports whether a session that ended so says that its task needs no more.
+func (c Cause) Finished() bool { return c == Complete || c == NothingToChange }
 
 // Why finished work did not land.
 const (
@@ -48,4 +53,5 @@ const (
 	TestsWeakened    Cause = "tests-weakened"
 	VerifierRejected Cause = "verifier-rejected"
 	NoVerdict        Cause = "no-verdict"
+	Unconfirmed      Cause = "unconfirmed" // that there is nothing to change
 )

@@ -8,7 +8,10 @@ const (
 	Tested    Grade = "tested"    // a new test, or a check of the task's own, fails on base's code and passes now
 	Checked   Grade = "checked"   // the checks pass, but nothing shows that this task was done
 	Unchecked Grade = "unchecked" // no check ran
+	Unchanged Grade = "unchanged" // the task needed no change, and was only marked done
 )
+
+var grades = []Grade{Tested, Checked, Unchecked, Unchanged}
 
 // Receipt says what was proved of delivered work. In a fresh clone only its grade and its commit are known.
 type Receipt struct {
@@ -17,6 +20,8 @@ type Receipt struct {
 	Commands []string `json:"commands,omitempty"`
 	ShownBy  string   `json:"shown_by,omitempty"` // the test or command that earned the grade tested
 	Note     string   `json:"note,omitempty"`     // why the grade may be too low
+
+	NoChange *NoChange `json:"no_change,omitempty"` // for the grade unchanged
 
 	// Runners named their tests. With none, no test was counted and the three lists of names are empty.
 	Runners []string `json:"runners,omitempty"`
@@ -91,7 +96,7 @@ func (f TestFinding) String() string {
 	}[f.Kind]
 }
 
-// Consent is what lets a TestFinding land.
+// Consent is what lets a TestFinding land, or a task close with nothing changed.
 type Consent string
 
 // The kinds of consent.
@@ -99,4 +104,6 @@ const (
 	ByMayChange Consent = "may_change"
 	ByTask      Consent = "task" // a model found that the task asks for it
 	ByPerson    Consent = "person"
+
+	BySecondLook Consent = "second-look"
 )

@@ -94,6 +94,8 @@ type Output struct {
 	Unfiled []string `json:"unfiled,omitempty"`
 	// Squash says that the work's commits must not reach base as they are.
 	Squash bool `json:"squash,omitempty"`
+	// NoChange says that the latest session found nothing to change, and left no diff. Summary says why.
+	NoChange bool `json:"no_change,omitempty"`
 }
 
 // Spending is what a task has cost.

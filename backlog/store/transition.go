@@ -86,6 +86,7 @@ func (r *Record) SetAside() {
 	r.LeftOut = nil
 	r.Unfiled = nil
 	r.Squash = false
+	r.NoChange = false
 }
 
 // SetLeftovers notes the files that a session left uncommitted.

@@ -15,7 +15,7 @@ const (
 	Inconclusive Outcome = "inconclusive"
 )
 
-// Verification is the verifier's look at one piece of work.
+// Verification is the verifier's look at one piece of work, or the second look at a task that is said to need none.
 type Verification struct {
 	// Name starts the names of its log folders. It is empty if a person approved work that the verifier never saw.
 	Name string `json:"name,omitempty"`
@@ -25,6 +25,10 @@ type Verification struct {
 	Session int    `json:"session"`
 	Hash    string `json:"hash"`
 	Notes   int    `json:"notes,omitempty"`
+
+	// NoChange marks a second look. If that accepts, Citations are what it rests on.
+	NoChange  bool       `json:"no_change,omitempty"`
+	Citations []Citation `json:"citations,omitempty"`
 
 	Outcome  Outcome     `json:"outcome,omitempty"`
 	Reason   string      `json:"reason,omitempty"`
@@ -61,7 +65,7 @@ const VerifyMark = ".verify-"
 
 // NewVerification is a blank verification of the record's work as it is.
 func (r *Record) NewVerification() Verification {
-	return Verification{Work: r.Work, Session: r.Sessions, Hash: r.Hash, Notes: len(r.Notes)}
+	return Verification{Work: r.Work, Session: r.Sessions, Hash: r.Hash, Notes: len(r.Notes), NoChange: r.NoChange}
 }
 
 // Verifies reports whether the record's verification is about its work and its task as they are.

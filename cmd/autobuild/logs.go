@@ -55,7 +55,7 @@ func (c *logsCmd) Run(a *app) error {
 	a.ui.Say("\n%s", ending(s))
 	for _, v := range s.Verifications {
 		outcome := string(cmp.Or(v.Outcome, "none yet"))
-		if err := printVerification(a, v, "Verifier", "Verdict", outcome); err != nil {
+		if err := printVerification(a, v, v.By(), "Verdict", outcome); err != nil {
 			return err
 		}
 	}

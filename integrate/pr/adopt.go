@@ -120,7 +120,9 @@ func (s *syncRound) recordFromRemote(ctx context.Context, t *backlog.Task) (*sto
 	r.Work = tip
 	r.Landed, r.Onto = tip, r.Fork
 	r.PR.Pushed, r.PR.Theirs, r.PR.Fork = tip, tip, r.Fork
-	return r, nil
+	changes, err := s.p.Changes(r.Fork, tip)
+	r.NoChange = len(changes) == 0 // so it needs a second look here, and no session
+	return r, err
 }
 
 // recordOfPR is as much of a record as a pull request tells. pr is zero if there is only a branch.

@@ -35,6 +35,8 @@ func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, er
 	title := text.Head(forge.DefuseLine(w.task.Title), 200)
 	if r.Undo {
 		title = `Revert "` + title + `"`
+	} else if r.NoChange {
+		title = "Nothing to change: " + title
 	}
 	m := mark{Work: r.Work, Fork: r.Fork, Attempts: r.Attempts, CostUSD: r.CostUSD}
 	facts = m.String() + text.Head(facts, share-markRoom) + "\n" + factsEnd
@@ -85,7 +87,7 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 		checks = reaper.Commands(s.p.Config, w.task)
 	}
 	b.WriteString(ChecksFact(r.Work, checks))
-	if v := r.Verification; r.Cleared() && !r.Undo && v.Name != "" {
+	if v := r.Verification; r.Cleared() && !r.Undo && v.Name != "" && !v.NoChange {
 		outcome := cmp.Or(v.Outcome, "unfinished")
 		if v.Approved {
 			outcome += "; a person approved the work"

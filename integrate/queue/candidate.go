@@ -135,7 +135,11 @@ func (q *Queue) candidate(
 		return nil, err
 	}
 	c.Task = m.task
-	commit := git.Commit{Message: integrate.Message(q.p.Config, m.task, r.Undo)}
+	var commit git.Commit
+	commit.Message, err = integrate.MessageOf(q.p, m.task, r, onto, m.tree)
+	if err != nil {
+		return nil, err
+	}
 	commit.Tree, err = q.stamp(base, c, m.tree)
 	if err != nil {
 		return nil, err

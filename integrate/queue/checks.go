@@ -51,11 +51,11 @@ func (q *Queue) checkOf(l *lane, at int) reaper.Check {
 		}
 	}
 	e := l.entries[at]
-	return reaper.Check{
-		Commit:   e.candidate.Commit,
-		Commands: q.prover.Due(l.entries[0].candidate.Onto, e.candidate.Commit, tasks),
-		Log:      logPath(e.record, reaper.CheckLog),
+	commands := q.prover.Due(l.entries[0].candidate.Onto, e.candidate.Commit, tasks)
+	if slices.ContainsFunc(l.entries[:at+1], func(e *entry) bool { return e.record.Closes() }) {
+		commands = reaper.Commands(q.p.Config, tasks...) // no diff says which paths such a task is about
 	}
+	return reaper.Check{Commit: e.candidate.Commit, Commands: commands, Log: logPath(e.record, reaper.CheckLog)}
 }
 
 // group names the tasks that one run checks together. One task is no group.

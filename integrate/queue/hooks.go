@@ -37,10 +37,10 @@ func (q *Queue) runHooks(ctx context.Context, c git.Commit, onto string, r *stor
 }
 
 // inspectHooked puts what hooks have made of a stamped merge through the gates, and returns the tree that may land.
-// As with a session, their edits to task files are dropped.
+// As with a session, their edits to task files are dropped, and so are all where there was nothing to change.
 func (q *Queue) inspectHooked(ctx context.Context, m *merged, r *store.Record, stamped, hooked string) (string, error) {
 	_, tree, err := q.p.Tasks.KeepTasks(stamped, git.Merge{Tree: hooked})
-	if tree == stamped || err != nil {
+	if tree == stamped || r.NoChange || err != nil {
 		return stamped, err
 	}
 	return tree, q.inspect(ctx, reaper.Work{Task: m.task, Record: r, Onto: m.onto, Tree: tree, Unhooked: stamped})

@@ -118,7 +118,7 @@ func (q *Queue) issueReceipts(ctx context.Context, l *lane, n int) error {
 		if !found {
 			receipt = store.Receipt{Grade: store.Unchecked}
 		}
-		e.candidate.Receipt = receipt
+		e.candidate.Receipt = e.record.Graded(receipt)
 	}
 	onto := l.entries[0].candidate.Onto
 	for _, e := range l.entries {

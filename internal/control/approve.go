@@ -29,7 +29,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		if _, err := p.TakeBranch(ctx, r); err != nil {
 			return err
 		}
-		if !r.HasWork() {
+		if !r.HasWork() && !r.NoChange {
 			return workspace.Refuse("%s has no work to approve; type: autobuild retry %s", row.ID, text.Quote(row.ID))
 		}
 		// Consent covers only what the person was told of.

@@ -47,6 +47,8 @@ func tryPrompt(kind string, p prompt.Prompt) error {
 		return verifier.TryPrompt(p)
 	case verifier.InquiryKind:
 		return verifier.TryInquiryPrompt(p)
+	case verifier.SecondLookKind:
+		return verifier.TrySecondLookPrompt(p)
 	}
 	tree := parse.New(p.Path)
 	tree.Mode = parse.SkipFuncCheck

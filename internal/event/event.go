@@ -16,6 +16,7 @@ const (
 	Verified   Kind = "verified"
 	Checking   Kind = "checking"
 	Landed     Kind = "landed"
+	Unchanged  Kind = "unchanged"
 	InReview   Kind = "review"
 	Retrying   Kind = "retrying"
 	Waiting    Kind = "waiting"

@@ -49,6 +49,8 @@ func (e *engine) validate(ctx context.Context, rows []status.Row) (*plan.Verdict
 		return nil, err
 	case verdict.Complete && len(r.Tasks) == 0:
 		return nil, r.nothingToDo()
+	case verdict.Complete && r.Head == r.Start: // every task was closed with nothing to change
+		return nil, ending{state: Done, reason: "nothing to change: " + oneLine(verdict.Summary, 600)}
 	case verdict.Complete || r.Accepted == r.Head:
 		return verdict, nil
 	}
@@ -101,7 +103,9 @@ func (e *engine) review(ctx context.Context, rows []status.Row, commands []strin
 	if err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(diff) == "" && len(r.Tasks) > 0 {
+	isUnchanged := func(row status.Row) bool { return row.Grade == store.Unchanged }
+	neededNoChange := len(r.Tasks) == 0 || r.Head == r.Start && slices.ContainsFunc(rows, isUnchanged)
+	if strings.TrimSpace(diff) == "" && !neededNoChange {
 		return nil, fail("the tasks together change nothing")
 	}
 	work, err := e.workBudget(ctx)

@@ -69,7 +69,7 @@ func (l *loop) announcePause() {
 
 // noteIfAgentWorks forgets the agent's earlier faults, if this session reached a result.
 func (l *loop) noteIfAgentWorks(r *store.Record) error {
-	worked := r.Cause == store.Complete || r.Cause == store.GaveUp || r.Cause == store.Question
+	worked := r.Cause.Finished() || r.Cause == store.GaveUp || r.Cause == store.Question
 	pausesAreOver := l.run.Pauses > 0 && !l.paused(time.Now())
 	if !worked || len(l.run.Suspects) == 0 && !pausesAreOver {
 		return nil

@@ -223,12 +223,12 @@ func (l *loop) findingOnExit(r *store.Record) *reaper.Finding {
 		delete(l.leaks, r.Task)
 		return reaper.Find(store.Leak, leak)
 	}
-	if r.Cause == store.Complete && !r.Hold {
+	if r.Cause.Finished() && !r.Hold {
 		return nil
 	}
 	f := reaper.Find(r.Cause, r.Reason)
 	f.Unwatched = l.shutdown.stopping || r.Session.Start.Before(l.began)
-	if r.Cause == store.Complete {
+	if r.Cause.Finished() {
 		f.Cause = store.Withdrawn
 	}
 	return f

@@ -93,6 +93,14 @@ func (l *loop) look(ctx context.Context) (moved bool, err error) {
 	return true, err
 }
 
+func (l *loop) announceMerge(r *store.Record) {
+	if r.Closes() {
+		l.Events.Say(event.Unchanged, r.Task, "was closed on "+r.Base+", with nothing to change")
+		return
+	}
+	l.Events.Say(event.Landed, r.Task, "was merged into "+r.Base)
+}
+
 // settle closes the records of tasks that reached base without the queue's telling.
 func (l *loop) settle(ctx context.Context) error {
 	var idle []*store.Record
@@ -105,7 +113,7 @@ func (l *loop) settle(ctx context.Context) error {
 	settled, err := integrate.Settle(ctx, l.p, l.base, idle)
 	for _, r := range settled {
 		if l.records[r.Task].State == backlog.StateReview {
-			l.Events.Say(event.Landed, r.Task, "was merged into "+r.Base)
+			l.announceMerge(r)
 		}
 		if err == nil {
 			err = l.refresh(r.Task)

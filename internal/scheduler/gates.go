@@ -10,6 +10,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/budget"
+	"autobuild/internal/event"
 	"autobuild/reaper"
 	"autobuild/session/query"
 )
@@ -74,7 +75,9 @@ func (l *loop) runGates(ctx, background context.Context, b *board) error {
 			l.shutdown.limit = err
 			break
 		}
-		l.startGate(background, d, limit)
+		if err := l.startGate(ctx, background, d, limit); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -111,12 +114,43 @@ func (l *loop) openInquiry(r *store.Record, f *reaper.Finding) error {
 	return l.refresh(r.Task)
 }
 
+// lookAgain sends a task back from the merge queue for another second look, at base as it now is.
+func (l *loop) lookAgain(ctx context.Context, r *store.Record, f *reaper.Finding) error {
+	l.Events.Say(event.Note, r.Task, f.Reason)
+	r.Set(backlog.StateQueued, store.NothingToChange, "")
+	r.Verification = store.Verification{}
+	if err := l.p.Append(r, store.Verified); err != nil && !errors.Is(err, store.ErrStale) {
+		return err
+	}
+	if _, err := l.catchUp(ctx); err != nil {
+		return err
+	}
+	return l.refresh(r.Task)
+}
+
+// closingOnto is the commit on which a task would be closed with no change, or "" if it has work.
+func (l *loop) closingOnto(ctx context.Context, r *store.Record) (string, error) {
+	if !r.Closes() {
+		return "", nil
+	}
+	onto, err := l.strategy.Onto(ctx, l.base, r.Task)
+	if _, found := errors.AsType[*reaper.Finding](err); found { // the merge queue will find the same
+		return r.Fork, nil
+	}
+	return onto, err
+}
+
 // startGate runs a gate in the background. The decision after its end acts on what it found.
-func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap) {
+func (l *loop) startGate(ctx, background context.Context, d dueGate, limit budget.Cap) error {
 	r := d.record
+	onto, err := l.closingOnto(ctx, r)
+	if err != nil {
+		return err
+	}
 	work := reaper.Work{
 		Task:    l.base.Task(r.Task),
 		Record:  r,
+		Onto:    onto,
 		Config:  l.p.Config,
 		Repo:    l.p.Repo,
 		Pool:    l.p.Pool,
@@ -127,7 +161,7 @@ func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap
 	if l.hasRun() {
 		work.Run = l.run.ID
 	}
-	ctx, cancel := context.WithCancel(background)
+	gateCtx, cancel := context.WithCancel(background)
 	l.gates.running[r.Task] = gateRun{capUSD: limit.USD(), cancel: cancel}
 	began := time.Now()
 	l.jobs.Go(func() {
@@ -136,7 +170,7 @@ func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap
 		var failure error
 		work.Changes, failure = l.p.Changes(r.Fork, r.Work)
 		if failure == nil {
-			finding, failure = d.gate.Inspect(ctx, work)
+			finding, failure = d.gate.Inspect(gateCtx, work)
 		}
 		l.mail.Post(func() error {
 			if failure == nil {
@@ -145,6 +179,7 @@ func (l *loop) startGate(background context.Context, d dueGate, limit budget.Cap
 			return l.gateEnded(d, began, failure)
 		})
 	})
+	return nil
 }
 
 // gateEnded frees a gate's slot. If it could not decide, that is no fault of the work's, which stays queued.

@@ -167,6 +167,9 @@ func (l listener) Left(r *store.Record, f *reaper.Finding) {
 		if f != nil && reaper.NeedsInquiry(r, f) {
 			return l.openInquiry(r, f)
 		}
+		if f != nil && f.Cause == store.NothingToChange {
+			return l.lookAgain(l.ctx, r, f)
+		}
 		if f != nil {
 			if err := l.judge(l.ctx, r, f); err != nil {
 				return err

@@ -143,12 +143,7 @@ func (l *loop) loadPromptAndGates() (err error) {
 	if err != nil {
 		return err
 	}
-	verifierGate, err := verifier.NewGate(l.p, l.Events)
-	if err != nil {
-		return err
-	}
-	inquiryGate, err := verifier.NewInquiryGate(l.p, l.Events)
-	l.gates.WorkGates = reaper.NewWorkGates(verifierGate, inquiryGate)
+	l.gates.WorkGates, err = verifier.Gates(l.p, l.Events)
 	return err
 }
 

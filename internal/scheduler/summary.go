@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/integrate/queue"
 	"autobuild/internal/crash"
 	"autobuild/internal/status"
@@ -33,8 +34,11 @@ type Summary struct {
 	CostUSD  float64   `json:"cost_usd"`
 	Estimate bool      `json:"cost_estimated,omitempty"`
 	Unpriced int64     `json:"unpriced_tokens,omitempty"`
-	// Landed are the ids of the tasks that became done during the run.
-	Landed []string              `json:"landed"`
+	// Landed are the ids of the tasks whose work reached base during the run.
+	Landed []string `json:"landed"`
+	// Unchanged are those of the tasks that it closed with nothing to change.
+	Unchanged []string `json:"unchanged"`
+
 	Tasks  []status.Row          `json:"tasks"` // all, or those that were asked for
 	Counts map[backlog.State]int `json:"counts"`
 
@@ -118,6 +122,7 @@ func (l *loop) summarise(overview *status.Overview) *Summary {
 		Halted:      l.shutdown.halted != "",
 		OutOfBudget: l.shutdown.outOfBudget(),
 		Landed:      []string{},
+		Unchanged:   []string{},
 		Tasks:       []status.Row{},
 		Counts:      map[backlog.State]int{},
 	}
@@ -133,7 +138,11 @@ func (l *loop) summarise(overview *status.Overview) *Summary {
 		}
 		s.Tasks = append(s.Tasks, row)
 		s.Counts[row.State]++
-		if landedSince(row, l.run.Start) {
+		switch {
+		case !landedSince(row, l.run.Start):
+		case row.Grade == store.Unchanged:
+			s.Unchanged = append(s.Unchanged, row.ID)
+		default:
 			s.Landed = append(s.Landed, row.ID)
 		}
 		if row.Unfinished() {
@@ -160,6 +169,9 @@ func landedSince(row status.Row, since time.Time) bool {
 // Headline is the summary in one sentence.
 func (s *Summary) Headline() string {
 	line := text.Count(len(s.Landed), "task") + " landed on " + s.Base
+	if n := len(s.Unchanged); n > 0 {
+		line += fmt.Sprintf(", %d needed no change", n)
+	}
 	if n := s.Counts[backlog.StateReview]; n > 0 {
 		line += fmt.Sprintf(", %d in review", n)
 	}

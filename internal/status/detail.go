@@ -45,12 +45,20 @@ func (d *Detail) StoppedByTests() bool {
 	return d.Inquiry != nil && (d.Cause == store.TestsWeakened || d.Cause == store.Protected)
 }
 
-// Verification is what the verifier, or an inquiry, made of one session's work. Its outcome is model-labelled.
+// Verification is what the verifier, a second look or an inquiry made of one session's work. Its outcome is model-labelled.
 type Verification struct {
 	store.Verification
 	Dirs []string `json:"dirs"` // the logs of its sessions
 
 	Findings []store.TestFinding `json:"findings,omitempty"` // that an inquiry was about
+}
+
+// By names who gave a verdict.
+func (v Verification) By() string {
+	if v.NoChange {
+		return "Second look"
+	}
+	return "Verifier"
 }
 
 // Answer is an inquiry's outcome in a word.
@@ -149,7 +157,9 @@ func readTrailers(ctx context.Context, p *workspace.Project, tasks []*Detail) er
 		}
 		if d.Landed == "" && l.From != "" {
 			d.Landed, d.LandedAt = l.Commit, l.time()
-			d.Diff = &DiffSize{From: l.From, To: l.To}
+			if l.Grade != store.Unchanged {
+				d.Diff = &DiffSize{From: l.From, To: l.To}
+			}
 		}
 	}
 	return err

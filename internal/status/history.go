@@ -51,7 +51,7 @@ func (d *Detail) addLatest() {
 		d.Work = r.Work
 		d.Fork = r.Fork
 		d.Diff = &DiffSize{From: r.Fork, To: r.Work}
-	case r.Onto != "":
+	case r.Onto != "" && d.Grade != store.Unchanged:
 		d.Diff = &DiffSize{From: r.Onto, To: r.Landed}
 	}
 }

@@ -91,11 +91,18 @@ func readQueue(p *workspace.Project, s *Overview) []Queued {
 		if supervised && awaitsVerdict(row.Record) {
 			q.Stage = StageVerifying
 			q.Since = row.Record.Verification.Start
-			s.Tasks[i].Reason = cmp.Or(row.Reason, "it is with the verifier")
+			s.Tasks[i].Reason = cmp.Or(row.Reason, whereVerified(row.Record))
 		}
 		queue = append(queue, q)
 	}
 	return queue
+}
+
+func whereVerified(r *store.Record) string {
+	if r.NoChange {
+		return "it is getting a second look"
+	}
+	return "it is with the verifier"
 }
 
 func awaitsVerdict(r *store.Record) bool {

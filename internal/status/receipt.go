@@ -62,16 +62,21 @@ func (list Lister) Grade(r *store.Receipt) string {
 		return "checked: the checks pass, but nothing shows that this task was done"
 	case r.Grade == store.Unchecked:
 		return "unchecked: no check ran"
+	case r.Grade == store.Unchanged:
+		return "unchanged: there was nothing to change, so the task was only marked done"
 	}
 	return list.one(string(r.Grade))
 }
 
-// Tests says what a receipt knows of the tests, and what was found of them. It leaves out what is empty.
+// Tests says what a receipt knows beyond its grade and its commands. It leaves out what is empty.
 func (list Lister) Tests(r *store.Receipt) (facts []Fact) {
 	add := func(name, value string) {
 		if value != "" {
 			facts = append(facts, Fact{name, value})
 		}
+	}
+	if r.NoChange != nil {
+		facts = list.noChange(r.NoChange)
 	}
 	if r.Note != "" {
 		add("Note", list.one(r.Note))
@@ -92,12 +97,28 @@ func (list Lister) Tests(r *store.Receipt) (facts []Fact) {
 	return facts
 }
 
+// noChange says why a task was closed with nothing changed, and on whose word.
+func (list Lister) noChange(n *store.NoChange) (facts []Fact) {
+	const most = 20
+	if n.Reason != "" {
+		facts = append(facts, Fact{"Session said", list.one(n.Reason)})
+	}
+	if n.ConfirmedBy == store.ByPerson {
+		return append(facts, Fact{"Confirmed by", "a person"})
+	}
+	facts = append(facts, Fact{"Confirmed by", "a second look (model-labelled), whose citations autobuild found"})
+	for _, c := range n.Citations[:min(len(n.Citations), most)] {
+		facts = append(facts, Fact{"Citation", list.one(c.String())})
+	}
+	return facts
+}
+
 // Receipt is all of a receipt.
 func (list Lister) Receipt(r *store.Receipt) []Fact {
 	facts := []Fact{{"Grade", list.Grade(r)}, {"Commit", list.one(git.Short(r.Commit))}}
 	if len(r.Commands) > 0 {
 		facts = append(facts, Fact{"Commands", list(r.Commands, len(r.Commands))})
-	} else if r.Grade != store.Unchecked {
+	} else if r.Grade != store.Unchecked && r.NoChange == nil {
 		facts = append(facts, Fact{"Source", "the commit's message; this clone has no record of the rest"})
 	}
 	return append(facts, list.Tests(r)...)

@@ -27,6 +27,7 @@ type Row struct {
 	Cause       store.Cause `json:"cause,omitempty"`
 	Uncommitted bool        `json:"uncommitted,omitempty"` // a run does not see its file as it is in the checkout
 	Next        string      `json:"next,omitempty"`        // the command that would move it on
+	Close       string      `json:"close,omitempty"`       // the one to type instead, if it needs no change after all
 
 	// Only work that is on base, or in review, has these.
 	Grade   store.Grade    `json:"grade,omitempty"`
@@ -62,6 +63,9 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 		row.Reason = NoChecks
 	}
 	row.Next = nextCommand(p, row)
+	if row.mayNeedNoChange() {
+		row.Close = "autobuild close " + text.Quote(row.ID)
+	}
 	if pending != "" {
 		row.Uncommitted = true
 		if row.Reason != "" {
@@ -80,7 +84,7 @@ func (r *Row) fillFrom(record *store.Record) {
 	r.Unpriced = record.Unpriced
 	r.PRURL = record.PR.URL
 	landed := record.State == backlog.StateDone
-	if !landed && record.State == r.State && record.Cause != store.Complete {
+	if !landed && record.State == r.State && !record.Cause.Finished() {
 		r.Cause = record.Cause
 	}
 	if !landed && (record.HasWork() || record.Kind == store.Started) {
@@ -92,6 +96,11 @@ func (r *Row) fillFrom(record *store.Record) {
 	if stillDelivered(r.State, record) {
 		r.setReceipt(&record.Receipt)
 	}
+}
+
+// mayNeedNoChange reports whether the task is stuck, and its last session saw no need to change anything.
+func (r Row) mayNeedNoChange() bool {
+	return r.State.Failed() && r.Record != nil && (r.Record.NoChange || r.Cause == store.NoDiff)
 }
 
 // nextCommand is what a person would type to move a task on.

@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -68,30 +67,15 @@ func readMessages(ctx context.Context, repo *git.Repo, span string) (map[string]
 	return told, err
 }
 
-// parseLandings reads the trailers in a commit's message, wherever they stand. A squash strings the messages
-// of a branch together, oldest first, and may indent them.
+// parseLandings gives what a commit's message tells of each task.
 func parseLandings(message string, commit landing) map[string]landing {
 	byTask := map[string]landing{}
-	task := "" // that the line before named
-	for line := range strings.Lines(message) {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		named := task
-		task = ""
-		switch key {
-		case "Autobuild-Task":
-			task = value
-			byTask[task] = commit
-		case "Autobuild-Undo":
-			byTask[value] = landing{}
-		case "Autobuild-Grade":
-			graded := commit
-			graded.Grade = store.Grade(value)
-			if named != "" && slices.Contains(grades, graded.Grade) {
-				byTask[named] = graded
-			}
+	for task, trailers := range store.ParseTrailers(message) {
+		commit.Grade = trailers.Grade
+		byTask[task] = commit
+		if trailers.Undone {
+			byTask[task] = landing{}
 		}
 	}
 	return byTask
 }
-
-var grades = []store.Grade{store.Tested, store.Checked, store.Unchecked}

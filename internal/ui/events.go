@@ -29,7 +29,7 @@ func (u *UI) Log(e event.Event) {
 
 func eventColour(kind event.Kind) ansi.Attr {
 	switch kind {
-	case event.Landed:
+	case event.Landed, event.Unchanged:
 		return green
 	case event.InReview:
 		return cyan

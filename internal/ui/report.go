@@ -5,6 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
@@ -27,9 +28,11 @@ func (u *UI) Report(r *report.Report) {
 		u.reportLine(plain, d.Reason)
 		u.quote(reportIndent, text.LastLines(d.Evidence, report.EvidenceLines))
 		u.command(reportIndent+"Next: ", d.Next)
+		u.command(reportIndent+"Or:   ", d.Close)
 	}
-	u.reportChanges("In review", r.InReview)
-	u.reportChanges("Landed", r.Landed)
+	u.reportChanges("In review, riskiest first", r.InReview)
+	u.reportChanges("Landed, riskiest first", r.Landed)
+	u.reportChanges("Nothing to change", r.Unchanged)
 	if len(r.Flaky) > 0 {
 		u.heading("Flaky checks")
 	}
@@ -54,10 +57,13 @@ func (u *UI) Report(r *report.Report) {
 
 func (u *UI) reportChanges(title string, changes []report.Change) {
 	if len(changes) > 0 {
-		u.heading(title + ", riskiest first")
+		u.heading(title)
 	}
 	for _, c := range changes {
 		risk := c.Risk.Level + " risk" + suffix(": ", strings.Join(c.Risk.Reasons, ", "))
+		if c.Grade == store.Unchanged {
+			risk = string(c.Grade)
+		}
 		u.reportTask(c.Row, riskColour(c.Risk), risk)
 		u.reportLine(plain, c.Summary)
 		u.reportLine(gradeColour(c.Grade), c.Proved())

@@ -41,7 +41,7 @@ func (u *UI) Detail(d *status.Detail) {
 		u.inquiries(d.Inquiries)
 	}
 	if len(d.Verifications) > 0 {
-		u.heading("Verifier (model-labelled)")
+		u.heading(d.Verifications[len(d.Verifications)-1].By() + " (model-labelled)")
 		u.verifications(d.Verifications)
 	}
 	if d.Diff != nil {
@@ -56,6 +56,7 @@ func (u *UI) Detail(d *status.Detail) {
 		u.command("Diff: ", "git diff "+git.Short(d.Diff.From)+" "+git.Short(d.Diff.To))
 	}
 	u.command("Next: ", nextForTask(d))
+	u.command("Or:   ", d.Close)
 	if d.StoppedByTests() && d.State.Failed() {
 		u.command("Or:   ", "autobuild retry "+text.Quote(d.ID)+` --note "which behaviour must stay"`)
 	}
@@ -75,7 +76,11 @@ func (u *UI) fields(d *status.Detail) {
 	u.field("branch", plain, d.Branch)
 	u.field("shell", plain, d.Shell)
 	u.field("pull request", plain, d.PRURL)
-	if d.Work == "" {
+	switch {
+	case d.Work != "":
+	case d.Grade == store.Unchanged:
+		u.field("closed by", plain, git.Short(d.Landed))
+	default:
 		u.field("landed as", plain, git.Short(d.Landed))
 	}
 	u.field("set aside", plain, git.Short(d.OldWork))
@@ -158,9 +163,9 @@ func causeColour(cause store.Cause) ansi.Attr {
 	switch cause {
 	case "": // the session still runs
 		return cyan
-	case store.Complete:
+	case store.Complete, store.NothingToChange:
 		return green
-	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped:
+	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped, store.Unconfirmed:
 		return yellow
 	case store.Stopped:
 		return faint

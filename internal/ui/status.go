@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
@@ -44,13 +45,16 @@ func why(row status.Row) string {
 		return row.PRURL + suffix("  ", string(row.Grade))
 	case row.State == backlog.StateReview:
 		return "on " + row.Branch + suffix("  ", string(row.Grade))
+	case row.Receipt != nil && row.Receipt.NoChange != nil:
+		return string(row.Grade) + suffix(": ", row.Receipt.NoChange.Reason)
 	}
 	return string(row.Grade)
 }
 
 // receiptOrWhy is why, with more of the receipt of a task that has landed.
 func receiptOrWhy(row status.Row) string {
-	if row.State == backlog.StateDone && row.Receipt != nil && row.Reason == "" {
+	hasLanded := row.State == backlog.StateDone && row.Receipt != nil && row.Grade != store.Unchanged
+	if hasLanded && row.Reason == "" {
 		return status.Brief(row.Receipt)
 	}
 	return why(row)

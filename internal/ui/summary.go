@@ -15,6 +15,7 @@ import (
 func (u *UI) Summary(s *scheduler.Summary) {
 	groups := groupTasks(s)
 	u.summarySection("Landed", groups.landed)
+	u.summarySection("Nothing to change", groups.unchanged)
 	u.summarySection("In review", groups.inReview)
 	u.summarySection("Not finished", groups.unfinished)
 	if len(groups.stuck) > 0 {
@@ -25,6 +26,9 @@ func (u *UI) Summary(s *scheduler.Summary) {
 		u.Say("      %s", shortLine(row.Reason, 600))
 		u.Say("      see:  autobuild show %s", text.Quote(row.ID))
 		u.Say("      then: %s", row.Next)
+		if row.Close != "" {
+			u.Say("      or:   %s", row.Close)
+		}
 	}
 	u.Say("\n%s", text.Line(s.Headline()))
 	if next := nextAfterRun(s, groups); next != "" {
@@ -36,7 +40,7 @@ func noNote(status.Row) string { return "" }
 
 // taskGroups are a run's tasks, by how the run left them. Those that were done before it are in no group.
 type taskGroups struct {
-	landed, inReview, stuck, unfinished []status.Row
+	landed, unchanged, inReview, stuck, unfinished []status.Row
 }
 
 func groupTasks(s *scheduler.Summary) taskGroups {
@@ -50,6 +54,8 @@ func groupTasks(s *scheduler.Summary) taskGroups {
 		switch {
 		case landed[row.ID] && row.State == backlog.StateDone:
 			g.landed = append(g.landed, row)
+		case slices.Contains(s.Unchanged, row.ID):
+			g.unchanged = append(g.unchanged, row)
 		case row.State == backlog.StateReview:
 			g.inReview = append(g.inReview, row)
 		case row.State.Failed() || heldUp:
@@ -92,7 +98,8 @@ func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
 	case len(g.unfinished) > 0:
 		return "to run a held task, set status: todo in its file and commit it"
 	case len(g.landed) > 0:
-		command := fmt.Sprintf("git log --first-parent -%d --stat %s", len(g.landed), text.Quote(s.Base))
+		commits := len(g.landed) + len(g.unchanged)
+		command := fmt.Sprintf("git log --first-parent -%d --stat %s", commits, text.Quote(s.Base))
 		return "look the work over with: " + command
 	}
 	return ""

@@ -1,11 +1,13 @@
 // Package verifier has the gates at which a fresh, read-only session judges work. The verifier tries to show that
 // it does not do its task. An inquiry asks whether the task wants what the work does to base's tests.
+// A second look asks whether a task really needs no change.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package verifier
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"autobuild/backlog/store"
@@ -24,6 +26,14 @@ const Kind = "verifier"
 // Choice is the agent and model that verify.
 func Choice(c config.Config) session.Choice {
 	return session.Choice{Agent: c.VerifierAgent, Model: c.VerifierModel}.Complete(c)
+}
+
+// Gates are all of this package's gates, in the order in which work meets them.
+func Gates(p *workspace.Project, events event.Sink) (reaper.WorkGates, error) {
+	secondLook, secondLookErr := NewSecondLookGate(p, events)
+	verifier, verifierErr := NewGate(p, events)
+	inquiry, inquiryErr := NewInquiryGate(p, events)
+	return reaper.NewWorkGates(secondLook, verifier, inquiry), errors.Join(secondLookErr, verifierErr, inquiryErr)
 }
 
 // Gate is the verifier, as a reaper.Recaller. It keeps its verdict in the task's record.
@@ -73,11 +83,15 @@ func (g *Gate) Inspect(ctx context.Context, w reaper.Work) (*reaper.Finding, err
 	if err != nil {
 		return nil, err
 	}
+	announceVerdict(g.events, "the verifier's", r)
+	return storedFinding(r), nil
+}
+
+func announceVerdict(events event.Sink, whose string, r *store.Record) {
 	v := r.Verification
 	spend := text.Spend(v.CostUSD, v.Estimate, v.Unpriced)
-	g.events.Emit(event.Event{
+	events.Emit(event.Event{
 		Kind: event.Verified, Task: r.Task, Cause: string(v.Outcome), CostUSD: v.CostUSD,
-		Message: fmt.Sprintf("the verifier's verdict: %s (%s)", v.Outcome, spend),
+		Message: fmt.Sprintf("%s verdict: %s (%s)", whose, v.Outcome, spend),
 	})
-	return storedFinding(r), nil
 }

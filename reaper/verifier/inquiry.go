@@ -10,6 +10,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
@@ -69,7 +70,7 @@ func (g *InquiryGate) Inspect(ctx context.Context, w reaper.Work) (*reaper.Findi
 		return nil, err
 	}
 	a, noReply, err := ask(ctx, s, q)
-	if g.nobodyToAsk(err) {
+	if nobodyToAsk(g.p.Config, err) {
 		noReply, err = err.Error(), nil
 	}
 	if err != nil {
@@ -86,9 +87,9 @@ func (g *InquiryGate) Inspect(ctx context.Context, w reaper.Work) (*reaper.Findi
 
 // nobodyToAsk reports whether a question failed for a cause that need not keep tasks from running.
 // Some agents have no read-only mode, and a fleet's supervisor may have no agent at all.
-func (g *InquiryGate) nobodyToAsk(err error) bool {
+func nobodyToAsk(c config.Config, err error) bool {
 	cause := query.CauseOf(err)
-	agentIsElsewhere := g.p.Config.Fleet.On() || Choice(g.p.Config).Agent != g.p.Config.Agent
+	agentIsElsewhere := c.Fleet.On() || Choice(c).Agent != c.Agent
 	return cause == store.CannotStart || agentIsElsewhere && reaper.PolicyFor(cause).Effect == reaper.HaltRun
 }
 

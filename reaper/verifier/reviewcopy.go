@@ -147,6 +147,17 @@ func makeInert(ctx context.Context, repo *git.Repo, tree string) (string, error)
 	return repo.Edit(tree, added)
 }
 
+// realName is the path that a file of a review copy has in the project.
+func realName(name string) string {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if isActive(part) {
+			parts[i] = strings.TrimSuffix(part, inert)
+		}
+	}
+	return strings.Join(parts, "/")
+}
+
 // isActive also holds for a name that has the inert ending already, so that no two files end up with one name.
 func isActive(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(name), inert)

@@ -104,15 +104,21 @@ func storedFinding(r *store.Record) *reaper.Finding {
 		return reaper.Find(store.NoVerdict, "the verifier gave no verdict: "+v.Reason)
 	case v.Outcome == store.Rejected:
 		f := reaper.Find(store.VerifierRejected, "the verifier found "+v.Reason)
-		for _, c := range v.Criteria {
-			if !c.Met {
-				f.Evidence += "Unmet: " + c.Text + "\n" + c.Evidence + "\n\n"
-			}
-		}
-		for _, fault := range v.Faults {
-			f.Evidence += "Found " + faultWords[fault.Kind] + ":\n" + fault.Evidence + "\n\n"
-		}
+		f.Evidence = shortcomings(v)
 		return f
 	}
 	return nil
+}
+
+// shortcomings gives each unmet criterion and each fault, with its evidence.
+func shortcomings(v store.Verification) (all string) {
+	for _, c := range v.Criteria {
+		if !c.Met {
+			all += "Unmet: " + c.Text + "\n" + c.Evidence + "\n\n"
+		}
+	}
+	for _, fault := range v.Faults {
+		all += "Found " + faultWords[fault.Kind] + ":\n" + fault.Evidence + "\n\n"
+	}
+	return all
 }

@@ -2,6 +2,7 @@ package verifier
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"autobuild/backlog"
@@ -36,11 +37,7 @@ func (g *Gate) verify(ctx context.Context, w reaper.Work) (*store.Record, error)
 
 // question holds all that the verifier is told: nothing that the work's author said.
 func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[reply], list []string, err error) {
-	task, err := w.Repo.ReadFile(w.Backlog, w.Task.Path)
-	if err != nil {
-		return q, nil, err
-	}
-	goal, err := w.Repo.ReadFile(w.Backlog, "GOAL.md")
+	files, err := taskAndGoal(w)
 	if err != nil {
 		return q, nil, err
 	}
@@ -52,12 +49,8 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 	if err != nil {
 		return q, nil, err
 	}
-	files := map[string]string{"work.diff": diff}
-	files["task.md"], _ = keyval.Decode(task) // lint reports a bad encoding
-	if goal != nil {
-		files["GOAL.md"], _ = keyval.Decode(goal)
-	}
-	list = criteria(backlog.Body(task))
+	files["work.diff"] = diff
+	list = criteria(backlog.Body([]byte(files[taskFile])))
 	q = query.Question[reply]{
 		Kind:   Kind,
 		Commit: commit,
@@ -74,6 +67,21 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
 	return q, list, nil
+}
+
+// The names under which a session is given the task and the goal.
+const taskFile, goalFile = "task.md", "GOAL.md"
+
+// taskAndGoal reads the files that say what is wanted.
+func taskAndGoal(w reaper.Work) (map[string]string, error) {
+	task, taskErr := w.Repo.ReadFile(w.Backlog, w.Task.Path)
+	goal, goalErr := w.Repo.ReadFile(w.Backlog, goalFile)
+	files := map[string]string{}
+	files[taskFile], _ = keyval.Decode(task) // lint reports a bad encoding
+	if goal != nil {
+		files[goalFile], _ = keyval.Decode(goal)
+	}
+	return files, errors.Join(taskErr, goalErr)
 }
 
 // afterHooks is the work as the user's commit hooks will leave it. If they refuse it, the merge queue will say so.

@@ -148,6 +148,7 @@ func Begin(r *store.Record, spec Spec, owner proc.Owner) error {
 	}
 	r.Run.Sessions++
 	r.Attempts++
+	r.NoChange = false
 	r.Hash = spec.Task.Hash
 	r.Set(backlog.StateInProgress, "", "")
 	return nil

@@ -27,8 +27,8 @@ var (
 
 // causeOf decides why a task's session ended. A valid result stands, whatever happened after it.
 func causeOf(end session.Ending, res *result) (cause store.Cause, reason string) {
-	if res != nil && res.cause == store.Complete {
-		return store.Complete, ""
+	if res != nil && res.cause.Finished() {
+		return res.cause, ""
 	}
 	if res != nil {
 		return res.cause, cmp.Or(res.summary, "the agent gave no reason")
@@ -52,6 +52,7 @@ func causeOf(end session.Ending, res *result) (cause store.Cause, reason string)
 func recordEnding(r *store.Record, end session.Ending, res *result) {
 	cause, reason := causeOf(end, res)
 	r.Set(backlog.StateQueued, cause, reason)
+	r.NoChange = cause == store.NothingToChange
 	if res != nil {
 		r.Summary = res.summary
 		res.addFollowups(r)

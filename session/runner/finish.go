@@ -52,6 +52,9 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := a.weighClaim(res, fork, saved.Work); err != nil {
+		return err
+	}
 	earlier, err := a.stillLeftOut(ctx, saved.Work)
 	if err != nil {
 		return err
@@ -69,6 +72,9 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 			r.Stale = tip
 		}
 		recordEnding(r, end, res)
+		if r.NoChange && started.HasWork() && started.Work != r.Work { // it took back what earlier sessions wrote
+			r.OldWork = started.Work
+		}
 		// A rebase of base would drop a merge, and with it any edit that it holds.
 		r.Squash = r.Squash || saved.Merges && a.pool.Config().Integration == config.ModeAutoMerge
 		noteLeftOut(r, earlier, saved.LeftOut)
@@ -132,7 +138,7 @@ func (a *attempt) wasBase(ctx context.Context, commit string) (bool, error) {
 func (a *attempt) afterSaving(res *result, end session.Ending, saved worktree.Saved) (*result, session.Ending) {
 	mayLand := end.Cut == ""
 	if res != nil {
-		mayLand = res.cause == store.Complete
+		mayLand = res.cause.Finished()
 	}
 	rebasing := a.slot.Rebasing()
 	switch {
@@ -195,7 +201,7 @@ func noteLeftOut(r *store.Record, earlier []store.Kept, all []worktree.LeftOut) 
 	}
 	r.LeftOut = r.LeftOut[max(0, len(r.LeftOut)-most):]
 	missing := needed(all)
-	if r.Cause == store.Complete && len(missing) > 0 && r.Session.For.Cause != store.LeftOut {
+	if r.Cause.Finished() && len(missing) > 0 && r.Session.For.Cause != store.LeftOut {
 		r.Set(backlog.StateQueued, store.LeftOut, "the work leaves out "+strings.Join(missing, "; "))
 	}
 }

@@ -55,8 +55,12 @@ func (r Rerun) Run(
 	if err != nil {
 		return nil, "", err
 	}
-	recordEnding(a.record, end, readResult(dir))
+	res := readResult(dir)
 	saved, err := slot.Save(context.WithoutCancel(stop), a.forWorktree())
+	if err == nil {
+		err = a.weighClaim(res, a.record.Fork, saved.Work)
+	}
+	recordEnding(a.record, end, res)
 	a.record.Work = saved.Work
 	return a.record, slot.Git.Dir, err
 }

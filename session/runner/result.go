@@ -46,6 +46,8 @@ var causeOfStatus = map[string]store.Cause{
 	"COMPLETE":    store.Complete,
 	"BLOCKED":     store.GaveUp,
 	"NEEDS_HUMAN": store.Question,
+
+	"NOTHING_TO_CHANGE": store.NothingToChange,
 }
 
 // parseResult reads the first JSON object in data, since agents put fences and byte order marks around it.
@@ -58,7 +60,8 @@ func parseResult(data []byte) *result {
 	if json.NewDecoder(bytes.NewReader(data[start:])).Decode(&raw) != nil {
 		return nil
 	}
-	cause, known := causeOfStatus[strings.ToUpper(strings.TrimSpace(raw.Status))]
+	words := strings.Fields(strings.ReplaceAll(strings.ToUpper(raw.Status), "-", " "))
+	cause, known := causeOfStatus[strings.Join(words, "_")]
 	if !known {
 		return nil
 	}

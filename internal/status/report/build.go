@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -47,6 +48,7 @@ func newReport(s *status.Overview, now time.Time) *Report {
 		NeedsYou:  []*status.Detail{},
 		InReview:  []Change{},
 		Landed:    []Change{},
+		Unchanged: []Change{},
 		Flaky:     []Flaky{},
 		Followups: []status.Row{},
 		Counts:    s.Counts,
@@ -96,7 +98,7 @@ func (r *Report) fill(details []*status.Detail) {
 	slices.SortStableFunc(r.Landed, riskiestFirst)
 	slices.SortStableFunc(r.InReview, riskiestFirst)
 	landed := map[string]bool{}
-	for _, c := range r.Landed {
+	for _, c := range slices.Concat(r.Landed, r.Unchanged) {
 		landed[c.ID] = true
 	}
 	for _, row := range r.status.Tasks {
@@ -127,6 +129,8 @@ func (r *Report) list(d *status.Detail) {
 		r.NeedsYou = append(r.NeedsYou, d)
 	case d.State == backlog.StateReview:
 		r.InReview = append(r.InReview, Change{d, assess(d)})
+	case d.Grade == store.Unchanged && !d.LandedAt.Before(r.Since):
+		r.Unchanged = append(r.Unchanged, Change{d, assess(d)})
 	case d.State == backlog.StateDone && d.Diff != nil && !d.LandedAt.Before(r.Since):
 		r.Landed = append(r.Landed, Change{d, assess(d)})
 		r.Totals.Added += d.Diff.Added
@@ -162,10 +166,16 @@ func (r *Report) count(d *status.Detail) {
 		t.AgentSeconds += a.End(r.Made).Sub(a.Started).Seconds()
 		t.noteUncertainty(a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut))
 	}
-	verifierUSD, inquiryUSD := r.costOf(d.Verifications), r.costOf(d.Inquiries)
-	t.VerifierUSD += verifierUSD
-	t.InquiryUSD += inquiryUSD
-	worked.CostUSD += verifierUSD + inquiryUSD
+	for _, v := range d.Verifications {
+		part := &t.VerifierUSD
+		if v.NoChange {
+			part = &t.SecondLookUSD
+		}
+		worked.CostUSD += r.charge(part, v)
+	}
+	for _, v := range d.Inquiries {
+		worked.CostUSD += r.charge(&t.InquiryUSD, v)
+	}
 	for _, c := range d.CheckRuns {
 		if c.Shared || c.Start.Before(r.Since) {
 			continue
@@ -179,13 +189,12 @@ func (r *Report) count(d *status.Detail) {
 	r.worked = append(r.worked, &worked)
 }
 
-// costOf adds up the verifications or inquiries that the report covers.
-func (r *Report) costOf(all []status.Verification) (usd float64) {
-	for _, v := range all {
-		if !v.End.Before(r.Since) {
-			usd += v.CostUSD
-			r.Totals.noteUncertainty(v.Estimate, v.Unpriced)
-		}
+// charge adds the cost of a verification or an inquiry to a part of the totals, if the report covers it.
+func (r *Report) charge(part *float64, v status.Verification) (usd float64) {
+	if v.End.Before(r.Since) {
+		return 0
 	}
-	return usd
+	*part += v.CostUSD
+	r.Totals.noteUncertainty(v.Estimate, v.Unpriced)
+	return v.CostUSD
 }

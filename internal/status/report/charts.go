@@ -78,9 +78,9 @@ func outcomeClass(cause store.Cause) string {
 	switch cause {
 	case "":
 		return "in-progress"
-	case store.Complete:
+	case store.Complete, store.NothingToChange:
 		return "done"
-	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped:
+	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped, store.Unconfirmed:
 		return "needs-human"
 	case store.Stopped:
 		return "held"

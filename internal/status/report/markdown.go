@@ -35,6 +35,7 @@ func prose(s string) string {
 func (r *Report) Markdown() string {
 	const (
 		changesHead   = "| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
+		unchangedHead = "| Task | Why | Receipt | Attempts, cost |\n|---|---|---|---|"
 		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
 		followupsHead = "| Task | State | Title |\n|---|---|---|"
 	)
@@ -44,6 +45,7 @@ func (r *Report) Markdown() string {
 	writeSection(&out, "Needs you", "Each has its cause, and the command to type.", r.NeedsYou, needsYouEntry)
 	writeSection(&out, "In review, riskiest first", changesHead, r.InReview, changeRow)
 	writeSection(&out, "Landed, riskiest first", changesHead, r.Landed, changeRow)
+	writeSection(&out, "Nothing to change", unchangedHead, r.Unchanged, unchangedRow)
 	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
 	if r.Refused != nil {
 		fmt.Fprintf(&out, "\n## Hosts that the sandbox refused\n\n%s\n\nTo allow them: %s\n",
@@ -83,6 +85,9 @@ func needsYouEntry(d *status.Detail) string {
 		fmt.Fprintf(&out, "    | %s\n", line) // nothing can close an indented block, or start a line of a CI log
 	}
 	fmt.Fprintf(&out, "\nNext:\n\n    %s\n", text.Line(d.Next))
+	if d.Close != "" {
+		fmt.Fprintf(&out, "\nOr, if it needs no change:\n\n    %s\n", text.Line(d.Close))
+	}
 	return out.String()
 }
 
@@ -96,6 +101,10 @@ func changeRow(c Change) string {
 		receipt += " · " + prose(finding)
 	}
 	return tableRow(risk, task, prose(c.Summary), receipt, prose(c.Facts()), prose(c.Where()))
+}
+
+func unchangedRow(c Change) string {
+	return tableRow("**"+prose(c.ID)+"** "+prose(c.Title), prose(c.Summary), prose(c.Proved()), prose(c.Facts()))
 }
 
 func flakyRow(f Flaky) string { return tableRow(prose(f.Check), prose(strings.Join(f.Tasks, ", "))) }

@@ -24,6 +24,7 @@ type Report struct {
 	NeedsYou  []*status.Detail      `json:"needs_person"`
 	InReview  []Change              `json:"review"`
 	Landed    []Change              `json:"landed"`
+	Unchanged []Change              `json:"unchanged"` // closed with nothing to change
 	Flaky     []Flaky               `json:"flaky"`
 	Refused   *status.Refusals      `json:"refused,omitempty"`
 	Followups []status.Row          `json:"followups"`
@@ -52,6 +53,7 @@ type Totals struct {
 	CheckRuns     int     `json:"check_runs"`
 	CostUSD       float64 `json:"cost_usd"`
 	VerifierUSD   float64 `json:"verifier_cost_usd,omitempty"` // the verifier's part of CostUSD
+	SecondLookUSD float64 `json:"second_look_cost_usd,omitempty"`
 	InquiryUSD    float64 `json:"inquiry_cost_usd,omitempty"`  // that of the questions about tests
 	PlanningUSD   float64 `json:"planning_cost_usd,omitempty"` // and those of a `do`'s own sessions
 	ValidationUSD float64 `json:"validation_cost_usd,omitempty"`
@@ -89,6 +91,9 @@ func (r *Report) Period() string {
 // Headline is the report in a few words.
 func (r *Report) Headline() string {
 	line := text.Count(len(r.Landed), "task") + " landed on " + r.Base
+	if n := len(r.Unchanged); n > 0 {
+		line += fmt.Sprintf(", %d needed no change", n)
+	}
 	if n := len(r.InReview); n > 0 {
 		line += fmt.Sprintf(", %d in review", n)
 	}
@@ -116,6 +121,7 @@ func (r *Report) Figures() []Total {
 	}
 	addPart("planning", t.PlanningUSD)
 	addPart("verifier", t.VerifierUSD)
+	addPart("second looks", t.SecondLookUSD)
 	addPart("inquiries", t.InquiryUSD)
 	addPart("validation", t.ValidationUSD)
 	if len(parts) > 0 {

@@ -39,7 +39,10 @@ func (r *Risk) add(points int, reason string) {
 
 // assess applies RiskRule.
 func assess(d *status.Detail) Risk {
-	risk := Risk{Reasons: []string{}}
+	risk := Risk{Reasons: []string{}, Level: LowRisk}
+	if d.Grade == store.Unchanged { // there is no code to read
+		return risk
+	}
 	if ranNoChecks(d) {
 		risk.add(5, "no checks ran")
 	}

@@ -38,6 +38,9 @@ reply() {
 }
 # verdict MET [EVIDENCE] is the verifier's reply on a task with one criterion.
 verdict() { reply "{\"criteria\":[{\"number\":1,\"met\":$1,\"evidence\":\"${2-seen}\"}],\"faults\":[]}"; }
+# cite FILE QUOTE and dispute WHY are a second look's replies on such a task.
+cite() { reply "{\"criteria\":[{\"number\":1,\"met\":true,\"evidence\":\"seen\",\"citations\":[{\"file\":\"$1\",\"quote\":\"$2\",\"absent\":false}]}]}"; }
+dispute() { reply "{\"criteria\":[{\"number\":1,\"met\":false,\"evidence\":\"$1\",\"citations\":[]}]}"; }
 
 echo '{"type":"system","subtype":"init"}'
 if [ -n "$KIND" ]; then . "$WORLD/$KIND.sh" && exit; fi

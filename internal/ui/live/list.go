@@ -147,7 +147,11 @@ func (m *model) rowNote(row *status.Row, kind sectionKind, now time.Time) string
 	case kind == done && row.Record != nil:
 		r := row.Record
 		took := r.Session.End.Sub(r.Session.Start)
-		return paint(faint, figures(r.Attempts, took, r.CostUSD)+safe(r.Summary))
+		summary := safe(r.Summary)
+		if r.NoChange {
+			summary = "nothing to change: " + summary
+		}
+		return paint(faint, figures(r.Attempts, took, r.CostUSD)+summary)
 	case row.State == backlog.StateTodo:
 		return paint(faint, cmp.Or(safe(row.Reason), "ready"))
 	}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"slices"
+	"strings"
+)
+
+// The trailers of the commits that land a task and that undo one.
+const (
+	TaskTrailer  = "Autobuild-Task: "
+	GradeTrailer = "Autobuild-Grade: "
+	UndoTrailer  = "Autobuild-Undo: "
+)
+
+// Trailers are what a commit's message says of one task.
+type Trailers struct {
+	Undone bool
+	Grade  Grade // none for an undo, or a landing that is older than grades
+}
+
+// ParseTrailers reads the trailers in a commit's message by task, wherever they stand. A squash strings the
+// messages of a branch together, oldest first, and may indent them.
+func ParseTrailers(message string) map[string]Trailers {
+	byTask := map[string]Trailers{}
+	task := "" // that the line before named
+	for line := range strings.Lines(message) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		named := task
+		task = ""
+		switch key + ": " {
+		case TaskTrailer:
+			task = value
+			byTask[task] = Trailers{}
+		case UndoTrailer:
+			byTask[value] = Trailers{Undone: true}
+		case GradeTrailer:
+			if named != "" && slices.Contains(grades, Grade(value)) {
+				byTask[named] = Trailers{Grade: Grade(value)}
+			}
+		}
+	}
+	return byTask
+}
