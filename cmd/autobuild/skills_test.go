@@ -132,7 +132,7 @@ func vocabulary(t *testing.T) map[string]bool {
 // inTask reports whether a line of front matter is valid, and has an effect.
 func inTask(line string) bool {
 	with := backlog.Parse("a.md", []byte("---\n"+line+"\n---\nText"))
-	without := backlog.Parse("a.md", []byte("Text"))
+	without := backlog.Parse("a.md", []byte("---\n---\nText"))
 	return len(with.Problems) == 0 && (!reflect.DeepEqual(with, without) || strings.HasPrefix(line, "status: "))
 }
 
