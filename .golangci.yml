@@ -62,10 +62,11 @@ linters:
         request-layer:
           files: [
             *cmd, *testkit, *ui,
-            &request "!${base-path}/internal/request/**",
+            &request "!${base-path}/internal/{request,groom}/**",
           ]
           deny:
             - { pkg: autobuild/internal/request, desc: *higher }
+            - { pkg: autobuild/internal/groom, desc: *higher }
         control-layer:
           files: [
             *cmd, *testkit, *ui, *request,

@@ -25,7 +25,7 @@ func helpTexts() map[string]string {
 		"${do_onto}":    "Add commits to this branch of the remote, such as an open pull request's.",
 		"${exec_mount}": "Show more files in the sandbox, from under sandbox_mount_roots.",
 		"${judge_kind}": "Only sessions of this kind: task, verifier, inquiry, second-look, classify, planner, " +
-			"validate or review.",
+			"validate, groom or review.",
 		"${plan_prompt}":   "What you want. With -, it is read from stdin. Without it, GOAL.md is the prompt.",
 		"${report_format}": "One of text, markdown (for a CI job summary) and html (one self-contained page).",
 		"${run_branch}":    "Merge the work into this branch, made from the base branch if it is new.",

@@ -67,7 +67,7 @@ type taskFacts struct {
 
 func (f taskFacts) landed(task string) bool {
 	t := f.base.Task(task)
-	return t != nil && t.Status == backlog.Done
+	return t != nil && t.Status == backlog.Done && !t.ClosedByHand()
 }
 
 func (f taskFacts) hasSession(task string) bool {

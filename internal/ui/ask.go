@@ -28,6 +28,11 @@ func (u *UI) Ask(ctx context.Context, from, question string) string {
 	}
 	question = u.errColour.paint(bold, text.Plain(question))
 	_, _ = fmt.Fprintf(u.Err, "\n%s\nYour answer, or nothing to answer later: ", question)
+	return u.awaitLine(ctx)
+}
+
+// awaitLine returns the next line that is typed, or "" if ctx ends first.
+func (u *UI) awaitLine(ctx context.Context) string {
 	answer := make(chan string, 1)
 	go func() { answer <- readLine(u.In) }()
 	select {

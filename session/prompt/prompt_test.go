@@ -48,7 +48,7 @@ func TestABadPromptSaysWhatToDo(t *testing.T) {
 
 func TestAnUnknownKindListsTheKnown(t *testing.T) {
 	const want = `no kind of session is called "x"; ` +
-		"the kinds are classify, inquiry, judge, planner, review, second-look, task, tune, validate, verifier"
+		"the kinds are classify, groom, inquiry, judge, planner, review, second-look, task, tune, validate, verifier"
 	if _, err := BuiltIn("x"); err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

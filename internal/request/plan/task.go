@@ -100,24 +100,26 @@ func (p Proposal) fieldFaults() (faults []string) {
 		faults = append(faults, "needs acceptance criteria, none of them empty")
 	}
 	for _, check := range p.Checks {
-		if !validCheck(check) {
+		if !ValidCheck(check) {
 			faults = append(faults, fmt.Sprintf("has the check %q, which is not one line of shell", check))
 		}
 	}
 	for _, glob := range p.Touches {
-		if !validGlob(glob) {
+		if !ValidGlob(glob) {
 			faults = append(faults, fmt.Sprintf("touches %q, which is not a glob from the top of the repository", glob))
 		}
 	}
 	return faults
 }
 
-func validCheck(check string) bool {
+// ValidCheck reports whether a check that a model proposes is one printable line.
+func ValidCheck(check string) bool {
 	printable := text.Plain(check) == check
 	return printable && !blank(check) && !strings.Contains(check, "\n")
 }
 
-func validGlob(glob string) bool {
+// ValidGlob reports whether a glob that a model proposes is well formed, and stays in the repository.
+func ValidGlob(glob string) bool {
 	if blank(glob) || text.Line(glob) != glob {
 		return false
 	}
