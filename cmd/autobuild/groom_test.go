@@ -11,8 +11,8 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
-// findsNothing is a groom.sh that passes each task in its prompt, for a dollar.
-const findsNothing = `cost=1; reply "{\"tasks\":[$(sed -n 's/^### \(.*\)/{"id":"\1"}/p' | paste -sd, -)]}"`
+// passesEveryTask is a groom.sh that passes each task in its prompt, for a dollar.
+const passesEveryTask = `cost=1; reply "{\"tasks\":[$(sed -n 's/^### \(.*\)/{"id":"\1"}/p' | paste -sd, -)]}"`
 
 func groomSessions(w *world.World) int { return strings.Count(w.Read("../groom-starts"), "\n") }
 
@@ -25,7 +25,7 @@ func TestGroomAccountsForWhatItDidNotRead(t *testing.T) {
 	}
 	w.Task("broken", "", "priority: soon")
 	w.Commit()
-	w.Write("../groom.sh", findsNothing)
+	w.Write("../groom.sh", passesEveryTask)
 	wantText(t, w.Run(3, "groom"), "Read 40 tasks (2 sessions, $2.00)",
 		"Not read: 5 tasks (t41, t42, t43, t44, t45): the plan_budget_usd of $2.00 is used up",
 		"Not read: 1 task (broken): its file has an error")
@@ -36,7 +36,7 @@ func TestGroomAccountsForWhatItDidNotRead(t *testing.T) {
 	w.Await("the session", func() bool { return w.Marked("reading") })
 	wantText(t, w.Run(2, "groom"), "another autobuild groom")
 	killed.Stop(syscall.SIGKILL, 0)
-	w.Write("../groom.sh", findsNothing)
+	w.Write("../groom.sh", passesEveryTask)
 	var r groom.Report
 	w.JSON(&r, "groom")
 	if len(r.Read) != 5 || len(r.ReadEarlier) != 40 || groomSessions(w) != 4 {
