@@ -53,14 +53,13 @@ func (f *finder) offerJobs(jobs []job) {
 
 func (f *finder) offerJob(j job, statements []statement) {
 	judges := slices.ContainsFunc(statements, func(s statement) bool { return s.does(lints, tests) })
-	buildsProduct := (judges || j.onChanges) && dangerOfName(j.name) == ""
 	migrations := map[string]string{} // by folder
 	gaveCheck := false
 	for _, s := range statements {
 		for _, c := range s.calls {
 			f.seen = append(f.seen, sighting{c, j.file})
 		}
-		isCheck := s.does(lints, tests) || (s.does(builds) && buildsProduct)
+		isCheck := s.isCheck(j, judges)
 		if dangerOfName(j.name) == measures && roleOfName(j.name) != lints && s.does(tests) {
 			s.objection = cmp.Or(s.objection, "it "+measures)
 		}
@@ -83,6 +82,16 @@ func (f *finder) offerJob(j job, statements []statement) {
 		f.takePreparations(j, statements)
 	}
 	f.servicesOfJob(j, statements)
+}
+
+// isCheck reports whether a statement can fail bad work. judges says that its job also lints or tests.
+func (s statement) isCheck(j job, judges bool) bool {
+	if len(s.calls) == 1 && s.calls[0].tool == "gofmt" && strings.HasPrefix(s.command, "gofmt") {
+		return false // it only prints, and offerGofmt has the form that fails
+	}
+	// Other languages compile as they test, so a job that only builds them makes a release.
+	bundles := j.onChanges && slices.ContainsFunc(s.calls, func(c call) bool { return c.via == node })
+	return s.does(lints, tests) || (s.does(builds) && (judges || bundles) && dangerOfName(j.name) == "")
 }
 
 // takePreparations keeps what a job does for its checks that a manifest would not tell.

@@ -128,7 +128,7 @@ func search(root string, m Machine, use func(*finder)) {
 	}
 	f.servicesOfCompose()
 	for _, p := range f.parts {
-		if !slices.Contains(f.needed, p.home()) {
+		if !slices.Contains(f.needed, p.home()) && len(p.home().setup) > 0 {
 			f.leaveOut(p.path(p.manifest), "it gave no check to run, so nothing is installed for it")
 		}
 	}

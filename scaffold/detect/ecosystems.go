@@ -109,7 +109,7 @@ func (f *finder) offerGofmt(p *part) {
 // hasGoPackages is false for a module that only pins the versions of tools.
 func (p project) hasGoPackages() (found bool) {
 	_ = fs.WalkDir(p.repo, p.dir, func(name string, _ fs.DirEntry, _ error) error { // it returns no error
-		if strings.HasSuffix(name, ".go") && !p.at(".").mentions("//go:build", name) {
+		if strings.HasSuffix(name, ".go") && !p.at(".").mentions("//go:build tools", name) {
 			found = true
 			return fs.SkipAll
 		}

@@ -66,6 +66,10 @@ func TestLayouts(t *testing.T) {
 		"Django, a folder down": {
 			tree{"src/manage.py": "", "requirements.txt": ""}, "cd src && ../PY manage.py test", "",
 		},
+		"Django with its own requirements": {
+			tree{"requirements.txt": "", "api/manage.py": "", "api/requirements.txt": ""},
+			"cd api && PY manage.py test", "no check",
+		},
 		"Django with pytest": {
 			tree{"api/manage.py": "", "api/requirements/local.txt": "pytest-django", "api/requirements/base.txt": ""},
 			"cd api && PY -m pytest", "",
@@ -230,7 +234,7 @@ func TestLimits(t *testing.T) {
 		"alone":           {tree{"README.md": "", "docs/a.md": ""}, "a"},
 		"shared files":    {tree{"tsconfig.json": "", "proto/a": ""}, "a proto tsconfig.json"},
 		"by package name": {tree{"a/a.js": `import "@x/b/d"`}, "a b"},
-		"by path":         {tree{"a/src/a.js": `read("../../b/data")`, "a/b.js": `read("../README.md")`, "README.md": ""}, "a README.md b"},
+		"by path":         {tree{"a/src/a.js": `read("../../b/data", "../../README.md")`, "README.md": ""}, "a b README.md"},
 		"through another": {tree{"a/a.js": `import "@x/b"`, "b/b.js": `join(top, "c")`}, ""},
 		"the top":         {tree{"go.mod": "module x/top", "a/a.go": `import "x/top/b"`}, ""},
 	} {

@@ -61,7 +61,7 @@ var programs = []program{
 	{names: "jest vitest", role: tests, language: node, harm: rewrites, onlyWith: "-u --update"},
 	{names: "mocha _mocha ava tap tape uvu jasmine borp bun-test", role: tests, language: node},
 	{names: "react-scripts-test craco-test vue-cli-service-test:unit", role: tests, language: node},
-	{names: "eslint oxlint xo standard stylelint tslint knip tsd next-lint ng-lint", role: lints, language: node},
+	{names: "eslint jshint oxlint xo standard stylelint tslint knip tsd next-lint ng-lint", role: lints, language: node},
 	{names: "biome svelte-check astro-check markdownlint markdownlint-cli2 publint", role: lints, language: node},
 	{names: "tsc vue-tsc tsgo", role: lints, language: node, harm: neverEnds, onlyWith: "-w"},
 	{names: "prettier", role: lints, language: node, harm: rewrites, onlyWith: "-w"},

@@ -28,7 +28,7 @@ func (p project) python(above parts) *part {
 	manifest := p.first(pythonManifests...)
 	switch {
 	case p.dir == ".":
-	case outer != nil && outer.holdsOwnDependencies() && !p.has("pyproject.toml", "setup.py", "Pipfile"):
+	case outer != nil && outer.holdsOwnDependencies() && (manifest == "" || isAside(p.dir)):
 		return nil // it is a folder of the outer project
 	case manifest == "" && !p.has("manage.py"):
 		return nil
@@ -76,7 +76,7 @@ func (p project) pythonSetup(n needs) (installer, source string, steps []string)
 func (p *part) manageScript() string {
 	for _, name := range p.glob("manage.py", "*/manage.py") {
 		dir := path.Dir(name)
-		isOwn := dir == "." || (p.holdsOwnDependencies() && !isAside(dir) && !p.has(dir+"/pyproject.toml"))
+		isOwn := dir == "." || (p.holdsOwnDependencies() && !isAside(dir) && !p.at(p.path(dir)).has(pythonManifests...))
 		if isOwn && !p.mentions("flask", name) {
 			return name
 		}

@@ -39,7 +39,7 @@ func (f *finder) addService(image, why string) {
 	case !oneOf(service, postgres+" "+redis):
 		f.leaveOut("the service "+service, why+"; if yours do too, list the command that starts it under services")
 	case !f.serves(service, []string{image}):
-		f.leaveOut("the service "+service, why+", but its server is not installed; install it, and list it under services")
+		f.leaveOut("the service "+service, why+", but its server was not found; install it, and list it under services")
 	default:
 		f.plan.Services = append(f.plan.Services, Choice{Value: service, Why: why})
 	}
@@ -79,12 +79,13 @@ func (f *finder) servicesOfCompose() {
 	}
 }
 
-var databaseVariable = regexp.MustCompile(`(?:^|_)(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG)_?([A-Z]+)$`)
+var databaseVariable = regexp.MustCompile(`(?:^|_)(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG)_*([A-Z]+)$`)
 
 // postgresVariables has the service's variable for the last word of a project's own.
 var postgresVariables = map[string]string{
-	"HOST": "PGHOST", "SERVER": "PGHOST", "PORT": "PGPORT", "USER": "PGUSER", "USERNAME": "PGUSER",
-	"PASSWORD": "PGPASSWORD", "PASS": "PGPASSWORD", "NAME": "PGDATABASE", "DB": "PGDATABASE", "DATABASE": "PGDATABASE",
+	"HOST": "PGHOST", "HOSTNAME": "PGHOST", "SERVER": "PGHOST", "PORT": "PGPORT",
+	"USER": "PGUSER", "USERNAME": "PGUSER", "PASSWORD": "PGPASSWORD", "PASS": "PGPASSWORD",
+	"NAME": "PGDATABASE", "DB": "PGDATABASE", "DATABASE": "PGDATABASE",
 }
 
 // serviceVariable names the variable in which a started service gives what one of CI's holds, or is "".
@@ -93,6 +94,8 @@ func (f *finder) serviceVariable(name, value string, images []string) string {
 	switch {
 	case strings.HasPrefix(value, "redis://") && f.serves(redis, images):
 		return "REDIS_URL"
+	case name == "REDIS_HOST" && f.serves(redis, images):
+		return name // CI's is the name of a container, and the usual default is right
 	case !f.serves(postgres, images):
 		return ""
 	case strings.HasPrefix(value, "postgres") && strings.Contains(value, "://"):

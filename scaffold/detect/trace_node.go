@@ -3,6 +3,7 @@ package detect
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -75,20 +76,31 @@ func (t *tracer) packageManager(dir string, words []string, in scope) {
 
 // scripts follows a script in each package that is picked, and reports whether any has it.
 func (t *tracer) scripts(m managerArgs, in scope) (found bool) {
-	name := m.rest[0]
 	for _, dir := range t.picked(m) {
 		pkg := t.top.at(dir)
-		if pkg.script(name) == "" {
-			continue
+		for _, name := range pkg.scriptsNamed(m.rest[0]) {
+			found = true
+			t.follow(dir, "script "+name, name, in, func(in scope) {
+				t.shell(dir, pkg.script("pre"+name), in)
+				t.shell(dir, pkg.script(name)+" "+quoteAll(m.rest[1:]), in)
+				t.shell(dir, pkg.script("post"+name), in)
+			})
 		}
-		found = true
-		t.follow(dir, "script "+name, name, in, func(in scope) {
-			t.shell(dir, pkg.script("pre"+name), in)
-			t.shell(dir, pkg.script(name)+" "+quoteAll(m.rest[1:]), in)
-			t.shell(dir, pkg.script("post"+name), in)
-		})
 	}
 	return found
+}
+
+// scriptsNamed lists the scripts that a name stands for. To pnpm, one between slashes is a regular expression.
+func (p project) scriptsNamed(name string) []string {
+	if p.script(name) != "" {
+		return []string{name}
+	}
+	pattern, err := regexp.Compile(strings.Trim(name, "/"))
+	if err != nil || !strings.HasPrefix(name, "/") {
+		return nil
+	}
+	pkg, _ := p.packageJSON() // one that cannot be read has no scripts
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(pkg.Scripts)), func(s string) bool { return !pattern.MatchString(s) })
 }
 
 // picked lists the folders of the packages that a command is for. A filter that names none stands for all.
