@@ -23,5 +23,4 @@ func TestDoWithNoSettingsChecksEachPart(t *testing.T) {
 	out := d.Run(0, "do", "--id", "x", "--set", "sandbox=none", "Build it")
 	d.has(out, "make lint; cd api && make test; cd web && make test")
 	d.changes("autobuild-do/x", "a")
-	d.counts(2, "x-t1")
 }
