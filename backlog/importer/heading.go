@@ -98,6 +98,9 @@ func hasSteps(in *section, lines []line) bool {
 	if stepHeading().MatchString(plain(in.heading)) {
 		return true
 	}
+	if in.level > 1 && hasOnlyCriteria(in, lines) {
+		return true
+	}
 	for _, l := range lines[in.start:in.end] {
 		b := checkbox(l)
 		if b == nil || l.section != in {
@@ -113,4 +116,25 @@ func hasSteps(in *section, lines []line) bool {
 		}
 	}
 	return false
+}
+
+var criteriaLabel = lazy(`(?i)^\W*acceptance(?: criteria)?\W*$`)
+
+// hasOnlyCriteria reports whether a section has boxes, and all of them stand under its own "Acceptance criteria".
+func hasOnlyCriteria(in *section, lines []line) bool {
+	var criteria *section
+	hasBoxes := false
+	for _, l := range lines[in.start+1 : in.end] {
+		isOwn := l.section == in || l.isHeading && l.parent == in
+		if isOwn && l.prose() && criteriaLabel().MatchString(l.text) {
+			criteria = l.section
+		}
+		if checkbox(l) != nil {
+			if l.section != criteria {
+				return false
+			}
+			hasBoxes = true
+		}
+	}
+	return hasBoxes
 }

@@ -15,6 +15,7 @@ var (
 	planNeeds     = lazy(`(?im)(?:^[-* ]*|\()(?:depends on|dependencies|blocked by|requires|prerequisites?)[*: ]+` +
 		`((?:(?:tasks?|steps?|story|stories|and|[,&#]|[A-Z]{0,4}-?\d[\w.]*) *)+)`)
 	criteriaHeading = lazy(`(?i)\b(criteria|definition of done|self-review)\b` +
+		`|^\W*(checkpoint\b|prerequisites\W*$)` +
 		`|\b(verification|validation|review|test|testing|qa|final|completion) checklist`)
 )
 

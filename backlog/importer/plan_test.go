@@ -53,8 +53,12 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 		"bold lines":        {"**Task 1: A**\n- [ ] x\n- [ ] y\n\n**Task 2: B**\n- [ ] z\n", "A; B <1"},
 		"steps":             {"# P\n## Step 1: A\n- [ ] x\n- [ ] y\n## Step 2: B\n", "A; B <1"},
 		"boxes called step": {"## A\n- [ ] Step 1: x\n- [ ] Step 2: y\n## Later\n- [ ] b\n", "A; b <1"},
-		"OpenSpec":          {"## 1. A\n- [ ] 1.1 x\n- [ ] 1.2 y\n## 2. B\n- [x] 2.1 z\n", "A; B (done)"},
-		"Kiro":              {"- [ ] 1. A\n- [ ]* 1.1 x\n- [ ] 2.0 B\n- [ ] 2.1 y\n", "1. A; 2.0 B <1"},
+		"with criteria": {
+			"## A\n### Acceptance criteria\n- [ ] x\n- [ ] y\n## B\n**Acceptance:**\n- [ ] z\n", "A; B <1",
+		},
+		"a checkpoint": {"## Task 1: A\n## Checkpoint: green\n- [ ] x is there\n## Task 2: B\n", "A; B <1"},
+		"OpenSpec":     {"## 1. A\n- [ ] 1.1 x\n- [ ] 1.2 y\n## 2. B\n- [x] 2.1 z\n", "A; B (done)"},
+		"Kiro":         {"- [ ] 1. A\n- [ ]* 1.1 x\n- [ ] 2.0 B\n- [ ] 2.1 y\n", "1. A; 2.0 B <1"},
 		"finished": {
 			"## Task 1: A ✅\n## Task 2: B\n**Status:** Done\n## [x] Task 3: C\n## Task 4: D\n- [x] x\n- [ ] y\n",
 			"A (done); B (done); C (done); D",

@@ -51,6 +51,9 @@ func (s *source) readSpecKit(found []*box) (taken []line) {
 		}
 		key, tags, title := m[1], m[2], m[3]
 		it := &item{key: key, id: prefix + key, title: strings.TrimLeft(title, "—– ")}
+		if strings.Count(title, "**")%2 == 1 { // the id opened it
+			it.title = strings.Replace(it.title, "**", "", 1)
+		}
 		it.otherTitles = []string{b.label}
 		if short := afterShortID().FindStringSubmatch(b.label); short != nil {
 			it.otherTitles = append(it.otherTitles, short[1])

@@ -19,7 +19,8 @@ const (
 
 var (
 	decoration = lazy(`^(?:[^\pL\d\x60\[]|\[[^\]]?\])+`)
-	numbering  = lazy(`(?i)^(?:(?:step|task) ?\d[\w.]*[:.)]?|\d[\d.]*[a-z]?[:.)]?|\[[^\]]{1,12}\]|[—–-]) +`)
+	numbering  = lazy(`(?i)^(?:(?:step|task) ?\d[\w.]*[:.)]?|\d[\d.]*[a-z]?[:.)]?|\[[^\]]{1,12}\]|[—–-]|` +
+		`(?:backend|frontend|tests?|qa):) +`)
 	changeVerb = lazy(`(?i)^(?:` + changeVerbs + `|build|fix|make)\b`)
 	changeLine = lazy(`(?im)^[\s*+\d.)-]*(?:\[.\] )?\**(?:step \d+\W+)?` +
 		`(?:` + changeVerbs + `):?\**:? [^\n]*`)
@@ -54,7 +55,7 @@ var (
 	testWording = lazy(`(?i)^(?:red\b\W+|tdd\W+)?(?:(?:write|add|create|implement|extend|update) (?:\S+ ){0,5}?` +
 		`|(?:(?:unit|contract|integration|e2e|component|failing|property|api|acceptance) )+)(?:tests?|specs?)\b` +
 		`|^tests? for\b|^red ?[:—–-]`)
-	testAndMore = lazy(`(?i)\b(?:and|with|plus|for|in|to) (?:\S+ ){0,2}(?:tests?|specs?)$`)
+	testAndMore = lazy(`(?i)\b(?:and|with|plus|for|in|to|that|so|which|when|from|of|on) (?:\S+ ){0,2}(?:tests?|specs?)$`)
 	testTooling = lazy(`(?i)^\W*(?:runner|framework|infra|setup|config|fixture|helper|util|data|director|env|harness)`)
 	thenMakes   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:then )?(?:implement|fix|make (?:it|them) pass)`)
 	failsFirst  = lazy(`(?i)\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\btests? first\b|\btdd\b|(?-i:\bRED\b)|\(red\)` +
