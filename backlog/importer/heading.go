@@ -42,8 +42,7 @@ func taskHeadings(lines []line) []*section {
 	saysTask := func(in *section) bool {
 		// "**Task:** ..." is a field, and the title of a list ("# Task: Login") is not one of its tasks.
 		name, _ := headingName(in.heading)
-		isTitle := in.level == 1 && len(whole.children) == 1
-		return taskHeading().MatchString(plain(in.heading)) && !isTitle && (name != "" || in.level != boldLevel)
+		return taskHeading().MatchString(plain(in.heading)) && !in.isTitle() && (name != "" || in.level != boldLevel)
 	}
 	readsAsTask := func(in *section) bool { return in.level > 0 && hasSteps(in, lines) }
 	if found := innermost(whole, saysTask); len(found) > 0 {

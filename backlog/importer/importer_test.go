@@ -212,7 +212,7 @@ func TestSourceChanges(t *testing.T) {
 			[]string{"T1 todo 999 [] new", "T5 todo 999 [T2] b (after T4)"},
 		},
 		"a plan is renumbered": {
-			"plan.md", "## Task 1: a\n- [ ] Commit\n", "## Task 1: b\n- [ ] Commit\n## Task 2: a\n- [ ] Commit\n",
+			"plan.md", "## Task 1: a\n- [ ] x\n", "## Task 1: b\n- [ ] x\n## Task 2: a\n- [ ] x\n",
 			[]string{"plan-002 todo 999 [] b"},
 		},
 		"retitled":         {"prd.json", story("one", "a"), story("one", "b"), nil},

@@ -44,8 +44,11 @@ func (s *source) joinSteps() {
 	}
 }
 
-// take makes other a step of it.
+// take makes other a step of it, unless a third item must land between the two.
 func (it *item) take(other *item, why string) {
+	if it.waitsThroughAnother(other) || other.waitsThroughAnother(it) {
+		return
+	}
 	if len(it.parts) == 0 {
 		it.parts = []*item{it}
 	}
@@ -62,6 +65,16 @@ func (it *item) take(other *item, why string) {
 	if it.group != other.group {
 		it.group = 0
 	}
+}
+
+func (it *item) waitsThroughAnother(other *item) bool {
+	seen := map[*item]bool{it: true, other: true}
+	queue := hostsOf(it.waitsFor, seen)
+	delete(seen, other)
+	for i := 0; i < len(queue); i++ {
+		queue = append(queue, hostsOf(queue[i].waitsFor, seen)...)
+	}
+	return seen[other]
 }
 
 // whole is the item whose task will hold this one.
@@ -139,7 +152,7 @@ func (s *source) joinByNeeds(order []*item) {
 	for _, it := range order {
 		// A check or a test that has taken a failing test has yet to find the code.
 		if it.isOpen() && it.host == nil && (it.isTest() || len(it.parts) > 0 && it.isCheck()) {
-			joinTestByNeeds(it, waiters, order)
+			s.joinTestByNeeds(it, waiters, order)
 		}
 	}
 	for _, it := range order {
@@ -153,8 +166,8 @@ func (s *source) joinByNeeds(order []*item) {
 		case len(before) == 1 && before[0].isOpen():
 			before[0].take(it, becauseItChecks)
 		case next >= 0:
+			it.passedOver = len(it.parts) == 0
 			waiters[it][next].whole().take(it, becauseItChecks)
-			it.passedOver = true
 		}
 	}
 }

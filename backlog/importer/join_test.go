@@ -40,7 +40,7 @@ func TestChecksBecomeSteps(t *testing.T) {
 		"unless they hold work": {
 			"## Task 1: A\n## Task 2: Verification\n- Create: `e2e.sh`\n", "A; Verification <1",
 		},
-		"a heading of checks":  {"## Task 1: A\n## Task 2: Wrap up\n" + checklist("Run the tests", "Commit"), "A"},
+		"a heading of checks":  {"## Task 1: A\n## Task 2: Look again\n" + checklist("Run the tests", "Commit"), "A"},
 		"an item with a check": {checklist("a", "b\n  - [ ] Run the tests"), "a; b <1"},
 	})
 	expectOutlines(t, "a.json", map[string][2]string{
@@ -68,7 +68,8 @@ func TestFailingTestsLandWithTheirCode(t *testing.T) {
 			checklist("Write a failing test for login", "Run it to see it fail", "Add users", "Implement login", "b"),
 			"Add users; b <1",
 		},
-		"by subject": {checklist("Write tests for the cart", "Implement the cart", "b"), "Implement the cart; b <1"},
+		"by heading alone": {"# Tests first\n- [ ] x\n# Core\n- [ ] a\n# Later\n- [ ] b\n", "a; b <1"},
+		"by subject":       {checklist("Write tests for the cart", "Implement the cart", "b"), "Implement the cart; b <1"},
 		"tests come last": {
 			checklist("Add a cart", "Write tests for the cart", "Add a till"),
 			"Add a cart; Write tests for the cart <1; Add a till <2",
@@ -87,6 +88,15 @@ func TestFailingTestsLandWithTheirCode(t *testing.T) {
 		"by needs": {
 			`{"tasks":[{"title":"Write failing tests"},{"title":"See them fail","dependencies":[1]},
 			{"title":"a","dependencies":[2]},{"title":"b","dependencies":[1,3]}]}`, "a; b <1",
+		},
+		"never into a cycle": {
+			`{"tasks":[{"title":"Write failing tests"},{"title":"Commit","dependencies":[1]},
+			{"title":"a","status":"deferred","dependencies":[1]},{"title":"b","dependencies":[2,3]}]}`,
+			"Commit; a (draft) <1; b <1 <2",
+		},
+		"their code is held": {
+			`{"tasks":[{"title":"Write failing tests"},{"title":"a","status":"deferred","dependencies":[1]}]}`,
+			"Write failing tests (blocked); a (draft) <1",
 		},
 		"ordinary tests": {
 			`{"tasks":[{"title":"Write tests"},{"title":"Deploy","dependencies":[1]}]}`, "Write tests; Deploy <1",

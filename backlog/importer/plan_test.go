@@ -51,6 +51,7 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 		"extended numbers":  {"## 🔧 Task 1a: A\n## **Task 1.2.** B\n## US-3b: C\n", "A; B <1; C <2"},
 		"the innermost":     {"## Story 1: S\n### Task 1: A\n### Task 2: B\n", "A; B <1"},
 		"bold lines":        {"**Task 1: A**\n- [ ] x\n- [ ] y\n\n**Task 2: B**\n- [ ] z\n", "A; B <1"},
+		"underlined":        {"Task 1: A\n---\n- [ ] x\n- [ ] y\n\nTask 2: B\n===\n", "A; B <1"},
 		"steps":             {"# P\n## Step 1: A\n- [ ] x\n- [ ] y\n## Step 2: B\n", "A; B <1"},
 		"boxes called step": {"## A\n- [ ] Step 1: x\n- [ ] Step 2: y\n## Later\n- [ ] b\n", "A; b <1"},
 		"with criteria": {

@@ -7,11 +7,18 @@ import (
 
 var (
 	headingLine = lazy(`^ {0,3}(#{1,6})\s+(.*)`)
+	underline   = lazy(`^(-{3,}|={3,})\s*$`)
 	boldLine    = lazy(`^\*\*[^*]+\*\*`)
 )
 
 // boldLevel is the level of a line such as "**Task 1: Store**", which serves as a heading.
 const boldLevel = 7
+
+// standsOut reports whether the first of the lines is bold or underlined.
+func standsOut(texts []string) bool {
+	isUnderlined := len(texts) > 1 && underline().MatchString(texts[1]) && !listItem().MatchString(texts[0])
+	return isUnderlined || boldLine().MatchString(texts[0])
+}
 
 // line is a line of Markdown, with what surrounds it.
 type line struct {
@@ -55,7 +62,8 @@ func scan(content string) (lines []line) {
 	in := &section{}
 	var code fences
 	inComment := false
-	for i, s := range strings.Split(strings.ReplaceAll(content, "\u00a0", " "), "\n") {
+	texts := strings.Split(strings.ReplaceAll(content, "\u00a0", " "), "\n")
+	for i, s := range texts {
 		l := line{number: i + 1, text: s}
 		trimmed := strings.TrimSpace(s)
 		switch {
@@ -74,7 +82,7 @@ func scan(content string) (lines []line) {
 			m := headingLine().FindStringSubmatch(s)
 			in = in.next(len(m[1]), strings.TrimSpace(m[2]), i)
 			l.isHeading = true
-		case boldLine().MatchString(s) && taskHeading().MatchString(plain(s)):
+		case standsOut(texts[i:]) && taskHeading().MatchString(plain(s)):
 			in = in.next(boldLevel, trimmed, i)
 		}
 		l.section = in
@@ -146,6 +154,9 @@ func (s *section) holds(other *section) bool {
 	}
 	return other != nil
 }
+
+// isTitle reports whether the heading is that of the whole file.
+func (s *section) isTitle() bool { return s.level == 1 && len(s.parent.children) == 1 }
 
 // whole is the section that is the whole file.
 func (s *section) whole() *section {

@@ -8,6 +8,7 @@ import (
 
 var (
 	testsHeading     = lazy(`(?i)\b(tests?|testing|tdd|red)\b`)
+	testsFirst       = lazy(`(?i)\btests first\b|\bfailing tests\b|\btests\W+(must|should) fail`)
 	implementHeading = lazy(`(?i)\b(implement\w*|green)\b`)
 	otherStage       = lazy(`(?i)^(phase|\d)|\b(polish|documentation|docs|clean-?up)\b`)
 	storyTag         = lazy(`\[US\d+\]`)
@@ -53,7 +54,8 @@ func testSections(order []*item, isTest map[*item]bool) map[*section]bool {
 	sections := map[*section]bool{}
 	for in, n := range lead {
 		firstWord := testsHeading().FindStringIndex(in.heading)[0]
-		sections[in] = n >= 0 && in.level > 1 && !implementHeading().MatchString(in.heading[:firstWord])
+		holdsTests := n >= 0 || testsFirst().MatchString(in.heading)
+		sections[in] = holdsTests && !in.isTitle() && !implementHeading().MatchString(in.heading[:firstWord])
 	}
 	return sections
 }
@@ -225,7 +227,13 @@ func runAfter(test *item, code []*item) {
 }
 
 // joinTestByNeeds joins a test that fails at first with the items that wait for it and for no other such item.
-func joinTestByNeeds(test *item, waiters map[*item][]*item, order []*item) {
+func (s *source) joinTestByNeeds(test *item, waiters map[*item][]*item, order []*item) {
+	allHeld := len(waiters[test]) > 0 && !slices.ContainsFunc(waiters[test], func(it *item) bool { return !isHeld(it) })
+	if allHeld && test.saysItFails() {
+		test.status = backlog.Blocked
+		s.warn("%s fails without %s, which is held, so it is held as blocked", test.name(), waiters[test][0].name())
+		return
+	}
 	later := map[*item]bool{}
 	var mark func(it *item)
 	mark = func(it *item) {

@@ -24,9 +24,10 @@ var (
 	changeVerb = lazy(`(?i)^(?:` + changeVerbs + `|build|fix|make)\b`)
 	changeLine = lazy(`(?im)^[\s*+\d.)-]*(?:\[.\] )?\**(?:step \d+\W+)?` +
 		`(?:` + changeVerbs + `):?\**:? [^\n]*`)
-	thenChanges = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:` + changeVerbs + `) [\w\x60]`)
-	lastStage   = lazy(`(?i)^(?:(?:` + stageWords + `|wrap.up|clean.?up|finish|finali[sz]e|validate|verify) ?)+$`)
-	automates   = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|on (?:every|each|push|pull)|` +
+	thenChanges   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:` + changeVerbs + `) [\w\x60]`)
+	lastStage     = lazy(`(?i)^(?:(?:` + stageWords + `|wrap.up|clean.?up|finish|finali[sz]e|validate|verify) ?)+$`)
+	startsWithBox = lazy(`^.*\n\s*[-*+] \[`)
+	automates     = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|on (?:every|each|push|pull)|` +
 		`nightly|automatically|faster)\b`)
 
 	checkWording = lazy(`(?i)` + strings.Join([]string{
@@ -39,6 +40,7 @@ var (
 			`compiles?|builds|returns?|shows?|loads?|renders?|match(?:es)?|exists?|correctly|manually|criteria)\b`,
 		`^(?:verify\b.*\x60|(?:verify|validate|test)\b.*\b(?:end-to-end|quickstart))|^validate with \x60`,
 		`^(?:ensure|check) (?:there are )?no \S+ (?:errors|warnings)|^(?:ensure|check) (?:no|for) regressions`,
+		`^(?:lint|type-?check|run it|review (?:the |your )?(?:changes|diff)|check the (?:output|results?))\W*$`,
 		`^(?:see|watch) (?:it|them|the tests?) (?:fail|pass)`,
 		`^(?:all |the |existing )*(?:` + checkNouns + `) (?:still )?(?:pass(?:es)?|(?:is|are) green|succeeds)\b`,
 		`^(?:git )?(?:commit|push)(?:(?: and| &|,| the| all| your| final| commit| push| changes?| work| it| code|` +
@@ -55,7 +57,8 @@ var (
 	testWording = lazy(`(?i)^(?:red\b\W+|tdd\W+)?(?:(?:write|add|create|implement|extend|update) (?:\S+ ){0,5}?` +
 		`|(?:(?:unit|contract|integration|e2e|component|failing|property|api|acceptance) )+)(?:tests?|specs?)\b` +
 		`|^tests? for\b|^red ?[:—–-]`)
-	testAndMore = lazy(`(?i)\b(?:and|with|plus|for|in|to|that|so|which|when|from|of|on) (?:\S+ ){0,2}(?:tests?|specs?)$`)
+	testAndMore = lazy(`(?i)\b(?:and|with|plus|for|in|to|that|so|which|when|from|of|on) ` +
+		`(?:\S+ ){0,2}(?:tests?|specs?)$`)
 	testTooling = lazy(`(?i)^\W*(?:runner|framework|infra|setup|config|fixture|helper|util|data|director|env|harness)`)
 	thenMakes   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:then )?(?:implement|fix|make (?:it|them) pass)`)
 	failsFirst  = lazy(`(?i)\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\btests? first\b|\btdd\b|(?-i:\bRED\b)|\(red\)` +
@@ -99,8 +102,10 @@ func (it *item) isCheck() bool {
 		return true
 	}
 	stepsOnlyCheck := len(it.steps) > 0 && !slices.ContainsFunc(it.steps, mayChange)
-	isLastStage := stepsOnlyCheck && lastStage().MatchString(action(it.title))
-	if !onlyChecks(it.title) && !isLastStage {
+	title := action(it.title)
+	isJustSteps := it.isHeading && startsWithBox().MatchString(it.text) && !changeVerb().MatchString(title)
+	stepsDecide := isJustSteps || lastStage().MatchString(title)
+	if !onlyChecks(title) && (!stepsDecide || !stepsOnlyCheck) {
 		return false
 	}
 	return !slices.ContainsFunc(it.changes(), mayChange)

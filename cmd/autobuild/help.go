@@ -35,8 +35,8 @@ func helpTexts() map[string]string {
 			"With --run, that whole run but for its result branch.",
 		"${doctor_rehearse}": "Also make a worktree, run setup, the checks and those of unfinished tasks, " +
 			"and try a commit and a push. No tokens are spent.",
-		"${import_file}": "A Markdown checklist, spec-kit tasks.md, task-master tasks.json, beads issues.jsonl, " +
-			"ralph prd.json or agents.md.",
+		"${import_file}": "A Markdown plan or checklist, spec-kit tasks.md, task-master tasks.json, " +
+			"beads issues.jsonl, ralph prd.json or agents.md.",
 		"${resume_answers}": `Answers to its questions: pending-questions.json filled in, or {"q1": "TEXT"}. ` +
 			"With -, stdin.",
 	}
