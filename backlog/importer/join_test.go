@@ -69,7 +69,7 @@ func TestFailingTestsLandWithTheirCode(t *testing.T) {
 			"Add users; b <1",
 		},
 		"by heading alone": {"# Tests first\n- [ ] x\n# Core\n- [ ] a\n# Later\n- [ ] b\n", "a; b <1"},
-		"by subject":       {checklist("Write tests for the cart", "Implement the cart", "b"), "Implement the cart; b <1"},
+		"by subject":       {checklist("Write tests for carts", "Implement carts", "b"), "Implement carts; b <1"},
 		"tests come last": {
 			checklist("Add a cart", "Write tests for the cart", "Add a till"),
 			"Add a cart; Write tests for the cart <1; Add a till <2",

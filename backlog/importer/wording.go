@@ -27,8 +27,8 @@ var (
 	thenChanges   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:` + changeVerbs + `) [\w\x60]`)
 	lastStage     = lazy(`(?i)^(?:(?:` + stageWords + `|wrap.up|clean.?up|finish|finali[sz]e|validate|verify) ?)+$`)
 	startsWithBox = lazy(`^.*\n\s*[-*+] \[`)
-	automates     = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|on (?:every|each|push|pull)|` +
-		`nightly|automatically|faster)\b`)
+	automates     = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|` +
+		`on (?:every|each|push|pull)|nightly|automatically|faster)\b`)
 
 	checkWording = lazy(`(?i)` + strings.Join([]string{
 		`^(?:(?:(?:` + stageWords + `|lint|verify) ?)+: )?` + // Build check: run ...
