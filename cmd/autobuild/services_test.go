@@ -66,10 +66,11 @@ func TestWithNoSandboxServicesTakeFreePortsAndAPassword(t *testing.T) {
 	b.Task("a", `psql "$DATABASE_URL" -Atc 'show listen_addresses' >seen
 PGPASSWORD=wrong psql -c 'select 1' 2>>seen
 redis-cli -p "${REDIS_URL##*:}" ping >>seen
+redis-cli -u "$REDIS_URL" ping >>seen
 test "$PGPORT" != 5432 && echo a free port >>seen`)
 	b.Commit()
 	b.Run(0, "run")
-	b.says(b.Read("seen"), "127.0.0.1\n", "password authentication failed", "NOAUTH", "a free port")
+	b.says(b.Read("seen"), "127.0.0.1\n", "password authentication failed", "NOAUTH", "PONG", "a free port")
 }
 
 // fileServer is a service that serves its own folder, which holds a file with that folder's path.
@@ -104,6 +105,18 @@ func TestAServiceThatCannotStartBlamesNoTask(t *testing.T) {
 	}
 	b.says(c.Output(), "exited with 3: no licence")
 	b.Expect("a=todo")
+}
+
+func TestAServiceThatFailsForTheChecksLeavesTheWorkQueued(t *testing.T) {
+	b := unboxed(t)
+	b.config("services: [redis]")
+	b.Script("redis-server", `#!/bin/sh
+test ! -e "$WORLD/full" || { echo no memory; exit 1; }
+echo Ready to accept connections; exec sleep 600`)
+	b.Task("a", "write a.txt; mark full")
+	b.Commit()
+	b.says(b.Run(3, "run"), "Redis cannot start: it exited with 1: no memory")
+	b.Expect("a=queued")
 }
 
 func TestWorkThatBreaksAServiceIsRepaired(t *testing.T) {

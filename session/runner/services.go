@@ -31,7 +31,7 @@ func (a *attempt) servicesNote() string {
 	if len(list) == 0 {
 		return ""
 	}
-	note := "\n\n## Services\n\n"
+	note := "\n## Services\n\n"
 	if a.serviceFailure != "" {
 		list = list.Recipes()
 		note += "The checks need a service that fails in this worktree, so no service that is a command runs now: " +

@@ -105,19 +105,20 @@ func (p *postgres) chooseUser() error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	runsAs := func(user proc.User) bool {
+	runAs := func(user proc.User) error {
 		p.user = user
 		trial := p.command("postgres", "--version")
 		trial.Dir = "/"
-		return proc.Run(context.Background(), trial) == nil
+		return proc.Run(context.Background(), trial)
 	}
-	switch {
-	case runsAs(proc.Nobody):
+	if runAs(proc.Nobody) == nil {
 		return os.Chown(p.dir(), proc.NobodysID, proc.NobodysID)
-	case runsAs(proc.Unmapped):
-		return nil
 	}
-	return errors.New("it refuses root, and no other user can run it here; run autobuild as another user")
+	if err := runAs(proc.Unmapped); err != nil {
+		return fmt.Errorf("it refuses root, and does not run as another user here (%w); "+
+			"start autobuild as another user, or choose another sandbox", err)
+	}
+	return nil
 }
 
 // create makes an empty cluster, with the users and databases that the project's settings name.

@@ -44,7 +44,7 @@ func (s *server) redisVariables(project settings) []string {
 		address.Scheme = strings.Replace(address.Scheme, "rediss", "redis", 1)
 		address.User = nil
 		if s.Password != "" {
-			address.User = url.UserPassword("", s.Password)
+			address.User = url.UserPassword("default", s.Password)
 		}
 		return s.moved(address)
 	}

@@ -135,6 +135,11 @@ func (s *server) saysReady() bool {
 	return strings.Contains(strings.ToLower(s.output.String()), "ready to accept connections")
 }
 
+func (s *server) answers() bool {
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort(loopback, strconv.Itoa(s.port)), time.Second)
+	return err == nil && conn.Close() == nil
+}
+
 // lastWords is the end of the server's output, on one line.
 func (s *server) lastWords() string {
 	return cmp.Or(text.Tail(text.Line(s.output.String()), 600), "it printed nothing")
@@ -166,12 +171,15 @@ func startShellCommand(s *server) error {
 	var ports []int
 	err := s.launch(cmd, func() bool {
 		ports = s.process.Listening()
-		return slices.Contains(ports, s.port) || !namesPort && len(ports) > 0
+		if !namesPort {
+			return len(ports) > 0
+		}
+		return slices.Contains(ports, s.port) || s.answers() // the listener may be a daemon's, such as Docker's
 	})
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(ports, s.port) {
+	if !namesPort && !slices.Contains(ports, s.port) {
 		s.port = slices.Min(ports)
 	}
 	s.env = append(s.env, s.Services.portVariable(s.index)+"="+strconv.Itoa(s.port))

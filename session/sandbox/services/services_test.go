@@ -39,8 +39,8 @@ func TestTheProjectsVariablesLeadToOurServers(t *testing.T) {
 		{"POSTGRES_USER=app\nPOSTGRES_DB='shop'", "DATABASE_URL", "postgresql://app:pw@127.0.0.1:7/shop"},
 		{"DB_PORT=5432", "DB_PORT", "7"},
 		{"DB_HOST=db", "DB_HOST", "127.0.0.1"},
-		{"", "REDIS_URL", "redis://:pw@127.0.0.1:7"},
-		{"BROKER=rediss://u:old@cache.invalid:6380/2", "BROKER", "redis://:pw@127.0.0.1:7/2"},
+		{"", "REDIS_URL", "redis://default:pw@127.0.0.1:7"},
+		{"BROKER=rediss://u:old@cache.invalid:6380/2", "BROKER", "redis://default:pw@127.0.0.1:7/2"},
 		{"REDIS_PASSWORD=old", "REDIS_PASSWORD", "pw"},
 	}
 	s := &server{Orders: Orders{Password: "pw"}, port: 7}
