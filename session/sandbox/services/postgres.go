@@ -114,11 +114,11 @@ func (p *postgres) chooseUser() error {
 	if runAs(proc.Nobody) == nil {
 		return os.Chown(p.dir(), proc.NobodysID, proc.NobodysID)
 	}
-	if err := runAs(proc.Unmapped); err != nil {
-		return fmt.Errorf("it refuses root, and does not run as another user here (%w); "+
-			"start autobuild as another user, or choose another sandbox", err)
+	err := runAs(proc.Unmapped)
+	if _, ran := errors.AsType[*proc.Error](err); err == nil || ran {
+		return err
 	}
-	return nil
+	return errors.New("it refuses root, and this sandbox has no other user; start autobuild as another user")
 }
 
 // create makes an empty cluster, with the users and databases that the project's settings name.
