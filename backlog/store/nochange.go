@@ -10,7 +10,7 @@ type NoChange struct {
 // Citation is a place in the project that a second look rests on. autobuild has found it to be as it says.
 type Citation struct {
 	File   string `json:"file" jsonschema:"A path from the top of the project, with no line number."`
-	Quote  string `json:"quote" jsonschema:"A line or two of that file, exactly. Empty if it is absent, empty or binary."`
+	Quote  string `json:"quote" jsonschema:"A line or two of it, exactly. Empty if it is absent, empty or binary."`
 	Absent bool   `json:"absent" jsonschema:"True if the evidence is that this path does not exist."`
 }
 

@@ -45,7 +45,8 @@ func (d *Detail) StoppedByTests() bool {
 	return d.Inquiry != nil && (d.Cause == store.TestsWeakened || d.Cause == store.Protected)
 }
 
-// Verification is what the verifier, a second look or an inquiry made of one session's work. Its outcome is model-labelled.
+// Verification is what the verifier, a second look or an inquiry made of one session's work.
+// Its outcome is model-labelled.
 type Verification struct {
 	store.Verification
 	Dirs []string `json:"dirs"` // the logs of its sessions

@@ -40,7 +40,8 @@ func (a *attempt) servicesNote() string {
 	if len(list) == 0 {
 		return note
 	}
-	return note + "These servers run for you alone, on 127.0.0.1, and began empty. Reach them through these variables, " +
+	return note + "These servers run for you alone, on 127.0.0.1, and began empty. " +
+		"Reach them through these variables, " +
 		"and do not start your own. The checks get new, empty ones, so nothing that you store in them is kept.\n\n- " +
 		strings.Join(list.Describe(), "\n- ") + "\n"
 }
