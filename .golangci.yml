@@ -54,11 +54,12 @@ linters:
         ui-layer:
           files: [
             *cmd, *testkit,
-            &ui "!${base-path}/internal/{ui,watch}/**",
+            &ui "!${base-path}/internal/{ui,watch,issues}/**",
           ]
           deny:
             - { pkg: autobuild/internal/ui, desc: *higher }
             - { pkg: autobuild/internal/watch, desc: *higher }
+            - { pkg: autobuild/internal/issues, desc: *higher }
         request-layer:
           files: [
             *cmd, *testkit, *ui,

@@ -35,6 +35,10 @@ func Unpushed(ctx context.Context, p *workspace.Project) error {
 		return err
 	}
 	c := p.Config
+	if IsProtected(ctx, p) {
+		return reaper.Haltf("%s has commits that %s lacks, and is protected there; offer them with: %s "+
+			"(if it refuses your pushes, landings need integration: pr too)", c.BaseBranch, c.Remote, Propose)
+	}
 	where := text.Quote(c.Remote) + " " + text.Quote(c.BaseBranch)
 	return reaper.Haltf("%s has commits that %s lacks; push them with: git pull --rebase %s && git push %[3]s",
 		c.BaseBranch, c.Remote, where)

@@ -8,7 +8,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/edit"
-	"autobuild/internal/text"
+	"autobuild/integrate"
 )
 
 type addCmd struct {
@@ -51,8 +51,7 @@ func (c *addCmd) Run(a *app) error {
 	case branch != base:
 		a.ui.Warn(base + " is not checked out, and a run sees the task only once it is there")
 	case r.Commit && p.RemoteURL != "":
-		push := "git push " + text.Quote(p.Config.Remote) + " " + text.Quote(base)
-		a.ui.Warn("a run sees the task only once it is pushed; type: " + push)
+		a.ui.Warn("a run sees the task only once it is pushed; type: " + integrate.PushCommand(a.ctx, p))
 	}
 	switch {
 	case c.JSON:

@@ -29,11 +29,12 @@ type setUpCommands struct {
 }
 
 type taskCommands struct {
-	Add    addCmd    `cmd:"" help:"Add a task under the next id, and commit it."`
-	Import importCmd `cmd:"" help:"Turn another tool's backlog into task files."`
-	Groom  groomCmd  `cmd:"" help:"Have a model read the open tasks, and settle its questions before a run."`
-	Lint   lintCmd   `cmd:"" help:"Find every problem in the task files and the settings."`
-	Graph  graphCmd  `cmd:"" help:"Print the dependency tree, with states and the critical path."`
+	Add     addCmd     `cmd:"" help:"Add a task under the next id, and commit it."`
+	Import  importCmd  `cmd:"" help:"Turn another tool's backlog into task files."`
+	Groom   groomCmd   `cmd:"" help:"Have a model read the open tasks, and settle its questions before a run."`
+	Propose proposeCmd `cmd:"" help:"Offer your commits on a protected base branch as a pull request."`
+	Lint    lintCmd    `cmd:"" help:"Find every problem in the task files and the settings."`
+	Graph   graphCmd   `cmd:"" help:"Print the dependency tree, with states and the critical path."`
 }
 
 type runCommands struct {

@@ -1,29 +1,51 @@
 package main
 
 import (
+	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"autobuild/backlog/edit"
 	"autobuild/backlog/importer"
+	"autobuild/integrate"
 	"autobuild/internal/config"
+	"autobuild/internal/issues"
 	"autobuild/internal/keyval"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
 
 type importCmd struct {
-	File   string `arg:"" help:"${import_file}"`
-	DryRun bool   `help:"Say what would be added, and write nothing."`
+	File   string   `arg:"" optional:"" help:"${import_file}"`
+	Issues string   `placeholder:"LABEL" help:"Import the remote's open issues that have this label, or update them."`
+	Allow  []string `placeholder:"LOGIN" help:"With --issues, whose words count beside yours."`
+	DryRun bool     `help:"Say what would be added, and write nothing."`
 	jsonFlag
 }
 
-func (*importCmd) Help() string { return "Example:\n\n  autobuild import TODO.md --dry-run" }
+func (*importCmd) Help() string {
+	return "Examples:\n\n  autobuild import TODO.md --dry-run\n  autobuild import --issues autobuild"
+}
+
+func (c *importCmd) Validate() error {
+	byLabel := strings.TrimSpace(c.Issues) != ""
+	switch {
+	case byLabel == (c.File != ""):
+		return errors.New("give either a file or --issues LABEL")
+	case !byLabel && len(c.Allow) > 0:
+		return errors.New("--allow goes with --issues")
+	}
+	return nil
+}
 
 func (c *importCmd) Run(a *app) error {
 	p, err := a.projectToChange()
 	if err != nil {
 		return err
+	}
+	if c.File == "" {
+		return c.importIssues(a, p)
 	}
 	result, err := edit.Import(p, c.File, c.DryRun)
 	if err != nil {
@@ -39,6 +61,26 @@ func (c *importCmd) Run(a *app) error {
 		}{workspace.JSONVersion, result})
 	}
 	c.print(a, p.Config, result)
+	c.printNext(a, p, len(result.Files))
+	return nil
+}
+
+func (c *importCmd) importIssues(a *app, p *workspace.Project) error {
+	result, err := issues.Import(a.ctx, p, issues.Options{Label: c.Issues, Allow: c.Allow, DryRun: c.DryRun})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return a.ui.JSON(struct {
+			Version int `json:"version"`
+			*issues.Result
+		}{workspace.JSONVersion, result})
+	}
+	for _, u := range result.Updated {
+		a.ui.Say("updated  %s  %s  (%s)", path.Join(p.Config.TasksDir, u.Name), u.Status, u.Reason)
+	}
+	c.print(a, p.Config, &result.Result)
+	c.printNext(a, p, len(result.Files)+len(result.Updated))
 	return nil
 }
 
@@ -66,8 +108,19 @@ func (c *importCmd) print(a *app, settings config.Config, result *importer.Resul
 			a.ui.Say("  - %s", keyval.Quote(check))
 		}
 	}
-	if len(result.Files) > 0 && !c.DryRun {
-		a.ui.Say("\nNext: read them, then type: git add %s && git commit -m \"Import the backlog\"",
-			text.Quote(settings.TasksDir))
+}
+
+// printNext says how to get the files that were written to where a run reads them.
+func (c *importCmd) printNext(a *app, p *workspace.Project, written int) {
+	if written == 0 || c.DryRun {
+		return
+	}
+	command := "git add " + text.Quote(p.Config.TasksDir) + ` && git commit -m "Import the backlog"`
+	if p.RemoteURL != "" {
+		command += " && " + integrate.PushCommand(a.ctx, p)
+	}
+	a.ui.Say("\nNext: read them, then type: %s", command)
+	if strings.HasSuffix(command, integrate.Propose) {
+		a.ui.Say("%s is protected, so that offers them as a pull request.", p.Config.BaseBranch)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/integrate"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
@@ -84,7 +85,7 @@ func (*initCmd) print(a *app, p *workspace.Project, facts scaffold.Facts) {
 
 	commit := `git add -A && git commit -m "Set up autobuild"`
 	if facts.Integration.Value == config.ModePR {
-		commit += " && git push origin " + text.Quote(facts.BaseBranch.Value)
+		commit += " && " + integrate.PushCommand(a.ctx, p)
 	}
 	a.ui.Say(`
 Next:

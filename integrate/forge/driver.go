@@ -19,6 +19,8 @@ type Driver interface {
 	DefaultBranch(ctx context.Context) (string, error)
 	// CanWrite reports whether a login is known to have write access.
 	CanWrite(ctx context.Context, login string) (bool, error)
+	// Protected reports whether a branch has rules that may refuse this account's push.
+	Protected(ctx context.Context, branch string) (bool, error)
 	// Styles says which ways to merge the repository allows.
 	Styles(ctx context.Context) (map[Style]bool, error)
 	// Checks returns the latest result of each check on a commit.
@@ -44,4 +46,8 @@ type Driver interface {
 	Changed(ctx context.Context, since time.Time) (Changes, error)
 	// Thread reads one of them in full. Its posts may be in any order.
 	Thread(ctx context.Context, number int) (Thread, error)
+	// Labelled lists the open issues that have a label, ignoring its case.
+	Labelled(ctx context.Context, label string) ([]int, error)
+	// Blockers returns the addresses of the issues that the forge lists as blocking one.
+	Blockers(ctx context.Context, number int) ([]string, error)
 }

@@ -41,6 +41,8 @@ type Forge interface {
 	// the first allowed of Merge, Squash and Rebase. It refuses with
 	// ErrHeadMoved, ErrNotYet, ErrMerged or ErrClosed.
 	Merge(ctx context.Context, number int, testedHead string, style Style) error
+	// Protected reports whether a branch has rules that may refuse this account's push.
+	Protected(ctx context.Context, branch string) (bool, error)
 	// BodyLimit is the most bytes that a body or a comment may have.
 	BodyLimit() int
 }

@@ -22,6 +22,10 @@ func (r repo) PR(ctx context.Context, number int) (PR, error) { return r.driver.
 
 func (r repo) BodyLimit() int { return r.driver.BodyLimit() }
 
+func (r repo) Protected(ctx context.Context, branch string) (bool, error) {
+	return r.driver.Protected(ctx, branch)
+}
+
 func (r repo) FindPR(ctx context.Context, head string) (PR, error) {
 	numbers, err := r.driver.ListPRs(ctx, head)
 	if errors.Is(err, ErrNotFound) {

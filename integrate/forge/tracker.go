@@ -18,6 +18,12 @@ type Tracker interface {
 	Changed(ctx context.Context, since time.Time) (Changes, error)
 	// Thread reads one of them in full, or returns ErrNotFound.
 	Thread(ctx context.Context, number int) (Thread, error)
+	// Labelled lists the open issues that have a label, ignoring its case, in order. It leaves pull requests out.
+	Labelled(ctx context.Context, label string) ([]int, error)
+	// Blockers returns the addresses of the issues that the forge lists as blocking one, if it keeps such a list.
+	Blockers(ctx context.Context, number int) ([]string, error)
+	// CanWrite reports whether a login is known to have write access.
+	CanWrite(ctx context.Context, login string) (bool, error)
 	// Review posts a review that neither approves nor asks for changes, unless
 	// this account has posted one with that very body.
 	Review(ctx context.Context, number int, review NewReview) error
@@ -33,6 +39,7 @@ type Changes struct {
 type Thread struct {
 	Post
 	Number int
+	URL    string // of its page
 	Title  string
 	Open   bool
 	Labels []Label // those that it has now
@@ -115,6 +122,28 @@ func (t tracker) Thread(ctx context.Context, number int) (Thread, error) {
 	}
 	slices.SortStableFunc(thread.Posts, func(a, b Post) int { return a.Time.Compare(b.Time) })
 	return thread, nil
+}
+
+func (t tracker) Labelled(ctx context.Context, label string) ([]int, error) {
+	numbers, err := t.driver.Labelled(ctx, label)
+	slices.Sort(numbers)
+	return slices.Compact(numbers), err // a new issue can push another onto a second page
+}
+
+func (t tracker) Blockers(ctx context.Context, number int) ([]string, error) {
+	addresses, err := t.driver.Blockers(ctx, number)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return addresses, err
+}
+
+func (t tracker) CanWrite(ctx context.Context, login string) (bool, error) {
+	canWrite, err := t.driver.CanWrite(ctx, login)
+	if Refused(err) { // no such user, or this account may not ask
+		return false, nil
+	}
+	return canWrite, err
 }
 
 func (t tracker) Review(ctx context.Context, number int, review NewReview) error {

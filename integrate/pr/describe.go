@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/integrate"
 	"autobuild/integrate/forge"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
@@ -66,7 +67,14 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	if err != nil {
 		return "", err
 	}
+	closes, err := integrate.Closes(ctx, s.p, w.task, r)
+	if err != nil {
+		return "", err
+	}
 	var b strings.Builder
+	if closes != "" && w.target == r.Base { // Gitea would close it on a merge into any branch
+		b.WriteString("\n" + closes + "\n\n")
+	}
 	fact := func(name, value string) { fmt.Fprintf(&b, "- **%s:** %s\n", name, value) }
 	if len(protected) > 0 {
 		fmt.Fprintf(&b, "> [!WARNING]\n> This changes protected paths: %s\n\n", codeList(protected...))

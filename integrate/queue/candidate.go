@@ -136,7 +136,7 @@ func (q *Queue) candidate(
 	}
 	c.Task = m.task
 	var commit git.Commit
-	commit.Message, err = integrate.MessageOf(q.p, m.task, r, onto, m.tree)
+	commit.Message, err = integrate.ClosingMessage(ctx, q.p, m.task, r, onto, m.tree)
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +147,9 @@ func (q *Queue) candidate(
 	merge := integrate.Merge{Record: r, Base: base.Base, Onto: onto, Tree: m.tree, Author: q.author}
 	work := reaper.Work{Task: m.task, Record: r, Repo: q.p.Repo, Onto: onto}
 	merge.Tainted, err = reaper.SecretInHistory(ctx, work)
+	if err == nil && !merge.Tainted {
+		merge.Tainted, err = integrate.ClosesOthers(ctx, q.p, m.task, merge)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/integrate"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -24,8 +25,8 @@ func (e *exam) backlog(ctx context.Context) {
 		}
 	}
 	e.taskProblems(tasks)
-	e.unseenTasks(pending, workspace.NotCommitted, e.commitCommand())
-	e.unseenTasks(pending, workspace.NotPushed, e.pushCommand())
+	e.unseenTasks(pending, workspace.NotCommitted, e.commitCommand)
+	e.unseenTasks(pending, workspace.NotPushed, func() string { return integrate.PushCommand(ctx, e.p) })
 	if len(tasks.Tasks) == 0 && e.base.Base != "" {
 		e.warn("there are no tasks in %s/ on %s", e.p.Config.TasksDir, e.p.Config.BaseBranch).
 			suggest(`add one with: autobuild add "Title"`)
@@ -88,7 +89,7 @@ func sortOut(tasks *backlog.Backlog, names []string) (broken []string, behind, s
 }
 
 // unseenTasks reports the task files that are pending for one reason, which command removes.
-func (e *exam) unseenTasks(pending map[string]string, reason, command string) {
+func (e *exam) unseenTasks(pending map[string]string, reason string, command func() string) {
 	var paths []string
 	for name, why := range pending {
 		if why == reason {
@@ -100,7 +101,7 @@ func (e *exam) unseenTasks(pending map[string]string, reason, command string) {
 	}
 	slices.Sort(paths)
 	e.add(e.dirtyLevel(), "a run does not see task files that are %s: %s", reason, text.List(paths)).
-		suggest("type: " + command)
+		suggest("type: " + command())
 }
 
 func (e *exam) commitCommand() string {

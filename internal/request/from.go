@@ -106,8 +106,12 @@ func (e *engine) checkPushed(ctx context.Context, localTip, remoteTip string, na
 	}
 	remote, branch := e.p.Config.Remote, e.r.From
 	if !named {
+		advice := pushAdvice(remote, branch)
+		if branch == e.p.Config.BaseBranch && integrate.IsProtected(ctx, e.p) {
+			advice = "type: " + integrate.Propose + ", or pass --no-push"
+		}
 		return workspace.Refuse("%s has commits that %s lacks, and a pull request would show them; %s",
-			branch, remote, pushAdvice(remote, branch))
+			branch, remote, advice)
 	}
 	e.warn(fmt.Sprintf("starting from %s/%s, which lacks some commits of your %[2]s", remote, branch))
 	return nil

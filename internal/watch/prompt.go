@@ -14,23 +14,26 @@ import (
 // backgroundLimit bounds the earlier posts in a prompt.
 const backgroundLimit = 64 << 10
 
-// transcript is what a session may be told of a thread. It holds only readable posts.
+const issueComments = "Comments on the issue"
+
+// transcript is what a session may be told of a thread. It holds only what is visible of readable posts.
 type transcript struct {
 	opening    string // the title and the opening text
 	asked      string // the comments that the job is about
 	background string // the other comments
 	byPerson   bool   // not all of the comments are our own
+	cut        bool   // the background lacks its start
 }
 
 // transcript writes out a thread for a job that is about these events.
 func (r rules) transcript(t forge.Thread, events []string) transcript {
 	var out transcript
 	if r.readable(t.Post) {
-		out.opening = text.Line(t.Title) + "\n\n" + strings.TrimSpace(t.Body) + "\n\n"
+		out.opening = visibleTitle(t) + "\n\n" + strings.TrimSpace(visible(t.Body)) + "\n\n"
 	}
 	for _, p := range t.Posts {
 		trusted := r.readable(p) || r.isOwnLineComment(p)
-		if !trusted || strings.TrimSpace(p.Body) == "" {
+		if !trusted || strings.TrimSpace(visible(p.Body)) == "" {
 			continue
 		}
 		author := p.Author
@@ -46,9 +49,20 @@ func (r rules) transcript(t forge.Thread, events []string) transcript {
 			out.background += entry
 		}
 	}
+	out.cut = len(out.background) > backgroundLimit
 	out.background = text.Tail(out.background, backgroundLimit)
 	return out
 }
+
+// title is the thread's, if that may be read. It is no more trusted than the opening text.
+func (t transcript) title(thread forge.Thread) string {
+	if t.opening == "" {
+		return fmt.Sprintf("Resolve issue %d", thread.Number)
+	}
+	return visibleTitle(thread)
+}
+
+func visibleTitle(t forge.Thread) string { return text.Line(strings.Map(dropTagCharacter, t.Title)) }
 
 // earlier is all that the job is not about.
 func (t transcript) earlier() string { return text.Head(t.opening, backgroundLimit) + t.background }
@@ -56,9 +70,9 @@ func (t transcript) earlier() string { return text.Head(t.opening, backgroundLim
 // bodyWithPlace is a post's text, after its file and line if it is a line comment.
 func bodyWithPlace(p forge.Post) string {
 	if p.Path == "" {
-		return p.Body
+		return visible(p.Body)
 	}
-	return fmt.Sprintf("On %s, line %d: %s", text.Line(p.Path), p.Line, p.Body)
+	return fmt.Sprintf("On %s, line %d: %s", text.Line(p.Path), p.Line, visible(p.Body))
 }
 
 // request is what a job asks for. pr is the open pull request to add to or review, if any.
@@ -102,16 +116,12 @@ func followUpRequest(j *job, pr *forge.PR, told transcript) *request.Request {
 
 // issueRequest opens a pull request that closes an issue.
 func (r rules) issueRequest(j *job, t forge.Thread, told transcript) *request.Request {
-	title := text.Line(t.Title)
-	if told.opening == "" { // the title is no more trusted than the text
-		title = fmt.Sprintf("Resolve issue %d", t.Number)
-	}
 	return &request.Request{
 		ID:     j.ID,
 		NoPlan: !r.Plan,
-		Title:  title,
+		Title:  told.title(t),
 		Body:   fmt.Sprintf("Closes #%d\n\n%s%s -->", t.Number, signature, j.ID),
-		Prompt: told.opening + section("Comments on the issue", told.background+told.asked),
+		Prompt: told.opening + section(issueComments, told.background+told.asked),
 	}
 }
 

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"autobuild/backlog"
 	"autobuild/internal/git"
@@ -16,18 +18,12 @@ const (
 // Pending maps the task files that are not yet on base as they are in the checkout, by path, to why.
 func (p *Project) Pending(ctx context.Context) (map[string]string, error) {
 	pending := map[string]string{}
-	local, err := p.Repo.Resolve(p.LocalRef())
+	unpushed, err := p.Unpushed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if local != "" && p.BaseRef() != p.LocalRef() {
-		unpushed, err := p.unpushed(ctx, local)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range unpushed {
-			pending[c.Path] = NotPushed
-		}
+	for _, c := range unpushed {
+		pending[c.Path] = NotPushed
 	}
 	// A task that git ignores is not committed either.
 	args := []string{"--ignored", "--", p.Config.TasksDir}
@@ -46,20 +42,32 @@ func (p *Project) Pending(ctx context.Context) (map[string]string, error) {
 	return pending, err
 }
 
-// unpushed lists what the local base has changed since it parted from the remote one.
-func (p *Project) unpushed(ctx context.Context, local string) ([]git.Change, error) {
-	remote, err := p.Repo.Resolve(p.BaseRef())
-	if err != nil || remote == local {
+// Unpushed lists what the local base has changed since it parted from the remote one.
+// It leaves out the files that are the same there, as they are after a squash merge.
+func (p *Project) Unpushed(ctx context.Context) ([]git.Change, error) {
+	if p.BaseRef() == p.LocalRef() {
+		return nil, nil
+	}
+	local, localErr := p.Repo.Resolve(p.LocalRef())
+	remote, remoteErr := p.Repo.Resolve(p.BaseRef())
+	if err := cmp.Or(localErr, remoteErr); err != nil || local == "" || remote == local {
 		return nil, err
 	}
-	common := ""
-	if remote != "" {
-		common, err = p.Repo.MergeBase(ctx, local, remote)
+	if remote == "" {
+		return p.Repo.Diff("", local)
 	}
+	common, err := p.Repo.MergeBase(ctx, local, remote)
 	if err != nil {
 		return nil, err
 	}
-	return p.Repo.Diff(common, local)
+	changes, changesErr := p.Repo.Diff(common, local)
+	differences, differencesErr := p.Repo.Diff(remote, local)
+	differs := map[string]bool{}
+	for _, c := range differences {
+		differs[c.Path] = true
+	}
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !differs[c.Path] })
+	return changes, cmp.Or(changesErr, differencesErr)
 }
 
 // Overlay is the backlog that base would hold if the pending files were on it.

@@ -98,6 +98,7 @@ func (d *driver) Thread(ctx context.Context, number int) (forge.Thread, error) {
 	t.Thread = forge.Thread{
 		Post:    forge.Post{ID: forge.OpeningID, Author: loginOf(issue.Poster), Body: issue.Body, Time: issue.Created},
 		Number:  number,
+		URL:     issue.HTMLURL,
 		Title:   issue.Title,
 		Open:    issue.State == sdk.StateOpen,
 		Writers: writers,

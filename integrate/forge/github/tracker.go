@@ -15,6 +15,7 @@ import (
 // issue is an issue, or what a pull request has in common with one.
 type issue struct {
 	Node               string `json:"node_id"`
+	URL                string `json:"html_url"`
 	Number             int
 	Title, Body, State string
 	User               user
@@ -99,6 +100,7 @@ func (d *driver) Thread(ctx context.Context, number int) (forge.Thread, error) {
 	t.Thread = forge.Thread{
 		Post:   forge.Post{ID: forge.OpeningID, Author: opened.User.Login, Body: opened.Body, Time: opened.Created},
 		Number: number,
+		URL:    opened.URL,
 		Title:  opened.Title,
 		Open:   opened.State == "open",
 	}

@@ -54,6 +54,18 @@ func Open(ctx context.Context, o forge.Options) (forge.Forge, error) {
 	return forge.New(host, site, o.MaxRetries)
 }
 
+// OpenAsUser is Open for the repository's issues too.
+func OpenAsUser(ctx context.Context, o forge.Options) (forge.Tracker, error) {
+	host, site, err := locate(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if site.Token == "" {
+		return nil, &site.Login
+	}
+	return forge.NewTracker(host, site)
+}
+
 // OpenTracker opens the repository at an HTTP remote with this token and no other login.
 // fix says what to do if the token is refused.
 func OpenTracker(ctx context.Context, remoteURL, kind, token, fix string) (forge.Tracker, error) {

@@ -12,6 +12,10 @@ type Tracker interface {
 	OpenPR(who Who, branch, title string, fork bool) (number int)
 	CloseIssue(number int)
 	Label(who Who, number int, name string)
+	// Unlabel takes every label off an issue.
+	Unlabel(number int)
+	// Block notes, in the forge's own list of dependencies, that another issue blocks this one.
+	Block(number, by int)
 	// EditBody replaces a thread's opening text, and EditComment its latest comment.
 	EditBody(who Who, number int, body string)
 	EditComment(who Who, number int, body string)

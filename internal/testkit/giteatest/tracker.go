@@ -2,7 +2,9 @@ package giteatest
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -70,6 +72,36 @@ func (r *Repo) Label(who forgetest.Who, number int, name string) {
 	resp, err = c.DeleteIssueLabel(r.owner, r.name, int64(number), labels[i].ID)
 	r.check(nil, resp, err)
 	r.check(c.AddIssueLabels(r.owner, r.name, int64(number), sdk.IssueLabelsOption{Labels: []int64{labels[i].ID}}))
+}
+
+// Unlabel implements forgetest.Tracker.
+func (r *Repo) Unlabel(number int) {
+	r.t.Helper()
+	resp, err := r.as(forgetest.Writer).ClearIssueLabels(r.owner, r.name, int64(number))
+	r.check(nil, resp, err)
+}
+
+// Block implements forgetest.Tracker.
+func (r *Repo) Block(number, by int) {
+	r.t.Helper()
+	// The SDK leaves out the blocker's repository, which Gitea needs.
+	address := fmt.Sprintf("%s/api/v1/repos/%s/%s/issues/%d/dependencies?token=%s",
+		r.url, r.owner, r.name, number, r.Token(forgetest.Writer))
+	blocker := fmt.Sprintf(`{"owner": %q, "repo": %q, "index": %d}`, r.owner, r.name, by)
+	resp, err := http.Post(address, "application/json", strings.NewReader(blocker))
+	r.check(nil, nil, err)
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusCreated {
+		r.t.Fatalf("gitea: adding a dependency: %s", resp.Status)
+	}
+}
+
+// IsOpen reports whether an issue is open. Gitea closes one a moment after the push or merge that says so.
+func (r *Repo) IsOpen(number int) bool {
+	r.t.Helper()
+	issue, resp, err := r.as(forgetest.Writer).GetIssue(r.owner, r.name, int64(number))
+	r.check(issue, resp, err)
+	return issue.State == sdk.StateOpen
 }
 
 // letTimePass waits until Gitea's clock, which counts seconds, can tell an edit from the thread's last change.

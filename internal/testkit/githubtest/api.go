@@ -41,6 +41,7 @@ func operations() map[string]handler {
 		"GET" + repo: (*Repo).getRepo,
 
 		"GET" + repo + "/collaborators/{username}/permission": (*Repo).getPermission,
+		"GET" + repo + "/branches/{branch}":                   (*Repo).getBranch,
 		"GET" + repo + "/commits/{ref}/status":                (*Repo).getStatus,
 		"GET" + repo + "/commits/{ref}/check-runs":            (*Repo).listCheckRuns,
 
@@ -49,6 +50,8 @@ func operations() map[string]handler {
 		"GET" + repo + "/issues/{issue_number}/events":    (*Repo).listEvents,
 		"GET" + repo + "/issues/{issue_number}/comments":  (*Repo).listComments,
 		"POST" + repo + "/issues/{issue_number}/comments": (*Repo).createComment,
+
+		"GET" + repo + "/issues/{issue_number}/dependencies/blocked_by": (*Repo).listBlockers,
 
 		"GET" + repo + "/pulls":                        (*Repo).listPulls,
 		"POST" + repo + "/pulls":                       (*Repo).createPull,
@@ -70,7 +73,7 @@ func (r *Repo) listCheckRuns(c *call) (int, any) {
 	return http.StatusOK, object{"total_count": len(runs), "check_runs": c.page(runs)}
 }
 
-func (*Repo) getIssue(c *call) (int, any)         { return http.StatusOK, c.pull.asIssue() }
+func (r *Repo) getIssue(c *call) (int, any)       { return http.StatusOK, r.asIssue(c.pull) }
 func (r *Repo) getPull(c *call) (int, any)        { return http.StatusOK, r.detail(c.pull) }
 func (*Repo) listEvents(c *call) (int, any)       { return http.StatusOK, c.page(c.pull.events) }
 func (*Repo) listComments(c *call) (int, any)     { return http.StatusOK, c.page(c.pull.comments) }
@@ -134,6 +137,15 @@ func (r *Repo) getRepo(*call) (int, any) {
 		"allow_squash_merge": slices.Contains(r.styles, "squash"),
 		"allow_rebase_merge": slices.Contains(r.styles, "rebase"),
 	}
+}
+
+func (r *Repo) getBranch(c *call) (int, any) {
+	branch := c.PathValue("branch")
+	if r.branches()[branch] == "" {
+		return refuse(http.StatusNotFound, "Branch not found")
+	}
+	_, protected := r.required[branch]
+	return http.StatusOK, object{"name": branch, "protected": protected}
 }
 
 func (r *Repo) getPermission(c *call) (int, any) {

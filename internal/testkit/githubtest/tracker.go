@@ -23,6 +23,7 @@ type thread struct {
 	created, updated time.Time
 	labels           []string
 	events           []object
+	blockers         []int
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
@@ -45,7 +46,7 @@ func (p *pull) headRepo() object {
 	return object{"id": 1, "owner": object{"login": owner}}
 }
 
-func (p *pull) asIssue() object {
+func (r *Repo) asIssue(p *pull) object {
 	labels := []object{}
 	for _, name := range p.labels {
 		labels = append(labels, object{"name": name})
@@ -53,6 +54,7 @@ func (p *pull) asIssue() object {
 	o := object{
 		"number":     p.Number,
 		"node_id":    p.node(),
+		"html_url":   fmt.Sprintf("%s/%s/issues/%d", r.url, fullName, p.Number),
 		"title":      p.Title,
 		"body":       p.Body,
 		"user":       object{"login": p.author},
@@ -75,9 +77,17 @@ func (r *Repo) listIssues(c *call) (int, any) {
 	state := cmp.Or(c.URL.Query().Get("state"), "open")
 	var found []object
 	for _, p := range slices.Backward(r.pulls) {
-		if o := p.asIssue(); !p.updated.Before(since) && (state == "all" || state == o["state"]) {
+		if o := r.asIssue(p); !p.updated.Before(since) && (state == "all" || state == o["state"]) {
 			found = append(found, o)
 		}
+	}
+	return http.StatusOK, c.page(found)
+}
+
+func (r *Repo) listBlockers(c *call) (int, any) {
+	var found []object
+	for _, number := range c.pull.blockers {
+		found = append(found, r.asIssue(r.pull(number)))
 	}
 	return http.StatusOK, c.page(found)
 }
@@ -187,6 +197,14 @@ func (r *Repo) Label(who forgetest.Who, number int, name string) {
 		}
 		r.event(p, who, "labeled", "label", object{"name": name})
 	})
+}
+
+// Unlabel implements forgetest.Tracker.
+func (r *Repo) Unlabel(number int) { r.change(number, func(p *pull) { p.labels = nil }) }
+
+// Block implements forgetest.Tracker.
+func (r *Repo) Block(number, by int) {
+	r.change(number, func(p *pull) { p.blockers = append(p.blockers, by) })
 }
 
 // Rename implements forgetest.Tracker.
