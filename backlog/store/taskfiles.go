@@ -152,10 +152,25 @@ func (s *TaskReader) link(found *listing, tasks []*backlog.Task) *backlog.Backlo
 		tasks, documents = s.Tool.Place(tasks, found.archived)
 		found.skipped = append(found.skipped, documents...)
 	}
-	for _, task := range tasks {
+	for i, task := range tasks {
 		secret.NeverMask(task.ID)
+		tasks[i] = s.withAgentChecked(task)
 	}
 	return backlog.New(tasks, found.skipped...)
+}
+
+// withAgentChecked returns t or, if it is still to do and its agent is unknown, a copy with that problem.
+func (s *TaskReader) withAgentChecked(t *backlog.Task) *backlog.Task {
+	if t.Agent == "" || t.Status != backlog.Todo || s.CheckAgent == nil {
+		return t
+	}
+	err := s.CheckAgent(t.Agent)
+	if err == nil {
+		return t
+	}
+	checked := *t
+	checked.Problems = append(slices.Clone(t.Problems), backlog.Problem{Path: t.Path, Message: err.Error()})
+	return &checked
 }
 
 // Checkout is the backlog in the user's files as they are now, committed or not.

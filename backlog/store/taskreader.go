@@ -19,6 +19,8 @@ import (
 type TaskReader struct {
 	// Tool is the Backlog.md project that the tasks belong to, or nil.
 	Tool *backlogmd.Project
+	// CheckAgent, if set, refuses an unknown agent. A task that names one is invalid.
+	CheckAgent func(name string) error
 
 	repo    *git.Repo
 	dir     string

@@ -28,7 +28,7 @@ func (e *exam) agentsInUse() []agentUse {
 	uses := []agentUse{{choice: session.Choice{}.Complete(c)}}
 	seen := []string{"", c.Agent}
 	for _, t := range e.base.Tasks {
-		if t.Status == backlog.Todo && !slices.Contains(seen, t.Agent) {
+		if t.Status == backlog.Todo && len(t.Problems) == 0 && !slices.Contains(seen, t.Agent) {
 			seen = append(seen, t.Agent)
 			uses = append(uses, agentUse{choice: session.NextChoice(c, t), prefix: t.Path + ": "})
 		}

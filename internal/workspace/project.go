@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/config"
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/session/agent"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -125,6 +126,10 @@ func (p *Project) Use(ctx context.Context, c config.Config) (err error) {
 	p.Config = c
 	p.OnBase = c.BaseBranch
 	p.Tasks = store.NewTaskReader(p.Repo, c)
+	p.Tasks.CheckAgent = func(name string) error {
+		_, err := agent.Get(name)
+		return err
+	}
 	return errors.Join(p.openPool(), p.Tasks.Err())
 }
 
