@@ -165,7 +165,7 @@ func findEntry(s, key string) (*keyval.Field, error) {
 	if l := locate(s); l.unclosed {
 		return nil, fmt.Errorf("line %d: the front matter is never closed; end it with a --- line", l.line)
 	}
-	fields := slices.DeleteFunc(entries(s), func(f keyval.Field) bool { return canonical(f.Key) != key })
+	fields := slices.DeleteFunc(entries(s), func(f keyval.Field) bool { return cmp.Or(canonical(f.Key), f.Key) != key })
 	switch len(fields) {
 	case 0:
 		return nil, nil

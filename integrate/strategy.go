@@ -35,7 +35,7 @@ type Merge struct {
 	Onto   string
 	Tree   string
 	Author git.Author
-	// Tainted says that the work's own commits hold a secret, and so must be left out.
+	// Tainted says that the work's own commits hold a secret or close another's issue, and so must be left out.
 	Tainted bool
 }
 

@@ -53,8 +53,7 @@ func (e *exam) taskProblems(tasks *backlog.Backlog) {
 	if behind > 0 {
 		held += " and " + text.Count(behind, "dependent task")
 	}
-	e.warn("errors in task files hold %s; the rest can run", held).
-		suggest("fix the files and commit them, which a run that has begun sees too")
+	e.warn("errors in task files hold %s; the rest can run", held)
 }
 
 // sortOut divides the unfinished tasks that are named, with what they need, or else all of them. It gives the ids of

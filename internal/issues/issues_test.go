@@ -39,7 +39,7 @@ func TestARevisionKeepsWhatPeopleWrote(t *testing.T) {
 	r.setText("Second")
 	r.setTitle("New: one")
 	r.setNeeds([]string{"b"})
-	want := "---\ntitle: \"New: one\"\ndeps: [mine, b]\n# Why\ntouches: x\n---\n\n" +
+	want := "---\ntitle: \"New: one\"\ndeps:\n  - mine\n  - b\n# Why\ntouches: x\n---\n\n" +
 		"Above\n" + textStart + "\nSecond\n\n" + textEnd + "Below\n"
 	if string(r.data) != strings.ReplaceAll(want, "\n", "\r\n") || r.err != nil {
 		t.Fatalf("got %q, %v", r.data, r.err)

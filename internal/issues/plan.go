@@ -88,7 +88,9 @@ func (pl *plan) keepOrWithdraw(f *taskFile) {
 	}
 	r := pl.revise(f)
 	r.setStatus(backlog.Cancelled, pl.p.Tasks.Tool.Word(backlog.Cancelled))
-	pl.save(f, r, fmt.Sprintf("#%d %s", number, reason))
+	if len(r.changed) > 0 {
+		pl.save(f, r, fmt.Sprintf("#%d %s", number, reason))
+	}
 }
 
 // accept reports whether an issue's task is to be written, and makes one if f is nil.

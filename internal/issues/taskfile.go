@@ -12,7 +12,6 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/integrate/forge"
-	"autobuild/internal/keyval"
 	"autobuild/internal/workspace"
 )
 
@@ -104,90 +103,4 @@ func firstMemo(t forge.Thread) memo {
 		m.Opening = digest(t.Body)
 	}
 	return m
-}
-
-// revision is a task file as an import changes it. After a failure, it does nothing more.
-type revision struct {
-	task    *backlog.Task // as it was
-	memo    memo
-	data    []byte
-	changed []string // what the issue has changed
-	kept    []string // what both the issue and a person have changed
-	err     error
-}
-
-func (r *revision) setKey(key, value string) {
-	if r.err == nil && backlog.KeyText(r.data, key) != value {
-		r.data, r.err = backlog.SetKey(r.data, key, keyval.Quote(value))
-	}
-}
-
-func (r *revision) setTitle(title string) {
-	switch {
-	case digest(title) == r.memo.Title:
-	case digest(r.task.Title) == r.memo.Title, r.task.Title == title:
-		r.setKey("title", title)
-		r.changed = append(r.changed, "title")
-	default:
-		r.kept = append(r.kept, "title")
-	}
-	r.memo.Title = digest(title)
-}
-
-// setText replaces the issue's text. Where a person has edited that, it stays until they empty it.
-func (r *revision) setText(text string) {
-	if r.err != nil {
-		return
-	}
-	before, rest, _ := strings.Cut(backlog.Body(r.data), textStart)
-	end := strings.LastIndex(rest+"\n", textEnd) // the issue may quote that line
-	old := strings.TrimSpace(rest[:max(end, 0)])
-	replaceable := end >= 0 && (old == "" || digest(old) == r.memo.Text)
-	switch {
-	case end >= 0 && old == text:
-		r.memo.Text = digest(text)
-	case replaceable:
-		r.data, r.err = backlog.SetBody(r.data, before+textStart+"\n"+text+"\n\n"+rest[end:])
-		r.memo.Text = digest(text)
-		r.changed = append(r.changed, "text")
-	case digest(text) != r.memo.Text:
-		r.kept = append(r.kept, "text")
-	}
-}
-
-// setNeeds applies the change in the issue's dependencies, and keeps those that a person added or removed.
-func (r *revision) setNeeds(ids []string) {
-	all := slices.DeleteFunc(slices.Clone(r.task.DependsOn), func(id string) bool {
-		return slices.Contains(r.memo.Needs, id) && !slices.Contains(ids, id)
-	})
-	for _, id := range ids {
-		if !slices.Contains(r.memo.Needs, id) && !slices.Contains(all, id) {
-			all = append(all, id)
-		}
-	}
-	r.memo.Needs = ids
-	if r.err != nil || slices.Equal(all, r.task.DependsOn) {
-		return
-	}
-	for i, id := range all {
-		all[i] = keyval.Quote(id)
-	}
-	r.data, r.err = backlog.SetKey(r.data, "depends_on", "["+strings.Join(all, ", ")+"]")
-	r.changed = append(r.changed, "dependencies")
-}
-
-// setStatus applies a change in the issue's standing, unless a person holds the task. word spells the status.
-func (r *revision) setStatus(status backlog.Status, word string) {
-	heldByPerson := r.task.Status != r.memo.Status && r.task.Status != backlog.Todo
-	isNews := status != r.memo.Status && status != r.task.Status
-	r.memo.Status = status
-	if r.err == nil && isNews && !heldByPerson {
-		r.data, r.err = backlog.Stamp(r.data, word)
-		r.changed = append(r.changed, "status")
-	}
-}
-
-func (r *revision) saveMemo() {
-	data, _ := json.Marshal(r.memo) // it holds only text and a number
-	r.setKey(memoKey, string(data))
 }
