@@ -8,6 +8,7 @@ import (
 func TestCloseOpensAPullRequest(t *testing.T) {
 	h := onStandIn(t)
 	h.Task("a", "write a.txt")
+	h.Task("stacked", "write stacked.txt", "depends_on: [a]")
 	h.pushBacklog()
 	h.Run(0, "run")
 	h.Task("b", "write b.txt")
@@ -18,12 +19,13 @@ func TestCloseOpensAPullRequest(t *testing.T) {
 	h.Run(0, "close", "b", "a")
 	h.Run(0, "run")
 	h.Expect("a=held", "b=held", "c=waiting")
-	h.counts(2, "a")
+	h.counts(3, "a", "stacked")
 
-	h.forge.Merge(h.forge.PRs()[1].Number, "squash")
+	h.forge.Merge(h.forge.PRs()[2].Number, "squash")
 	h.Run(0, "run")
 	h.Expect("a=done", "b=done", "c=review")
 	h.shows("c", "main", "c.txt")
+	h.shows("stacked", "main", "stacked.txt")
 	if shown := h.Run(0, "show", "a"); strings.Contains(shown, "Receipt") || !strings.Contains(shown, "closed by hand") {
 		t.Errorf("it passes as checked work:\n%s", shown)
 	}

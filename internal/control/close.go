@@ -53,6 +53,8 @@ type Closed struct {
 	Uncommitted []status.Row // base lacks their files, so those were changed in the checkout
 	// Waiting are the open tasks that depend on a dropped one.
 	Waiting []string
+	// Stacked are the tasks in review that were built on one of these, and that no run will build again without it.
+	Stacked []string
 
 	Commit string
 	// Where work is delivered as pull requests, Commit is on Branch and waits to be merged.
@@ -152,7 +154,26 @@ func (c Closing) choose(
 	if c.Drop {
 		closed.Waiting = openDependents(checkout.Snapshot.Backlog, named)
 	}
+	if c.Drop || p.Config.Integration == config.ModeBranch {
+		closed.Stacked = stackedOn(base, closed.Committed)
+	}
 	return closed, refusals
+}
+
+// stackedOn lists the other tasks in review whose branches hold the work of these.
+func stackedOn(base *status.Overview, rows []status.Row) (ids []string) {
+	closing := idsOf(rows)
+	for _, row := range rows {
+		at, _ := base.Snapshot.Index(row.ID)
+		for _, i := range base.Snapshot.BuiltOn(at) {
+			above := base.Tasks[i]
+			bothInReview := row.State == backlog.StateReview && above.State == backlog.StateReview
+			if bothInReview && !slices.Contains(closing, above.ID) && !slices.Contains(ids, above.ID) {
+				ids = append(ids, above.ID)
+			}
+		}
+	}
+	return ids
 }
 
 // mayReopen reports whether a done task can be given another status with nothing to revert or to move.

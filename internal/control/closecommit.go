@@ -84,10 +84,14 @@ func askHooks(ctx context.Context, p *workspace.Project, c git.Commit) (string, 
 		return "", err
 	}
 	refused, err := reaper.ApplyHooks(ctx, p.Pool, hooks, &c, "")
-	if refused != nil {
+	switch {
+	case refused == nil:
+		return c.Message, err
+	case refused.Hook == reaper.PreCommit:
 		return "", workspace.Refuse("cannot commit: %w", refused.Err())
 	}
-	return c.Message, err
+	const fix = "the message follows commit_message, as in --set 'commit_message=chore: {title}'"
+	return "", workspace.Refuse("cannot commit: %w\n%s", refused.Err(), fix)
 }
 
 // readyToPush chooses the sandbox, if there is a hook that a push would run in it.
@@ -135,7 +139,8 @@ func (c Closing) offer(ctx context.Context, p *workspace.Project, closed *Closed
 		body += "\n" + forge.Defuse(c.Note) + "\n"
 	}
 	title := forge.DefuseLine(text.Head(c.title(closed.Committed), 200))
-	opened, err := host.CreatePR(ctx, forge.NewPR{Head: closed.Branch, Base: p.Config.BaseBranch, Title: title, Body: body})
+	request := forge.NewPR{Head: closed.Branch, Base: p.Config.BaseBranch, Title: title, Body: body}
+	opened, err := host.CreatePR(ctx, request)
 	closed.PRURL = opened.URL
 	return err
 }

@@ -54,6 +54,11 @@ func (g *Groomer) Read(ctx context.Context, fresh bool) error {
 	if err := g.preflight(ctx); err != nil {
 		return err
 	}
+	if fresh { // so that the next pass reads on, if this one is cut short
+		for _, p := range pages {
+			delete(g.notes.Readings, p.task.ID)
+		}
+	}
 	total := len(pages)
 	for len(pages) > 0 {
 		batch := nextBatch(pages)
@@ -110,8 +115,8 @@ func (g *Groomer) preflight(ctx context.Context) error {
 		return workspace.Refuse("%w", err)
 	}
 	if a, err := agent.Get(g.p.Config.Agent); err == nil && !a.CanAnswer() {
-		return workspace.Refuse("the agent %s cannot answer a question read-only; name another, as in --set agent=claude",
-			a.Name)
+		const fix = "name another, as in --set agent=claude"
+		return workspace.Refuse("the agent %s cannot answer a question read-only; %s", a.Name, fix)
 	}
 	if err := g.p.ChooseSandbox(ctx); err != nil {
 		return err

@@ -80,7 +80,8 @@ func (g *Groomer) take(r *reply, batch []page) (left []page) {
 		isReviewed := func(p page) bool { return strings.EqualFold(p.task.ID, strings.TrimSpace(review.ID)) }
 		at := slices.IndexFunc(batch, isReviewed)
 		if at < 0 {
-			g.warn("", "discarded what the model said of "+text.Head(review.ID, 200)+", which it was not asked to read")
+			id := text.Head(review.ID, 200)
+			g.warn("", "discarded what the model said of "+id+", which it was not asked to read")
 			continue
 		}
 		t := batch[at].task

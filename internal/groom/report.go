@@ -2,6 +2,7 @@ package groom
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 
@@ -20,6 +21,8 @@ type Report struct {
 	NotRead     []Unread `json:"not_read"`
 	// CutShort says that another pass would read more.
 	CutShort bool `json:"cut_short"`
+	// Again is the command that is about the same tasks.
+	Again string `json:"-"`
 
 	Findings []Finding `json:"findings"` // that wait for a person
 	Settled  []Settled `json:"settled"`
@@ -59,6 +62,10 @@ func (g *Groomer) Report(ctx context.Context) (*Report, error) {
 	r.Version = workspace.JSONVersion
 	r.Labels = "model-labelled"
 	r.BudgetUSD = g.p.Config.PlanBudgetUSD
+	r.Again = "autobuild groom"
+	for _, id := range slices.Sorted(maps.Keys(g.named)) {
+		r.Again += " " + text.Quote(id)
+	}
 	for _, id := range r.Read {
 		if t := g.task(id); t != nil && !g.notes.knows(t) {
 			r.leaveOut("it was edited after it was read", id)

@@ -32,6 +32,10 @@ func (u *UI) Closed(c control.Closing, closed *control.Closed, base string) {
 			u.Say("  Its pull request is left open, for you to close: %s", row.PRURL)
 		}
 	}
+	if len(closed.Stacked) > 0 {
+		u.Say("These are in review on top of that work, and would bring it along: %s", text.List(closed.Stacked))
+		u.command("To build one without it: ", "autobuild retry --fresh "+text.Quote(closed.Stacked[0]))
+	}
 	if len(closed.Waiting) > 0 {
 		var words []string
 		for _, id := range closed.Waiting {

@@ -39,7 +39,7 @@ func (u *UI) Grooming(r *groom.Report) {
 	for _, f := range r.Findings {
 		if f.Task != task {
 			task = f.Task
-			u.heading(text.Line(f.Task + "  " + shortLine(f.Title, 200)))
+			u.heading(text.Line(f.Task) + "  " + shortLine(f.Title, 200))
 		}
 		label := fmt.Sprintf("  %3d  %s", f.Number, pad(string(f.Kind), 14))
 		u.print(u.paint(faint, label) + strings.Join(findingLines(f), "\n"+pad("", len(label))))
@@ -55,14 +55,15 @@ func (u *UI) Grooming(r *groom.Report) {
 	}
 	u.groomingAccount(r)
 	if len(r.Findings) > 0 {
-		u.Say("Waiting for you: %s, model-labelled. Deciding costs nothing more.", text.Count(len(r.Findings), "finding"))
-		u.command("In a terminal: ", "autobuild groom --pending")
+		waiting := text.Count(len(r.Findings), "finding")
+		u.Say("Waiting for you: %s, model-labelled. Deciding costs nothing more.", waiting)
+		u.command("In a terminal: ", r.Again+" --pending")
 		u.command("By number:     ", `autobuild groom --accept N,N --reject N --answer N="your answer"`)
 	} else if len(r.Read)+len(r.ReadEarlier) > 0 {
 		u.Say("No finding waits for you.")
 	}
 	if r.CutShort {
-		u.command("Read the rest: ", "autobuild groom")
+		u.command("Read the rest: ", r.Again)
 	}
 	if len(r.Uncommitted) > 0 {
 		u.Say("A run sees only committed tasks, and these files are not: %s", text.List(r.Uncommitted))
