@@ -48,7 +48,7 @@ func addItem(key, value string) step {
 		case f == nil:
 			return newEntry(s, key+":", "  - "+item), nil
 		}
-		want := append(have, value)
+		want := append(slices.Clone(have), value)
 		indent := indentAt(s, f.Offset) + "  "
 		if items := itemLines(f); len(items) > 0 {
 			indent = indentAt(s, items[0])

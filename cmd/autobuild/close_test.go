@@ -26,7 +26,8 @@ func TestCloseOpensAPullRequest(t *testing.T) {
 	h.Expect("a=done", "b=done", "c=review")
 	h.shows("c", "main", "c.txt")
 	h.shows("stacked", "main", "stacked.txt")
-	if shown := h.Run(0, "show", "a"); strings.Contains(shown, "Receipt") || !strings.Contains(shown, "closed by hand") {
+	shown := h.Run(0, "show", "a")
+	if strings.Contains(shown, "Receipt") || !strings.Contains(shown, "closed by hand") {
 		t.Errorf("it passes as checked work:\n%s", shown)
 	}
 	h.has(h.Git("ls-remote", "origin"), "refs/heads/autobuild/a")

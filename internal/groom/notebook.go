@@ -53,7 +53,9 @@ func (n *notebook) save() error {
 }
 
 // knows reports whether the model has read a task, and nobody has edited its text since.
-func (n *notebook) knows(t *backlog.Task) bool { return slices.Contains(n.Readings[t.ID].Hashes, t.Hash) }
+func (n *notebook) knows(t *backlog.Task) bool {
+	return slices.Contains(n.Readings[t.ID].Hashes, t.Hash)
+}
 
 // begin notes that a task has been read, and forgets what was found of it before.
 func (n *notebook) begin(t *backlog.Task, commit string) {
