@@ -35,8 +35,8 @@ func exemptFromFormat(root string, f Facts, wanted []template) (files []File, er
 		if strings.Contains(string(old), "\r\n") {
 			added = strings.ReplaceAll(added, "\n", "\r\n")
 		}
-		err := rewrite(filepath.Join(root, name), func(data []byte) ([]byte, error) { return append(data, added...), nil })
-		if err != nil {
+		extend := func(data []byte) ([]byte, error) { return append(data, added...), nil }
+		if err := rewrite(filepath.Join(root, name), extend); err != nil {
 			return files, fmt.Errorf("write %s: %w", name, err)
 		}
 		files = append(files, File{Path: name, Change: "it now lists autobuild's files, so that they fail no check"})

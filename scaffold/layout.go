@@ -31,7 +31,8 @@ func chooseBase(ctx context.Context, repo *git.Repo) (Choice, error) {
 	checkedOut := Choice{Value: current, Why: "it is checked out"}
 	var likely []Choice
 	if remote != "" {
-		likely = []Choice{{Value: strings.TrimPrefix(remote, "refs/remotes/origin/"), Why: "it is origin's default branch"}}
+		name := strings.TrimPrefix(remote, "refs/remotes/origin/")
+		likely = []Choice{{Value: name, Why: "it is origin's default branch"}}
 	}
 	for _, name := range []string{"main", "master", "trunk", "develop"} {
 		if remote == "" && name == current {

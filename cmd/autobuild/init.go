@@ -105,8 +105,8 @@ func sayChoices(a *app, label string, choices ...scaffold.Choice) {
 		if len(c.Paths) > 0 {
 			why += "; only for " + text.List(c.Paths)
 		}
-		isLastWithReason := i == len(choices)-1 || choices[i+1].Why != c.Why || !slices.Equal(choices[i+1].Paths, c.Paths)
-		if why != "" && isLastWithReason {
+		nextShares := i+1 < len(choices) && choices[i+1].Why == c.Why && slices.Equal(choices[i+1].Paths, c.Paths)
+		if why != "" && !nextShares {
 			a.ui.Say("%15s (%s)", "", scaffold.Short(why))
 		}
 	}

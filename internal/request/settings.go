@@ -88,6 +88,9 @@ func (e *engine) checkID(ctx context.Context) error {
 	return nil
 }
 
+// maxLeftOut is how many of the commands that were not chosen a request names.
+const maxLeftOut = 5
+
 // detectChecks gives a project that has no settings file the checks and the setup that its files suggest.
 func (e *engine) detectChecks(ctx context.Context) error {
 	if e.p.HasConfig() || e.p.Settings.Origin("checks") != config.OriginDefault {
@@ -109,7 +112,7 @@ func (e *engine) detectChecks(ctx context.Context) error {
 		checks := strings.Join(detect.Values(plan.Checks), "; ")
 		e.note("there are no settings, so the checks are those found here: " + checks)
 	}
-	for _, left := range plan.LeftOut {
+	for _, left := range plan.LeftOut[:min(len(plan.LeftOut), maxLeftOut)] {
 		e.note("left out: " + scaffold.Short(left.Value) + " (" + scaffold.Short(left.Why) + ")")
 	}
 	return nil

@@ -16,7 +16,7 @@ type candidate struct {
 	env []string
 	// before is a command that must run first, in the same folder.
 	before string
-	// inCI says that the project's CI runs it, and guessed that no file of the project names it.
+	// inCI says that the project's CI runs it, and guessed that no file of the project has it as it is.
 	inCI, guessed bool
 	// mayAdapt says that the project holds its code to the command's linters, even if it lets them rewrite it.
 	mayAdapt bool
@@ -41,7 +41,10 @@ func (f *finder) offer(c candidate) bool {
 	if objection != "" {
 		objection = strings.Replace(objection, "`"+c.command+"`", "it", 1)
 		f.leaveOut(inFolder(c.dir, c.command), source(c.why)+": "+objection)
-		return c.mayAdapt && strings.HasSuffix(objection, rewrites) && f.offerCheckForms(c, t)
+		if c.mayAdapt && strings.HasSuffix(objection, rewrites) {
+			f.checkForms = append(f.checkForms, f.checkFormsOf(c, t)...)
+		}
+		return false
 	}
 	f.chosen = slices.DeleteFunc(f.chosen, func(old check) bool {
 		return !old.inCI && !old.does(builds) && f.coversAll(t.work(), old.work(), false)
@@ -51,11 +54,12 @@ func (f *finder) offer(c candidate) bool {
 	return true
 }
 
-// offerCheckForms offers the linters of a command that rewrites files, each in the form that only reports.
-func (f *finder) offerCheckForms(rewriter candidate, t trace) (done bool) {
+// checkFormsOf gives the linters of a command that rewrites files, each in the form that only reports.
+func (f *finder) checkFormsOf(rewriter candidate, t trace) (forms []candidate) {
 	for _, c := range t.calls {
 		owner := f.parts.owner(c.language, c.dir)
-		if c.role != lints || owner == nil || c.language == golang || strings.Contains(c.id(), unsure) {
+		isKnownWell := c.language == node || oneOf(path.Base(c.words[0]), pipTools)
+		if c.role != lints || owner == nil || !isKnownWell || strings.Contains(c.id(), unsure) {
 			continue
 		}
 		words := slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
@@ -64,14 +68,18 @@ func (f *finder) offerCheckForms(rewriter candidate, t trace) (done bool) {
 		if oneOf(c.tool, "prettier oxfmt black isort ruff-format") && !anyOf(words, checkOptions) {
 			words = append(words, "--check")
 		}
+		words[0] = path.Base(words[0])
 		command := quoteAll(words)
-		if c.language == node {
+		switch c.language {
+		case node:
 			command = owner.home().exec() + command
+		case python:
+			command = owner.inVenv(c.dir, "python") + " -m " + command
 		}
 		why := source(rewriter.why) + ": what `" + rewriter.command + "` runs, with no rewriting"
-		done = f.offer(candidate{dir: c.dir, command: command, env: rewriter.env, why: why}) || done
+		forms = append(forms, candidate{dir: c.dir, command: command, env: rewriter.env, why: why, guessed: true})
 	}
-	return done
+	return forms
 }
 
 // source is the file that a reason starts with.
@@ -91,7 +99,7 @@ func (f *finder) objection(t trace) string {
 			return name + measures
 		}
 	}
-	return t.misnamed
+	return t.flaw
 }
 
 // work lists the calls that could fail bad work.

@@ -64,7 +64,8 @@ func (f *finder) offerJob(j job, statements []statement) {
 			s.objection = cmp.Or(s.objection, "it "+measures)
 		}
 		objection := cmp.Or(s.objection, f.objection(s.trace))
-		isOdd := judges && objection == "" && len(s.calls) > 0 && slices.Contains([]role{unknown, migrates}, s.calls[0].role)
+		isUnknown := len(s.calls) > 0 && (s.calls[0].role == unknown || s.calls[0].role == migrates)
+		isOdd := judges && isUnknown && objection == ""
 		switch {
 		case isCheck && s.objection == "":
 			if s.does(tests) {

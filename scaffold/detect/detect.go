@@ -1,6 +1,6 @@
 // Package detect works out a project's checks and setup from its files, and says why. It runs nothing.
 //
-// Commands are offered in order of trust: the CI's, the Makefiles', and then those that each part's manifest suggests.
+// Commands are offered in order of trust: the CI's, the Makefiles', the scripts', and then each language's usual ones.
 // Each is traced to the programs that it would start. It is taken unless one of those does harm or is missing, or an
 // earlier command does the same work.
 //
@@ -10,6 +10,7 @@ package detect
 import (
 	"cmp"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,8 @@ type finder struct {
 	plan   Plan
 	// needed are the parts that the chosen checks need set up.
 	needed []*part
+	// checkForms wait until the project's own commands have been offered.
+	checkForms []candidate
 	fromCI
 }
 
@@ -124,6 +127,14 @@ func search(root string, m Machine, use func(*finder)) {
 		f.offerTargets(folder)
 	}
 	for _, p := range f.parts.inBuildOrder() {
+		if p.language == node {
+			f.offerScripts(p)
+		}
+	}
+	for _, c := range f.checkForms {
+		f.offer(c)
+	}
+	for _, p := range f.parts {
 		f.offerUsual(p)
 	}
 	f.servicesOfCompose()
@@ -175,11 +186,15 @@ func (f *finder) installCommands(p *part) (commands []string) {
 	return commands
 }
 
+// mayNameOurs matches the globs that reach Markdown or YAML in any folder.
+var mayNameOurs = regexp.MustCompile(`^\*(.*(md|ya?ml).*|.*\*)?$`)
+
 // ignoreFiles lists where to tell the chosen checks to pass a file over.
 func (f *finder) ignoreFiles() (names []string) {
 	for _, c := range f.work() {
+		subjects := f.subjects(c)
 		switch {
-		case c.dir != ".":
+		case c.dir != "." || (len(subjects) > 0 && !slices.ContainsFunc(subjects, mayNameOurs.MatchString)):
 		case oneOf(c.tool, "prettier oxfmt"):
 			names = addNew(names, ".prettierignore")
 		case c.tool == "markdownlint":

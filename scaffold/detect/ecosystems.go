@@ -68,8 +68,6 @@ func (f *finder) offerUsual(p *part) {
 			usual("go vet ./...")
 			usual("go test ./...")
 		}
-	case node:
-		f.offerScripts(p)
 	case python:
 		f.offerPython(p)
 	case rust:

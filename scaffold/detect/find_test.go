@@ -2,6 +2,7 @@ package detect
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -48,8 +49,8 @@ func TestLayouts(t *testing.T) {
 				"back end/requirements.txt": "", "back end/tests/test_a.py": pythonTest,
 				"web/package.json": scripts(`"test": "jest", "type-check": "tsc", "format:check": "prettier -c ."`),
 			},
-			"cd 'back end' && PY -m pytest; cd web && npm run format:check; cd web && npm run type-check; " +
-				"cd web && npm run test", "",
+			"cd web && npm run format:check; cd web && npm run type-check; cd web && npm run test; " +
+				"cd 'back end' && PY -m pytest", "",
 		},
 		"not parts": {
 			tree{
@@ -103,7 +104,7 @@ func TestHarmIsFoundThroughScriptsAndTargets(t *testing.T) {
 	const goChecks = "go vet ./...; go test ./..."
 	expect(t, map[string]expectation{
 		"fix": {
-			tree{"package.json": scripts(`"lint": "run-s lint:*", "lint:a": "eslint --fix src", "lint:b": "prettier -w ."`)},
+			tree{"package.json": scripts(`"lint": "run-s l:*", "l:a": "eslint --fix src", "l:b": "prettier -w ."`)},
 			"npx --no-install eslint src; npx --no-install prettier . --check", rewrites,
 		},
 		"watch": {
@@ -121,13 +122,16 @@ func TestHarmIsFoundThroughScriptsAndTargets(t *testing.T) {
 			tree{"go.mod": "", "Makefile": "GO ?= go\ntest: tidy\n\t$(GO) test ./...\ntidy:\n\t@$(GO) fmt ./...\n"},
 			goChecks, rewrites,
 		},
+		"pipe": {
+			tree{"go.mod": "", "Makefile": "test:\n\tgo test ./... | tee log"}, goChecks, "failure is lost",
+		},
 		"shell script": {
 			tree{"go.mod": "", "Makefile": "test:\n\t./t.sh", "t.sh": "#!/bin/sh\nif true; then docker run x; fi"},
 			goChecks, needsDocker,
 		},
 		"loop":            {tree{"package.json": scripts(`"test": "npm test"`)}, "npm run test", ""},
 		"missing program": {tree{"go.mod": "", "Makefile": "lint:\n\trevive"}, goChecks, "revive is not installed"},
-		"missing manager": {tree{"package.json": scripts(`"test": "jest"`), "bun.lock": ""}, "", "bun is not installed"},
+		"missing manager": {tree{"package.json": scripts(`"test": "jest"`), "bun.lock": ""}, "", "bun is not"},
 		"broken manifest": {tree{"package.json": "{"}, "", "not valid"},
 	}, "revive", "bun")
 }
@@ -153,7 +157,8 @@ func TestCI(t *testing.T) {
 			"npm test", "",
 		},
 		"allowed to fail": {
-			tree{"pyproject.toml": "[tool.mypy]", workflowFile: workflow("steps: [{run: mypy . || true}]")}, "", mayFail,
+			tree{"pyproject.toml": "[tool.mypy]", workflowFile: workflow("steps: [{run: mypy . || true}]")},
+			"", mayFail,
 		},
 		"actions": {
 			tree{"setup.py": "", ".gitea/workflows/a.yaml": workflow(
@@ -187,7 +192,8 @@ func TestCI(t *testing.T) {
 
 func TestSetupHasWhatTheChecksNeed(t *testing.T) {
 	plan := tree{
-		"requirements.txt": "", "requirements-lint.txt": "ruff==1", "ruff.toml": "", ".env.ci": "", ".gitignore": ".env",
+		"requirements.txt": "", "requirements-lint.txt": "ruff==1", "ruff.toml": "",
+		".env.ci": "", ".gitignore": ".env",
 		".pre-commit-config.yaml": "- repo: https://example.invalid/psf/black\n  rev: 24.1.0\n  hooks:\n  - id: black",
 		workflowFile: workflow(
 			"steps:", "- run: pip install -U pip pytest-cov -r requirements.txt", "- run: cp .env.ci .env",
@@ -226,6 +232,15 @@ func TestServices(t *testing.T) {
 	}
 }
 
+func TestIgnoreFiles(t *testing.T) {
+	for subject, want := range map[string]int{".": 1, "'**/*.{ts,md}'": 1, "'**/*'": 1, "src": 0, "'**/*.ts'": 0} {
+		plan := tree{"package.json": scripts(`"lint": "prettier -c ` + subject + `"`), "src/a.ts": ""}.find(t)
+		if len(plan.IgnoreFiles) != want {
+			t.Errorf("%s: got %q", subject, plan.IgnoreFiles)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	for name, tc := range map[string]struct {
 		files tree
@@ -234,7 +249,7 @@ func TestLimits(t *testing.T) {
 		"alone":           {tree{"README.md": "", "docs/a.md": ""}, "a"},
 		"shared files":    {tree{"tsconfig.json": "", "proto/a": ""}, "a proto tsconfig.json"},
 		"by package name": {tree{"a/a.js": `import "@x/b/d"`}, "a b"},
-		"by path":         {tree{"a/src/a.js": `read("../../b/data", "../../README.md")`, "README.md": ""}, "a b README.md"},
+		"by path":         {tree{"a/src/a.js": `read("../../b/x", "../../a.md")`, "a.md": ""}, "a b a.md"},
 		"through another": {tree{"a/a.js": `import "@x/b"`, "b/b.js": `join(top, "c")`}, ""},
 		"the top":         {tree{"go.mod": "module x/top", "a/a.go": `import "x/top/b"`}, ""},
 	} {
@@ -247,4 +262,20 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
 		}
 	}
+}
+
+// Setup reads what an agent wrote, on the host, so no text may crash it.
+func FuzzFind(f *testing.F) {
+	f.Add("a=(1 2); cd; env -- ; npm -w; yarn -- ; make -C; sh -c; find -exec; bun; pip install")
+	f.Add("pnpm run '/(/'; f() { :; }; pip; uv pip; npm run ''; '' a; ruff; git; yarn workspace; cd /; cd -")
+	f.Add("export; export A; cd ../..; ${a:=b} $((1/0)) <(x) {1..3}; npm run; python; turbo run; cp; mkdir; ./")
+	f.Add("x ${a@P} ${a@Z} $((a=1)) ${!a} @(a|b) ${a:9:-9} {1..999999999}")
+	f.Fuzz(func(t *testing.T, script string) {
+		quoted := strconv.Quote(script)
+		tree{
+			"a/setup.py": "", "package.json": scripts(`"test": ` + quoted),
+			"Makefile":   "lint:\n\t" + script + "\n" + script,
+			workflowFile: workflow("steps: [{run: " + quoted + "}, {run: npm test}]"),
+		}.find(t)
+	})
 }

@@ -54,14 +54,16 @@ var programs = []program{
 	},
 	{names: "go-build", role: builds, language: golang},
 	{names: "go-generate", language: golang, harm: rewrites},
-	{names: "go-mod-download go-get", role: installs, language: golang},
+	{names: "go-mod-download", role: installs, language: golang},
+	{names: "go-get", role: installs, language: golang, harm: rewrites, unless: ". ./..."},
 	{names: "go-install", role: installs, language: golang, harm: changesHost, unless: ". ./..."},
 	{names: "go-version go-env go-list go-clean go-tool-cover", role: plumbing},
 
 	{names: "jest vitest", role: tests, language: node, harm: rewrites, onlyWith: "-u --update"},
 	{names: "mocha _mocha ava tap tape uvu jasmine borp bun-test", role: tests, language: node},
 	{names: "react-scripts-test craco-test vue-cli-service-test:unit", role: tests, language: node},
-	{names: "eslint jshint oxlint xo standard stylelint tslint knip tsd next-lint ng-lint", role: lints, language: node},
+	{names: "eslint jshint oxlint xo standard stylelint tslint knip tsd", role: lints, language: node},
+	{names: "next-lint ng-lint", role: lints, language: node},
 	{names: "biome svelte-check astro-check markdownlint markdownlint-cli2 publint", role: lints, language: node},
 	{names: "tsc vue-tsc tsgo", role: lints, language: node, harm: neverEnds, onlyWith: "-w"},
 	{names: "prettier", role: lints, language: node, harm: rewrites, onlyWith: "-w"},
@@ -101,7 +103,8 @@ var programs = []program{
 	{names: "tox nox pre-commit prek", harm: ownEnvs},
 	{names: "sudo apt apt-get apk brew yum choco cargo-install rustup pipx-install gem-install", harm: changesHost},
 	{names: "curl wget gh codecov coveralls goveralls govulncheck pip-audit cargo-audit snyk", harm: reachesOut},
-	{names: "git-push twine-upload goreleaser semantic-release changeset vercel netlify wrangler-deploy", harm: deploys},
+	{names: "git-push twine-upload goreleaser semantic-release changeset", harm: deploys},
+	{names: "vercel netlify wrangler-deploy", harm: deploys},
 	{names: "aws gcloud az kubectl flyctl fly heroku firebase ssh scp terraform-apply helm-upgrade", harm: deploys},
 	{names: "vitest-bench cargo-bench", harm: measures},
 	{names: shellWords + " " + fileTools, role: plumbing},
@@ -150,7 +153,7 @@ func (t *tracer) identify(words []string) (found program, tool string) {
 	if tool == "node" && slices.Contains(words, "--test") {
 		found = program{role: tests, language: node}
 	}
-	if tool == "ruff" && slices.Contains(words, "--version") {
+	if slices.Contains(words, "--version") {
 		found.role = plumbing
 	}
 	return found, tool

@@ -49,7 +49,8 @@ func (p project) python(above parts) *part {
 }
 
 func (p *part) holdsOwnDependencies() bool {
-	return len(p.requirements(nil)) > 0 || p.pyproject("project") != "" || p.usesPoetry() || p.has("setup.py", "Pipfile")
+	inPyproject := p.pyproject("project") != "" || p.usesPoetry()
+	return inPyproject || len(p.requirements(nil)) > 0 || p.has("setup.py", "Pipfile")
 }
 
 // needs is what the checks need besides the project's own dependencies.

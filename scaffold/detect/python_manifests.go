@@ -97,7 +97,8 @@ func (p project) poetryGroups() dependencySets { return p.setsIn("tool.poetry.gr
 func (p project) requirements(tools []string) []string {
 	sets := dependencySets{}
 	files := map[string][]string{}
-	for _, file := range p.glob("requirements?*.txt", "requirements/*.txt", "*?requirements.txt", "*/requirements.txt") {
+	all := p.glob("requirements?*.txt", "requirements/*.txt", "*?requirements.txt", "*/requirements.txt")
+	for _, file := range all {
 		name := strings.Trim(strings.Replace(strings.TrimSuffix(file, ".txt"), "requirements", "", 1), "-_./")
 		if path.Base(file) == "requirements.txt" && !oneOf(name, "test tests testing dev") {
 			continue // it is another part's

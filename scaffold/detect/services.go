@@ -39,7 +39,8 @@ func (f *finder) addService(image, why string) {
 	case !oneOf(service, postgres+" "+redis):
 		f.leaveOut("the service "+service, why+"; if yours do too, list the command that starts it under services")
 	case !f.serves(service, []string{image}):
-		f.leaveOut("the service "+service, why+", but its server was not found; install it, and list it under services")
+		why += ", but its server was not found; install it, and list it under services"
+		f.leaveOut("the service "+service, why)
 	default:
 		f.plan.Services = append(f.plan.Services, Choice{Value: service, Why: why})
 	}
@@ -56,7 +57,9 @@ func (f *finder) servicesOfJob(j job, statements []statement) {
 	for _, image := range j.images {
 		f.addService(image, j.file+": the tests of the "+j.name+" job use it")
 	}
-	composes := slices.ContainsFunc(statements, func(s statement) bool { return strings.Contains(s.command, "compose") })
+	composes := slices.ContainsFunc(statements, func(s statement) bool {
+		return strings.Contains(s.command, "compose")
+	})
 	f.testsNeedNoCompose = f.testsNeedNoCompose || !composes
 }
 
@@ -67,7 +70,7 @@ func (f *finder) servicesOfCompose() {
 	}
 	for _, dir := range f.parts.folders() {
 		folder := f.top.at(dir)
-		for _, name := range folder.present("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml") {
+		for _, name := range folder.glob("compose.y*ml", "docker-compose.y*ml") {
 			services := f.readYAML(folder.path(name)).child("services")
 			for _, key := range services.keys() {
 				image := services.child(key).text("image")

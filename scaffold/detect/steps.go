@@ -40,7 +40,8 @@ func (f *finder) statements(j job, s step) (all []statement) {
 			continue
 		}
 		one := statement{trace: f.trace(dir, command), objection: s.objection}
-		one.candidate = candidate{dir: dir, command: command, inCI: true, why: j.file + ": the " + j.name + " job runs it"}
+		why := j.file + ": the " + j.name + " job runs it"
+		one.candidate = candidate{dir: dir, command: command, inCI: true, why: why}
 		one.mayAdapt = j.onChanges
 		one.env = f.assignments(env, command, j.images)
 		switch {

@@ -31,8 +31,8 @@ type trace struct {
 	calls []call
 	// runners are the programs that start those, such as make.
 	runners []call
-	// misnamed says what the name of one of its scripts or targets has against it.
-	misnamed string
+	// flaw is what one of its scripts or targets has against it, apart from its calls.
+	flaw string
 }
 
 // tracer follows a command through scripts, targets and wrappers to the programs that do the work. It runs nothing.
@@ -75,6 +75,16 @@ func (t *tracer) shell(dir, script string, in scope) {
 			}
 			dir = outside
 			return false
+		case *syntax.BinaryCmd:
+			if n.Op == syntax.Pipe && in.named == tests && in.via == "" && !strings.Contains(script, "pipefail") {
+				before := len(t.calls)
+				syntax.Walk(n.X, visit)
+				if slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.role == tests }) {
+					t.flaw = cmp.Or(t.flaw, "it pipes its tests, so their failure is lost")
+				}
+				syntax.Walk(n.Y, visit)
+				return false
+			}
 		case *syntax.Assign:
 			if n.Name != nil && n.Value != nil {
 				if _, set := variables[n.Name.Value]; !set { // later values tend to be special cases
@@ -97,7 +107,12 @@ func (t *tracer) shell(dir, script string, in scope) {
 }
 
 // fields are the words as the shell would pass them on, but with no globs expanded.
-func fields(variables map[string]string, words ...*syntax.Word) []string {
+func fields(variables map[string]string, words ...*syntax.Word) (list []string) {
+	defer func() {
+		if recover() != nil { // expand panics at the forms that it does not support
+			list = []string{unsure}
+		}
+	}()
 	list, err := expand.Fields(&expand.Config{
 		Env: expand.FuncEnviron(func(name string) string { return variables[name] }),
 		CmdSubst: func(w io.Writer, _ *syntax.CmdSubst) error {
@@ -214,7 +229,7 @@ func (t *tracer) follow(dir, id, name string, in scope, body func(scope)) {
 	}
 	t.followed[key] = true
 	if dangerOfName(name) != "" {
-		t.misnamed = cmp.Or(t.misnamed, "`"+name+"` "+dangerOfName(name))
+		t.flaw = cmp.Or(t.flaw, "`"+name+"` "+dangerOfName(name))
 	}
 	in.named = cmp.Or(roleOfName(name), in.named)
 	before := len(t.calls)

@@ -100,7 +100,8 @@ func (p project) scriptsNamed(name string) []string {
 		return nil
 	}
 	pkg, _ := p.packageJSON() // one that cannot be read has no scripts
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(pkg.Scripts)), func(s string) bool { return !pattern.MatchString(s) })
+	all := slices.Sorted(maps.Keys(pkg.Scripts))
+	return slices.DeleteFunc(all, func(s string) bool { return !pattern.MatchString(s) })
 }
 
 // picked lists the folders of the packages that a command is for. A filter that names none stands for all.

@@ -31,7 +31,8 @@ type step struct {
 // workflows reads the jobs that GitHub, Gitea or Forgejo runs on a change, with those for pull requests first.
 func (f *finder) workflows() []job {
 	var onChanges, others []job
-	for _, file := range f.top.glob(".github/workflows/*.y*ml", ".gitea/workflows/*.y*ml", ".forgejo/workflows/*.y*ml") {
+	files := f.top.glob(".github/workflows/*.y*ml", ".gitea/workflows/*.y*ml", ".forgejo/workflows/*.y*ml")
+	for _, file := range files {
 		workflow := f.readYAML(file)
 		events := slices.Concat(workflow.texts("on"), workflow.child("on").keys())
 		push := workflow.child("on").child("push").keys()
