@@ -2,10 +2,13 @@ package main
 
 import (
 	"io"
+	"math"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"autobuild/internal/proc"
@@ -13,7 +16,7 @@ import (
 	"autobuild/internal/workspace"
 )
 
-// detach starts this same command in the background, and returns once its preflight has passed.
+// detach starts this same command in the background, and returns once its preflight and rehearsal have passed.
 func detach(a *app, p *workspace.Project) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -34,9 +37,9 @@ func detach(a *app, p *workspace.Project) error {
 	if err != nil {
 		return err
 	}
-	if !awaitUnderway(p, child) { // it refused, or had nothing to do
-		const shown = 1 << 20
-		_, _ = io.Copy(a.ui.Err, io.NewSectionReader(log, start, shown)) // the log is named in any case
+	news := io.NewSectionReader(log, start, math.MaxInt64-start)
+	showNews := func() { _, _ = io.Copy(a.ui.Err, news) } // the log is named in any case
+	if !awaitUnderway(p, child, showNews) {               // it refused, or had nothing to do
 		a.ui.Say("The run has ended. Its log is %s", path)
 		return exitCode(proc.ExitCode(child.Wait()))
 	}
@@ -60,11 +63,21 @@ func withoutDetach(args []string) []string {
 }
 
 // awaitUnderway waits until the child's run has begun. It reports false if the child ends first.
-func awaitUnderway(p *workspace.Project, child *proc.Process) bool {
+// A rehearsal may take minutes, so meanwhile the child's log is shown, and Ctrl-C reaches it.
+func awaitUnderway(p *workspace.Project, child *proc.Process, showNews func()) bool {
+	signals := interrupts()
+	defer signal.Stop(signals)
 	for !scheduler.Underway(p, child.PID()) {
+		showNews()
 		select {
 		case <-child.Done():
+			showNews()
 			return false
+		case sig := <-signals:
+			if sig == syscall.SIGHUP { // the terminal is gone, and the run is meant to outlive it
+				return true
+			}
+			_ = syscall.Kill(child.PID(), sig.(syscall.Signal)) // if it has ended, the next turn sees that
 		case <-time.After(5 * time.Millisecond):
 		}
 	}

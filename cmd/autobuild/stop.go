@@ -4,6 +4,7 @@ import (
 	"syscall"
 
 	"autobuild/internal/control"
+	"autobuild/internal/request"
 	"autobuild/internal/text"
 )
 
@@ -28,8 +29,25 @@ func (c *stopCmd) Run(a *app) error {
 	return nil
 }
 
+// stopUnrecorded stops a `do` that still rehearses, and so has no record yet. It reports whether there was one.
+func stopUnrecorded(a *app) bool {
+	if a.opened == nil || !request.ValidID(a.RunID) {
+		return false
+	}
+	working := a.opened.Working(a.RunID)
+	if !working.Signal(syscall.SIGTERM) {
+		return false
+	}
+	working.Await()
+	return true
+}
+
 func stopRun(a *app) error {
 	p, err := a.projectToChange()
+	if isRefusal(err) && stopUnrecorded(a) {
+		a.ui.Say("The run is stopped.")
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os/signal"
 
 	"autobuild/internal/doctor"
@@ -14,6 +15,10 @@ import (
 // runBacklog supervises, prints the summary, and exits as the summary says.
 func (a *app) runBacklog(p *workspace.Project, o scheduler.Options, preflight doctor.Options, asJSON bool) error {
 	summary, err := a.supervise(p, o, preflight, asJSON)
+	if interrupted, ok := errors.AsType[scheduler.Interrupted](err); ok {
+		a.ui.Say("The rehearsal was interrupted, and nothing was started. Carry on with: %s", p.CarryOn())
+		return exitCode(128 + interrupted.Signal)
+	}
 	if err != nil {
 		return err
 	}

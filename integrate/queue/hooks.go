@@ -4,12 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"autobuild/backlog"
 	"autobuild/backlog/store"
-	"autobuild/integrate"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
-	"autobuild/internal/workspace"
 	"autobuild/reaper"
 )
 
@@ -81,27 +78,4 @@ func keepTrailer(original, edited string) string {
 		return edited
 	}
 	return strings.TrimSpace(edited) + "\n\n" + trailer
-}
-
-// RehearseCommit makes a commit on base as a landing would, with the user's hooks and signing. Nothing refers to it.
-func RehearseCommit(ctx context.Context, p *workspace.Project, base string) error {
-	parent, err := p.Repo.ReadCommit(base)
-	if err != nil {
-		return err
-	}
-	message := integrate.Message(p.Config, &backlog.Task{ID: "task-001", Title: "Try a commit"}, false)
-	c := git.Commit{Tree: parent.Tree, Parents: []string{base}, Message: message}
-	hooks, err := p.Pool.Hooks(ctx, reaper.CommitHooks...)
-	if err != nil {
-		return err
-	}
-	refused, err := reaper.ApplyHooks(ctx, p.Pool, hooks, &c, "")
-	if refused != nil {
-		return refused.Err()
-	}
-	if err != nil {
-		return err
-	}
-	_, err = p.Repo.Author(ctx).Commit(ctx, c)
-	return err
 }

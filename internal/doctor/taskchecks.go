@@ -32,7 +32,7 @@ func (r *rehearsal) taskChecks(ctx context.Context, project trial) {
 	}
 	r.begin("tasks' checks", "running those of unfinished tasks, which should fail on "+r.p.Config.BaseBranch)
 	commands := reaper.Commands(r.p.Config)
-	if project.failure != nil && !slices.Contains(commands, project.failure.Command) {
+	if project.setupFailed() {
 		r.warn("they were not tried, since setup fails")
 		return
 	}
@@ -43,7 +43,7 @@ func (r *rehearsal) taskChecks(ctx context.Context, project trial) {
 		switch {
 		case slices.Contains(commands, c.command):
 			var known bool
-			passes, known = project.outcomeOf(c.command, commands)
+			passes, known = project.outcomeOf(c.command)
 			if !known {
 				continue
 			}
@@ -52,7 +52,7 @@ func (r *rehearsal) taskChecks(ctx context.Context, project trial) {
 			continue
 		default:
 			ran++
-			t := r.runChecks(ctx, []string{c.command}, "task-check.log")[0]
+			t := r.runChecks(ctx, r.p.Pool, []string{c.command}, "task-check.log")
 			_ = os.Remove(t.log) // it is meant to fail
 			if r.failed(t.err) {
 				return
@@ -79,15 +79,6 @@ func (r *rehearsal) warnOfIdleCheck(c taskCheck) {
 	command := text.Head(text.Line(c.command), 200)
 	r.warn("%s: `%s` already passes on %s, so it proves nothing", text.List(c.tasks), command, r.p.Config.BaseBranch).
 		suggest("give the task a check that fails until it is done")
-}
-
-// outcomeOf says whether one of a trial's commands passed. That is not known of those after the one that failed.
-func (t trial) outcomeOf(command string, commands []string) (passed, known bool) {
-	if t.failure == nil {
-		return true, true
-	}
-	at, failedAt := slices.Index(commands, command), slices.Index(commands, t.failure.Command)
-	return at < failedAt, at <= failedAt
 }
 
 // ownChecks lists the distinct checks of the unfinished tasks, those of the tasks that start sooner first.

@@ -85,7 +85,13 @@ func (e *engine) preflight(ctx context.Context) error {
 	if e.r.Kind == KindPlan {
 		rules.Skip = append(rules.Skip, "identity", "base", "config", "permissions", "checks", "forge", "fleet")
 	}
-	return doctor.Preflight(ctx, e.p, rules, e.warn)
+	if err := doctor.Preflight(ctx, e.p, rules, e.warn); err != nil {
+		return err
+	}
+	if e.r.Kind == KindPlan { // it runs no check
+		return nil
+	}
+	return doctor.Prove(ctx, e.p, e.Events)
 }
 
 // refuseUncheckedPush refuses a result that would go straight onto the branch that it is for, with no checks.

@@ -126,6 +126,9 @@ func (l *loop) open(ctx context.Context) (err error) {
 	if _, err := l.base.Find(l.Only...); err != nil {
 		return err
 	}
+	if err := l.rehearse(ctx); err != nil {
+		return err
+	}
 	if err := l.openRun(resuming); err != nil {
 		return err
 	}

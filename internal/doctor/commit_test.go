@@ -1,4 +1,4 @@
-package queue
+package doctor
 
 import (
 	"os"
@@ -15,7 +15,13 @@ func rehearseWith(t *testing.T, hook string) error {
 	p := projecttest.New(t, nil)
 	gittest.Must(t, os.MkdirAll(p.Repo.Path("hooks"), 0o777))
 	gittest.Must(t, os.WriteFile(p.Repo.Path("hooks", "pre-commit"), []byte("#!/bin/sh\n"+hook), 0o777))
-	return RehearseCommit(t.Context(), p, gittest.Run(t, p.Repo, "rev-parse", "HEAD"))
+	base, err := p.Snapshot()
+	gittest.Must(t, err)
+	refused, err := newRehearsal(p, base, nil).tryCommit(t.Context(), false)
+	if refused != nil {
+		return refused.Err()
+	}
+	return err
 }
 
 func TestAHookMayRefuse(t *testing.T) {

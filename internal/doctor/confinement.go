@@ -1,0 +1,151 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"autobuild/internal/git"
+	"autobuild/internal/proc"
+	"autobuild/session/sandbox"
+	"autobuild/session/sandbox/proxy"
+	"autobuild/session/worktree"
+)
+
+// No trial is given the user's secrets, local services or other files. So these count as the cause of a failure
+// only if it asks for one by name, and the user has it.
+
+var (
+	saysMissing   = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot (open|find)|does not exist`)
+	saysRefused   = regexp.MustCompile(`(?i)refused|(failed to|could not|couldn't|can't|unable to) connect`)
+	localPort     = regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)\W{1,3}(?:\([^)]*\)\W{1,3})?(?:port[ =])?(\d{2,5})\b`)
+	outsidePath   = regexp.MustCompile(`(?:^|[\s"'=(\x60])((?:~|\$HOME|\.\.)?/[^\s"':;,()\x60]+)`)
+	missingByName = regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$`)
+)
+
+// blameConfinement finds a failure that asks for something that the user has, and that no worktree can reach.
+func (r *rehearsal) blameConfinement(ctx context.Context, clean, likeCheckout trial, all []difference) *cause {
+	for _, f := range clean.failures() {
+		output := f.Output
+		for _, other := range likeCheckout.failures() { // it may have got further
+			if other.Command == f.Command {
+				output += "\n" + other.Output
+			}
+		}
+		c := r.hiddenService(f.Command, output)
+		if c == nil {
+			c = r.hiddenFile(ctx, f.Command, output)
+		}
+		if c == nil {
+			c = r.withheldSecret(f, all)
+		}
+		if c != nil {
+			c.failure = f
+			return c
+		}
+	}
+	return nil
+}
+
+// hiddenService finds a port that a command could not reach, and on which something listens outside the sandbox.
+func (r *rehearsal) hiddenService(command, output string) *cause {
+	allowed := r.p.Config.SandboxAllowHosts
+	if !r.p.Pool.Sandbox().On() {
+		return nil
+	}
+	if !saysRefused.MatchString(output) {
+		output = ""
+	}
+	for _, match := range localPort.FindAllStringSubmatch(command+"\n"+output, -1) {
+		port := match[1]
+		isAllowed := slices.ContainsFunc(allowed, func(entry string) bool { return strings.HasSuffix(":"+entry, ":"+port) })
+		if !isAllowed && isTaken(port) {
+			return &cause{
+				why: ": it needs port " + port + " of this machine, which the sandbox hides",
+				fix: "start that service under services:, or set " + proxy.AllowLine(allowed, []string{port}),
+			}
+		}
+	}
+	return nil
+}
+
+// isTaken reports whether something listens on a local port. It connects to nothing.
+func isTaken(port string) bool {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err == nil {
+		_ = listener.Close() // it has served nobody
+	}
+	return errors.Is(err, syscall.EADDRINUSE)
+}
+
+// hiddenFile finds a file or a program that a command missed, and that is there for the checkout.
+func (r *rehearsal) hiddenFile(ctx context.Context, command, output string) *cause {
+	box := r.p.Pool.Sandbox()
+	for _, name := range missedPaths(command, output) {
+		if strings.HasPrefix(name, "../") && git.Exists(r.p.Path(name)) && !strings.Contains(command, "cd ") {
+			return &cause{
+				why: ": it needs " + name + ", which lies beside your checkout, and beside no worktree",
+				fix: "have setup fetch it, or name it by its full path",
+			}
+		}
+		if !box.On() || !isUsersOwn(r.p.Repo.Dir, name) {
+			continue
+		}
+		if _, err := box.Try(ctx, sandbox.Spec{}, "test", "-e", name); proc.ExitCode(err) != 1 {
+			continue
+		}
+		c := r.p.Config
+		return &cause{
+			why: ": it needs " + name + ", which the sandbox hides",
+			fix: addToList("sandbox_mounts", c.SandboxMounts, []string{name + ":" + name}) + " and " +
+				addToList("sandbox_mount_roots", c.SandboxMountRoots, []string{filepath.Dir(name)}),
+		}
+	}
+	for _, match := range missingByName.FindAllStringSubmatch(output, -1) {
+		found, err := proc.LookPath(match[1])
+		if err == nil && box.InContainer() {
+			return &cause{
+				why: ": it needs " + match[1] + ", which you have at " + found + " and the sandbox's image lacks",
+				fix: "install it with setup: or sandbox_dockerfile:, or choose another sandbox_image:",
+			}
+		}
+	}
+	return nil
+}
+
+// missedPaths lists the paths outside a worktree that a command names, or that its output says are missing.
+func missedPaths(command, output string) (names []string) {
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !saysMissing.MatchString(line) })
+	home := strings.NewReplacer("~/", os.Getenv("HOME")+"/", "$HOME/", os.Getenv("HOME")+"/")
+	const most = 20
+	for _, match := range outsidePath.FindAllStringSubmatch(strings.Join(append(lines, command), "\n"), most) {
+		names = append(names, filepath.Clean(home.Replace(match[1])))
+	}
+	return names
+}
+
+// isUsersOwn reports whether a path exists, and is neither the project's nor autobuild's.
+func isUsersOwn(checkout, name string) bool {
+	state, err := sandbox.StateDir()
+	isOurs := sandbox.Within(name, checkout) || sandbox.Within(checkout, name) || sandbox.Within(name, state)
+	return err == nil && filepath.IsAbs(name) && git.Exists(name) && !isOurs
+}
+
+// withheldSecret finds a secret variable that a failure names. A stand-in for its value may not have served.
+func (r *rehearsal) withheldSecret(f *worktree.Failure, all []difference) *cause {
+	for _, d := range all {
+		if d.kind == secretValue && d.isNamedIn(f) {
+			return &cause{
+				why: ": it names " + d.name + ", which is set in your shell and withheld from checks",
+				fix: r.supply([]difference{d}) + ", or unset it if the checks do not need it",
+			}
+		}
+	}
+	return nil
+}
