@@ -64,8 +64,8 @@ func (r *rehearsal) hiddenService(command, output string) *cause {
 	}
 	for _, match := range localPort.FindAllStringSubmatch(command+"\n"+output, -1) {
 		port := match[1]
-		isAllowed := slices.ContainsFunc(allowed, func(entry string) bool { return strings.HasSuffix(":"+entry, ":"+port) })
-		if !isAllowed && isTaken(port) {
+		allowsIt := func(entry string) bool { return strings.HasSuffix(":"+entry, ":"+port) }
+		if !slices.ContainsFunc(allowed, allowsIt) && isTaken(port) {
 			return &cause{
 				why: ": it needs port " + port + " of this machine, which the sandbox hides",
 				fix: "start that service under services:, or set " + proxy.AllowLine(allowed, []string{port}),
@@ -121,7 +121,8 @@ func (r *rehearsal) hiddenFile(ctx context.Context, command, output string) *cau
 
 // missedPaths lists the paths outside a worktree that a command names, or that its output says are missing.
 func missedPaths(command, output string) (names []string) {
-	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !saysMissing.MatchString(line) })
+	missesNothing := func(line string) bool { return !saysMissing.MatchString(line) }
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), missesNothing)
 	home := strings.NewReplacer("~/", os.Getenv("HOME")+"/", "$HOME/", os.Getenv("HOME")+"/")
 	const most = 20
 	for _, match := range outsidePath.FindAllStringSubmatch(strings.Join(append(lines, command), "\n"), most) {

@@ -101,10 +101,10 @@ func (r *rehearsal) withheldVariables(ctx context.Context) (withheld []differenc
 	}
 	inBase := r.wordsInBase(ctx, names)
 	for _, name := range names {
-		mayBeRead := slices.Contains(inBase, name) || strings.Contains(commands, name) || text.Matches(toolVariables, name)
+		isNamed := slices.Contains(inBase, name) || strings.Contains(commands, name)
 		value := os.Getenv(name)
 		switch {
-		case !mayBeRead:
+		case !isNamed && !text.Matches(toolVariables, name):
 		case text.IsSecretName(name) || text.Redact(value) != value || holdsLogin.MatchString(value):
 			withheld = append(withheld, difference{secretValue, name, name + "=" + standIn})
 		default:

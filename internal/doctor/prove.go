@@ -20,7 +20,8 @@ import (
 )
 
 // environmentSettings are the keys of the settings that shape where checks and commits run.
-const environmentSettings = "checks verify_checks covers setup services copy sandbox sandbox_* commit_message"
+const environmentSettings = "checks check_paths verify_checks setup setup_paths services copy " +
+	"sandbox sandbox_* commit_message"
 
 // Prove rehearses setup, the checks and a commit on base, unless these settings have been rehearsed before.
 // It refuses if the environment would fail good work. The worktree stays, ready for the run's first check.

@@ -16,11 +16,12 @@ const (
 
 // IsPlainShell reports whether a command starts nothing but the shell and standard utilities, which any machine has.
 func IsPlainShell(text string) bool {
+	isNoKeyword := func(word string) bool { return !slices.Contains(strings.Fields(keywords), word) }
 	for _, c := range splitCommands(text) {
 		if slices.ContainsFunc(c.substituted, func(inner string) bool { return !IsPlainShell(inner) }) {
 			return false
 		}
-		at := slices.IndexFunc(c.words, func(word string) bool { return !slices.Contains(strings.Fields(keywords), word) })
+		at := slices.IndexFunc(c.words, isNoKeyword)
 		if at >= 0 && !slices.Contains(strings.Fields(plainWords), c.words[at]) {
 			return false
 		}

@@ -64,8 +64,8 @@ func (p *Pool) mayMatter(name string) bool {
 
 func (p *Pool) looksMade(name string) bool {
 	base := path.Base(name)
-	isForTools := slices.Contains(dependencyFolders, strings.TrimPrefix(base, ".")) || slices.Contains(outputFolders, base)
-	return isForTools && isDir(filepath.Join(p.Repo().Dir, name))
+	isInstalled := slices.Contains(dependencyFolders, strings.TrimPrefix(base, "."))
+	return (isInstalled || slices.Contains(outputFolders, base)) && isDir(filepath.Join(p.Repo().Dir, name))
 }
 
 // CopySize is how many bytes a copy of a path of the checkout takes, and whether it can be copied within a limit.
