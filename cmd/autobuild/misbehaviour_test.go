@@ -106,8 +106,11 @@ func TestMissingCheckProgram(t *testing.T) {
 	n.task("b", "", "depends_on: a")
 	n.begin()
 	n.contains(n.Run(2, "run", "--set", "checks=[no-such-linter]"), "no-such-linter is not on PATH")
+	n.Write("../on-any-check", "no-such-linter || exit\n") // where only the rehearsal can see it
+	n.contains(n.Run(2, "run"), "no-such-linter: not found")
 	n.started("")
-	n.Write("../on-check", "no-such-linter || exit\n") // where the preflight cannot see it
+	n.Write("../on-any-check", "")
+	n.Write("../on-check", "no-such-linter || exit\n")
 	n.Run(3, "run")
 	n.notified("halt: ", "no-such-linter")
 	n.Expect("a=queued")
@@ -121,7 +124,7 @@ func TestRedBase(t *testing.T) {
 	red := func(t *testing.T, scripts ...string) *night {
 		t.Parallel()
 		n := newNight(t, "max_parallel: 1", "max_repairs: 0")
-		n.Write("../on-check", "[ -e green ] || exit 1\n")
+		n.Write("../on-any-check", "[ -e green ] || exit 1\n")
 		for i, script := range scripts {
 			n.task(string(rune('a'+i)), script)
 		}

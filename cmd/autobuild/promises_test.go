@@ -28,8 +28,10 @@ type night struct {
 }
 
 // nightCheck fails on a file named broken-*, and lists each tree that it passes.
+// It first runs the script on-any-check and then, once the rehearsal is over and a session has begun, on-check.
 const nightCheck = `#!/bin/sh
-[ ! -e "$WORLD/on-check" ] || . "$WORLD/on-check"
+[ ! -e "$WORLD/on-any-check" ] || . "$WORLD/on-any-check"
+[ ! -e "$WORLD/on-check" ] || [ ! -s "$WORLD/starts" ] || . "$WORLD/on-check"
 for f in broken-*; do [ ! -e "$f" ] || { echo "$f is there"; exit 1; }; done
 git rev-parse 'HEAD^{tree}' >>"$WORLD/passed"
 `

@@ -8,8 +8,11 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
+// passInRehearsal begins a check's script, for a test of what happens once a session has begun.
+const passInRehearsal = `[ -s "$WORLD/starts" ] || exit 0` + "\n"
+
 // gatedCheck logs which tasks' files it sees, waits for the mark "go", and fails on the file broken.
-const gatedCheck = `echo $(ls *.txt) >>"$WORLD/checked"
+const gatedCheck = passInRehearsal + `echo $(ls *.txt) >>"$WORLD/checked"
 while [ ! -e "$WORLD/go" ]; do sleep 0.02; done
 test ! -e broken
 `
@@ -59,7 +62,7 @@ func TestWorkJoinsACheckThatHasJustBegun(t *testing.T) {
 	for _, seconds := range []string{"2", "8", "48"} {
 		w := world.New(t)
 		w.Config("checks: [sh check.sh "+seconds+"]", "max_parallel_checks: 1")
-		w.Write("check.sh", `[ -e b.txt ] || exec sleep $1
+		w.Write("check.sh", passInRehearsal+`[ -e b.txt ] || exec sleep $1
 [ -e c.txt ] || { : >"$WORLD/begun"; sleep $1 && : >"$WORLD/finished"; }`)
 		w.Task("a", "write a.txt")
 		w.Task("b", "write b.txt", "depends_on: a")
@@ -136,7 +139,7 @@ func TestChecksThatClashFallBackToOneAtATime(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
 	// The folder stands for a port. Whoever has it keeps it until another check has failed to get it.
-	w.Write("port.sh", `mkdir "$WORLD/port" || { : >"$WORLD/clash"; exit 1; }
+	w.Write("port.sh", passInRehearsal+`mkdir "$WORLD/port" || { : >"$WORLD/clash"; exit 1; }
 while [ ! -e "$WORLD/clash" ]; do sleep 0.02; done
 rmdir "$WORLD/port"`)
 	w.Config("checks: [sh port.sh]")

@@ -37,7 +37,7 @@ func (n *night) running(words string) bool {
 func halfLanded(t *testing.T) (*night, func(syscall.Signal) int) {
 	n := newNight(t)
 	n.Script("hold", `#!/bin/sh
-if [ -d .git ] && mkdir "$WORLD/held" 2>/dev/null; then `+untilGo+`; fi
+if [ "$(pwd -P)" = "$WORLD/repo" ] && mkdir "$WORLD/held" 2>/dev/null; then `+untilGo+`; fi
 exec cat
 `)
 	n.Git("config", "filter.hold.smudge", "hold")

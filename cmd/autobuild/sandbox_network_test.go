@@ -67,6 +67,15 @@ func TestARefusedHostHaltsTheRunAndBlamesNoTask(t *testing.T) {
 	b.Write("test.sh", "test ! -e broken && { test ! -e fetches || "+get+"data.invalid; }\n")
 	b.Task("a", "write broken")
 	b.Commit()
+	b.says(b.Run(2, "run"), "the sandbox refused tools.invalid", "sandbox_allow_hosts: [tools.invalid]")
+
+	// Setup may come to need a host after the rehearsal.
+	b.config("setup: [sh setup.sh]", "checks: ['"+get+"telemetry.invalid; sh test.sh']", "max_repairs: 0")
+	b.Write("setup.sh", "")
+	b.Commit()
+	b.Run(0, "doctor", "--rehearse")
+	b.Write("setup.sh", get+"tools.invalid\n")
+	b.Commit()
 	b.says(b.Run(3, "run"), "the sandbox refused tools.invalid", "sandbox_allow_hosts: [tools.invalid]")
 	b.says(b.Run(0, "show", "a"), "sandbox_allow_hosts: [tools.invalid]")
 	if a := b.Tasks()["a"]; a.State != "todo" || a.Attempts != 0 || a.CostUSD != 0 {

@@ -23,7 +23,7 @@ import (
 
 var (
 	saysMissing   = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot (open|find)|does not exist`)
-	saysRefused   = regexp.MustCompile(`(?i)refused|(failed to|could not|couldn't|can't|unable to) connect`)
+	saysRefused   = regexp.MustCompile(`(?i)refused|max retries exceeded|connect call failed|(failed to|could not|couldn't|can't|unable to) connect`)
 	localPort     = regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)(?:\]?:|', |\W+port[ =])(\d{2,5})\b`)
 	outsidePath   = regexp.MustCompile(`(?:^|[\s"'=(\x60])((?:~|\$HOME|\.\.)?/[^\s"':;,()\x60]+)`)
 	missingByName = regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$`)
@@ -38,9 +38,9 @@ func (r *rehearsal) blameConfinement(ctx context.Context, clean, likeCheckout tr
 				output += "\n" + other.Output
 			}
 		}
-		c := r.hiddenService(f.Command, output)
+		c := r.hiddenService(complaints(f.Command, output, saysRefused))
 		if c == nil {
-			c = r.hiddenFile(ctx, f.Command, output)
+			c = r.hiddenFile(ctx, f.Command, complaints(f.Command, output, saysMissing))
 		}
 		if c == nil {
 			c = r.withheldSecret(f, all)
@@ -53,16 +53,23 @@ func (r *rehearsal) blameConfinement(ctx context.Context, clean, likeCheckout tr
 	return nil
 }
 
+// complaints are the lines of output that show a sign. If a command printed nothing, its own text must tell.
+func complaints(command, output string, sign *regexp.Regexp) string {
+	output = strings.ReplaceAll(output, "$ "+command, "") // a log repeats the command
+	if strings.TrimSpace(output) == "" {
+		return command
+	}
+	isOther := func(line string) bool { return !sign.MatchString(line) }
+	return strings.Join(slices.DeleteFunc(strings.Split(output, "\n"), isOther), "\n")
+}
+
 // hiddenService finds a port that a command could not reach, and on which something listens outside the sandbox.
-func (r *rehearsal) hiddenService(command, output string) *cause {
+func (r *rehearsal) hiddenService(complaints string) *cause {
 	allowed := r.p.Config.SandboxAllowHosts
 	if !r.p.Pool.Sandbox().On() {
 		return nil
 	}
-	if !saysRefused.MatchString(output) {
-		output = ""
-	}
-	for _, match := range localPort.FindAllStringSubmatch(command+"\n"+output, -1) {
+	for _, match := range localPort.FindAllStringSubmatch(complaints, -1) {
 		port := match[1]
 		allowsIt := func(entry string) bool { return strings.HasSuffix(":"+entry, ":"+port) }
 		if !slices.ContainsFunc(allowed, allowsIt) && isTaken(port) {
@@ -85,9 +92,9 @@ func isTaken(port string) bool {
 }
 
 // hiddenFile finds a file or a program that a command missed, and that is there for the checkout.
-func (r *rehearsal) hiddenFile(ctx context.Context, command, output string) *cause {
+func (r *rehearsal) hiddenFile(ctx context.Context, command, complaints string) *cause {
 	box := r.p.Pool.Sandbox()
-	for _, name := range missedPaths(command, output) {
+	for _, name := range outsidePaths(complaints) {
 		if strings.HasPrefix(name, "../") && git.Exists(r.p.Path(name)) && !strings.Contains(command, "cd ") {
 			return &cause{
 				why: ": it needs " + name + ", which lies beside your checkout, and beside no worktree",
@@ -107,7 +114,7 @@ func (r *rehearsal) hiddenFile(ctx context.Context, command, output string) *cau
 				addToList("sandbox_mount_roots", c.SandboxMountRoots, []string{filepath.Dir(name)}),
 		}
 	}
-	for _, match := range missingByName.FindAllStringSubmatch(output, -1) {
+	for _, match := range missingByName.FindAllStringSubmatch(complaints, -1) {
 		found, err := proc.LookPath(match[1])
 		if err == nil && box.InContainer() {
 			return &cause{
@@ -119,13 +126,11 @@ func (r *rehearsal) hiddenFile(ctx context.Context, command, output string) *cau
 	return nil
 }
 
-// missedPaths lists the paths outside a worktree that a command names, or that its output says are missing.
-func missedPaths(command, output string) (names []string) {
-	missesNothing := func(line string) bool { return !saysMissing.MatchString(line) }
-	lines := slices.DeleteFunc(strings.Split(output, "\n"), missesNothing)
+// outsidePaths lists the first paths in a text that may lead out of a worktree.
+func outsidePaths(text string) (names []string) {
 	home := strings.NewReplacer("~/", os.Getenv("HOME")+"/", "$HOME/", os.Getenv("HOME")+"/")
 	const most = 20
-	for _, match := range outsidePath.FindAllStringSubmatch(strings.Join(append(lines, command), "\n"), most) {
+	for _, match := range outsidePath.FindAllStringSubmatch(text, most) {
 		names = append(names, filepath.Clean(home.Replace(match[1])))
 	}
 	return names
