@@ -185,11 +185,10 @@ func (b *bead) notReady(byID map[string]*bead) string {
 }
 
 func isPast(date string) bool {
-	at, err := time.Parse(time.RFC3339, date)
-	if err != nil {
-		at, err = time.Parse(time.DateOnly, date)
-	}
-	return err == nil && at.Before(time.Now())
+	return slices.ContainsFunc([]string{time.RFC3339, time.DateTime, time.DateOnly}, func(layout string) bool {
+		at, err := time.Parse(layout, date)
+		return err == nil && at.Before(time.Now())
+	})
 }
 
 // needs lists what b waits for: its children, and whatever blocks it or one of

@@ -96,7 +96,7 @@ func show(value any) string {
 		for _, element := range value {
 			text := show(element)
 			if f := object(element); f != nil {
-				text = strings.Join(f.pairs(), "; ")
+				text = joinPairs(f.pairs())
 			}
 			if text != "" {
 				bullets = append(bullets, text)
@@ -111,6 +111,14 @@ func show(value any) string {
 		bullets[i] = "- " + strings.TrimSpace(prefixLines("  ", text))
 	}
 	return strings.Join(bullets, "\n")
+}
+
+// joinPairs puts pairs on one line, unless one of them has several.
+func joinPairs(pairs []string) string {
+	if strings.Contains(strings.Join(pairs, ""), "\n") {
+		return strings.Join(pairs, "\n")
+	}
+	return strings.Join(pairs, "; ")
 }
 
 // pairs shows each field that is not empty as "key: value".

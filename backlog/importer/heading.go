@@ -2,21 +2,25 @@ package importer
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
 const (
 	taskWord = `(?i:(?:sub-?)?task|(?:user )?story|ticket|` +
 		`tarea|tarefa|tâche|aufgabe|задача|任务|任務|タスク)`
-	taskNumber = `(?:[A-Z]{0,4}-?\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*|[A-Z])\b`
-	afterName  = `[\s.:：)\]—–-]*(.*)`
+	taskNumber = `(?:[A-Z]{0,4}-?\d+[A-Za-z]?(?:[.-]\d+[a-z]?)*|[A-Z]|[IVX]+|` +
+		`(?i:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))\b`
+	beforeName = `^(?:\d+[.)] |(?i:phase) \w+\W+)?[\[\x60]?`
+	afterName  = `[\s.:：)\]\x60—–-]*(.*)`
 )
 
 // Each gives a heading's number and its title.
 var (
-	taskHeading = lazy(`^(?:\d+[.)] )?(?:` + taskWord + `[ #-]*(` + taskNumber + `)|` + taskWord + ` ?[:：]` +
+	taskHeading = lazy(beforeName + `(?:` + taskWord + `[ #-]*(` + taskNumber + `)|` + taskWord + ` ?[:：]` +
 		`|((?:T|(?:US|TASK|T)-)\d+[A-Za-z]?(?:\.\d+)*)\b)` + afterName)
 	stepHeading   = lazy(`^(?i:step) ?(` + taskNumber + `)` + afterName)
+	ticketHeading = lazy(`^\[?([A-Z]{2,10}-\d+)(?:\]| ?[:—–]| -) *(.+)`)
 	numberedTitle = lazy(`^(\d+(?:\.\d+)*[a-z]?)[.):]? +(.*)`)
 )
 
@@ -26,11 +30,10 @@ func headingName(heading string) (name, title string) {
 	if m := taskHeading().FindStringSubmatch(heading); m != nil {
 		return m[1] + m[2], cmp.Or(m[3], heading)
 	}
-	if m := stepHeading().FindStringSubmatch(heading); m != nil {
-		return m[1], cmp.Or(m[2], heading)
-	}
-	if m := numberedTitle().FindStringSubmatch(heading); m != nil {
-		return m[1], m[2]
+	for _, pattern := range []*regexp.Regexp{stepHeading(), ticketHeading(), numberedTitle()} {
+		if m := pattern.FindStringSubmatch(heading); m != nil {
+			return m[1], cmp.Or(m[2], heading)
+		}
 	}
 	return "", heading
 }
@@ -57,7 +60,8 @@ func taskHeadings(lines []line) []*section {
 		for _, child := range in.children {
 			visit(child)
 			tasks[child] = readsAsTask(child)
-			if name, _ := headingName(child.heading); name != "" {
+			name, _ := headingName(child.heading)
+			if name != "" && !child.isTicket() {
 				numbered = append(numbered, child)
 				votes += count(tasks[child])
 			}
@@ -68,6 +72,11 @@ func taskHeadings(lines []line) []*section {
 	}
 	visit(whole)
 	return innermost(whole, func(in *section) bool { return tasks[in] })
+}
+
+// isTicket reports whether a heading starts with an id such as SHOP-12. So may a requirement or a risk.
+func (s *section) isTicket() bool {
+	return ticketHeading().MatchString(plain(s.heading)) && !s.isTitle()
 }
 
 func count(yes bool) int {
@@ -100,17 +109,20 @@ func hasSteps(in *section, lines []line) bool {
 	if in.level > 1 && hasOnlyCriteria(in, lines) {
 		return true
 	}
+	isNamed := name != ""
+	asksForChange := changeVerb().MatchString(title)
 	for _, l := range lines[in.start:in.end] {
 		b := checkbox(l)
 		if b == nil || l.section != in {
 			continue
 		}
 		label := plain(b.label)
-		if stepHeading().MatchString(label) && in.level > 1 {
-			return true
-		}
-		isItsNumber := strings.HasPrefix(label, name+".") // as OpenSpec writes them
-		if name != "" && (isItsNumber || changeVerb().MatchString(title) || onlyChecks(label)) {
+		switch {
+		case in.isTicket(),
+			isNamed && strings.HasPrefix(label, name+"."), // as OpenSpec numbers them
+			isNamed && (asksForChange || onlyChecks(label)),
+			in.level > 1 && asksForChange && onlyChecks(label),
+			in.level > 1 && stepHeading().MatchString(label):
 			return true
 		}
 	}

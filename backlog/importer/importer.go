@@ -112,7 +112,8 @@ func (s *source) read(name string, limit int) (string, error) {
 	return withoutColour(keyval.Unix(content)), nil
 }
 
-var colourCode = lazy(`\x1b\[[0-9;:?]*[A-Za-z]|\x1b\(B`)
+// colourCode also matches what a terminal puts around a link.
+var colourCode = lazy(`\x1b\[[0-9;:?]*[A-Za-z]|\x1b\(B|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)`)
 
 func withoutColour(s string) string {
 	if !strings.Contains(s, "\x1b") {

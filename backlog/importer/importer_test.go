@@ -318,7 +318,8 @@ func TestWidePhasesHaveLinearEdges(t *testing.T) {
 }
 
 func TestVerificationKeepsShellState(t *testing.T) {
-	got := verification(scan("# App\n## Checks\n```\ncd web\nnpm test\n```\n## Deploy\n```\nmake deploy\n```\n"))
+	got := verification(scan("# App\n## Checks\n```\ncd web\nnpm test\n```\n## Deploy\n```\nmake deploy\n```\n",
+		namesTask))
 	if want := []string{"set -e\ncd web\nnpm test"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -30,7 +30,7 @@ func (s *source) joinSteps() {
 		it.position = i
 	}
 	if s.sequential {
-		s.joinTestsInOrder(order)
+		joinTestsInOrder(order)
 		s.joinChecksInOrder(order)
 	} else {
 		s.joinByNeeds(order)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 )
@@ -10,7 +11,9 @@ func TestOnlyChecks(t *testing.T) {
 		"Run the tests", "**Step 2: Run test to verify it fails**", "Commit", "Commit and push", "git commit -m x",
 		"Run `npm run lint` and fix any issues", "12. Checkpoint - Ensure all tests pass",
 		"Make sure the build passes", "Verify that the page loads", "Manual test: log in", "Final verification",
-		"Typecheck passes", "`go test ./...`", "Build check: run the linter", "Open a PR",
+		"Typecheck passes", "`go test ./...`", "Build check: run the linter", "Open a PR", "All tests must pass",
+		"Make sure nothing broke", "Type-check and lint", "Commit your work with a clear message", "Stage and commit",
+		"`pytest tests/test_a.py -v`", "Build the project", "Test the feature", "Code review", "Verify in the browser",
 	} {
 		if !onlyChecks(title) {
 			t.Errorf("%q is taken for work", title)
@@ -20,6 +23,8 @@ func TestOnlyChecks(t *testing.T) {
 		"Verify email addresses on sign-up", "Email verification", "Validate input", "Check for null", "Commit hooks",
 		"Run the tests in CI", "Run tests in parallel", "Run the tests and add a badge", "Confirm before deleting",
 		"Fix the failing tests", "Push notifications", "Checkpoint the model hourly", "Run migrations at start-up",
+		"Run background checks on new sellers", "Run validation on form submit", "Run health checks every minute",
+		"Manual review queue", "Smoke test script", "Test harness for X", "Build the project page", "Stage uploads",
 	} {
 		if onlyChecks(title) {
 			t.Errorf("%q is taken for a check", title)
@@ -56,6 +61,24 @@ func TestChecksBecomeSteps(t *testing.T) {
 	})
 }
 
+func TestEachFailingTestFindsItsOwnCode(t *testing.T) {
+	for _, source := range []string{
+		checklist("Write failing tests for carts", "Write failing tests for tills", "Add tills", "Add carts"),
+		checklist("Write failing tests for carts", "Add logs", "Write failing tests for tills", "Add tills", "Add carts"),
+		"## Tests\n### Task 1: Write failing tests for carts\n## Setup\n### Task 2: Add logs\n" +
+			"## Core\n### Task 3: Document carts\n### Task 4: Add carts\n",
+		"## Tests first\n- [ ] T1 [US1] x\n- [ ] T2 [US2] failing tests for carts\n## One\n- [ ] T3 [US1] carts page\n" +
+			"## Two\n- [ ] T4 [US2] Add carts\n",
+	} {
+		r, _ := run(t, files("a.md", source), "a.md", nil)
+		for _, f := range r.Files {
+			if bytes.Contains(f.Data, []byte("tests for carts")) != bytes.Contains(f.Data, []byte("Add carts")) {
+				t.Errorf("from\n%s\nit wrote\n%s", source, f.Data)
+			}
+		}
+	}
+}
+
 func TestFailingTestsLandWithTheirCode(t *testing.T) {
 	const story = "## Story\n### Tests\n- [ ] T1 [P] Contract test for x\n- [ ] T2 [P] Create fixtures\n" +
 		"### Backend\n- [ ] T3 a\n### Frontend\n- [ ] T4 b\n## Polish\n- [ ] T5 c\n"
@@ -68,6 +91,12 @@ func TestFailingTestsLandWithTheirCode(t *testing.T) {
 			checklist("Write a failing test for login", "Run it to see it fail", "Add users", "Implement login", "b"),
 			"Add users; b <1",
 		},
+		"under bold labels": {
+			"## Story\n**Tests (write first)**\n- [ ] T1 x\n\n**Implementation**\n- [ ] T2 a\n- [ ] T3 b\n", "Story",
+		},
+		"a reproduction":   {checklist("Reproduce it with a failing test", "a", "b"), "a; b <1"},
+		"with a label":     {checklist("Test: carts add up (should fail)", "a", "b"), "a; b <1"},
+		"by its text":      {"## Task 1: A\nThe tests fail until Task 2.\n## Task 2: B\n", "B"},
 		"by heading alone": {"# Tests first\n- [ ] x\n# Core\n- [ ] a\n# Later\n- [ ] b\n", "a; b <1"},
 		"by subject":       {checklist("Write tests for carts", "Implement carts", "b"), "Implement carts; b <1"},
 		"tests come last": {

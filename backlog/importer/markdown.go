@@ -106,7 +106,8 @@ func (s *source) skipStepsOfDone(it *item) {
 }
 
 func (s *source) readMarkdown(content string) error {
-	lines := scan(content + "\n") // the line added shows whether a comment or a block of code runs on to the end
+	content += "\n" // the line added shows whether a comment or a block of code runs on to the end
+	lines := scan(content, namesTask)
 	if !lines[len(lines)-1].prose() {
 		s.warn("%s has a comment or a block of code that is never closed, so nothing after its start is a task",
 			s.name)
@@ -127,7 +128,8 @@ func (s *source) readMarkdown(content string) error {
 			"or as `1. **TICKET-001** — title` with a tickets folder"
 		return fmt.Errorf("%s: found no tasks; %s", s.name, fix)
 	case isSpecKit(found):
-		s.shareRest(lines, s.readSpecKit(found))
+		lines = scan(content, isBoldLabel) // such labels part a story's tests from its code
+		s.shareRest(lines, s.readSpecKit(boxes(lines)))
 	default:
 		s.shareRest(lines, s.readPlan(lines, headings, found))
 	}

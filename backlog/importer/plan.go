@@ -11,6 +11,7 @@ import (
 
 var (
 	tickedHeading = lazy(`^\W*\[[xX]\]|^~~.*~~`)
+	heldHeading   = lazy(`(?i)[(\[](deferred|blocked|cancell?ed)[)\]]`)
 	statusLine    = lazy(`(?i)^[-* ]*status[*: ]+[^\pL]*([\pL ]+)`)
 	planNeeds     = lazy(`(?im)(?:^[-* ]*|\()(?:depends on|dependencies|blocked by|requires|prerequisites?)[*: ]+` +
 		`((?:(?:tasks?|steps?|story|stories|and|[,&#]|[A-Z]{0,4}-?\d[\w.]*) *)+)`)
@@ -130,12 +131,17 @@ func (s *source) headingStatus(heading string, lines []line) backlog.Status {
 	if tickedHeading().MatchString(heading) || doneMark().MatchString(strings.Trim(heading, "* ")) {
 		return backlog.Done
 	}
+	if m := heldHeading().FindStringSubmatch(heading); m != nil {
+		return s.status(heading, m[1])
+	}
 	var ofBoxes []backlog.Status
-	for _, l := range lines {
+	for i, l := range lines {
 		m := statusLine().FindStringSubmatch(l.text)
-		if m != nil && l.prose() && len(ofBoxes) == 0 && strings.Contains(l.text, "**") {
-			if t, known := asKey("status", strings.TrimSpace(m[1])); known && t.Status != backlog.Todo {
-				return t.Status
+		isField := l.prose() && len(ofBoxes) == 0 && (i <= 2 || strings.Contains(l.text, "**"))
+		if m != nil && isField {
+			stated, known := asKey("status", strings.TrimSpace(m[1]))
+			if known && stated.Status != backlog.Todo {
+				return stated.Status
 			}
 		}
 		if b := checkbox(l); b != nil {

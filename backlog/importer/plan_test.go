@@ -49,6 +49,16 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 		"Tasks":             {"## Tasks\n- [ ] a\n## Task list\n- [ ] b\n## Task Summary\n", "a; b <1"},
 		"no boxes":          {"## Task 1: A\ntext\n## Task 2 — B\n### Step 1\n### Step 2\n", "A; B <1"},
 		"extended numbers":  {"## 🔧 Task 1a: A\n## **Task 1.2.** B\n## US-3b: C\n", "A; B <1; C <2"},
+		"other names": {
+			"## Task II: A ##\n## [Task 3] B\n## _Task Four: C_\n## Phase 2, Task 5: D\n", "A; B <1; C <2; D <3",
+		},
+		"tickets": {
+			"## SHOP-1: A\n- [ ] x\n- [ ] y\n## RISK-1: B\n## RISK-2: C\n## SHOP-2: D\n- [ ] z\n", "A; D <1",
+		},
+		"no numbers":        {"## Add a cart\n- [ ] x\n- [ ] y\n- [ ] Commit\n", "Add a cart"},
+		"held":              {"## Task 1: A (deferred)\n## Task 2: B\nStatus: done\n", "A (deferred) (draft); B (done)"},
+		"code in a list":    {"## Task 1: A\n1. ```sh\n   # Task 9: no\n   ```\n## Task 2: B\n", "A; B <1"},
+		"a terminal's link": {"- [ ] \x1b]8;;file:///a\x1b\\a\x1b]8;;\a\n", "a"},
 		"the innermost":     {"## Story 1: S\n### Task 1: A\n### Task 2: B\n", "A; B <1"},
 		"bold lines":        {"**Task 1: A**\n- [ ] x\n- [ ] y\n\n**Task 2: B**\n- [ ] z\n", "A; B <1"},
 		"underlined":        {"Task 1: A\n---\n- [ ] x\n- [ ] y\n\nTask 2: B\n===\n", "A; B <1"},
@@ -77,7 +87,7 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 }
 
 func TestExtendedIDsStayWhole(t *testing.T) {
-	ids := []string{"T012", "T012a", "T012.1", "T012.1b", "T012-b", "T012AB", "T1000"}
+	ids := []string{"T012", "T012a", "T012.1", "T012.1b", "T012-b", "T012AB", "T012-NEW", "T012_fix", "T-13", "T1000"}
 	_, tasks := run(t, files("tasks.md", "- [ ] "+strings.Join(ids, " x\n- [ ] ")+" x\n"), "tasks.md", nil)
 	for i, task := range tasks {
 		if task.ID != ids[i] || task.Title != "x" {
@@ -125,6 +135,24 @@ func TestStepsThatHaveTasksAreNotImportedAgain(t *testing.T) {
 		[]*backlog.Task{task("T1", "a", "t.md#T1"), task("T1-2", "1 [P] b", "t.md#T1")})
 	if len(r.Files) > 0 {
 		t.Errorf("it added %s", r.Files[0].ID)
+	}
+}
+
+func TestAnEditedSourceIsNamed(t *testing.T) {
+	const plan = "## Task 1: A\nOld.\n- [ ] x\n- [ ] y\n## Task 2: B\n"
+	first, tasks := run(t, files("p.md", plan), "p.md", nil)
+	for edit, want := range map[[2]string]string{
+		{"Old.", "New."}:     `from "New." on`,
+		{": B", ": C"}:       "tasks/p-002.md (B) holds work that p.md has dropped or renamed",
+		{"[ ] x", "[x] x"}:   "",
+		{"Task 1", "Task 7"}: "",
+	} {
+		edited := strings.Replace(plan, edit[0], edit[1], 1)
+		r, _ := run(t, files("p.md", edited, tasks[0].Path, string(first.Files[0].Data)), "p.md", tasks)
+		told := strings.Join(r.Warnings, "\n")
+		if !strings.Contains(told, want) || len(r.Warnings) != count(want != "") {
+			t.Errorf("%q: the warnings are %q", edit, told)
+		}
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"autobuild/backlog"
+	"autobuild/internal/text"
 )
 
 // joinedPart is one item in the imported_from of a task that has several: its key, and a digest of its title.
@@ -140,21 +142,54 @@ func (s *source) recognise() {
 			s.warn("%s is done in %s but not in %s; set `status: done` there, or it will run", t.ID, s.name, t.Path)
 			unfinished[t] = true // once is enough
 		}
-		s.warnOfNewSteps(it)
+		s.warnOfNewText(it)
+	}
+	s.warnOfLostItems(paired)
+}
+
+// warnOfLostItems names the open tasks that hold an item which has left the source. If it was only
+// reworded, it has become a new task too.
+func (s *source) warnOfLostItems(paired map[*item]*backlog.Task) {
+	lost := map[*backlog.Task]int{}
+	for _, t := range s.traces() {
+		lost[t.task] += count(t.fromHere)
+	}
+	for _, t := range paired {
+		lost[t]--
+	}
+	for _, t := range s.existing {
+		if lost[t] > 0 && t.Status == backlog.Todo {
+			s.warn("%s (%s) holds work that %s has dropped or renamed; edit or delete it, or it will run",
+				t.Path, t.Title, s.name)
+		}
 	}
 }
 
-func (s *source) warnOfNewSteps(it *item) {
-	if len(it.steps) == 0 {
-		return
-	}
+// warnOfNewText names what an item has gained since it became a task. Of a finished one, only new steps matter.
+func (s *source) warnOfNewText(it *item) {
 	content, err := s.read(it.task.Path, backlog.MaxTaskBytes)
 	if err != nil {
 		return // the source lies outside the repository
 	}
+	content = oneLine(content)
+	lacks := func(words string) bool { return !strings.Contains(content, oneLine(words)) }
 	for _, step := range it.steps {
-		if !strings.Contains(content, step) {
+		if lacks(step) {
 			s.warn("%s lacks the step %q, and an import changes no task; add it there", it.task.Path, step)
 		}
 	}
+	if it.task.Status == backlog.Done || it.status == backlog.Done {
+		return
+	}
+	added := slices.DeleteFunc(strings.Split(it.text, "\n"), func(line string) bool {
+		isBookkeeping := strings.Contains(line, it.title) || boxHeadingOrDate().MatchString(line)
+		return isBookkeeping || !lacks(line)
+	})
+	if len(added) > 0 {
+		s.warn("%s lacks text that %s now has, from %q on, and an import changes no task; add it there",
+			it.task.Path, s.name, text.Head(oneLine(added[0]), 80))
+	}
 }
+
+// boxHeadingOrDate matches the lines of an item that change without saying anything new.
+var boxHeadingOrDate = lazy(`^#|^\W*(?:\d+[.)] )?\[.?\]|^\W*\w+(?:_at|At): `)

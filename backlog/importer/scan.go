@@ -6,19 +6,23 @@ import (
 )
 
 var (
-	headingLine = lazy(`^ {0,3}(#{1,6})\s+(.*)`)
+	headingLine = lazy(`^ {0,3}(#{1,6})\s+(.*?)(?:\s+#+)?\s*$`)
 	underline   = lazy(`^(-{3,}|={3,})\s*$`)
+	boldLabel   = lazy(`^\*\*[^*]+\*\*:?(?: \(.*\))?:?\s*$`)
 	boldLine    = lazy(`^\*\*[^*]+\*\*`)
 )
 
 // boldLevel is the level of a line such as "**Task 1: Store**", which serves as a heading.
 const boldLevel = 7
 
-// standsOut reports whether the first of the lines is bold or underlined.
-func standsOut(texts []string) bool {
+// namesTask reports whether the first of the lines names a task, and is bold or underlined.
+func namesTask(texts []string) bool {
 	isUnderlined := len(texts) > 1 && underline().MatchString(texts[1]) && !listItem().MatchString(texts[0])
-	return isUnderlined || boldLine().MatchString(texts[0])
+	return (isUnderlined || boldLine().MatchString(texts[0])) && taskHeading().MatchString(plain(texts[0]))
 }
+
+// isBoldLabel reports whether the first of the lines is all bold, such as "**Tests**".
+func isBoldLabel(texts []string) bool { return boldLabel().MatchString(texts[0]) }
 
 // line is a line of Markdown, with what surrounds it.
 type line struct {
@@ -54,11 +58,12 @@ func (l line) indent() int {
 	return len(space) + 3*strings.Count(space, "\t")
 }
 
-// scan splits Markdown into lines. A no-break space is read as a space.
+// scan splits Markdown into lines. A no-break space is read as a space. servesAsHeading is asked of
+// each line that is no heading, and is given the lines from there on.
 //
 // It is not a CommonMark parser such as goldmark, which would drop tasks from lists as people
 // type them: there, an indented item is code, and a fence ends with the list item that holds it.
-func scan(content string) (lines []line) {
+func scan(content string, servesAsHeading func(texts []string) bool) (lines []line) {
 	in := &section{}
 	var code fences
 	inComment := false
@@ -66,6 +71,7 @@ func scan(content string) (lines []line) {
 	for i, s := range texts {
 		l := line{number: i + 1, text: s}
 		trimmed := strings.TrimSpace(s)
+		afterBullet := strings.TrimSpace(trimmed[len(listItem().FindString(trimmed)):])
 		switch {
 		case len(code) > 0:
 			l.code = true
@@ -74,15 +80,15 @@ func scan(content string) (lines []line) {
 		case inComment || strings.HasPrefix(trimmed, "<!--"):
 			inComment = !strings.Contains(trimmed, "-->")
 			l.comment = true
-		case openingFence(trimmed) != "":
-			code = fences{trimmed}
+		case openingFence(afterBullet) != "":
+			code = fences{afterBullet}
 			l.code = true
 			l.fence = true
 		case headingLine().MatchString(s):
 			m := headingLine().FindStringSubmatch(s)
 			in = in.next(len(m[1]), strings.TrimSpace(m[2]), i)
 			l.isHeading = true
-		case standsOut(texts[i:]) && taskHeading().MatchString(plain(s)):
+		case servesAsHeading(texts[i:]):
 			in = in.next(boldLevel, trimmed, i)
 		}
 		l.section = in

@@ -25,7 +25,7 @@ var scanned = []struct {
 func TestScan(t *testing.T) {
 	for _, c := range scanned {
 		got := ""
-		for _, l := range scan(c.markdown) {
+		for _, l := range scan(c.markdown, namesTask) {
 			switch {
 			case l.isHeading:
 				got += "h"
@@ -47,7 +47,7 @@ func TestScan(t *testing.T) {
 
 func TestScanTracksHeadings(t *testing.T) {
 	var got []string
-	for _, l := range scan("# A\n### C\n## B\ntext\n# D") {
+	for _, l := range scan("# A\n### C\n## B\ntext\n# D", namesTask) {
 		got = append(got, strings.Join(l.headings, ">"))
 	}
 	if want := []string{"A", "A>C", "A>B", "A>B", "D"}; !slices.Equal(got, want) {

@@ -8,8 +8,8 @@ import (
 	"autobuild/internal/text"
 )
 
-// specID is T012, or that as people extend it: T012a, T012A2, T012.1, T012-b.
-const specID = `T\d+(?:[A-Za-z]{1,3}\d*)?(?:[._-](?:\d+[a-z]?|[a-z]\d*))*\b`
+// specID is T012, or that as people extend it: T012a, T012A2, T012.1, T012-b, T012_NEW. T012-T014 is two.
+const specID = `T-?\d+(?:[A-Za-z]+\d*)?(?:[._-](?:\d+[a-z]?|[a-z]+\d*|[A-Z]+|[A-SU-Z]+\d+))*\b`
 
 var (
 	specTask  = lazy("^[*`\\[]*(" + specID + ")[*`\\]:.]*\\s*((?:\\[\\w[\\w ,/+-]*\\](?:\\s+|$)|\\[\\w+\\])*)(.*)")
@@ -80,16 +80,17 @@ func (s *source) readSpecKit(found []*box) (taken []line) {
 func specIDs(list string, all []string) (ids []string) {
 	for _, m := range specRange().FindAllStringSubmatch(list, -1) {
 		from, to := m[1], m[2]
-		if first, last, dashed := strings.Cut(from, "-"); dashed && !slices.Contains(all, from) {
+		first, last, dashed := strings.Cut(from, "-")
+		if dashed && slices.Contains(all, first) && !slices.Contains(all, from) {
 			from, to = first, "T"+last // T004-006
 		}
 		ids = append(ids, from)
 		if to == "" {
 			continue
 		}
-		first, last := slices.Index(all, from), slices.Index(all, to)
-		if first >= 0 && last > first {
-			ids = append(ids, all[first+1:last]...)
+		start, end := slices.Index(all, from), slices.Index(all, to)
+		if start >= 0 && end > start {
+			ids = append(ids, all[start+1:end]...)
 		}
 		ids = append(ids, to)
 	}

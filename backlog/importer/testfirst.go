@@ -1,21 +1,21 @@
 package importer
 
 import (
+	"math"
 	"slices"
-
-	"autobuild/backlog"
 )
 
 var (
 	testsHeading     = lazy(`(?i)\b(tests?|testing|tdd|red)\b`)
-	testsFirst       = lazy(`(?i)\btests first\b|\bfailing tests\b|\btests\W+(must|should) fail`)
+	surelyTests      = lazy(`(?i)^\W*tests\b|\btests first\b|\bfailing tests\b|\btests\W+(must|should) fail`)
 	implementHeading = lazy(`(?i)\b(implement\w*|green)\b`)
 	otherStage       = lazy(`(?i)^(phase|\d)|\b(polish|documentation|docs|clean-?up)\b`)
+	documents        = lazy(`(?i)\b(document\w*|docs|readme|changelog)\b`)
 	storyTag         = lazy(`\[US\d+\]`)
 )
 
 // joinTestsInOrder joins each run of tests that fail at first with the items that make them pass.
-func (s *source) joinTestsInOrder(order []*item) {
+func joinTestsInOrder(order []*item) {
 	isTest := map[*item]bool{}
 	for _, it := range order {
 		isTest[it] = it.isTest()
@@ -27,7 +27,8 @@ func (s *source) joinTestsInOrder(order []*item) {
 			code, end = l.inLine(i)
 		}
 		if end > code {
-			s.joinTests(order[i:code], order[code:end], title)
+			tests := joinLaterCode(order[i:code], order[code:end], order[end:])
+			joinTests(tests, order[code:end], title)
 		}
 		i = max(i+1, end)
 	}
@@ -47,14 +48,15 @@ func testSections(order []*item, isTest map[*item]bool) map[*section]bool {
 	for _, it := range order {
 		for in := it.section; in != nil && in.level > 0; in = in.parent {
 			if testsHeading().MatchString(in.heading) && !it.isCheck() {
-				lead[in] += 2*count(isTest[it] || testsHeading().MatchString(it.title)) - 1
+				isOfTests := isTest[it] || testsHeading().MatchString(it.title)
+				lead[in] += count(isOfTests) - count(!isOfTests)
 			}
 		}
 	}
 	sections := map[*section]bool{}
 	for in, n := range lead {
 		firstWord := testsHeading().FindStringIndex(in.heading)[0]
-		holdsTests := n >= 0 || testsFirst().MatchString(in.heading)
+		holdsTests := n >= 0 || surelyTests().MatchString(in.heading)
 		sections[in] = holdsTests && !in.isTitle() && !implementHeading().MatchString(in.heading[:firstWord])
 	}
 	return sections
@@ -142,7 +144,7 @@ func (l testList) inLine(i int) (code, end int) {
 		}
 		alike := closest(it, tests)
 		if makesPass().MatchString(it.title) || sameStory(it, tests[0]) {
-			alike = len(it.title) + best // more than words can give
+			alike = math.MaxInt
 		}
 		if alike > 0 && alike >= best {
 			best, end = alike, at+1
@@ -171,10 +173,10 @@ func (l testList) precedesItsCode(i, code int) bool {
 	return opensStory || changeVerb().MatchString(action(next.title)) && likeness(test, next) > closest(test, before)
 }
 
-func sameStory(a, b *item) bool {
-	tag := storyTag().FindString(a.asStep)
-	return tag != "" && tag == storyTag().FindString(b.asStep)
-}
+// story is the item's tag in spec-kit, such as [US1], or "".
+func (it *item) story() string { return storyTag().FindString(it.asStep) }
+
+func sameStory(a, b *item) bool { return a.story() != "" && a.story() == b.story() }
 
 // closest is the greatest likeness of it to one of the others.
 func closest(it *item, others []*item) (best int) {
@@ -182,90 +184,4 @@ func closest(it *item, others []*item) (best int) {
 		best = max(best, likeness(it, other))
 	}
 	return best
-}
-
-func notOpen(it *item) bool { return !it.isOpen() }
-
-// joinTests makes one task of the open tests and code. Tests whose code cannot join them run after it.
-func (s *source) joinTests(tests, code []*item, title string) {
-	tests = slices.DeleteFunc(slices.Clone(tests), notOpen)
-	if !slices.ContainsFunc(tests, func(it *item) bool { return !it.isCheck() }) {
-		return
-	}
-	open := slices.DeleteFunc(slices.Clone(code), notOpen)
-	work := slices.DeleteFunc(slices.Clone(open), (*item).isCheck)
-	if len(work) == 0 {
-		for _, test := range tests {
-			runAfter(test, code)
-		}
-		return
-	}
-	host := work[0]
-	if len(work) > 1 {
-		host.joinedTitle = title
-	}
-	for _, it := range slices.Concat(tests, open) {
-		if it != host {
-			host.take(it, becauseOfTests)
-		}
-	}
-	host.group = 0
-}
-
-// runAfter makes a test wait for its code, and holds it as long as that is held.
-func runAfter(test *item, code []*item) {
-	for _, it := range code {
-		if it.state() == backlog.Done {
-			continue
-		}
-		it.waitsFor = slices.DeleteFunc(it.waitsFor, func(other *item) bool { return other == test })
-		test.waitsFor = append(test.waitsFor, it)
-		if isHeld(it) {
-			test.status = backlog.Blocked
-		}
-	}
-}
-
-// joinTestByNeeds joins a test that fails at first with the items that wait for it and for no other such item.
-func (s *source) joinTestByNeeds(test *item, waiters map[*item][]*item, order []*item) {
-	allHeld := len(waiters[test]) > 0 && !slices.ContainsFunc(waiters[test], func(it *item) bool { return !isHeld(it) })
-	if allHeld && test.saysItFails() {
-		test.status = backlog.Blocked
-		s.warn("%s fails without %s, which is held, so it is held as blocked", test.name(), waiters[test][0].name())
-		return
-	}
-	later := map[*item]bool{}
-	var mark func(it *item)
-	mark = func(it *item) {
-		for _, next := range waiters[it] {
-			if !later[next] {
-				later[next] = true
-				mark(next)
-			}
-		}
-	}
-	for _, it := range waiters[test] {
-		mark(it)
-	}
-	code := slices.DeleteFunc(slices.Clone(waiters[test]), func(it *item) bool { return later[it] || !it.isOpen() })
-	if !test.saysItFails() && !slices.ContainsFunc(test.parts, (*item).saysItFails) {
-		code = slices.DeleteFunc(code, func(it *item) bool {
-			isItsCode := changeVerb().MatchString(action(it.title)) && likeness(test, it) > closest(test, test.waitsFor)
-			return it.isTest() || !isItsCode && !makesPass().MatchString(it.title)
-		})
-	} else if len(waiters[test]) == 0 && test.position+1 < len(order) {
-		next := order[test.position+1]
-		if next.isOpen() && (likeness(test, next) > 0 || makesPass().MatchString(next.title)) {
-			code = []*item{next}
-		}
-	}
-	if len(code) == 0 {
-		return
-	}
-	host := code[0].whole()
-	for _, it := range append(code, test) {
-		if it.whole() != host {
-			host.take(it.whole(), becauseOfTests)
-		}
-	}
 }

@@ -18,7 +18,7 @@ func (s *source) readTicket(it *item, file string) error {
 	}
 	prefix, _, _ := strings.Cut(strings.ToLower(it.key), "-")
 	facts := ticketFacts{idPrefix: prefix + "-"}
-	for _, l := range uncommented(scan(content)) {
+	for _, l := range uncommented(scan(content, namesTask)) {
 		facts.read(l)
 	}
 	task := backlog.Parse(file, []byte(content))

@@ -15,6 +15,7 @@ const (
 		`vet|mypy|tsc|clippy|eslint|ruff|ci|validation|validate|verification|quickstart|coverage|probes`
 	stageWords = `final|full|manual|automated|local|overall|end-to-end|e2e|build|regression|smoke|sanity|and|&|` +
 		`verification|validation|integration|testing|tests?|checks?|review|qa|commit|pass`
+	bareChecks = `lint|type-?check|test|stage|commit|(?:code |self.)?review|sanity check|qa(?: pass)?`
 )
 
 var (
@@ -27,49 +28,75 @@ var (
 	thenChanges   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:` + changeVerbs + `) [\w\x60]`)
 	lastStage     = lazy(`(?i)^(?:(?:` + stageWords + `|wrap.up|clean.?up|finish|finali[sz]e|validate|verify) ?)+$`)
 	startsWithBox = lazy(`^.*\n\s*[-*+] \[`)
-	automates     = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|` +
-		`on (?:every|each|push|pull)|nightly|automatically|faster)\b`)
+	// automates is in a title that only sounds like a check, since it asks the product or its tools to make one.
+	automates = lazy(`(?i)\b(?:in parallel|(?:in|on|from) (?:ci|github actions|docker)|in a sandbox|` +
+		`on (?:every|each|push|pull|incoming)|every (?:\d+ )?(?:second|minute|hour|day|night)s?|nightly|` +
+		`automatically|faster|as an? \S+ hook|before (?:process|sav|stor|accept|send|delet|serv)ing|` +
+		`(?:background|credit|fraud) checks?|smoke[ -]test (?:script|harness)|regression testing with)\b` +
+		`|^(?:run|execute)\b.*\b(?:on|at) (?:form )?(?:start-?up|boot|upload|save|submit|sign-?up|log-?in)\W*$`)
 
 	checkWording = lazy(`(?i)` + strings.Join([]string{
-		`^(?:(?:(?:` + stageWords + `|lint|verify) ?)+: )?` + // Build check: run ...
-			`(?:re-?)?(?:run|execute)\b.*\b(?:` + checkNouns + `|verify|confirm|pass(?:es)?|fails?)\b`,
+		// Run the tests; Build check: run the linter
+		`^(?:(?:(?:` + stageWords + `|lint|verify) ?)+: )?(?:re-?)?(?:run|execute)\b.*\b(?:` + checkNouns +
+			`|verify|confirm|pass(?:es)?|fails?|gofmt|formatter|pre-commit)\b`,
+		`^(?:re-?)?run (?:it|them|everything|\x60?make\x60?)(?: again| once more)?\W*$`,
+		// Make sure the build passes; Verify that ...; Confirm the page loads
 		`^(?:ensure|make sure|check|validate|verify|confirm)\b.*\b(?:` + checkNouns + `|everything|it|they|` +
 			`project|code)\b.*\b(?:pass\w*|fails?|green|succeeds?|clean|works|builds|compiles)\b`,
-		`^(?:verify|confirm) (?:that|all|no|every|each|it|the (?:fix|changes?|build|results?|output))\b`,
+		`^(?:verify|confirm) (?:that|all|no|every|each|it|in|the (?:fix|changes?|build|results?|output))\b`,
 		`^(?:verify|confirm)\b.*\b(?:` + checkNouns + `|is|are|has|have|still|works?|pass(?:es)?|fails?|succeeds?|` +
 			`compiles?|builds|returns?|shows?|loads?|renders?|match(?:es)?|exists?|correctly|manually|criteria)\b`,
 		`^(?:verify\b.*\x60|(?:verify|validate|test)\b.*\b(?:end-to-end|quickstart))|^validate with \x60`,
-		`^(?:ensure|check) (?:there are )?no \S+ (?:errors|warnings)|^(?:ensure|check) (?:no|for) regressions`,
-		`^(?:lint|type-?check|run it|review (?:the |your )?(?:changes|diff)|check the (?:output|results?))\W*$`,
-		`^(?:see|watch) (?:it|them|the tests?) (?:fail|pass)`,
-		`^(?:all |the |existing )*(?:` + checkNouns + `) (?:still )?(?:pass(?:es)?|(?:is|are) green|succeeds)\b`,
-		`^(?:git )?(?:commit|push)(?:(?: and| &|,| the| all| your| final| commit| push| changes?| work| it| code|` +
-			` everything| branch| to \S+)*\W*$|:| with | -| \(| ["'\x60])`,
+		`^(?:ensure|check|make sure) (?:there are )?(?:no \S+ (?:errors|warnings)|(?:no|for) regressions|nothing)\b`,
+		// Lint and commit; Test everything; Code review
+		`^(?:(?:` + bareChecks + `)(?:,| and| &| then)* ?)+\W*$`,
+		`^(?:(?:double.)?check|review|test|build|validate) (?:the |your )?` +
+			`(?:changes|diff|output|results?|feature|fix|project|build|everything)\W*$`,
+		// See it fail; All tests must pass
+		`^(?:see|watch) (?:it|them|the tests?) (?:fail|pass)|^wait for ci\b`,
+		`^(?:all |the |existing )*(?:` + checkNouns + `) (?:still |should |must )*` +
+			`(?:pass(?:es)?|(?:is|are|be) green|succeeds?)\b`,
+		// Commit your work; git commit -m "..."; Open a PR
+		`^(?:git )?(?:commit|push)(?: and| &|,| the| all| your| final| commit| push| changes?| work| it| code|` +
+			` everything| branch| to \S+)*(?:\W*$| with | -| \(| ["'\x60])|^commit:`,
 		`^(?:open|create|submit) (?:an? |the )?(?:pr|pull request)\W*$`,
+		// Checkpoint 2; Manual test: log in; Final verification
 		`^(?:final )?(?:phase \d+ )?checkpoint(?: \d+)?(?:\W*$| ?[:—–-] )`,
-		`^(?:manual|visual)(?:ly)? (?:\S+ )?(?:test|testing|verif\w+|check|qa|validat\w+|confirm|review|walkthrough)\b`,
-		`^(?:smoke[ -]test\b|test (?:it|manual|manually|locally)\b)`,
+		`^(?:manual|visual)(?:ly)? (?:\S+ )?(?:test|testing|verif\w+|check|qa|validat\w+|confirm|walkthrough)\b`,
+		`^(?:manual|visual)(?:ly)? (?:\S+ )?review(?:\W*$|:| of | the )`,
+		`^(?:smoke[ -]test|test (?:it|manual|manually|locally)|try it)\b`,
 		`^(?:(?:` + stageWords + `) )*(?:verify|verification|smoke tests?)(?: (?:` + stageWords + `))*\W*$`,
 		`^final (?:(?:` + stageWords + `) ?)+\W*$`,
-		`^\x60?(?:(?:npm|pnpm|yarn|bun)(?: run)?|go|cargo|make) (?:test|lint|check|vet|build)(?: [-./]\S*)*\x60?$`,
+		// A bare command: npm run lint; pytest -q tests/a.py
+		`^\x60?(?:(?:(?:npm|pnpm|yarn|bun)(?: run)?|go|cargo|make) (?:test|lint|check|vet|build)|pytest|mypy|tsc)` +
+			`(?: (?:[-.]|\w*/)\S*)*\x60?$`,
 	}, "|"))
 
-	testWording = lazy(`(?i)^(?:red\b\W+|tdd\W+)?(?:(?:write|add|create|implement|extend|update) (?:\S+ ){0,5}?` +
-		`|(?:(?:unit|contract|integration|e2e|component|failing|property|api|acceptance) )+)(?:tests?|specs?)\b` +
-		`|^tests? for\b|^red ?[:—–-]`)
-	testAndMore = lazy(`(?i)\b(?:and|with|plus|for|in|to|that|so|which|when|from|of|on) ` +
-		`(?:\S+ ){0,2}(?:tests?|specs?)$`)
-	testTooling = lazy(`(?i)^\W*(?:runner|framework|infra|setup|config|fixture|helper|util|data|director|env|harness)`)
-	thenMakes   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:then )?(?:implement|fix|make (?:it|them) pass)`)
-	failsFirst  = lazy(`(?i)\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\btests? first\b|\btdd\b|(?-i:\bRED\b)|\(red\)` +
+	testWording = lazy(`(?i)^(?:red\b\W+|tdd\W+)?(?:(?:write|add|create|implement|extend|update|define|draft) ` +
+		`(?:\S+ ){0,5}?|(?:(?:unit|contract|integration|e2e|component|failing|property|api|acceptance) )+)` +
+		`(?:tests?|specs?|test_\w+)\b|^(?:tdd\W+)?tests? (?:for|that)\b|^red ?[:—–-]` +
+		`|^(?:reproduce|cover)\b.*\btests?\b`)
+	testLabel = lazy(`(?i)^(?:\d\S* )?tests?: `)
+	// testAndMore is "Add a cart with tests", which asks for code too.
+	testAndMore = lazy(`(?i)^(?:write|add|create|implement|extend|update|define|draft)\b.*` +
+		`\b(?:and|with|plus|for|in|to|that|so|which|when|from|of|on) (?:\S+ ){0,2}(?:tests?|specs?|test_\w+)$`)
+	// notATest is what follows "test" in "Add a test runner".
+	notATest = lazy(`(?i)^\W*(?:runner|framework|infra|setup|config|fixture|helper|util|data|director|env|harness|` +
+		`endpoint|mode\b|support)`)
+	thenMakes  = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:then )?(?:implement|fix|make (?:it|them) pass)`)
+	failsFirst = lazy(`(?i)\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\btests? first\b|\btdd\b|(?-i:\bRED\b)|\(red\)` +
 		`|^red\b|\bfail(?:s|ing)?\W* (?:first|initially|before|until|for now)\b|\bbefore (?:any |the )?implement` +
 		`|\b(?:must|should|will|to|that|which|it|they|them|tests?) fails?\W*(?:$|\n|\))|\bexpected:\W*fail`)
-	makesPass = lazy(`(?i)\b(?:make|makes|making|get|until|so)\b.*\b(?:pass|passes|passing|green)\b|^green\b`)
+	failsUntil = lazy(`(?i)\btests?\b.*\b(?:fail\w*|red) until\b`)
+	makesPass  = lazy(`(?i)\b(?:make|makes|making|get|until|so)\b.*\b(?:pass|passes|passing|green)\b|^green\b`)
 )
 
 // plain is a heading or a label without emphasis, and without the emoji or box before it.
 func plain(s string) string {
 	s = strings.NewReplacer("**", "", "~~", "").Replace(s)
+	if strings.HasPrefix(s, "_") || strings.HasPrefix(s, "*") {
+		s = strings.TrimSuffix(s, s[:1])
+	}
 	return strings.TrimSpace(decoration().ReplaceAllString(s, ""))
 }
 
@@ -90,10 +117,13 @@ func onlyChecks(title string) bool {
 
 // onlyTests reports whether a title asks for tests, and not for what they test.
 func onlyTests(title string) bool {
+	if testLabel().MatchString(plain(title)) {
+		return true
+	}
 	title = action(title)
 	lead := testWording().FindString(title)
 	alsoCode := testAndMore().MatchString(lead) && !strings.Contains(strings.ToLower(lead), "unit and")
-	return lead != "" && !alsoCode && !testTooling().MatchString(title[len(lead):]) && !thenMakes().MatchString(title)
+	return lead != "" && !alsoCode && !notATest().MatchString(title[len(lead):]) && !thenMakes().MatchString(title)
 }
 
 // isCheck reports whether the item, done well, would change no file.
@@ -102,13 +132,15 @@ func (it *item) isCheck() bool {
 		return true
 	}
 	stepsOnlyCheck := len(it.steps) > 0 && !slices.ContainsFunc(it.steps, mayChange)
+	soundsSo := onlyChecks(it.title) || stepsOnlyCheck && it.hasVagueTitle()
+	return soundsSo && !slices.ContainsFunc(it.changes(), mayChange)
+}
+
+// hasVagueTitle reports whether only the item's steps say what it does, as with "Wrap-up".
+func (it *item) hasVagueTitle() bool {
 	title := action(it.title)
 	isJustSteps := it.isHeading && startsWithBox().MatchString(it.text) && !changeVerb().MatchString(title)
-	stepsDecide := isJustSteps || lastStage().MatchString(title)
-	if !onlyChecks(title) && (!stepsDecide || !stepsOnlyCheck) {
-		return false
-	}
-	return !slices.ContainsFunc(it.changes(), mayChange)
+	return isJustSteps || lastStage().MatchString(title)
 }
 
 func mayChange(title string) bool { return !onlyChecks(title) }
@@ -124,13 +156,19 @@ func (it *item) changes() []string {
 
 // isTest reports whether the item adds tests and nothing else.
 func (it *item) isTest() bool {
-	if !onlyTests(it.title) {
-		hasTest := it.isHeading && slices.ContainsFunc(it.steps, onlyTests)
-		return hasTest && !slices.ContainsFunc(it.steps, mayChangeCode) && it.saysItFails()
+	switch {
+	case onlyTests(it.title):
+		return !slices.ContainsFunc(it.steps, implements)
+	case slices.ContainsFunc(it.steps, mayChangeCode):
+		return false
+	case it.isHeading && slices.ContainsFunc(it.steps, onlyTests):
+		return it.saysItFails()
 	}
-	return !slices.ContainsFunc(it.steps, func(step string) bool {
-		return mayChangeCode(step) && (makesPass().MatchString(step) || implementHeading().MatchString(step))
-	})
+	return failsUntil().MatchString(it.text) && !slices.ContainsFunc(it.changes(), mayChangeCode)
+}
+
+func implements(step string) bool {
+	return mayChangeCode(step) && (makesPass().MatchString(step) || implementHeading().MatchString(step))
 }
 
 // saysItFails reports whether the item says that its test fails at first.
