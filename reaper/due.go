@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"autobuild/backlog"
 	"autobuild/internal/config"
 	"autobuild/session/worktree"
 )
@@ -28,6 +29,14 @@ func Spared(c config.Config, changed []string) []string {
 		return nil
 	}
 	return spared
+}
+
+// SureToRun lists the commands that have run for a change to some files, if no record says which did.
+func SureToRun(c config.Config, changed []string, tasks ...*backlog.Task) []string {
+	spared := Spared(c, changed)
+	isSpared := func(check string) bool { return slices.Contains(spared, check) }
+	c.Checks = slices.DeleteFunc(slices.Clone(c.Checks), isSpared)
+	return Commands(c, tasks...)
 }
 
 // Configured is the start of a check's commands, up to the first that is only a task's own.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"autobuild/backlog"
 	"autobuild/internal/config"
 )
 
@@ -27,5 +28,15 @@ func TestSpared(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%+v: %q", c, got)
 		}
+	}
+}
+
+func TestSureToRun(t *testing.T) {
+	settings := config.Default()
+	settings.Checks = []string{"api", "web"}
+	settings.CheckPaths = config.Paths{"api": {"api"}, "web": {"web"}}
+	got := SureToRun(settings, []string{"web/a.js"}, &backlog.Task{Checks: []string{"own"}})
+	if strings.Join(got, " ") != "web own" {
+		t.Errorf("got %q", got)
 	}
 }

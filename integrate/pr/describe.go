@@ -90,9 +90,9 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	if len(w.needs) > 0 && w.target == r.Base {
 		b.WriteString("- Until that work is merged, the diff shows it too.\n")
 	}
-	checks := r.Checks
-	if len(checks) == 0 { // an adopted pull request's record does not say
-		checks = reaper.Commands(s.p.Config, w.task)
+	checks, err := s.checksThatRan(w)
+	if err != nil {
+		return "", err
 	}
 	b.WriteString(ChecksFact(r.Work, checks))
 	if v := r.Verification; r.Cleared() && !r.Undo && v.Name != "" && !v.NoChange {
@@ -114,6 +114,19 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	}
 	b.WriteString(receiptFacts(&r.Receipt)) // last, since it may be long enough to be cut
 	return b.String(), nil
+}
+
+// checksThatRan lists those that the work has passed. The record of an undo or an adopted pull request does not say.
+func (s *syncRound) checksThatRan(w *trackedPR) ([]string, error) {
+	r := w.record
+	if len(r.Checks) > 0 && !r.Undo {
+		return r.Checks, nil
+	}
+	changes, err := s.p.Changes(r.Fork, r.Work)
+	if r.Undo {
+		return reaper.SureToRun(s.p.Config, git.Paths(changes)), err
+	}
+	return reaper.SureToRun(s.p.Config, git.Paths(changes), w.task), err
 }
 
 // protectedPaths lists those that the work changes.

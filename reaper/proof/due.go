@@ -30,38 +30,50 @@ func (p *Prover) spared(onto, commit string) (spared []string, err error) {
 		return nil, err
 	}
 	for _, command := range reaper.Spared(p.p.Config, git.Paths(changes)) {
-		isEdited, err := p.editsCheck(command, onto, commit, changes)
+		isAffected, err := p.affects(command, onto, commit, changes)
 		if err != nil {
 			return nil, err
 		}
-		if !isEdited {
+		if !isAffected {
 			spared = append(spared, command)
 		}
 	}
 	return spared, nil
 }
 
-// editsCheck reports whether changes outside a check's paths alter what it asserts: they are to a script that it runs,
-// or to a runner's settings that belong to no other check's paths. It must run then, or it could be emptied unseen.
-func (p *Prover) editsCheck(command, onto, commit string, changes []git.Change) (bool, error) {
-	reach, err := p.finder.Reach(onto, []string{command})
+// affects reports whether changes outside a check's paths still bear on it.
+// It must run then, or it could be broken or emptied unseen.
+func (p *Prover) affects(command, onto, commit string, changes []git.Change) (bool, error) {
+	limits := p.p.Config.CheckPaths
+	reach, err := p.finder.Reach(onto, append(worktree.SetupFor(p.p.Config, command), command))
 	if err != nil {
 		return false, err
 	}
-	files, err := p.finder.Find(onto, commit, changes, []string{command})
-	return slices.ContainsFunc(files, func(f testfiles.Change) bool {
-		isShared := f.Role == testfiles.Runner && !p.isInLimitedPaths(f.Path)
-		return isShared || f.Role == testfiles.Script || slices.Contains(reach.Files, f.Path)
-	}), err
-}
-
-func (p *Prover) isInLimitedPaths(file string) bool {
-	for _, paths := range p.p.Config.CheckPaths {
-		if worktree.MatchesAny(paths, file) {
-			return true
+	for _, c := range changes {
+		if slices.Contains(reach.Files, c.Path) || worktree.IsSharedManifest(limits, limits[command], c.Path) {
+			return true, nil
 		}
 	}
-	return false
+	files, err := p.finder.Find(onto, commit, changes, []string{command})
+	if err != nil {
+		return false, err
+	}
+	editsUnclaimedTest := false
+	for _, f := range files {
+		isUnclaimed := !worktree.IsClaimed(limits, f.Path)
+		switch {
+		case f.Role == testfiles.Script, f.Role == testfiles.Runner && isUnclaimed:
+			return true, nil
+		case f.Role == testfiles.Test && isUnclaimed && f.Old.ID != "":
+			editsUnclaimedTest = true
+		}
+	}
+	if !editsUnclaimedTest {
+		return false, nil
+	}
+	// A check that is limited to src has its tests elsewhere, and this may be one.
+	tests, err := p.finder.Tests(onto)
+	return !slices.ContainsFunc(tests, func(test string) bool { return worktree.MatchesAny(limits[command], test) }), err
 }
 
 // commandsOf lists those of a trial's commands that one task must pass.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"autobuild/internal/config"
 	"autobuild/internal/git"
 )
 
@@ -24,6 +25,8 @@ var manifests = []string{
 var (
 	// buildWords are the words of a command that runs the project's own code.
 	buildWords = []string{"make", "just", "run", "build", "generate"}
+	// folderWords come before the folder in which a command is to run.
+	folderWords = []string{"cd", "-C", "--prefix", "--dir", "--directory", "--cwd", "--project"}
 	// installScripts are the scripts of a package.json that an install runs.
 	installScripts = []string{"preinstall", "install", "postinstall", "prepublish", "prepare"}
 	// hookInstallers are the usual install scripts, which read no source.
@@ -43,7 +46,8 @@ func (s *Slot) inputsChanged(step setupStep) bool {
 	made := s.inventory.filesOf(step.number)
 	named := namedPaths(words, onlyInstalls(words, made))
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
-		return !MatchesAny(step.paths, c.Path) && !MatchesAny(named, c.Path)
+		isShared := IsSharedManifest(s.pool.config.SetupPaths, step.paths, c.Path)
+		return !isShared && !MatchesAny(step.paths, c.Path) && !MatchesAny(named, c.Path)
 	})
 	if slices.ContainsFunc(changes, func(c git.Change) bool { return isNamedInput(named, c) }) {
 		return true
@@ -66,7 +70,7 @@ func wordsOf(commands []string) []string {
 func foldersOf(words []string) []string {
 	folders := []string{"."}
 	for i := 1; i < len(words); i++ {
-		if words[i-1] == "cd" {
+		if slices.Contains(folderWords, words[i-1]) {
 			folders = append(folders, path.Clean(words[i]), path.Join(folders[len(folders)-1], words[i]))
 		}
 	}
@@ -77,7 +81,7 @@ func foldersOf(words []string) []string {
 func namedPaths(words []string, installs bool) (named []string) {
 	folders := foldersOf(words)
 	for i, word := range words {
-		isFolder := i > 0 && words[i-1] == "cd"
+		isFolder := i > 0 && slices.Contains(folderWords, words[i-1])
 		if isFolder && installs || path.Clean(word) == "." {
 			continue
 		}
@@ -90,12 +94,32 @@ func namedPaths(words []string, installs bool) (named []string) {
 
 // isNamedInput reports whether a change is to a manifest, a submodule, or a path that a setup command names.
 func isNamedInput(named []string, c git.Change) bool {
-	isNamed := MatchesAny(named, c.Path)
-	isManifest := slices.ContainsFunc(manifests, func(pattern string) bool {
-		ok, _ := path.Match(pattern, path.Base(c.Path)) // the patterns are ours, and well formed
+	return MatchesAny(named, c.Path) || isManifest(c.Path) || c.New.Mode == git.ModeSubmodule
+}
+
+func isManifest(file string) bool {
+	return slices.ContainsFunc(manifests, func(pattern string) bool {
+		ok, _ := path.Match(pattern, path.Base(file)) // the patterns are ours, and well formed
 		return ok
 	})
-	return isNamed || isManifest || c.New.Mode == git.ModeSubmodule
+}
+
+// IsSharedManifest reports whether a file is a manifest that no limited command claims, in a folder above
+// one of some paths. Such is the lock file of a workspace.
+func IsSharedManifest(limits config.Paths, paths []string, file string) bool {
+	folder := path.Dir(file)
+	isBelow := func(p string) bool { return folder == "." || strings.HasPrefix(p, folder+"/") }
+	return isManifest(file) && slices.ContainsFunc(paths, isBelow) && !IsClaimed(limits, file)
+}
+
+// IsClaimed reports whether a file is among the paths of some limited command.
+func IsClaimed(limits config.Paths, file string) bool {
+	for _, paths := range limits {
+		if MatchesAny(paths, file) {
+			return true
+		}
+	}
+	return false
 }
 
 // generates reports whether commands seem to have made something from the project's files, and

@@ -18,22 +18,15 @@ import (
 // Prepare gives the worktree the user's ignored files that it needs, and runs
 // setup, unless it still has what those made from the same inputs.
 func (s *Slot) Prepare(ctx context.Context, log io.Writer) (*Failure, error) {
-	return s.prepare(ctx, everywhere, log)
+	return s.prepare(ctx, stepsOf(s.pool.config), log)
 }
 
-// PrepareFor is Prepare without the setup commands that are limited to paths which none of the checks covers.
+// PrepareFor is Prepare without the setup commands that only other checks need.
 func (s *Slot) PrepareFor(ctx context.Context, checks []string, log io.Writer) (*Failure, error) {
-	var paths []string
-	for _, check := range checks {
-		paths = append(paths, covered(s.pool.config.CheckPaths, check)...)
-	}
-	if len(checks) == 0 {
-		paths = everywhere
-	}
-	return s.prepare(ctx, paths, log)
+	return s.prepare(ctx, stepsFor(s.pool.config, checks), log)
 }
 
-func (s *Slot) prepare(ctx context.Context, paths []string, log io.Writer) (*Failure, error) {
+func (s *Slot) prepare(ctx context.Context, needed setupSteps, log io.Writer) (*Failure, error) {
 	if s.Unready != nil {
 		_, err := fmt.Fprintln(log, s.Unready.Output)
 		return s.Unready, err
@@ -46,11 +39,9 @@ func (s *Slot) prepare(ctx context.Context, paths []string, log io.Writer) (*Fai
 	if err != nil {
 		return nil, err
 	}
-	steps := stepsOf(s.pool.config)
-	needed := steps.neededFor(paths)
 	commands := s.expand(s.pool.config.Setup)
 	key := s.setupKey(files, commands, s.privateConfig(settings))
-	if err := s.undoStale(ctx, key, steps, needed); err != nil {
+	if err := s.undoStale(ctx, key, needed); err != nil {
 		return nil, err
 	}
 	if len(commands) == 0 && len(files) == 0 {
@@ -86,7 +77,7 @@ func (s *Slot) runStep(ctx context.Context, step setupStep, key string, log io.W
 }
 
 // undoStale removes what is out of date among the steps that are needed, and what later steps may have built on it.
-func (s *Slot) undoStale(ctx context.Context, key string, steps, needed setupSteps) error {
+func (s *Slot) undoStale(ctx context.Context, key string, needed setupSteps) error {
 	if s.inventory.Key != key {
 		return s.UndoSetup(ctx)
 	}
@@ -102,7 +93,7 @@ func (s *Slot) undoStale(ctx context.Context, key string, steps, needed setupSte
 	if stale[0].number == firstStep {
 		return s.UndoSetup(ctx)
 	}
-	for _, step := range steps.builtOn(stale) {
+	for _, step := range stepsOf(s.pool.config).builtOn(stale) {
 		s.inventory.forget(step.number)
 	}
 	return s.clean(ctx)

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"maps"
 	"slices"
 
 	"autobuild/backlog"
@@ -44,14 +45,26 @@ func stepsOf(c config.Config) setupSteps {
 	return steps
 }
 
-// neededFor picks the steps that prepare any of some paths, and the earlier ones that those may build on.
-func (steps setupSteps) neededFor(paths []string) (needed setupSteps) {
-	for _, step := range slices.Backward(steps) {
-		if backlog.PathsOverlap(step.paths, paths) || needed.overlap(step) {
+// stepsFor picks the steps that some checks need, and the earlier ones that those may build on.
+// With no checks it picks all.
+func stepsFor(c config.Config, checks []string) (needed setupSteps) {
+	for _, step := range slices.Backward(stepsOf(c)) {
+		isFor := func(check string) bool { return backlog.PathsOverlap(step.paths, covered(c.CheckPaths, check)) }
+		// Any check may need a step that meets no limited one, such as `npm ci` limited to package.json.
+		isForNone := !slices.ContainsFunc(slices.Collect(maps.Keys(c.CheckPaths)), isFor)
+		if len(checks) == 0 || isForNone || slices.ContainsFunc(checks, isFor) || needed.overlap(step) {
 			needed = slices.Insert(needed, 0, step)
 		}
 	}
 	return needed
+}
+
+// SetupFor lists the setup commands that a check needs.
+func SetupFor(c config.Config, check string) (commands []string) {
+	for _, step := range stepsFor(c, []string{check}) {
+		commands = append(commands, step.commands...)
+	}
+	return commands
 }
 
 // builtOn picks some steps, and the later ones that may have built on them.
