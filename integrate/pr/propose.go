@@ -84,6 +84,6 @@ func describeProposal(p *workspace.Project, branch string, paths []string) forge
 		Head:  branch,
 		Base:  p.Config.BaseBranch,
 		Title: title,
-		Body:  "autobuild runs tasks once they are on " + codeList(p.Config.BaseBranch) + ".\n\nFiles: " + codeList(paths...),
+		Body:  "autobuild runs tasks once they are on the base branch.\n\nFiles: " + codeList(paths...),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"autobuild/integrate"
 	"autobuild/internal/budget"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -105,10 +106,8 @@ func (g *Groomer) howToCommit(ctx context.Context) (string, error) {
 	switch {
 	case branch != c.BaseBranch:
 		command += "  # then merge that into " + c.BaseBranch
-	case c.Push:
-		command += " && git push " + text.Quote(c.Remote) + " " + text.Quote(c.BaseBranch)
 	case g.p.RemoteURL != "":
-		command += "  # then push it to " + c.Remote + ", or open a pull request"
+		command += " && " + integrate.PushCommand(ctx, g.p)
 	}
 	return command, err
 }

@@ -34,7 +34,8 @@ func TestARevisionKeepsWhatPeopleWrote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &revision{data: data, task: backlog.Parse("t.md", data), memo: memo{Title: digest("Old"), Needs: []string{"a"}}}
+	r := &revision{data: data, task: backlog.Parse("t.md", data)}
+	r.memo = memo{Title: digest("Old"), Needs: []string{"a"}}
 	r.setText("First\n" + textEnd + "and more")
 	r.setText("Second")
 	r.setTitle("New: one")

@@ -213,7 +213,8 @@ func (pl *plan) save(f *taskFile, r *revision, reason string) {
 
 // warnOfProblems reads the files back as a run would, which finds cycles.
 func (pl *plan) warnOfProblems() {
-	all := slices.DeleteFunc(slices.Clone(pl.known.Tasks), func(t *backlog.Task) bool { return pl.files[t.Path] != nil })
+	isRewritten := func(t *backlog.Task) bool { return pl.files[t.Path] != nil }
+	all := slices.DeleteFunc(slices.Clone(pl.known.Tasks), isRewritten)
 	for name, data := range pl.files {
 		all = append(all, backlog.Parse(name, data))
 	}

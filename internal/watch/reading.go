@@ -57,7 +57,8 @@ func Read(t forge.Thread, label string, allow []string) Reading {
 		}
 	}
 	if told.cut {
-		reading.LeftOut = append(reading.LeftOut, fmt.Sprintf("all but the last %d KiB of comments", backgroundLimit>>10))
+		older := fmt.Sprintf("all but the last %d KiB of comments", backgroundLimit>>10)
+		reading.LeftOut = append(reading.LeftOut, older)
 	}
 	return reading
 }
