@@ -23,7 +23,7 @@ import (
 
 var (
 	saysMissing   = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot (open|find)|does not exist`)
-	saysRefused   = regexp.MustCompile(`(?i)refused|max retries exceeded|connect call failed|(failed to|could not|couldn't|can't|unable to) connect`)
+	saysRefused   = regexp.MustCompile(`(?i)refused|max retries|connect call failed|(to|not|n't) connect`)
 	localPort     = regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)(?:\]?:|', |\W+port[ =])(\d{2,5})\b`)
 	outsidePath   = regexp.MustCompile(`(?:^|[\s"'=(\x60])((?:~|\$HOME|\.\.)?/[^\s"':;,()\x60]+)`)
 	missingByName = regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$`)
