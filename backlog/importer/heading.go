@@ -129,23 +129,32 @@ func hasSteps(in *section, lines []line) bool {
 	return false
 }
 
-var criteriaLabel = lazy(`(?i)^\W*acceptance(?: criteria)?\W*$`)
+var (
+	acceptanceLabel = lazy(`(?i)^\W*acceptance(?: criteria)?\W*$`)
+	successLabel    = lazy(`(?i)^\W*success criteria\W*$`)
+	phaseHeading    = lazy(`(?i)^phase \w+`)
+)
 
 // hasOnlyCriteria reports whether a section has boxes, and all of them stand under its own "Acceptance criteria".
+// A phase may call those "Success criteria"; elsewhere that means the goals of the whole plan.
 func hasOnlyCriteria(in *section, lines []line) bool {
+	isPhase := phaseHeading().MatchString(plain(in.heading))
 	var criteria *section
 	hasBoxes := false
 	for _, l := range lines[in.start+1 : in.end] {
 		isOwn := l.section == in || l.isHeading && l.parent == in
-		if isOwn && l.prose() && criteriaLabel().MatchString(l.text) {
+		isLabel := acceptanceLabel().MatchString(l.text) || isPhase && successLabel().MatchString(l.text)
+		if isOwn && isLabel && l.prose() {
 			criteria = l.section
 		}
-		if checkbox(l) != nil {
-			if l.section != criteria {
-				return false
-			}
-			hasBoxes = true
+		if checkbox(l) == nil {
+			continue
 		}
+		isBelowLabel := l.section == criteria || criteria != in && criteria.holds(l.section)
+		if !isBelowLabel {
+			return false
+		}
+		hasBoxes = true
 	}
 	return hasBoxes
 }

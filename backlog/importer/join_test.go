@@ -46,6 +46,7 @@ func TestChecksBecomeSteps(t *testing.T) {
 			"## Task 1: A\n## Task 2: Verification\n- Create: `e2e.sh`\n", "A; Verification <1",
 		},
 		"a heading of checks":  {"## Task 1: A\n## Task 2: Look again\n" + checklist("Run the tests", "Commit"), "A"},
+		"all that is left":     {"## Task 1: A\n- [x] Write it\n- [ ] Commit\n## Task 2: B\n", "B"},
 		"an item with a check": {checklist("a", "b\n  - [ ] Run the tests"), "a; b <1"},
 	})
 	expectOutlines(t, "a.json", map[string][2]string{
@@ -117,6 +118,13 @@ func TestFailingTestsLandWithTheirCode(t *testing.T) {
 		"by needs": {
 			`{"tasks":[{"title":"Write failing tests"},{"title":"See them fail","dependencies":[1]},
 			{"title":"a","dependencies":[2]},{"title":"b","dependencies":[1,3]}]}`, "a; b <1",
+		},
+		"by subject": {
+			`{"tasks":[{"title":"Write failing tests for carts"},{"title":"a"},{"title":"Add carts"}]}`, "a; Add carts",
+		},
+		"through others": {
+			`{"tasks":[{"title":"Write failing tests for carts"},{"title":"a","dependencies":[1]},
+			{"title":"b","dependencies":[2]},{"title":"Add carts","dependencies":[3]},{"title":"c"}]}`, "a; c",
 		},
 		"never into a cycle": {
 			`{"tasks":[{"title":"Write failing tests"},{"title":"Commit","dependencies":[1]},

@@ -80,7 +80,7 @@ func runAfter(test *item, code []*item) {
 	}
 }
 
-// joinTestByNeeds joins a test that fails at first with the items that wait for it and for no other such item.
+// joinTestByNeeds joins a test that fails at first with its code, in a source that states its dependencies.
 func (s *source) joinTestByNeeds(test *item, waiters map[*item][]*item, order []*item) {
 	allHeld := len(waiters[test]) > 0 && !slices.ContainsFunc(waiters[test], func(it *item) bool { return !isHeld(it) })
 	if allHeld && test.saysItFails() {
@@ -88,30 +88,12 @@ func (s *source) joinTestByNeeds(test *item, waiters map[*item][]*item, order []
 		s.warn("%s fails without %s, which is held, so it is held as blocked", test.name(), waiters[test][0].name())
 		return
 	}
-	later := map[*item]bool{}
-	var mark func(it *item)
-	mark = func(it *item) {
-		for _, next := range waiters[it] {
-			if !later[next] {
-				later[next] = true
-				mark(next)
-			}
-		}
-	}
-	for _, it := range waiters[test] {
-		mark(it)
-	}
-	code := slices.DeleteFunc(slices.Clone(waiters[test]), func(it *item) bool { return later[it] || !it.isOpen() })
-	if !test.saysItFails() && !slices.ContainsFunc(test.parts, (*item).saysItFails) {
-		code = slices.DeleteFunc(code, func(it *item) bool {
-			isItsCode := changeVerb().MatchString(action(it.title)) && likeness(test, it) > closest(test, test.waitsFor)
-			return it.isTest() || !isItsCode && !makesPass().MatchString(it.title)
-		})
-	} else if len(waiters[test]) == 0 && test.position+1 < len(order) {
-		next := order[test.position+1]
-		if next.isOpen() && (likeness(test, next) > 0 || makesPass().MatchString(next.title)) {
-			code = []*item{next}
-		}
+	indirect := reachable(waiters[test], func(it *item) []*item { return waiters[it] })
+	code := slices.DeleteFunc(slices.Clone(waiters[test]), func(it *item) bool { return indirect[it] || !it.isOpen() })
+	if test.saysItFails() || slices.ContainsFunc(test.parts, (*item).saysItFails) {
+		code = withDistantCode(test, code, indirect, order[test.position+1:])
+	} else {
+		code = slices.DeleteFunc(code, func(it *item) bool { return !seemsToImplement(it, test) })
 	}
 	if len(code) == 0 {
 		return
@@ -122,4 +104,47 @@ func (s *source) joinTestByNeeds(test *item, waiters map[*item][]*item, order []
 			host.take(it.whole(), becauseOfTests)
 		}
 	}
+}
+
+// withDistantCode adds the later item that a test is about, if it is about none of the code, and those
+// between the two. indirect holds the items that wait for the test through another.
+func withDistantCode(test *item, code []*item, indirect map[*item]bool, later []*item) []*item {
+	if slices.ContainsFunc(code, func(it *item) bool { return isAbout(test, it) }) {
+		return code
+	}
+	for i, it := range later {
+		followsOn := i == 0 && makesPass().MatchString(it.title)
+		if !isAbout(test, it) && !followsOn || !it.isOpenCode() {
+			continue
+		}
+		needed := reachable([]*item{it}, func(it *item) []*item { return it.waitsFor })
+		for _, between := range later[:i] {
+			if indirect[between] && needed[between] && between.isOpen() {
+				code = append(code, between)
+			}
+		}
+		return append(code, it)
+	}
+	return code
+}
+
+// seemsToImplement reports whether an item is the code of a test that does not say that it fails.
+func seemsToImplement(it, test *item) bool {
+	isItsCode := changeVerb().MatchString(action(it.title)) && likeness(test, it) > closest(test, test.waitsFor)
+	return !it.isTest() && (isItsCode || makesPass().MatchString(it.title))
+}
+
+// reachable finds the items that one or more links lead to.
+func reachable(from []*item, links func(*item) []*item) map[*item]bool {
+	found := map[*item]bool{}
+	queue := slices.Clone(from)
+	for i := 0; i < len(queue); i++ {
+		for _, next := range links(queue[i]) {
+			if !found[next] {
+				found[next] = true
+				queue = append(queue, next)
+			}
+		}
+	}
+	return found
 }

@@ -18,6 +18,8 @@ var (
 	criteriaHeading = lazy(`(?i)\b(criteria|definition of done|self-review)\b` +
 		`|^\W*(checkpoint\b|prerequisites\W*$)` +
 		`|\b(verification|validation|review|test|testing|qa|final|completion) checklist`)
+	// In a plan, these too head what must be true of its tasks. In a plain checklist they may head work.
+	checksHeading = lazy(`(?i)^(?:(?:` + stageWords + `) )*(?:verification|validation|testing|qa)\W*$`)
 )
 
 // readPlan makes an item of each task heading, and of each box that is not a step. It returns the lines that it took.
@@ -58,7 +60,8 @@ func (s *source) readPlan(lines []line, headings []*section, found []*box) (take
 			s.skip(fmt.Sprintf("line %d", b.number), "it has no text")
 			taken = append(taken, l)
 		case b != nil:
-			ofBox[b].isCriterion = b.level > 1 && criteriaHeading().MatchString(b.heading)
+			checksPlan := len(headings) > 0 && checksHeading().MatchString(action(b.heading))
+			ofBox[b].isCriterion = b.level > 1 && (checksPlan || criteriaHeading().MatchString(b.heading))
 			s.addBox(ofBox[b], b)
 			taken = append(taken, b.lines()...)
 		}

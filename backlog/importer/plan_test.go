@@ -55,6 +55,11 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 		"tickets": {
 			"## SHOP-1: A\n- [ ] x\n- [ ] y\n## RISK-1: B\n## RISK-2: C\n## SHOP-2: D\n- [ ] z\n", "A; D <1",
 		},
+		"bullets": {"- **Task 1: A**\n  - [ ] x\n  - [ ] y\n- Task 2: B\n  - [ ] z\n", "A; B <1"},
+		"a phase with success criteria": {
+			"## Phase 1: A\n### Changes\ntext\n### Success Criteria:\n#### Manual\n- [ ] It loads\n", "Phase 1: A",
+		},
+		"verification":      {"### Task 1: A\n### Verification\n- [ ] The page loads\n- [ ] Add a probe\n", "A; Add a probe <1"},
 		"no numbers":        {"## Add a cart\n- [ ] x\n- [ ] y\n- [ ] Commit\n", "Add a cart"},
 		"held":              {"## Task 1: A (deferred)\n## Task 2: B\nStatus: done\n", "A (deferred) (draft); B (done)"},
 		"code in a list":    {"## Task 1: A\n1. ```sh\n   # Task 9: no\n   ```\n## Task 2: B\n", "A; B <1"},

@@ -15,10 +15,19 @@ var (
 // boldLevel is the level of a line such as "**Task 1: Store**", which serves as a heading.
 const boldLevel = 7
 
-// namesTask reports whether the first of the lines names a task, and is bold or underlined.
+// namesTask reports whether the first of the lines names a task, and stands out: it is bold, is
+// underlined, or is a bullet with boxes nested below it.
 func namesTask(texts []string) bool {
-	isUnderlined := len(texts) > 1 && underline().MatchString(texts[1]) && !listItem().MatchString(texts[0])
-	return (isUnderlined || boldLine().MatchString(texts[0])) && taskHeading().MatchString(plain(texts[0]))
+	first, second := texts[0], ""
+	if len(texts) > 1 {
+		second = texts[1]
+	}
+	standsOut := boldLine().MatchString(first) || underline().MatchString(second)
+	if listItem().MatchString(first) {
+		isNested := line{text: second}.indent() > line{text: first}.indent()
+		standsOut = isNested && checkboxLine().MatchString(second) && !checkboxLine().MatchString(first)
+	}
+	return standsOut && taskHeading().MatchString(plain(first))
 }
 
 // isBoldLabel reports whether the first of the lines is all bold, such as "**Tests**".

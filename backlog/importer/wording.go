@@ -10,7 +10,8 @@ import (
 
 const (
 	changeVerbs = `add|create|write|implement|adjust|modify|update|edit|remove|delete|replace|rename|move|refactor|` +
-		`extract|configure|set up|define|document|wire|integrate|extend|migrate|generate|install|convert|touch`
+		`extract|configure|set up|define|document|wire|integrate|extend|migrate|generate|install|convert|touch|` +
+		`reject|compute|parse|handle|expose|introduce|enforce|persist`
 	checkNouns = `tests?|specs?|suites?|lint\w*|build|checks?|type-?check\w*|type check\w*|pytest|vitest|jest|rspec|` +
 		`vet|mypy|tsc|clippy|eslint|ruff|ci|validation|validate|verification|quickstart|coverage|probes`
 	stageWords = `final|full|manual|automated|local|overall|end-to-end|e2e|build|regression|smoke|sanity|and|&|` +
@@ -25,6 +26,7 @@ var (
 	changeVerb = lazy(`(?i)^(?:` + changeVerbs + `|build|fix|make)\b`)
 	changeLine = lazy(`(?im)^[\s*+\d.)-]*(?:\[.\] )?\**(?:step \d+\W+)?` +
 		`(?:` + changeVerbs + `):?\**:? [^\n]*`)
+	tickedChange  = lazy(`(?i)\[x\] \W*(?:step \d+\W+|\d[\d.]* )?(?:` + changeVerbs + `)\b`)
 	thenChanges   = lazy(`(?i)(?:\band|\bthen|[,;+&]) (?:` + changeVerbs + `) [\w\x60]`)
 	lastStage     = lazy(`(?i)^(?:(?:` + stageWords + `|wrap.up|clean.?up|finish|finali[sz]e|validate|verify) ?)+$`)
 	startsWithBox = lazy(`^.*\n\s*[-*+] \[`)
@@ -33,12 +35,12 @@ var (
 		`on (?:every|each|push|pull|incoming)|every (?:\d+ )?(?:second|minute|hour|day|night)s?|nightly|` +
 		`automatically|faster|as an? \S+ hook|before (?:process|sav|stor|accept|send|delet|serv)ing|` +
 		`(?:background|credit|fraud) checks?|smoke[ -]test (?:script|harness)|regression testing with)\b` +
-		`|^(?:run|execute)\b.*\b(?:on|at) (?:form )?(?:start-?up|boot|upload|save|submit|sign-?up|log-?in)\W*$`)
+		`|^(?:run|execute)\b.*\b(?:on|at) (?:form )?(?:start-?up|boot|upload|save|submit|sign-?up|log-?in)s?\W*$`)
 
 	checkWording = lazy(`(?i)` + strings.Join([]string{
 		// Run the tests; Build check: run the linter
 		`^(?:(?:(?:` + stageWords + `|lint|verify) ?)+: )?(?:re-?)?(?:run|execute)\b.*\b(?:` + checkNouns +
-			`|verify|confirm|pass(?:es)?|fails?|gofmt|formatter|pre-commit)\b`,
+			`|verify|confirm|pass(?:es)?|fails?|green|gofmt|formatter|pre-commit)\b`,
 		`^(?:re-?)?run (?:it|them|everything|\x60?make\x60?)(?: again| once more)?\W*$`,
 		// Make sure the build passes; Verify that ...; Confirm the page loads
 		`^(?:ensure|make sure|check|validate|verify|confirm)\b.*\b(?:` + checkNouns + `|everything|it|they|` +
@@ -54,7 +56,7 @@ var (
 			`(?:changes|diff|output|results?|feature|fix|project|build|everything)\W*$`,
 		// See it fail; All tests must pass
 		`^(?:see|watch) (?:it|them|the tests?) (?:fail|pass)|^wait for ci\b`,
-		`^(?:all |the |existing )*(?:` + checkNouns + `) (?:still |should |must )*` +
+		`^(?:(?:all|the|existing|new|unit|integration|e2e|go|npm) )*(?:` + checkNouns + `) (?:still |should |must )*` +
 			`(?:pass(?:es)?|(?:is|are|be) green|succeeds?)\b`,
 		// Commit your work; git commit -m "..."; Open a PR
 		`^(?:git )?(?:commit|push)(?: and| &|,| the| all| your| final| commit| push| changes?| work| it| code|` +
@@ -132,6 +134,9 @@ func (it *item) isCheck() bool {
 		return true
 	}
 	stepsOnlyCheck := len(it.steps) > 0 && !slices.ContainsFunc(it.steps, mayChange)
+	if stepsOnlyCheck && tickedChange().MatchString(it.text) { // its work is behind it
+		return true
+	}
 	soundsSo := onlyChecks(it.title) || stepsOnlyCheck && it.hasVagueTitle()
 	return soundsSo && !slices.ContainsFunc(it.changes(), mayChange)
 }
