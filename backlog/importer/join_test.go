@@ -65,11 +65,12 @@ func TestChecksBecomeSteps(t *testing.T) {
 func TestEachFailingTestFindsItsOwnCode(t *testing.T) {
 	for _, source := range []string{
 		checklist("Write failing tests for carts", "Write failing tests for tills", "Add tills", "Add carts"),
-		checklist("Write failing tests for carts", "Add logs", "Write failing tests for tills", "Add tills", "Add carts"),
+		checklist("Write failing tests for carts", "Add logs", "Write failing tests for tills",
+			"Add tills", "Add carts"),
 		"## Tests\n### Task 1: Write failing tests for carts\n## Setup\n### Task 2: Add logs\n" +
 			"## Core\n### Task 3: Document carts\n### Task 4: Add carts\n",
-		"## Tests first\n- [ ] T1 [US1] x\n- [ ] T2 [US2] failing tests for carts\n## One\n- [ ] T3 [US1] carts page\n" +
-			"## Two\n- [ ] T4 [US2] Add carts\n",
+		"## Tests first\n- [ ] T1 [US1] x\n- [ ] T2 [US2] failing tests for carts\n" +
+			"## One\n- [ ] T3 [US1] carts page\n## Two\n- [ ] T4 [US2] Add carts\n",
 	} {
 		r, _ := run(t, files("a.md", source), "a.md", nil)
 		for _, f := range r.Files {

@@ -59,9 +59,13 @@ func TestWhichHeadingsAreTasks(t *testing.T) {
 		"a phase with success criteria": {
 			"## Phase 1: A\n### Changes\ntext\n### Success Criteria:\n#### Manual\n- [ ] It loads\n", "Phase 1: A",
 		},
-		"verification":      {"### Task 1: A\n### Verification\n- [ ] The page loads\n- [ ] Add a probe\n", "A; Add a probe <1"},
-		"no numbers":        {"## Add a cart\n- [ ] x\n- [ ] y\n- [ ] Commit\n", "Add a cart"},
-		"held":              {"## Task 1: A (deferred)\n## Task 2: B\nStatus: done\n", "A (deferred) (draft); B (done)"},
+		"verification": {
+			"### Task 1: A\n### Verification\n- [ ] The page loads\n- [ ] Add a probe\n", "A; Add a probe <1",
+		},
+		"no numbers": {"## Add a cart\n- [ ] x\n- [ ] y\n- [ ] Commit\n", "Add a cart"},
+		"held": {
+			"## Task 1: A (deferred)\n## Task 2: B\nStatus: done\n", "A (deferred) (draft); B (done)",
+		},
 		"code in a list":    {"## Task 1: A\n1. ```sh\n   # Task 9: no\n   ```\n## Task 2: B\n", "A; B <1"},
 		"a terminal's link": {"- [ ] \x1b]8;;file:///a\x1b\\a\x1b]8;;\a\n", "a"},
 		"the innermost":     {"## Story 1: S\n### Task 1: A\n### Task 2: B\n", "A; B <1"},

@@ -73,7 +73,8 @@ func (p *Prover) affects(command, onto, commit string, changes []git.Change) (bo
 	}
 	// A check that is limited to src has its tests elsewhere, and this may be one.
 	tests, err := p.finder.Tests(onto)
-	return !slices.ContainsFunc(tests, func(test string) bool { return worktree.MatchesAny(limits[command], test) }), err
+	isInItsPaths := func(test string) bool { return worktree.MatchesAny(limits[command], test) }
+	return !slices.ContainsFunc(tests, isInItsPaths), err
 }
 
 // commandsOf lists those of a trial's commands that one task must pass.
