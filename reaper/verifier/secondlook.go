@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -111,7 +112,9 @@ func (g *SecondLookGate) question(
 		About:  w.Task.ID,
 		Cap:    w.Cap,
 		Tries:  2, // one more for a quote that was copied wrongly
-		Check:  func(l *look) error { return errors.Join(l.asReply().check(len(list)), g.checkCitations(l, w.Onto)) },
+		Check: func(l *look) error {
+			return errors.Join(l.asReply().check(len(list)), g.checkCitations(l, w, files[taskFile]))
+		},
 	}
 	q.Prompt, err = g.prompt.Render(q.Data)
 	if err != nil {
@@ -154,34 +157,51 @@ func (l *look) confirms() bool {
 	return !slices.ContainsFunc(l.Criteria, func(f citedFinding) bool { return !f.Met })
 }
 
-// citations lists each citation once, under its file's real name, with as much of its quote as a record should hold.
+// citations lists each citation once.
 func (l *look) citations() (all []store.Citation) {
 	for _, f := range l.Criteria {
 		for _, c := range f.Citations {
-			c.File = realName(path.Clean(strings.TrimSpace(c.File)))
-			c.Quote = fmt.Sprintf("%.300s", strings.Join(strings.Fields(c.Quote), " "))
-			if !slices.Contains(all, c) {
-				all = append(all, c)
+			if !slices.Contains(all, tidied(c)) {
+				all = append(all, tidied(c))
 			}
 		}
 	}
 	return all
 }
 
-// checkCitations demands that a yes cites something for each criterion, and that all it cites is in a commit.
-func (g *SecondLookGate) checkCitations(l *look, commit string) error {
+// tidied is a citation under its file's real name, with as much of its quote as a record should hold.
+func tidied(c store.Citation) store.Citation {
+	c.File = realName(path.Clean(strings.TrimSpace(c.File)))
+	c.Quote = fmt.Sprintf("%.300s", strings.Join(strings.Fields(c.Quote), " "))
+	return c
+}
+
+// showsSomething reports whether a citation could be evidence for a task with this text.
+// Any project has a line of punctuation, and lacks countless files.
+func showsSomething(c store.Citation, task string) bool {
+	c = tidied(c)
+	if c.Absent || c.Quote == "" {
+		return strings.Contains(strings.ToLower(task), strings.ToLower(path.Base(c.File)))
+	}
+	return strings.ContainsFunc(c.Quote, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// checkCitations demands that a yes has evidence for each criterion, and that all it cites is in the project.
+func (g *SecondLookGate) checkCitations(l *look, w reaper.Work, task string) error {
 	if !l.confirms() {
 		return nil
 	}
 	var problems []error
 	for _, f := range l.Criteria {
-		if len(f.Citations) == 0 {
-			problems = append(problems, fmt.Errorf("criterion %d is called met, and cites nothing", f.Number))
+		if !slices.ContainsFunc(f.Citations, func(c store.Citation) bool { return showsSomething(c, task) }) {
+			problems = append(problems, fmt.Errorf("criterion %d is called met, "+
+				"and cites neither a passage nor a file that the task names", f.Number))
 		}
 	}
+	importedFile, _, _ := strings.Cut(w.Task.ImportedFrom, "#")
 	for _, c := range l.citations() {
-		fault, err := reaper.CitationFault(g.p.Repo, commit, c)
-		if g.p.Tasks.Holds(c.File) || c.File == goalFile {
+		fault, err := reaper.CitationFault(g.p.Repo, w.Onto, c)
+		if g.p.Tasks.Holds(c.File) || c.File == goalFile || c.File == importedFile {
 			fault = c.File + " says what is wanted, and not that it is done"
 		}
 		if fault != "" {
