@@ -1,10 +1,6 @@
 package backlog
 
-import (
-	"cmp"
-
-	"autobuild/internal/keyval"
-)
+import "cmp"
 
 // closedKey marks a status that a person gave a task, with their note. It is in the
 // file, as the status is, so that it holds in every clone and after any kind of merge.
@@ -19,5 +15,5 @@ func Close(data []byte, status, note string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return amend(stamped, setWord(closedKey, keyval.Quote(cmp.Or(note, "no reason given"))))
+	return SetKey(stamped, closedKey, cmp.Or(note, "no reason given"))
 }

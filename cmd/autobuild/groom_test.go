@@ -49,6 +49,21 @@ func TestGroomAccountsForWhatItDidNotRead(t *testing.T) {
 	wantText(t, w.Run(0, "groom", "t7"), "Read 1 task ")
 }
 
+func TestGroomLeavesWorkInReviewAlone(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	w.Config("integration: branch")
+	w.Task("a", "write a")
+	w.Commit()
+	w.Write("../groom.sh", `reply '{"tasks":[{"id":"a","already_done":"See a"}]}'`)
+	wantText(t, w.Run(0, "groom"), "Waiting for you: 1 finding")
+	w.Run(0, "run")
+	wantText(t, w.Run(0, "groom", "--accept", "all"), "its work is under way or in review")
+	if changed := w.Git("status", "--porcelain"); changed != "" {
+		t.Error(changed)
+	}
+}
+
 func TestGroomAsksInATerminal(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)

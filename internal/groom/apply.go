@@ -98,7 +98,7 @@ func (g *Groomer) settle(f Finding, outcome string, changesTo func(*backlog.Task
 		return err
 	}
 	for i, c := range changes {
-		if err := replaceFile(g.p.Path(c.task.Path), contents[i]); err != nil {
+		if err := workspace.WriteFile(g.p.Path(c.task.Path), contents[i]); err != nil {
 			return err
 		}
 	}
@@ -128,18 +128,6 @@ func (g *Groomer) try(c fileChange) ([]byte, error) {
 	}
 	g.notes.follow(c.task.ID, before.Hash, after.Hash)
 	return changed, nil
-}
-
-// replaceFile is workspace.WriteFile for a file whose mode must stay.
-func replaceFile(name string, data []byte) error {
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	if err := workspace.WriteFile(name, data); err != nil {
-		return err
-	}
-	return os.Chmod(name, info.Mode())
 }
 
 func (g *Groomer) closing(c control.Closing) change {

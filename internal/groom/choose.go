@@ -54,12 +54,11 @@ func (g *Groomer) toRead(fresh bool) []page {
 
 // pageOf reads a task's file, or says why the task cannot be groomed.
 func (g *Groomer) pageOf(t *backlog.Task) (p page, whyNot string) {
-	underWay := []backlog.State{backlog.StateInProgress, backlog.StateQueued, backlog.StateReview}
 	data, err := os.ReadFile(g.p.Path(t.Path))
 	switch {
 	case !g.isOpen(t):
 		return p, "it is done or cancelled"
-	case slices.Contains(underWay, g.states[t.ID]):
+	case g.isUnderWay(t.ID):
 		return p, "its work is under way or in review"
 	case err != nil:
 		return p, "its file is not in this checkout"

@@ -69,7 +69,10 @@ var errMoot = errors.New("there is no need for it any more")
 // Pending lists the findings that wait for a person, by task.
 func (g *Groomer) Pending() (pending []Finding) {
 	for _, f := range g.notes.Findings {
-		if g.isAbout(f.Task) && g.fault(f) == nil && g.notes.knows(g.task(f.Task)) {
+		if !g.isAbout(f.Task) || g.isUnderWay(f.Task) {
+			continue
+		}
+		if g.fault(f) == nil && g.notes.knows(g.task(f.Task)) {
 			pending = append(pending, f)
 		}
 	}

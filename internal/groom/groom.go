@@ -98,4 +98,10 @@ func (g *Groomer) isOpen(t *backlog.Task) bool {
 	return !t.Status.Closed() && !doneOnRemote
 }
 
+// isUnderWay reports whether a task has work that an edit to its file would send back, or stand in the way of.
+func (g *Groomer) isUnderWay(id string) bool {
+	state := g.states[id]
+	return state == backlog.StateInProgress || state == backlog.StateQueued || state == backlog.StateReview
+}
+
 func (g *Groomer) warn(task, message string) { g.events.Say(event.Warning, task, message) }
