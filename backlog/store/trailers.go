@@ -20,10 +20,12 @@ type Trailers struct {
 
 // ParseTrailers reads the trailers in a commit's message by task, wherever they stand. A squash strings the
 // messages of a branch together, oldest first, and may indent them.
+// The subject holds none: it may be a title that an agent wrote.
 func ParseTrailers(message string) map[string]Trailers {
 	byTask := map[string]Trailers{}
 	task := "" // that the line before named
-	for line := range strings.Lines(message) {
+	_, body, _ := strings.Cut(message, "\n")
+	for line := range strings.Lines(body) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		named := task
 		task = ""

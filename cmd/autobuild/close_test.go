@@ -32,3 +32,14 @@ func TestCloseOpensAPullRequest(t *testing.T) {
 	}
 	h.has(h.Git("ls-remote", "origin"), "refs/heads/autobuild/a")
 }
+
+func TestCloseGetsADoPastATaskWhoseCheckIsWrong(t *testing.T) {
+	d := hostedDoWorld(t)
+	d.on("classify", replies(large("a")))
+	d.on("area1", replies(planned(writes("a"), proposal("b", `report BLOCKED "the check is wrong"`))))
+	d.Run(3, "do", "--id", "x", "Build it")
+	d.has(d.Run(0, "close", "--run", "x", "x-t2"), "on autobuild-run/x")
+	d.Run(0, "resume")
+	d.has(d.forge.PRs()[0].Body, "- Add b (closed by hand, not checked)")
+	d.changes("origin/autobuild-do/x", "a")
+}

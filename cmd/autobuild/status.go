@@ -36,10 +36,10 @@ func (c *statusCmd) Run(a *app) error {
 			a.ui.Warn(problem.String())
 		}
 	}
+	if err := overview.AddGrades(a.ctx, p); err != nil {
+		return err
+	}
 	if c.JSON {
-		if err := overview.AddGrades(a.ctx, p); err != nil {
-			return err
-		}
 		return a.ui.JSON(overview)
 	}
 	if p.Request == "" || len(overview.Tasks) > 0 {
@@ -62,7 +62,7 @@ func (c *statusCmd) watch(a *app, p *workspace.Project) error {
 		read := status.Follow(a.ctx, p)
 		return a.ui.Watch(func() (*status.Overview, error) {
 			overview, err := read()
-			if err == nil && c.JSON {
+			if err == nil {
 				err = overview.AddGrades(a.ctx, p)
 			}
 			return overview, err

@@ -35,6 +35,9 @@ func TaskReceipts(rows []status.Row) string {
 			continue
 		}
 		list.WriteString("- " + forge.DefuseLine(row.Title))
+		if row.ClosedByHand {
+			list.WriteString(" (closed by hand, not checked)")
+		}
 		if row.Receipt != nil {
 			list.WriteString(" (" + status.Brief(row.Receipt) + ")")
 			for _, finding := range asCode.Findings(row.Receipt.Findings) {

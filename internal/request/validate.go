@@ -160,11 +160,11 @@ func taskToFix(f *worktree.Failure, commands []string) plan.Task {
 	}}
 }
 
-// commands are the project's checks and those of every task that is done.
+// commands are the project's checks and those of every task that is done, unless a person closed it.
 func (e *engine) commands(rows []status.Row) []string {
 	var done []*backlog.Task
 	for _, row := range rows {
-		if row.State == backlog.StateDone {
+		if row.State == backlog.StateDone && !row.ClosedByHand {
 			done = append(done, row.Task)
 		}
 	}

@@ -159,7 +159,7 @@ func (l *loop) summarise(overview *status.Overview) *Summary {
 
 func landedSince(row status.Row, since time.Time) bool {
 	r := row.Record
-	if row.State != backlog.StateDone || r == nil || row.Task.ClosedByHand() {
+	if row.State != backlog.StateDone || r == nil || row.ClosedByHand {
 		return false
 	}
 	// A task that is done has a reason only if an undo of it failed.

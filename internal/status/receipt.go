@@ -12,7 +12,7 @@ import (
 
 // setReceipt gives a row its receipt, unless that has no grade, as in a record from before there were receipts.
 func (r *Row) setReceipt(receipt *store.Receipt) {
-	if receipt.Grade != "" && !r.closedByHand() {
+	if receipt.Grade != "" && !r.ClosedByHand {
 		r.Receipt, r.Grade = receipt, receipt.Grade
 	}
 }
@@ -116,9 +116,12 @@ func (list Lister) noChange(n *store.NoChange) (facts []Fact) {
 // Receipt is all of a receipt.
 func (list Lister) Receipt(r *store.Receipt) []Fact {
 	facts := []Fact{{"Grade", list.Grade(r)}, {"Commit", list.one(git.Short(r.Commit))}}
-	if len(r.Commands) > 0 {
+	switch {
+	case len(r.Commands) > 0:
 		facts = append(facts, Fact{"Commands", list(r.Commands, len(r.Commands))})
-	} else if r.Grade != store.Unchecked && r.NoChange == nil {
+	case r.NoChange != nil:
+		facts = append(facts, Fact{"Commands", "none, so no check ran"})
+	case r.Grade != store.Unchecked:
 		facts = append(facts, Fact{"Source", "the commit's message; this clone has no record of the rest"})
 	}
 	return append(facts, list.Tests(r)...)

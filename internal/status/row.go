@@ -29,6 +29,9 @@ type Row struct {
 	Next        string      `json:"next,omitempty"`        // the command that would move it on
 	Close       string      `json:"close,omitempty"`       // the one to type instead, if it needs no change after all
 
+	// ClosedByHand says that the task is done on a person's word.
+	ClosedByHand bool `json:"closed_by_hand,omitempty"`
+
 	// Only work that is on base, or in review, has these.
 	Grade   store.Grade    `json:"grade,omitempty"`
 	Receipt *store.Receipt `json:"receipt,omitempty"`
@@ -50,6 +53,8 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 		Priority:  t.Priority,
 		DependsOn: t.DependsOn,
 		Task:      t,
+
+		ClosedByHand: standing.State == backlog.StateDone && t.ClosedByHand(),
 	}
 	if row.DependsOn == nil {
 		row.DependsOn = noIDs

@@ -33,6 +33,10 @@ func (u *UI) Report(r *report.Report) {
 	u.reportChanges("In review, riskiest first", r.InReview)
 	u.reportChanges("Landed, riskiest first", r.Landed)
 	u.reportChanges("Nothing to change", r.Unchanged)
+	if len(r.ByHand) > 0 {
+		u.heading("Closed by hand")
+		u.taskRows("  ", r.ByHand, why)
+	}
 	if len(r.Flaky) > 0 {
 		u.heading("Flaky checks")
 	}
@@ -70,7 +74,7 @@ func (u *UI) reportChanges(title string, changes []report.Change) {
 		for _, finding := range c.Findings() {
 			u.reportLine(yellow, finding)
 		}
-		u.reportLine(faint, c.Facts()+" · "+c.Where())
+		u.reportLine(faint, strings.TrimPrefix(c.Facts()+" · "+c.Where(), " · "))
 	}
 }
 

@@ -49,6 +49,7 @@ func newReport(s *status.Overview, now time.Time) *Report {
 		InReview:  []Change{},
 		Landed:    []Change{},
 		Unchanged: []Change{},
+		ByHand:    []status.Row{},
 		Flaky:     []Flaky{},
 		Followups: []status.Row{},
 		Counts:    s.Counts,
@@ -129,6 +130,8 @@ func (r *Report) list(d *status.Detail) {
 		r.NeedsYou = append(r.NeedsYou, d)
 	case d.State == backlog.StateReview:
 		r.InReview = append(r.InReview, Change{d, assess(d)})
+	case d.ClosedByHand:
+		r.ByHand = append(r.ByHand, d.Row)
 	case d.Grade == store.Unchanged && !d.LandedAt.Before(r.Since):
 		r.Unchanged = append(r.Unchanged, Change{d, assess(d)})
 	case d.State == backlog.StateDone && d.Diff != nil && !d.LandedAt.Before(r.Since):

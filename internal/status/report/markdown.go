@@ -36,6 +36,7 @@ func (r *Report) Markdown() string {
 	const (
 		changesHead   = "| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
 		unchangedHead = "| Task | Why | Receipt | Attempts, cost |\n|---|---|---|---|"
+		byHandHead    = "| Task | Note |\n|---|---|"
 		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
 		followupsHead = "| Task | State | Title |\n|---|---|---|"
 	)
@@ -46,6 +47,7 @@ func (r *Report) Markdown() string {
 	writeSection(&out, "In review, riskiest first", changesHead, r.InReview, changeRow)
 	writeSection(&out, "Landed, riskiest first", changesHead, r.Landed, changeRow)
 	writeSection(&out, "Nothing to change", unchangedHead, r.Unchanged, unchangedRow)
+	writeSection(&out, "Closed by hand, not checked", byHandHead, r.ByHand, byHandRow)
 	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
 	if r.Refused != nil {
 		fmt.Fprintf(&out, "\n## Hosts that the sandbox refused\n\n%s\n\nTo allow them: %s\n",
@@ -62,7 +64,7 @@ func (r *Report) Markdown() string {
 
 // writeSection writes as many of the items as fit in a section's share of the limit. With none it writes nothing.
 func writeSection[T any](out *strings.Builder, title, head string, items []T, format func(T) string) {
-	const sectionBytes = 180 << 10
+	const sectionBytes = 140 << 10 // there are seven sections
 	if len(items) == 0 {
 		return
 	}
@@ -105,6 +107,10 @@ func changeRow(c Change) string {
 
 func unchangedRow(c Change) string {
 	return tableRow("**"+prose(c.ID)+"** "+prose(c.Title), prose(c.Summary), prose(c.Proved()), prose(c.Facts()))
+}
+
+func byHandRow(row status.Row) string {
+	return tableRow("**"+prose(row.ID)+"** "+prose(row.Title), prose(row.Task.ClosingNote))
 }
 
 func flakyRow(f Flaky) string { return tableRow(prose(f.Check), prose(strings.Join(f.Tasks, ", "))) }

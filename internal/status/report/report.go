@@ -25,6 +25,7 @@ type Report struct {
 	InReview  []Change              `json:"review"`
 	Landed    []Change              `json:"landed"`
 	Unchanged []Change              `json:"unchanged"` // closed with nothing to change
+	ByHand    []status.Row          `json:"closed_by_hand"`
 	Flaky     []Flaky               `json:"flaky"`
 	Refused   *status.Refusals      `json:"refused,omitempty"`
 	Followups []status.Row          `json:"followups"`
