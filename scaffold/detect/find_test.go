@@ -90,6 +90,13 @@ func TestLayouts(t *testing.T) {
 			},
 			"npm run lint; cd p/b && npm run build; cd p/a && npm run test", "",
 		},
+		"workspace with a build of its own": {
+			tree{
+				"package.json":   `{"workspaces": ["a"], "scripts": {"build": "node build.js && node fix-paths.js"}}`,
+				"a/package.json": scripts(`"build": "rollup"`),
+			},
+			"npm run build", "",
+		},
 		"workspace that runs its members' scripts": {
 			tree{
 				"package.json": scripts(`"test": "turbo run test"`), "pnpm-workspace.yaml": "packages: [a]",

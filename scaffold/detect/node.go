@@ -122,6 +122,9 @@ func (f *finder) offerScripts(p *part) {
 			if script == "" || strings.Contains(script, "no test specified") {
 				continue
 			}
+			if name == "build" && p.workspace != nil && f.buildsAt(p.workspace.dir) {
+				continue
+			}
 			command := cmp.Or(p.home().installer, "npm") + " run " + name
 			why := p.path("package.json") + ": the " + name + " script"
 			if f.offer(candidate{dir: p.dir, command: command, why: why, mayAdapt: name == "lint"}) {
@@ -129,6 +132,13 @@ func (f *finder) offerScripts(p *part) {
 			}
 		}
 	}
+}
+
+// buildsAt reports whether a check builds a workspace with a program of the project's own, which does so for all.
+func (f *finder) buildsAt(dir string) bool {
+	return slices.ContainsFunc(f.work(), func(c call) bool {
+		return c.dir == dir && c.job() == builds && c.tool == "node"
+	})
 }
 
 // exec goes before a program that the part has installed.

@@ -182,7 +182,8 @@ func (c call) danger() string {
 	named := operands(c.words)
 	for _, word := range named[:min(len(named), 2)] {
 		name := path.Base(word)
-		if roleOfName(name) == unknown && dangerOfName(name) != "" {
+		fixesOutput := dangerOfName(name) == rewrites && name != "fix" // as a build's fix-imports.js does
+		if roleOfName(name) == unknown && dangerOfName(name) != "" && !fixesOutput {
 			return dangerOfName(name)
 		}
 	}
