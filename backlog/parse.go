@@ -90,9 +90,9 @@ func (t *Task) readFrontMatter(s string, line int) {
 		switch {
 		case f.Key == "created_date":
 			t.Created, _ = f.Text() // it is another tool's key, so a bad value is no problem of ours
-		case f.Key == "parent_task_id":
+		case keyval.Fold(f.Key) == "parenttaskid":
 			t.Parent, _ = f.Text()
-		case f.Key == "subtasks":
+		case keyval.Fold(f.Key) == "subtasks":
 			t.Subtasks, _ = f.Names()
 		case i < 0:
 			unknown = append(unknown, f)

@@ -132,7 +132,7 @@ func (b *Backlog) Order(tasks []int) {
 	})
 }
 
-// Dependencies lists the positions of the tasks that Tasks[i] names in depends_on.
+// Dependencies lists the positions of the tasks that Tasks[i] names in depends_on, or needs as a parent or subtask.
 func (b *Backlog) Dependencies(i int) []int { return slices.Clone(b.deps[i]) }
 
 // Needs lists the given tasks and all that they depend on, dependencies first.
