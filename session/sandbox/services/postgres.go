@@ -28,7 +28,11 @@ const (
 		"/Applications/Postgres.app/Contents/Versions/*/bin"
 )
 
-var postgresClient = client{schemes: "postgres* postgis* pgsql", prefixes: "PG POSTGRES_ POSTGRESQL_ DB_ DATABASE_"}
+var postgresClient = client{
+	schemes: "postgres* postgis* pgsql jdbc:postgresql",
+	// Any other word before DB_ may name another kind of server, as in MONGO_DB_HOST.
+	prefixes: "PG POSTGRES_ POSTGRESQL_ DB_ DATABASE_ *_POSTGRES_ POSTGRES_TEST_ TEST_DB_ DB_TEST_ TEST_DATABASE_",
+}
 
 // postgres is an installation, and the user that runs it.
 type postgres struct {

@@ -10,7 +10,7 @@ import (
 	"autobuild/internal/proc"
 )
 
-var redisClient = client{schemes: "redis redis+* rediss valkey", prefixes: "REDIS_"}
+var redisClient = client{schemes: "redis redis+* rediss valkey", prefixes: "REDIS_ *_REDIS_ REDIS_TEST_"}
 
 func startRedis(s *server) error {
 	program, err := proc.LookPath("redis-server")
