@@ -117,7 +117,7 @@ func (pl *plan) accept(i *issue, f *taskFile) bool {
 
 // newTask is a task with none of the issue's text yet, under an id that is free.
 func (pl *plan) newTask(i *issue) *taskFile {
-	t := &backlog.Task{Title: i.reading.Title, Status: backlog.Todo, Priority: backlog.DefaultPriority}
+	t := &backlog.Task{Title: text.Redact(i.reading.Title), Status: backlog.Todo, Priority: backlog.DefaultPriority}
 	for n := 1; t.ID == "" || pl.isTaken(t); n++ {
 		t.ID = fmt.Sprint("issue-", i.thread.Number)
 		if n > 1 {
@@ -149,8 +149,8 @@ func (pl *plan) write(i *issue) {
 	if !hasLabel(i.thread, r.memo.Label) {
 		r.memo.Label = pl.source.Label
 	}
-	r.setTitle(i.reading.Title)
-	r.setText(strings.TrimSpace(text.Redact(text.Plain(i.reading.Text))))
+	r.setTitle(pl.withoutSecrets(number, i.reading.Title))
+	r.setText(pl.withoutSecrets(number, strings.TrimSpace(text.Plain(i.reading.Text))))
 	r.setNeeds(ids)
 	r.setStatus(status, pl.p.Tasks.Tool.Word(status))
 	r.setKey("imported_from", i.thread.URL)
@@ -162,6 +162,15 @@ func (pl *plan) write(i *issue) {
 		pl.warn("#%d has a new %s, but the one in %s was edited, so that stays%s", number, what, f.Path, advice)
 	}
 	pl.save(f, r, cmp.Or(strings.Join(r.changed, ", "), memoKey))
+}
+
+// withoutSecrets masks what must not be committed of an issue's words, and says so.
+func (pl *plan) withoutSecrets(number int, words string) string {
+	masked := text.Redact(words)
+	if masked != words {
+		pl.warn("#%d: left out what looks like a secret", number)
+	}
+	return masked
 }
 
 // dependencies are the tasks that an issue's waits for. It is blocked if it waits for an open issue that has none.
