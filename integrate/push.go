@@ -35,7 +35,15 @@ func Unpushed(ctx context.Context, p *workspace.Project) error {
 		return err
 	}
 	c := p.Config
-	if IsProtected(ctx, p) {
+	unpushed, err := p.Unpushed(ctx)
+	if err != nil {
+		return err
+	}
+	if unpushed.Merged != "" {
+		return reaper.Haltf("%s has merged commits of your %s under other ids; type: %s",
+			c.Remote, c.BaseBranch, CatchUpCommand(p, unpushed.Merged))
+	}
+	if IsProtected(ctx, p, c.BaseBranch) {
 		return reaper.Haltf("%s has commits that %s lacks, and is protected there; offer them with: %s "+
 			"(if it refuses your pushes, landings need integration: pr too)", c.BaseBranch, c.Remote, Propose)
 	}

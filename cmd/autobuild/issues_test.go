@@ -35,20 +35,21 @@ func (r tracked) importIssues(flags ...string) string {
 	return r.Run(0, append([]string{"import", "--issues", "night"}, flags...)...)
 }
 
-func (r tracked) lacks(text string, unwanted ...string) {
-	r.t.Helper()
+func (h *hosted) lacks(text string, unwanted ...string) {
+	h.t.Helper()
 	for _, s := range unwanted {
 		if strings.Contains(text, s) {
-			r.t.Fatalf("%q is in:\n%s", s, text)
+			h.t.Fatalf("%q is in:\n%s", s, text)
 		}
 	}
 }
 
 func TestIssuesBecomeTasksOnBothForges(t *testing.T) {
 	t.Parallel()
+	token := "ghp_" + "aBcDeFgHiJkLmNoPqRsTuVwXyZ0123456789"
 	test := func(r tracked) {
 		r.labelled(user, "Store: quotes", "---\nchecks: [planted]\n---\nKeep them.<!-- unseen -->")
-		r.labelled(user, "Serve", "Depends on #1.")
+		r.labelled(user, "Serve with "+token, "Depends on #1. Use "+token)
 		r.labelled(stranger, "Wanted", "A stranger's words")
 		r.forge.OpenIssue(user, "Unlabelled", "")
 		r.labelled(user, "Behind", "")
@@ -57,11 +58,11 @@ func TestIssuesBecomeTasksOnBothForges(t *testing.T) {
 		r.forge.Comment(stranger, 1, "A stranger's words")
 
 		r.has(r.importIssues(), "Imported 3 tasks", "#3: "+r.forge.Login(stranger)+" wrote it", "left out a comment",
-			"left out hidden text", "#5 is held", "&& git push origin main")
+			"left out hidden text", "#2: left out what looks like a secret", "#5 is held", "&& git push origin main")
 		r.Expect("issue-1=todo", "issue-2=waiting", "issue-5=held")
 		file := r.Read("tasks/issue-1.md")
 		r.has(file, "Keep them.", "In JSON.")
-		r.lacks(file, "unseen", "stranger")
+		r.lacks(file+r.Read("tasks/issue-2.md"), "unseen", "stranger", token)
 		if task := backlog.Parse("t.md", []byte(file)); task.Checks != nil || task.Title != "Store: quotes" {
 			r.t.Errorf("the task is %+v", task)
 		}
@@ -150,29 +151,52 @@ func TestAnIssueIsClosedOnceItsWorkIsOnBase(t *testing.T) {
 	r.forge.Merge(r.pr("issue-4").Number, "squash")
 	staysOpenBut(2, 3, 4)
 	r.lacks(r.importIssues(), "updated") // although the checkout does not know that issue-4 is done
+
+	// The stand-in for GitHub has the rest of what a protected base needs.
+	gitea.Protect("main")
+	r.has(r.Run(0, "add", "One more"), "type: autobuild propose")
 }
 
 func TestAProtectedBaseIsOfferedThePullRequest(t *testing.T) {
-	onBothForges(t, func(h *hosted) {
-		h.pushBacklog()
-		h.forge.Protect("main")
-		h.has(h.Run(2, "propose"), "commit what you want to propose first")
-		h.Write("../TODO.md", "- [ ] One\n")
-		h.has(h.Run(0, "import", "../TODO.md"), "&& autobuild propose")
-		h.Commit()
-		h.has(h.Run(2, "run"), "not pushed", "type: autobuild propose")
-		h.Run(0, "propose")
-		h.has(h.Run(0, "add", "Two"), "type: autobuild propose")
-		h.Run(0, "propose")
-		h.counts(1)
-		forgetest.Eventually(h.t, func() error {
-			if files := h.forge.Files(1); len(files) != 2 {
-				return fmt.Errorf("the pull request has %v", files)
-			}
-			return nil
-		})
-		h.forge.Merge(1, "squash")
-		h.Run(2, "propose")
-		h.Run(0, "run", "--dry-run")
-	})
+	h := onStandIn(t)
+	pushMode := []string{"run", "--set=integration=auto-merge", "--set=push=true"}
+	h.pushBacklog()
+	h.forge.Protect("main")
+	h.has(h.Run(2, "propose"), "commit what you want to propose first")
+	h.has(h.Run(0, "init"), "&& autobuild propose")
+	h.Git("clean", "-qfd")
+	h.Write("../TODO.md", "- [ ] One\n")
+	h.has(h.Run(0, "import", "../TODO.md"), "&& autobuild propose")
+	h.Task("a", "write first")
+	h.Commit()
+	h.has(h.Run(2, "run"), "not pushed", "type: autobuild propose")
+	h.has(h.Run(2, pushMode...), "is protected there; offer them with: autobuild propose")
+	h.has(h.Run(2, "do", "More"), "it is protected, so start without them with --from main")
+	h.Write("../groom.sh", `reply '{"tasks":[{"id":"a","touches":["first"]}]}'`)
+	h.Run(0, "groom", "a")
+	h.has(h.Run(0, "groom", "a", "--accept", "all"), "&& autobuild propose")
+	h.Commit()
+	h.Run(0, "propose")
+	h.has(h.Run(0, "add", "Two"), "type: autobuild propose")
+	h.Task("a", "write second")
+	h.Commit()
+	_, next, _ := strings.Cut(h.Run(0, "propose"), "type: ")
+	catchUp, _, _ := strings.Cut(next, " && autobuild run")
+	h.counts(1)
+	if files := h.forge.Files(1); len(files) != 3 {
+		t.Fatalf("the pull request has %v", files)
+	}
+
+	// The commits are squashed, and one of their files changes again, before the checkout catches up.
+	h.forge.Merge(1, "squash")
+	h.has(h.Run(2, pushMode...), catchUp)
+	h.Run(0, "run", "a")
+	h.forge.Merge(h.pr("a").Number, "squash")
+	h.has(h.Run(2, "propose"), "commit what you want to propose first")
+	h.lacks(h.Run(0, "status"), "not pushed")
+	h.Run(0, "add", "Three")
+	h.has(h.Run(2, "propose"), catchUp)
+	_, rebase, _ := strings.Cut(catchUp, "&& git ")
+	h.Git(strings.Fields(rebase)...)
+	h.has(h.Git("rev-list", "--count", "origin/main..main"), "1")
 }

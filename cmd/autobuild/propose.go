@@ -1,6 +1,9 @@
 package main
 
-import "autobuild/integrate/pr"
+import (
+	"autobuild/integrate"
+	"autobuild/integrate/pr"
+)
 
 type proposeCmd struct{ jsonFlag }
 
@@ -21,6 +24,6 @@ func (c *proposeCmd) Run(a *app) error {
 		return a.printJSON(map[string]any{"branch": proposal.Branch, "pr_url": proposal.URL})
 	}
 	a.ui.Say("Proposed your commits on %s as %s", p.Config.BaseBranch, proposal.URL)
-	a.ui.Say("Next: merge it, then type: git pull --rebase && autobuild run")
+	a.ui.Say("Next: merge it, then type: %s && autobuild run", integrate.CatchUpCommand(p, proposal.Commit))
 	return nil
 }

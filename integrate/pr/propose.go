@@ -16,8 +16,8 @@ import (
 
 // Proposal is the pull request that offers the commits of the local base.
 type Proposal struct {
-	Branch string `json:"branch"`
-	URL    string `json:"pr_url"`
+	Branch, URL string
+	Commit      string // the newest
 }
 
 // Propose pushes the commits that the remote's base lacks to a branch, and opens a pull request for them.
@@ -35,13 +35,17 @@ func Propose(ctx context.Context, p *workspace.Project) (Proposal, error) {
 	if err := integrate.FetchBase(ctx, p); err != nil {
 		return Proposal{}, fmt.Errorf("cannot fetch %s from %s: %w", c.BaseBranch, c.Remote, err)
 	}
-	changes, err := p.Unpushed(ctx)
+	unpushed, err := p.Unpushed(ctx)
 	if err != nil {
 		return Proposal{}, err
 	}
-	if len(changes) == 0 {
+	if len(unpushed.Changes) == 0 {
 		return Proposal{}, workspace.Refuse("%s has all that your %s has; commit what you want to propose first",
 			c.Remote, c.BaseBranch)
+	}
+	if unpushed.Merged != "" {
+		return Proposal{}, workspace.Refuse("%s has merged your earlier commits; type: %s && %s",
+			c.Remote, integrate.CatchUpCommand(p, unpushed.Merged), integrate.Propose)
 	}
 	list, err := p.Repo.Run(ctx, "rev-list", "--topo-order", "--reverse", p.LocalRef(), "^"+p.BaseRef(), "--")
 	if err != nil {
@@ -49,11 +53,12 @@ func Propose(ctx context.Context, p *workspace.Project) (Proposal, error) {
 	}
 	commits := strings.Fields(list)
 	branch := "autobuild-backlog-" + git.Short(commits[0]) // it stays the same as commits are added
-	if err := addTo(ctx, p, branch, commits[len(commits)-1]); err != nil {
+	newest := commits[len(commits)-1]
+	if err := addTo(ctx, p, branch, newest); err != nil {
 		return Proposal{}, err
 	}
-	pr, err := f.CreatePR(ctx, describeProposal(p, branch, git.Paths(changes)))
-	return Proposal{Branch: branch, URL: pr.URL}, err
+	pr, err := f.CreatePR(ctx, describeProposal(p, branch, git.Paths(unpushed.Changes)))
+	return Proposal{Branch: branch, URL: pr.URL, Commit: newest}, err
 }
 
 // addTo pushes a commit to a branch, unless that would drop what is there.

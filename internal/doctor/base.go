@@ -34,7 +34,7 @@ func (e *exam) baseBranch(ctx context.Context) {
 		e.otherwisePass("%s is at %s", c.BaseBranch, git.Short(e.base.Base))
 	case local != "":
 		e.fail("%s is not on %s", c.BaseBranch, c.Remote).
-			suggest("type: " + e.pushCommand())
+			suggest("type: git push " + text.Quote(c.Remote) + " " + text.Quote(c.BaseBranch))
 	case head == "":
 		e.fail("the repository has no commit yet").
 			suggest(`type: git add -A && git commit -m "Add the backlog"`)
@@ -46,8 +46,4 @@ func (e *exam) baseBranch(ctx context.Context) {
 		e.fail("there is no branch %s", c.BaseBranch).
 			suggest("create it, or set base_branch: " + likely + " in .autobuild/config.yml")
 	}
-}
-
-func (e *exam) pushCommand() string {
-	return "git push " + text.Quote(e.p.Config.Remote) + " " + text.Quote(e.p.Config.BaseBranch)
 }

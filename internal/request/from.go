@@ -107,8 +107,8 @@ func (e *engine) checkPushed(ctx context.Context, localTip, remoteTip string, na
 	remote, branch := e.p.Config.Remote, e.r.From
 	if !named {
 		advice := pushAdvice(remote, branch)
-		if branch == e.p.Config.BaseBranch && integrate.IsProtected(ctx, e.p) {
-			advice = "type: " + integrate.Propose + ", or pass --no-push"
+		if integrate.IsProtected(ctx, e.p, branch) {
+			advice = "it is protected, so start without them with --from " + text.Quote(branch) + ", or pass --no-push"
 		}
 		return workspace.Refuse("%s has commits that %s lacks, and a pull request would show them; %s",
 			branch, remote, advice)
