@@ -6,6 +6,7 @@
 # The archive is taken from $AUTOBUILD_FROM, which is a folder or an address. Otherwise it is taken from beside
 # this script if it is there, or else from where the release was put.
 set -eu
+unset CDPATH
 
 version='@VERSION@'
 released_at='@ADDRESS@'
@@ -63,7 +64,7 @@ main() {
 	[ ! -d "$folder/autobuild" ] || die "$folder/autobuild is a folder; name another folder"
 	mv -f "$staged" "$folder/autobuild"
 
-	echo "Installed autobuild $version as $folder/autobuild"
+	echo "Installed autobuild $version as ${folder%/}/autobuild"
 	case :$PATH: in
 	*:"${folder%/}":*) ;;
 	*) echo "That folder is not on your PATH. Add it with: export PATH=\"$(cd "$folder" && pwd):\$PATH\"" ;;

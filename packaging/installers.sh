@@ -5,12 +5,17 @@
 #
 # ADDRESS is where the archives will be for download. By default it is DIST itself.
 set -eu
+unset CDPATH
+umask 022 # the package keeps the modes of its files
 
 here=$(cd "$(dirname "$0")" && pwd)
 cd "$1"
-address=${2:-file://$(pwd | sed "s/%/%25/g; s/ /%20/g; s/#/%23/g; s/'/%27/g")}
+address=${2:-file://$(pwd | sed 's/%/%25/g; s/#/%23/g; s/?/%3F/g')}
+# The address goes between quotes, in shell and in Ruby.
+address=$(printf '%s\n' "${address%/}" | sed "s/ /%20/g; s/'/%27/g; s/\"/%22/g; s/{/%7B/g; s/\\\\/%5C/g")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+trap 'exit 1' HUP INT TERM
 
 version=$(sed -n 's/.*"version":"\([^"]*\)".*/\1/p' metadata.json)
 checksums=autobuild_${version}_checksums.txt

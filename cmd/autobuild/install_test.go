@@ -167,8 +167,8 @@ func TestInstallThePackages(t *testing.T) {
 	if out := runIn(t, w, w.Root, binary, "version"); !strings.Contains(out, "-dev.") {
 		t.Errorf("the release's version is not in the binary: %s", out)
 	}
-	runsTheDemo(t, withoutGo(t), binary)
 
+	// These run the demo, with the same binary.
 	runIn(t, w, checkout(t), "packaging/installers.sh", w.Root+"/dist")
 	t.Run("npm", func(t *testing.T) { installsWithNPM(t, w.Root+"/dist") })
 	t.Run("script", func(t *testing.T) { installsWithTheScript(t, w.Root+"/dist") })
