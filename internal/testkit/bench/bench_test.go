@@ -78,9 +78,15 @@ func inTurns(n int, f, g func() float64) (float64, float64) {
 	return median(fs), median(gs)
 }
 
+// commitAndRehearse leaves the next run with no rehearsal to make, as every run but the first is.
+func commitAndRehearse(w *world.World) {
+	w.Commit()
+	w.Run(0, "doctor", "--rehearse")
+}
+
 // drainSeconds commits the backlog and times a run, which must land all of it.
 func drainSeconds(w *world.World) float64 {
-	w.Commit()
+	commitAndRehearse(w)
 	return timed(func() {
 		run := w.Start("run")
 		<-run.Done()
@@ -223,7 +229,7 @@ func BenchmarkIdle(b *testing.B) {
 	w := benchWorld(b, "max_parallel: 4")
 	addTasks(w, "busy", 3, "sleep 300")
 	addTasks(w, "old", 1000, ":", "status: done")
-	w.Commit()
+	commitAndRehearse(w)
 	w.Start("run")
 	w.Await("three sessions", func() bool { return len(stamps(w, "starts")) == 3 })
 	time.Sleep(settle)
@@ -248,7 +254,7 @@ func peakMB(b *testing.B, pid int) (peak float64) {
 func BenchmarkSupervisorMemory(b *testing.B) {
 	w := benchWorld(b, "checks: ['true']", "max_parallel: 4")
 	addTasks(w, "t", 10_000, ":")
-	w.Commit()
+	commitAndRehearse(w)
 	run := w.Start("run")
 	w.Await("sixty landings", func() bool { return strings.Count(run.Output(), "landed on") >= 60 })
 	score(b, "Supervisor's memory, 10,000 tasks", peakMB(b, run.PID()), 100, "MB")
@@ -260,7 +266,7 @@ func BenchmarkRunnerMemory(b *testing.B) {
 	words := strings.Repeat("word ", 800)
 	event := `{"type":"assistant","message":{"content":[{"type":"text","text":"` + words + `"}]}}`
 	w.Task("flood", "yes '"+event+`' | head -c 1000000000; echo $PPID >"$WORLD/runner"`)
-	w.Commit()
+	commitAndRehearse(w)
 	run := w.Start("run", "--wait")
 	w.Await("the landing", func() bool { return strings.Contains(run.Output(), "landed on") })
 	pid, _ := strconv.Atoi(strings.TrimSpace(w.Read("../runner")))
