@@ -10,38 +10,69 @@ import (
 )
 
 // The checks never run in the user's checkout: they would write there, and base may hold an agent's code.
-// What the checkout has is added to a worktree instead, as the copy and sandbox_env settings would add it.
+// What the checkout has is added to a twin of it instead.
 
 // narrowingTime is how long trials may go on that only make a refusal more exact.
 const narrowingTime = time.Minute
 
-// runWith runs setup and the checks with some of what the checkout has. Their output may show it, so there is no log.
-func (r *rehearsal) runWith(ctx context.Context, some []difference) trial {
-	var patterns, env []string
+// compare looks for a command that fails in a clean worktree, and passes in one like the checkout.
+// It also returns the last trial in such a one.
+func (r *rehearsal) compare(ctx context.Context, clean trial, all []difference) (*cause, trial) {
+	checks := reaper.Commands(r.p.Config)
+	var twin *worktree.Twin
+	var err error
+	r.await("", func() { twin, err = r.p.Pool.NewTwin(ctx, r.base.Base, checks) })
+	if err != nil {
+		return nil, trial{err: err}
+	}
+	defer twin.Close()
+	var plans [][]string
+	if !clean.setupFailed() {
+		plans = append(plans, checks)
+	}
+	if len(twin.Setup()) > 0 { // it may be setup that reads the file
+		plans = append(plans, slices.Concat(twin.Setup(), checks))
+	}
+	var likeCheckout trial
+	for _, commands := range plans {
+		runWith := func(some []difference) trial { return r.runInTwin(ctx, twin, commands, some) }
+		likeCheckout = runWith(all)
+		for _, f := range clean.failures() {
+			if likeCheckout.passed(f.Command) {
+				passes := func(some []difference) bool { return runWith(some).passed(f.Command) }
+				return r.blameDifferences(f, all, passes), likeCheckout
+			}
+		}
+	}
+	return nil, likeCheckout
+}
+
+// runInTwin runs commands with some of what the checkout has.
+func (r *rehearsal) runInTwin(ctx context.Context, twin *worktree.Twin, commands []string, some []difference) trial {
+	var paths, env []string
 	for _, d := range some {
 		if d.isVariable() {
 			env = append(env, d.entry)
 		} else {
-			patterns = append(patterns, worktree.CopyPattern(d.name))
+			paths = append(paths, d.name)
 		}
 	}
-	return r.runChecks(ctx, r.p.Pool.Adding(patterns, env), reaper.Commands(r.p.Config), "")
+	var t trial
+	var failures []*worktree.Failure
+	r.await("", func() { failures, t.err = twin.Try(ctx, commands, paths, env) })
+	for i, failure := range failures {
+		t.steps = append(t.steps, reaper.Step{Command: commands[i], Failure: failure})
+	}
+	return t
 }
 
-// blameDifferences finds the cause of a command that fails in a clean worktree, and passes in one like the checkout.
-func (r *rehearsal) blameDifferences(ctx context.Context, clean, likeCheckout trial, all []difference) *cause {
-	failures := clean.failures()
-	at := slices.IndexFunc(failures, func(f *worktree.Failure) bool { return likeCheckout.gotPast(clean, f) })
-	if at < 0 {
-		return nil
-	}
-	f := failures[at]
+// blameDifferences names those that a failed command needs to pass. It is nil if the command passed by chance.
+func (r *rehearsal) blameDifferences(f *worktree.Failure, all []difference, passes func([]difference) bool) *cause {
 	needed := all
 	if !f.TimedOut {
 		r.say("that passes; finding what makes the difference")
-		passes := func(some []difference) bool { return r.runWith(ctx, some).gotPast(clean, f) }
 		needed = narrow(likelyFirst(all, f), passes, time.Now().Add(narrowingTime))
-		if len(needed) == 0 || !passes(needed) { // it passed by chance
+		if len(needed) == 0 || !passes(needed) {
 			return nil
 		}
 	}

@@ -24,7 +24,10 @@ const (
 	ignoredFile kind = "ignored"
 	madeFolder  kind = "ignored, and made by a tool"
 	untracked   kind = "untracked"
+	secretFile  kind = "untracked, and likely to hold secrets"
+	emptyFolder kind = "an empty folder"
 	uncommitted kind = "uncommitted changes"
+	deleted     kind = "an uncommitted deletion"
 	variable    kind = "a variable"
 	secretValue kind = "a secret variable"
 )
@@ -46,6 +49,8 @@ func (d difference) isNamedIn(f *worktree.Failure) bool {
 const (
 	// mostCopied bounds the bytes of the checkout that a trial copies.
 	mostCopied = 2 << 30
+	// secretFiles are those that nobody should be told to commit.
+	secretFiles = "*.env .env.local .env.*.local .env.dev* .env.prod* .envrc *.pem *.key *secret* *credential*"
 	// standIn takes the place of a secret, which no trial gets unless the settings pass it.
 	standIn = "autobuild-stand-in-value"
 	// machineVariables describe the machine or the shell, and would mislead a command in a sandbox.
@@ -67,7 +72,7 @@ func (r *rehearsal) differences(ctx context.Context) []difference {
 				continue
 			}
 			size, fits := r.p.Pool.CopySize(extra.Path, room)
-			if fits {
+			if fits || extra.Deleted {
 				room -= size
 				all = append(all, difference{kind: kindOf(extra), name: extra.Path})
 			}
@@ -78,10 +83,16 @@ func (r *rehearsal) differences(ctx context.Context) []difference {
 
 func kindOf(extra worktree.Extra) kind {
 	switch {
+	case extra.Deleted:
+		return deleted
 	case extra.Made:
 		return madeFolder
 	case extra.Ignored:
 		return ignoredFile
+	case extra.Empty:
+		return emptyFolder
+	case extra.Untracked && text.Matches(secretFiles, path.Base(extra.Path)):
+		return secretFile
 	case extra.Untracked:
 		return untracked
 	}
@@ -158,10 +169,17 @@ func (r *rehearsal) supply(needed []difference) string {
 		names[d.kind] = append(names[d.kind], d.name)
 	}
 	var fixes []string
-	if toCommit := slices.Concat(names[untracked], names[uncommitted]); len(toCommit) > 0 {
+	toCommit := slices.Concat(names[untracked], names[uncommitted], names[deleted])
+	if len(toCommit) > 0 {
 		fixes = append(fixes, "commit "+text.List(toCommit))
 	}
-	if files := names[ignoredFile]; len(files) > 0 {
+	for _, folder := range names[emptyFolder] {
+		fixes = append(fixes, "commit a file such as .gitkeep in "+folder)
+	}
+	if len(names[secretFile]) > 0 {
+		fixes = append(fixes, "add "+text.List(names[secretFile])+" to .gitignore")
+	}
+	if files := slices.Concat(names[ignoredFile], names[secretFile]); len(files) > 0 {
 		fixes = append(fixes, "set "+r.copyLine(files))
 	}
 	if folders := names[madeFolder]; len(folders) > 0 {

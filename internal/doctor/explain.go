@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,9 +61,9 @@ func (r *rehearsal) findCause(ctx context.Context, t trial) *cause {
 	likeCheckout := t
 	if len(all) > 0 {
 		r.say(t.failure.String() + "; trying with what else your checkout has")
-		defer func() { _ = r.sweep(true) }() // if copies stay, the worktree's next user removes them
-		likeCheckout = r.runWith(ctx, all)
-		if c := r.blameDifferences(ctx, t, likeCheckout, all); c != nil {
+		var c *cause
+		c, likeCheckout = r.compare(ctx, t, all)
+		if c != nil {
 			return c
 		}
 	}
@@ -83,10 +84,24 @@ func (r *rehearsal) blameSettings(ctx context.Context, t trial) *cause {
 	}
 	for _, f := range t.failures() {
 		if f.CouldNotStart() && !r.awaitsItsScript(ctx, f) {
-			return &cause{failure: f, fix: "install what it needs, or add that to setup"}
+			return &cause{failure: f, fix: r.startAdvice(f)}
 		}
 	}
 	return nil
+}
+
+var notExecutable = regexp.MustCompile(`(\S+): Permission denied`)
+
+// startAdvice is the fix for a check that cannot start. With core.fileMode off, git shows no sign of a wrong mode.
+func (r *rehearsal) startAdvice(f *worktree.Failure) string {
+	for _, match := range notExecutable.FindAllStringSubmatch(f.Output, -1) {
+		name := path.Clean(match[1])
+		entry, _ := r.p.Repo.Lookup(r.base.Base, name) // what git cannot look up is not the project's
+		if entry.Mode == git.ModeFile {
+			return "run git update-index --chmod=+x " + text.Quote(name) + ", and commit"
+		}
+	}
+	return "install what it needs, or add that to setup"
 }
 
 // isNewProject reports whether base holds only documents, tasks and settings.

@@ -110,13 +110,13 @@ func (r *rehearsal) refusal() error {
 		}
 		lines = append(lines, "the rehearsal failed, so nothing was started: "+f.Message)
 		for line := range strings.Lines(f.Output) {
-			lines = append(lines, "| "+strings.TrimSuffix(line, "\n"))
+			lines = append(lines, "  | "+strings.TrimSuffix(line, "\n"))
 		}
 		if f.Log != "" {
-			lines = append(lines, "log: "+f.Log)
+			lines = append(lines, "  log: "+f.Log)
 		}
 		if f.Fix != "" {
-			lines = append(lines, "fix: "+f.Fix)
+			lines = append(lines, "  fix: "+f.Fix)
 		}
 	}
 	return workspace.Refuse("%s", strings.Join(lines, "\n"))

@@ -108,7 +108,7 @@ func (r *rehearsal) checksSideBySide(ctx context.Context) {
 	var running sync.WaitGroup
 	for i := range trials {
 		log := fmt.Sprintf("side-by-side-%d.log", i+1)
-		running.Go(func() { trials[i] = r.runChecks(ctx, r.p.Pool, reaper.Commands(r.p.Config), log) })
+		running.Go(func() { trials[i] = r.runChecks(ctx, reaper.Commands(r.p.Config), log) })
 	}
 	running.Wait()
 	for _, t := range trials {

@@ -52,7 +52,7 @@ func (r *rehearsal) taskChecks(ctx context.Context, project trial) {
 			continue
 		default:
 			ran++
-			t := r.runChecks(ctx, r.p.Pool, []string{c.command}, "task-check.log")
+			t := r.runChecks(ctx, []string{c.command}, "task-check.log")
 			_ = os.Remove(t.log) // it is meant to fail
 			if r.failed(t.err) {
 				return

@@ -58,7 +58,11 @@ func (t trial) gotPast(earlier trial, failure *worktree.Failure) bool {
 	if earlier.setupFailed() {
 		return t.err == nil && !t.setupFailed()
 	}
-	passed, _ := t.outcomeOf(failure.Command)
+	return t.passed(failure.Command)
+}
+
+func (t trial) passed(command string) bool {
+	passed, _ := t.outcomeOf(command)
 	return passed
 }
 
@@ -71,34 +75,33 @@ func (r *rehearsal) onBase(ctx context.Context, logName string) trial {
 	})
 }
 
-// runChecks runs commands on base in one of a pool's worktrees.
-func (r *rehearsal) runChecks(ctx context.Context, pool *worktree.Pool, commands []string, logName string) trial {
+// runChecks runs commands on base in a worktree.
+func (r *rehearsal) runChecks(ctx context.Context, commands []string, logName string) trial {
 	return r.run(commands, logName, func(c reaper.Check) (reaper.Result, error) {
-		return reaper.Local{Pool: pool}.Check(ctx, c)
+		return reaper.Local{Pool: r.p.Pool}.Check(ctx, c)
 	})
 }
 
-// run makes a trial. If it has a log's name, and fails, that log is kept.
+// run makes a trial. If it fails, its log is kept.
 func (r *rehearsal) run(commands []string, logName string, check func(reaper.Check) (reaper.Result, error)) trial {
-	var t trial
-	if logName != "" {
-		t.log = filepath.Join(r.logs, logName)
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	t := trial{log: filepath.Join(r.logs, logName)}
+	r.await(t.log, func() {
 		result, err := check(reaper.Check{Commit: r.base.Base, Commands: commands, Log: t.log, KeepGoing: true})
 		t.failure, t.steps, t.err = result.Failure, result.Steps, err
-	}()
-	r.await(done, t.log)
+	})
 	if t.failure == nil {
 		_ = os.Remove(t.log) // the next rehearsal removes it otherwise
 	}
 	return t
 }
 
-// await waits for a trial, and now and then quotes the last line of its log.
-func (r *rehearsal) await(done <-chan struct{}, log string) {
+// await does some work, and now and then says that it goes on, with the last line of its log if it has one.
+func (r *rehearsal) await(log string, work func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
 	start := time.Now()
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()

@@ -81,12 +81,15 @@ func (u *UI) Warn(message string) {
 	u.progress(u.errColour.paint(yellow, "warning:") + " " + text.Line(message))
 }
 
-// Error prints an error, each of its lines as one.
+// Error prints an error, each of its lines as one. A line that starts with two spaces is a detail of the one above.
 func (u *UI) Error(err error) {
 	for line := range strings.Lines(text.Redact(err.Error())) {
-		line = text.Line(line)
-		if line != "" {
-			u.progress(u.errColour.paint(red, "error:") + " " + line)
+		switch {
+		case text.Line(line) == "":
+		case strings.HasPrefix(line, "  "):
+			u.progress(strings.TrimRight(text.Plain(line), " \t\n"))
+		default:
+			u.progress(u.errColour.paint(red, "error:") + " " + text.Line(line))
 		}
 	}
 }

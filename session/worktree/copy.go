@@ -28,6 +28,7 @@ func (p *Pool) Copies() []string {
 type copied struct {
 	name   string
 	isLink bool
+	isDir  bool
 }
 
 // filesToCopy lists the files and links that the worktree gets from the user's checkout: those that
@@ -41,14 +42,19 @@ func (s *Slot) filesToCopy(ctx context.Context) ([]copied, error) {
 	if hooks != "" {
 		names = append(names, hooks)
 	}
+	return s.listCopies(names)
+}
+
+// listCopies lists the files, links and folders at and below some paths of the checkout.
+func (s *Slot) listCopies(names []string) ([]copied, error) {
 	var files []copied
 	add := func(name string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		isLink := d.Type() == fs.ModeSymlink
-		if isLink || d.Type().IsRegular() {
-			files = append(files, copied{name: name, isLink: isLink})
+		if isLink || d.IsDir() || d.Type().IsRegular() {
+			files = append(files, copied{name: name, isLink: isLink, isDir: d.IsDir()})
 		}
 		return nil
 	}
@@ -97,6 +103,9 @@ func (s *Slot) copyFiles(files []copied) error {
 // package managers write, lead into the worktree where they led into the checkout.
 func (s *Slot) copyFile(to *os.Root, c copied) error {
 	name := c.name
+	if c.isDir { // it may be empty
+		return to.MkdirAll(name, 0o777)
+	}
 	dir := path.Dir(name)
 	from := filepath.Join(s.repo().Dir, name)
 	if err := to.MkdirAll(dir, 0o777); err != nil {

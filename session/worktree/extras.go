@@ -18,6 +18,10 @@ type Extra struct {
 	git.Dirty
 	// Made says that a tool seems to have made it, so that setup should.
 	Made bool
+	// Deleted says that it is the checkout that lacks it.
+	Deleted bool
+	// Empty says that it is a folder with no file in it, which git cannot commit.
+	Empty bool
 }
 
 // litter is what no check depends on.
@@ -29,8 +33,13 @@ func (p *Pool) Extras(ctx context.Context, commit string) ([]Extra, error) {
 	if err != nil {
 		return nil, err
 	}
+	unlisted, err := p.unlisted(ctx, status.Dirty)
+	if err != nil {
+		return nil, err
+	}
 	var extras []Extra
-	for _, d := range status.Dirty {
+	for _, d := range slices.Concat(status.Dirty, unlisted) {
+		isEmpty := d.Untracked && slices.Contains(unlisted, d)
 		d.Path = strings.TrimSuffix(d.Path, "/")
 		if !p.mayMatter(d.Path) {
 			continue
@@ -42,11 +51,36 @@ func (p *Pool) Extras(ctx context.Context, commit string) ([]Extra, error) {
 		isNew := d.Untracked && tracked.ID == ""
 		isEdit := !d.Untracked && status.Head == commit // an edit to another commit says nothing of this one
 		if isNew || isEdit {
-			extras = append(extras, Extra{Dirty: d, Made: d.Ignored && p.looksMade(d.Path)})
+			extras = append(extras, Extra{
+				Dirty:   d,
+				Made:    d.Ignored && !isEmpty && p.looksMade(d.Path),
+				Deleted: !git.Exists(filepath.Join(p.Repo().Dir, d.Path)),
+				Empty:   isEmpty,
+			})
 		}
 	}
 	return extras, nil
 }
+
+// unlisted finds what git status leaves out: empty folders, and files whose edits git was told to overlook.
+func (p *Pool) unlisted(ctx context.Context, listed []git.Dirty) (found []git.Dirty, err error) {
+	out, err := p.Repo().Run(ctx, "ls-files", "-z", "-v", "--cached", "--others", "--directory")
+	for _, entry := range git.Fields(out) {
+		tag, name, _ := strings.Cut(entry, " ")
+		isListed := func(d git.Dirty) bool { return strings.HasPrefix(d.Path, name) }
+		switch {
+		case tag == "?" && strings.HasSuffix(name, "/") && !slices.ContainsFunc(listed, isListed):
+			ignored, _ := p.Repo().Ignores(ctx, name) // what git cannot tell counts as untracked
+			found = append(found, git.Dirty{Path: name, Untracked: true, Ignored: ignored})
+		case slices.Contains(overlookedTags, tag) && git.Exists(filepath.Join(p.Repo().Dir, name)):
+			found = append(found, git.Dirty{Path: name})
+		}
+	}
+	return found, err
+}
+
+// overlookedTags are how git ls-files marks --assume-unchanged, --skip-worktree, and both.
+var overlookedTags = []string{"h", "S", "s"}
 
 // mayMatter reports whether a path of the checkout could change what the checks say.
 func (p *Pool) mayMatter(name string) bool {
@@ -59,7 +93,7 @@ func (p *Pool) mayMatter(name string) bool {
 	if MatchesAny([]string{".autobuild", p.config.TasksDir}, name) || MatchesAny(p.config.Copy, name) {
 		return false
 	}
-	return git.Exists(file) && !isCache(file) && !slices.Contains(litter, path.Base(name))
+	return !isCache(file) && !slices.Contains(litter, path.Base(name))
 }
 
 func (p *Pool) looksMade(name string) bool {
@@ -92,11 +126,3 @@ var globCharacters = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `
 
 // CopyPattern is the entry of the copy setting that names one path.
 func CopyPattern(name string) string { return globCharacters.Replace(name) }
-
-// Adding is the same pool with more entries in copy and in sandbox_env.
-func (p *Pool) Adding(patterns, env []string) *Pool {
-	more := *p
-	more.config.Copy = slices.Concat(p.config.Copy, patterns)
-	more.config.SandboxEnv = slices.Concat(p.config.SandboxEnv, env)
-	return &more
-}

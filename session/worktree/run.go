@@ -47,7 +47,7 @@ func (s *Slot) Command(spec sandbox.Spec, argv []string, env ...string) (*sandbo
 		spec.Name = cmp.Or(s.Task, "checks")
 		spec.Owner = s.owner
 		spec.Home = s.home()
-		spec.Cache = s.pool.cache(s.use())
+		spec.Cache = s.cache()
 		spec.Writable = append(spec.Writable, s.Git.Dir)
 		spec.Mounts = append(spec.Mounts, s.gitMounts(s.private())...)
 	}

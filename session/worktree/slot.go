@@ -29,6 +29,7 @@ type Slot struct {
 	made   bool
 	start  string // the commit that was checked out
 	branch string
+	isTwin bool
 
 	refs       string // for the private git directory
 	redirect   *redirect
@@ -50,6 +51,16 @@ func (s *Slot) Owner() proc.Owner { return s.owner }
 
 // home is HOME in a sandbox.
 func (s *Slot) home() string { return s.Git.Dir + ".home" }
+
+// cache is ~/.cache in a sandbox. A twin has its own, which is removed with it.
+func (s *Slot) cache() string {
+	if s.isTwin {
+		return s.twinCache()
+	}
+	return s.pool.cache(s.use())
+}
+
+func (s *Slot) twinCache() string { return s.Git.Dir + ".cache" }
 
 // EmptyHome removes what earlier commands left in HOME. Setup may have left something too, so Destroy the slot after.
 func (s *Slot) EmptyHome() error { return RemoveAll(s.home()) }
@@ -125,10 +136,15 @@ func (s *Slot) remove() error {
 	}
 	err := s.removeGitDir()
 	crash.Point("worktree-half-removed")
-	for _, dir := range []string{s.Git.Dir, s.home(), s.helpers(), s.private()} {
+	for _, dir := range s.folders() {
 		err = errors.Join(err, RemoveAll(dir))
 	}
 	return err
+}
+
+// folders are all in which the slot's commands may leave something, apart from the shared cache.
+func (s *Slot) folders() []string {
+	return []string{s.Git.Dir, s.home(), s.twinCache(), s.helpers(), s.private()}
 }
 
 // removeGitDir makes the repository forget the worktree.
