@@ -20,6 +20,9 @@ var (
 	liveName       = regexp.MustCompile(`(?i)(^|[^a-z])(prod|production|staging|live|deploy)($|[^a-z])`)
 	liveSetting    = regexp.MustCompile(
 		`(?im)^\s*(export +)?(\w*ENV|\w*ENVIRONMENT|STAGE)\s*=\s*["']?(prod|production|staging)\b|=\s*["']?[sr]k_live_`)
+	// loginURL matches a setting with a password and a host that has a domain, which a container's name has not.
+	loginURL  = regexp.MustCompile(`(?m)^[^#\n]*://[^\s:/@]*:[^\s@]+@([\w-]+(?:\.[\w-]+)+)`)
+	localHost = regexp.MustCompile(`^(127\.|0\.0\.0\.0$)|\.(local|localhost|test|docker\.internal)$`)
 )
 
 // chooseCopies picks the ignored .env files of the project's parts, but none that is for production.
@@ -58,8 +61,16 @@ func objectionToCopy(root, name string, folders []string) string {
 	switch {
 	case liveSetting.MatchString(settings):
 		return "it holds settings for production, which no agent should have"
+	case logsInElsewhere(settings):
+		return "it holds the password of a server on another machine; if tests may use that, list it under copy"
 	case !slices.Contains(forDevelopment, path.Base(name)) || !inPart || strings.ContainsAny(name, `*?[\,`):
 		return "tests seldom read it; if yours do, list it under copy"
 	}
 	return ""
+}
+
+func logsInElsewhere(settings string) bool {
+	return slices.ContainsFunc(loginURL.FindAllStringSubmatch(settings, -1), func(url []string) bool {
+		return !localHost.MatchString(url[1])
+	})
 }

@@ -175,6 +175,9 @@ func TestWhatIsAlreadyInTheTasksFolder(t *testing.T) {
 		"a file":          {tree{"tasks": ""}, spareTasksDir, ""},
 		"tasks":           {tree{"tasks/a.md": task, "tasks/task-2.md": "", "tasks/API-3.md": ""}, "tasks", ""},
 		"both":            {tree{"tasks/a.md": task, "tasks/overview.md": ""}, "tasks", "tasks/overview.md"},
+		"numbered":        {tree{"tasks/01-login.md": "", "tasks/00-overview.md": ""}, "tasks", "tasks/00-overview.md"},
+		"with criteria":   {tree{"tasks/login.md": "# Log in\n## Acceptance criteria\n"}, "tasks", ""},
+		"with a status":   {tree{"tasks/a.md": task, "tasks/overview.md": task}, "tasks", "tasks/overview.md"},
 		"an earlier init": {tree{spareTasksDir + "/a.md": task}, spareTasksDir, ""},
 	} {
 		dir, held := chooseTasksDir(tc.files.create(t))

@@ -25,9 +25,12 @@ const spareTasksDir = "autobuild-tasks"
 
 var (
 	taskName = regexp.MustCompile(`^((?i:task|ticket|issue|story)[-_ ]?|[A-Z]+-?)\d+`)
-	taskKey  = regexp.MustCompile(`(?im)^\s*(status|priority|depends.?on|dependencies|checks|touches|may.?change)\s*:`)
-	// The pages of a site may have an id too, so that counts only in a file with no sign of being one.
-	idKey       = regexp.MustCompile(`(?im)^\s*id\s*:`)
+	taskKey  = regexp.MustCompile(
+		`(?im)^\s*((depends.?on|dependencies|checks|touches|may.?change)\s*:|status\s*:\s*["']?(draft|done))`)
+	// Documents have these too, so they count only in a file with no sign of being one.
+	likelyKey   = regexp.MustCompile(`(?im)^\s*(id|status|priority)\s*:`)
+	likelyName  = regexp.MustCompile(`^\d{1,3}[-_. ]`)
+	likelyText  = regexp.MustCompile(`(?im)^#+ *(acceptance|done when)`)
 	pageKey     = regexp.MustCompile(`(?m)^(sidebar\w*|nav\w*|slug|layout|permalink|weight|keywords)\s*:`)
 	pageName    = regexp.MustCompile(`(?i)^[\d_ -]*(overview|index|intro|introduction|about|notes|template)\.md$`)
 	frontMatter = regexp.MustCompile(`(?s)^\s*---.*?\n\s*---`)
@@ -67,7 +70,8 @@ func isWrittenAsTask(file string) bool {
 	if taskName.MatchString(name) || taskKey.MatchString(keys) {
 		return true
 	}
-	return idKey.MatchString(keys) && !pageKey.MatchString(keys) && !pageName.MatchString(name)
+	isLikely := likelyKey.MatchString(keys) || likelyName.MatchString(name) || likelyText.MatchString(source)
+	return isLikely && !pageKey.MatchString(keys) && !pageName.MatchString(name)
 }
 
 // chooseTasksDir keeps what is already in the usual folder from becoming work. If that has tasks it is used, and its

@@ -11,7 +11,7 @@ func TestDoWithNoSettingsChecksEachPart(t *testing.T) {
 	d.Write("api/package.json", "{}")
 	d.Write("api/Makefile", "test:\n\ttest ! -e broken\n")
 	d.Write("web/package.json", "{}")
-	d.Write("web/Makefile", "test:\n\ttrue\n")
+	d.Write("web/Makefile", "test:\n\ttest ! -e broken\n")
 	// This formatter objects to the request's task files, unless it is told to pass them over.
 	d.Write("../bin/prettier", "#!/bin/sh\ngrep -q autobuild-run .prettierignore\n")
 	d.Must(os.Chmod(d.Root+"/bin/prettier", 0o755))

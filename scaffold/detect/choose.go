@@ -34,6 +34,9 @@ type check struct {
 func (f *finder) offer(c candidate) bool {
 	t := f.trace(c.dir, c.command)
 	objection := f.objection(t)
+	if objection == "" && t.does(builds, lints, tests) && len(t.work()) == 0 {
+		objection = cannotFail
+	}
 	if objection == "" && f.repeats(c, t) {
 		return true
 	}
@@ -58,7 +61,7 @@ func (f *finder) offer(c candidate) bool {
 func (f *finder) checkFormsOf(rewriter candidate, t trace) (forms []candidate) {
 	for _, c := range t.calls {
 		owner := f.parts.owner(c.language, c.dir)
-		isKnownWell := c.language == node || oneOf(path.Base(c.words[0]), pipTools)
+		isKnownWell := (c.language == node && c.tool != "remark") || oneOf(path.Base(c.words[0]), pipTools)
 		if c.role != lints || owner == nil || !isKnownWell || strings.Contains(c.id(), unsure) {
 			continue
 		}
@@ -104,7 +107,7 @@ func (f *finder) objection(t trace) string {
 
 // work lists the calls that could fail bad work.
 func (t trace) work() []call {
-	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return c.job() < builds })
+	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return c.job() < builds || !c.canFail() })
 }
 
 // work lists what the chosen checks do.
@@ -118,11 +121,11 @@ func (f *finder) work() (calls []call) {
 // repeats reports whether the chosen checks already do what a candidate is for.
 func (f *finder) repeats(c candidate, t trace) bool {
 	work := t.work()
-	if !c.inCI && t.does(tests) { // no linter is worth running the tests twice
+	if !c.inCI && (trace{calls: work}).does(tests) { // no linter is worth running the tests twice
+		if f.testsUnseen(c.dir) {
+			return true
+		}
 		work = slices.DeleteFunc(work, func(c call) bool { return c.job() != tests })
-	}
-	if !c.inCI && t.does(tests) && f.testsUnseen(c.dir) {
-		return true
 	}
 	return f.coversAll(f.work(), work, c.guessed)
 }

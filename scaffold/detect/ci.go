@@ -134,7 +134,7 @@ func (f *finder) preparation(s statement, c call) string {
 // wantedByCI gives a reason to run one of some tools, if the CI runs it for dir in a way that could not be taken.
 func (f *finder) wantedByCI(tools, dir string) string {
 	for _, s := range f.seen {
-		if oneOf(s.tool, tools) && s.dir == dir {
+		if oneOf(s.tool, tools) && s.role == lints && s.dir == dir {
 			return s.file + ": CI runs " + s.words[0] + ", and this is its form that only checks"
 		}
 	}

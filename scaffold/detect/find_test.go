@@ -82,6 +82,10 @@ func TestLayouts(t *testing.T) {
 			},
 			"PY -m ruff check .; PY -m black --check .; PY -m flake8 --extend-exclude .venv,a,b; PY -m mypy a", "",
 		},
+		"Python's settings at the top": {
+			tree{"ruff.toml": "fix = true", "mypy.ini": "", "api/requirements.txt": "", "api/a/__init__.py": ""},
+			"cd api && PY -m ruff check . --no-fix; cd api && PY -m mypy --config-file ../mypy.ini a", "",
+		},
 		"workspace": {
 			tree{
 				"package.json":     `{"workspaces": ["p/*"], "scripts": {"lint": "eslint ."}}`,
@@ -130,11 +134,17 @@ func TestHarmIsFoundThroughScriptsAndTargets(t *testing.T) {
 			goChecks, rewrites,
 		},
 		"pipe": {
-			tree{"go.mod": "", "Makefile": "test:\n\tgo test ./... | tee log"}, goChecks, "failure is lost",
+			tree{"go.mod": "", "Makefile": "test:\n\tgo test ./... | tee log"}, goChecks, cannotFail,
 		},
 		"shell script": {
 			tree{"go.mod": "", "Makefile": "test:\n\t./t.sh", "t.sh": "#!/bin/sh\nif true; then docker run x; fi"},
 			goChecks, needsDocker,
+		},
+		"stash":   {tree{"go.mod": "", "Makefile": "lint:\n\tgit stash && go vet"}, goChecks, rewrites},
+		"version": {tree{"package.json": scripts(`"build": "tsc && npm version patch"`)}, "", rewrites},
+		"a test script that also formats": {
+			tree{"package.json": scripts(`"test": "npm run tidy && npm run u && tsd", "tidy": "remark . -o", "u": "ava"`)},
+			"npm run u; npx --no-install tsd", rewrites,
 		},
 		"loop":            {tree{"package.json": scripts(`"test": "npm test"`)}, "npm run test", ""},
 		"missing program": {tree{"go.mod": "", "Makefile": "lint:\n\trevive"}, goChecks, "revive is not installed"},

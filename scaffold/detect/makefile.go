@@ -129,12 +129,24 @@ func (t *tracer) target(dir string, m makefile, name string, in scope) {
 		for _, prerequisite := range r.prerequisites {
 			if m.rules[prerequisite] != nil {
 				t.target(dir, m, prerequisite, in)
+			} else { // make fails if it can neither find it nor build it by a pattern
+				t.add(dir, []string{"test", "-e", prerequisite}, in)
 			}
 		}
 		for _, line := range r.recipe {
-			t.shell(dir, strings.TrimLeft(m.expand(line), "\t @+-"), in)
+			t.recipeLine(dir, m, line, in)
 		}
 	})
+}
+
+func (t *tracer) recipeLine(dir string, m makefile, line string, in scope) {
+	line = strings.TrimLeft(m.expand(line), "\t @+")
+	in.muted = in.muted || strings.HasPrefix(line, "-")
+	line = strings.TrimLeft(line, " @+-")
+	if strings.Contains(m.variables["SHELL"]+m.variables[".SHELLFLAGS"], "pipefail") {
+		line = "set -o pipefail; " + line
+	}
+	t.shell(dir, line, in)
 }
 
 // offerTargets offers the targets of a folder's Makefile that are named like checks.

@@ -64,7 +64,7 @@ func (f *finder) provides(c call, t trace) bool {
 		return true
 	case path.IsAbs(name):
 		return f.Has(name)
-	case strings.Contains(name, "/"):
+	case strings.Contains(name, "/") && !strings.HasPrefix(name, "@"):
 		bySetup := anyOf(strings.Split(name, "/"), ".venv node_modules vendor")
 		return bySetup || t.does(builds) || (f.top.at(c.dir).has(name) && !f.top.at(c.dir).ignores(path.Dir(name)))
 	case c.via == node && !oneOf(name, systemPrograms) && (c.language == node || c.role == unknown):

@@ -130,6 +130,26 @@ func (f *finder) offerScripts(p *part) {
 			if f.offer(candidate{dir: p.dir, command: command, why: why, mayAdapt: name == "lint"}) {
 				break
 			}
+			if name == "test" {
+				f.offerStepsOfTest(p)
+			}
+		}
+	}
+}
+
+// offerStepsOfTest saves the checks of a test script that also formats, as `npm run format && npm run unit` does.
+func (f *finder) offerStepsOfTest(p *part) {
+	if !strings.HasSuffix(f.objection(f.trace(p.dir, "npm run test")), rewrites) {
+		return
+	}
+	for _, step := range splitScript(p.script("test")) {
+		program, _, _ := strings.Cut(step, " ")
+		if !oneOf(program, packageManagers) {
+			step = p.home().exec() + step
+		}
+		t := f.trace(p.dir, step)
+		if t.does(builds, lints, tests) && !strings.Contains(program, "=") {
+			f.offer(candidate{dir: p.dir, command: step, why: p.path("package.json") + ": a step of the test script"})
 		}
 	}
 }

@@ -42,6 +42,8 @@ type program struct {
 	harm     string
 	// unless lists the options that take the harm away, and onlyWith those without which there is none.
 	unless, onlyWith string
+	// failsOnlyWith lists the options without which it only prints what it finds.
+	failsOnlyWith string
 }
 
 var programs = []program{
@@ -66,7 +68,11 @@ var programs = []program{
 	{names: "next-lint ng-lint", role: lints, language: node},
 	{names: "biome svelte-check astro-check markdownlint markdownlint-cli2 publint", role: lints, language: node},
 	{names: "tsc vue-tsc tsgo", role: lints, language: node, harm: neverEnds, onlyWith: "-w"},
-	{names: "prettier", role: lints, language: node, harm: rewrites, onlyWith: "-w"},
+	{
+		names: "prettier", role: lints, language: node, harm: rewrites, onlyWith: "-w",
+		failsOnlyWith: "--check -c --list-different -l",
+	},
+	{names: "remark", role: lints, language: node, harm: rewrites, onlyWith: "--output -o -qo -qfo -fo"},
 	{names: "oxfmt", role: lints, language: node, harm: rewrites, unless: "--check --list-different"},
 	{names: "vue-cli-service-lint", role: lints, language: node, harm: rewrites, unless: "--no-fix"},
 	{names: "vite-build next-build", role: builds, language: node},
@@ -75,7 +81,11 @@ var programs = []program{
 
 	{names: "pytest py.test unittest nose2 manage.py-test django-admin-test", role: tests, language: python},
 	{names: "ruff mypy pyright flake8 pylint ty-check manage.py-check", role: lints, language: python},
-	{names: "ruff-format black isort", role: lints, language: python, harm: rewrites, unless: checkOptions},
+	{names: "ruff-format", role: lints, language: python, harm: rewrites, unless: checkOptions},
+	{
+		names: "black isort", role: lints, language: python, harm: rewrites, unless: checkOptions,
+		failsOnlyWith: "--check --check-only -c",
+	},
 	{names: "manage.py-makemigrations", role: lints, language: python, harm: rewrites, unless: "--check"},
 	{names: "alembic-upgrade", role: migrates, language: python},
 	{names: "pip pip3 uv-sync uv-pip uv-venv uv-python venv poetry-install poetry-config pipenv", role: installs},
@@ -96,7 +106,7 @@ var programs = []program{
 	{names: "bundle-install composer-install corepack cargo-fetch", role: installs},
 
 	{names: "sed", role: plumbing, harm: rewrites, onlyWith: "-i"},
-	{names: "dprint-fmt git-commit", harm: rewrites},
+	{names: "dprint-fmt git-commit git-stash git-reset git-tag", harm: rewrites},
 	{names: "nodemon vitest-watch vitest-dev vite-dev next-dev manage.py-runserver ptw watchexec", harm: neverEnds},
 	{names: "playwright cypress karma wdio ng-test web-test-runner testcafe", harm: needsBrowser},
 	{names: "docker docker-compose podman", harm: needsDocker},
@@ -142,7 +152,7 @@ type call struct {
 
 // identify looks a program up by its name and subcommands.
 func (t *tracer) identify(words []string) (found program, tool string) {
-	name := path.Base(words[0])
+	name, _, _ := strings.Cut(path.Base(words[0]), "@") // npx takes a version
 	found, tool = t.known[name], name
 	for _, word := range operands(words[1:]) {
 		name += "-" + word

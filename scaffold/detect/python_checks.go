@@ -61,16 +61,11 @@ func (f *finder) offerPython(p *part) {
 		f.offer(candidate{dir: dir, command: command, why: why, guessed: true})
 	}
 	for _, tool := range pythonTools {
-		why := p.asksFor(tool)
+		arguments, why := f.pythonLinter(p, tool)
 		replaced := oneOf(tool.name, "black isort flake8") && f.runs("ruff-format", p.dir)
-		if why == "" || replaced {
-			continue
+		if why != "" && !replaced {
+			guess(p.dir, p.inVenv(p.dir, "python")+" -m "+arguments, why)
 		}
-		arguments := tool.arguments
-		if tool.name == "mypy" {
-			arguments += p.mypySubject()
-		}
-		guess(p.dir, p.inVenv(p.dir, "python")+" -m "+arguments, why)
 	}
 
 	manage := p.manageScript()
@@ -86,6 +81,43 @@ func (f *finder) offerPython(p *part) {
 		}
 		guess(dir, p.interpreter(dir)+" -m "+runner, p.path(p.manifest)+": the usual check for Python")
 	}
+}
+
+var ruffFixes = regexp.MustCompile(`(?m)^fix *= *true`)
+
+// pythonLinter gives the arguments that run a tool on a part, and the reason to do so, or "".
+func (f *finder) pythonLinter(p *part, tool pythonTool) (arguments, why string) {
+	if tool.name == "mypy" {
+		return f.mypy(p, tool)
+	}
+	settings := p.project
+	isRuff := strings.HasPrefix(tool.name, "ruff") // it looks for its settings in the folders above
+	if isRuff && p.asksFor(tool) == "" && !f.runs(tool.name, ".") {
+		settings = f.top
+	}
+	arguments = tool.arguments
+	ruffFile := settings.first("ruff.toml", ".ruff.toml")
+	if tool.name == "ruff" && ruffFixes.MatchString(settings.pyproject("tool.ruff")+settings.read(ruffFile)) {
+		arguments += " --no-fix"
+	}
+	return arguments, cmp.Or(settings.asksFor(tool), f.wantedByCI(tool.name, p.dir))
+}
+
+// mypy must see the dependencies. If the top has only its settings, it runs in each part below.
+func (f *finder) mypy(p *part, tool pythonTool) (arguments, why string) {
+	top := &part{project: f.top}
+	hasInner := slices.ContainsFunc(f.parts, func(other *part) bool {
+		return other.language == python && other.dir != "."
+	})
+	topIsForOthers := hasInner && !top.holdsOwnDependencies() && top.mypySubject() != ""
+	switch {
+	case topIsForOthers && p.dir == ".":
+		return "", ""
+	case topIsForOthers && p.asksFor(tool) == "" && !f.runs("mypy", "."):
+		why = top.asksFor(tool)
+		return "mypy --config-file " + text.Quote(relative(p.dir, source(why))) + p.mypySubject(), why
+	}
+	return "mypy" + p.mypySubject(), p.asksFor(tool)
 }
 
 var pytestSettings = []string{"pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"}

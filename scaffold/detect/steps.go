@@ -47,14 +47,15 @@ func (f *finder) statements(j job, s step) (all []statement) {
 		switch {
 		case givesSecrets(s.env) || (one.does(tests) && givesSecrets(env)) || text.Redact(command) != command:
 			one.objection = "it gets secrets in CI"
-			f.needSecrets = append(f.needSecrets, one.work()...)
+			f.needSecrets = append(f.needSecrets, one.calls...)
 		case variableOfCI.MatchString(command) || !f.top.has(dir) || usesUnknown(command, env):
 			one.objection = "it needs values or files that only CI has"
 		case one.does(tests) && strings.HasPrefix(command, "if "):
 			one.objection = "its condition is about CI's machines"
 		case ignoresExit.MatchString(command):
 			one.objection = mayFail
-		case one.does(tests) && pipe.MatchString(command): // a test's failure must not be lost in the pipe
+		case pipe.MatchString(command) && (one.does(tests) || strings.Contains(command, "| tee ")):
+			// Without pipefail, the failure would be lost.
 			one.command = "bash -eo pipefail -c " + text.Quote(command)
 		case bashOnly.MatchString(command):
 			one.command = "bash -ec " + text.Quote(command)
@@ -63,7 +64,7 @@ func (f *finder) statements(j job, s step) (all []statement) {
 			one.command = "sh -ec " + text.Quote(command)
 		}
 		if one.objection == mayFail {
-			f.advisory = append(f.advisory, one.work()...)
+			f.advisory = append(f.advisory, one.calls...)
 		}
 		all = append(all, one)
 	}

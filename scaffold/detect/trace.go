@@ -24,6 +24,8 @@ type scope struct {
 	named role
 	// via is the language whose installed packages are on the PATH, as they are in a script of a package.json.
 	via string
+	// muted says that its exit code is thrown away, and outputIsRead that a script may judge what it prints.
+	muted, outputIsRead bool
 }
 
 // trace is what a command would do, as far as reading tells.
@@ -61,6 +63,8 @@ func (t *tracer) shell(dir, script string, in scope) {
 	}
 	variables := map[string]string{}
 	functions := map[string]bool{}
+	muted := mutedStatements(file, script)
+	in.outputIsRead = in.outputIsRead || strings.ContainsAny(script, "|>`(")
 	var visit func(syntax.Node) bool
 	visit = func(n syntax.Node) bool {
 		switch n := n.(type) {
@@ -75,14 +79,11 @@ func (t *tracer) shell(dir, script string, in scope) {
 			}
 			dir = outside
 			return false
-		case *syntax.BinaryCmd:
-			if n.Op == syntax.Pipe && in.named == tests && in.via == "" && !strings.Contains(script, "pipefail") {
-				before := len(t.calls)
-				syntax.Walk(n.X, visit)
-				if slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.role == tests }) {
-					t.flaw = cmp.Or(t.flaw, "it pipes its tests, so their failure is lost")
-				}
-				syntax.Walk(n.Y, visit)
+		case *syntax.Stmt:
+			if muted[n] && !in.muted {
+				in.muted = true
+				syntax.Walk(n, visit)
+				in.muted = false
 				return false
 			}
 		case *syntax.Assign:
@@ -209,6 +210,8 @@ func (t *tracer) interpreter(dir string, words []string, in scope) {
 	args := slices.DeleteFunc(operands(words[1:]), func(word string) bool { return word == "pipefail" })
 	switch {
 	case len(args) == 0 || strings.HasSuffix(args[0], "/activate"):
+	case anyOf(words, "-c -ec -lc") && slices.Contains(words, "pipefail"):
+		t.shell(dir, "set -o pipefail; "+args[0], in)
 	case anyOf(words, "-c -ec -lc"):
 		t.shell(dir, args[0], in)
 	default:
@@ -234,8 +237,11 @@ func (t *tracer) follow(dir, id, name string, in scope, body func(scope)) {
 	in.named = cmp.Or(roleOfName(name), in.named)
 	before := len(t.calls)
 	body(in)
-	works := slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.role != plumbing })
+	own := t.calls[before:]
+	works := slices.ContainsFunc(own, func(c call) bool { return c.role != plumbing })
 	if !works && roleOfName(name) != unknown {
+		isStub := len(own) > 0 && !slices.ContainsFunc(own, func(c call) bool { return !isNoOp(c.words) })
+		in.muted = in.muted || isStub
 		t.calls = append(t.calls, call{tool: id, dir: dir, words: []string{unsure, id}, scope: in})
 	}
 }

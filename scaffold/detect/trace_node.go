@@ -61,6 +61,8 @@ func (t *tracer) packageManager(dir string, words []string, in scope) {
 		own.role = installs
 	case oneOf(m.rest[0], "config cache store ls list set"):
 		own.role = plumbing
+	case m.rest[0] == "version" && len(m.rest) > 1:
+		own.harm = rewrites
 	case m.rest[0] == "audit":
 		own.harm = reachesOut
 	case words[0] == "bun" && words[1] == "test":

@@ -70,12 +70,13 @@ func (f *finder) jobsOf(file string, workflow yamlMap, onChanges bool) (jobs []j
 		if spec.text("continue-on-error") == "true" {
 			outer.objection = mayFail
 		}
-		j.steps = f.stepsOf(spec.children("steps"), outer, 0)
-		for i := range j.steps {
-			j.steps[i].script = fillIn(j.steps[i].script, j.env, spec.child("strategy").child("matrix"))
-			j.steps[i].dir = fillIn(j.steps[i].dir, j.env, spec.child("strategy").child("matrix"))
+		// What such a job checks, and the variables that it has, may be those of a live system.
+		_, hasEnvironment := spec["environment"]
+		if hasEnvironment || (dangerOfName(name) == deploys && roleOfName(name) == unknown) {
+			outer.objection = "its job is for a deployment or a release"
 		}
-		jobs = append(jobs, j)
+		j.steps = f.stepsOf(spec.children("steps"), outer, 0)
+		jobs = append(jobs, j.variants(spec.child("strategy").child("matrix"))...)
 	}
 	return jobs
 }
@@ -138,24 +139,6 @@ func commandOfAction(action string, with yamlMap) string {
 		return "pre-commit run --all-files"
 	}
 	return ""
-}
-
-var expression = regexp.MustCompile(`\$\{\{\s*(.*?)\s*\}\}`)
-
-// fillIn replaces the expressions that have one plain value.
-func fillIn(s string, env map[string]string, matrix yamlMap) string {
-	return expression.ReplaceAllStringFunc(s, func(whole string) string {
-		context, name, _ := strings.Cut(expression.FindStringSubmatch(whole)[1], ".")
-		switch {
-		case context == "env" && env[name] != "" && !isSecret(env[name]):
-			return env[name]
-		case context == "matrix" && len(matrix.texts(name)) == 1:
-			return matrix.texts(name)[0]
-		case context == "github" && name == "workspace":
-			return "."
-		}
-		return whole
-	})
 }
 
 // gitlab reads the jobs of .gitlab-ci.yml that run by themselves.
