@@ -143,7 +143,7 @@ func TestHarmIsFoundThroughScriptsAndTargets(t *testing.T) {
 		"stash":   {tree{"go.mod": "", "Makefile": "lint:\n\tgit stash && go vet"}, goChecks, rewrites},
 		"version": {tree{"package.json": scripts(`"build": "tsc && npm version patch"`)}, "", rewrites},
 		"a test script that also formats": {
-			tree{"package.json": scripts(`"test": "npm run tidy && npm run u && tsd", "tidy": "remark . -o", "u": "ava"`)},
+			tree{"package.json": scripts(`"test": "npm run f && npm run u && tsd", "f": "remark . -o", "u": "ava"`)},
 			"npm run u; npx --no-install tsd", rewrites,
 		},
 		"loop":            {tree{"package.json": scripts(`"test": "npm test"`)}, "npm run test", ""},

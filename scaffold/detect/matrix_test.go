@@ -20,7 +20,7 @@ func TestMatricesAndOddJobs(t *testing.T) {
 			"npm run style; npm run test", "",
 		},
 		"a linter with an expression": {
-			tree{"setup.py": "", workflowFile: workflow("steps:", "- run: ruff check --target-version ${{ matrix.v }}")},
+			tree{"setup.py": "", workflowFile: workflow("steps:", "- run: ruff check --select ${{ matrix.v }}")},
 			"PY -m ruff check .", "only CI",
 		},
 		"a linter with a version": {
