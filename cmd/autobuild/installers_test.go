@@ -109,6 +109,20 @@ func formulaNamesTheArchive(t *testing.T, dist, archive string) {
 	}
 }
 
+func TestTheInstallersTakeAnyAddressAndUmask(t *testing.T) {
+	t.Parallel()
+	w := bareMachine(t)
+	const script = `umask 077; echo '{"version":"1"}' >metadata.json; echo >autobuild; chmod 755 autobuild
+tar -czf autobuild_1_linux_amd64.tar.gz autobuild
+echo '0  autobuild_1_linux_amd64.tar.gz' >autobuild_1_checksums.txt
+"$0/packaging/installers.sh" . "file:///it's \"here\"/"
+sh -n install.sh; grep url autobuild.rb; tar -tvzf autobuild-1.tgz`
+	out := runIn(t, w, w.Root+"/tmp", "sh", "-ec", script, checkout(t))
+	if !strings.Contains(out, `"file:///it%27s%20%22here%22/autobuild_1_`) || strings.Contains(out, "------") {
+		t.Errorf("it printed:\n%s", out)
+	}
+}
+
 func TestUseTheLibraryFromAClone(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds a program")
