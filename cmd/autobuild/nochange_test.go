@@ -103,7 +103,8 @@ func TestRealClaudeFindsNothingToChange(t *testing.T) {
 		t.Fatal(out)
 	}
 	for _, r := range api.Requests() {
-		if strings.Contains(r.Prompt, "a second look at the task") && strings.Contains(string(r.Body), `"name":"Bash"`) {
+		isSecondLook := strings.Contains(r.Prompt, "a second look at the task")
+		if isSecondLook && strings.Contains(string(r.Body), `"name":"Bash"`) {
 			t.Fatal("the second look was given a shell")
 		}
 	}

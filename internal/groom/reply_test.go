@@ -37,7 +37,9 @@ func TestAWordForNothingIsNoFinding(t *testing.T) {
 }
 
 func TestAProposedCheckCanBeReadWhole(t *testing.T) {
-	fault := func(check string) error { return listFault([]string{check}, []string{"make"}, plan.ValidCheck, "shell") }
+	fault := func(check string) error {
+		return listFault([]string{check}, []string{"make"}, plan.ValidCheck, "shell")
+	}
 	if err := fault("make test"); err != nil {
 		t.Error(err)
 	}
