@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,12 +16,12 @@ import (
 var (
 	// forDevelopment are the files of variables that tests read.
 	forDevelopment = []string{".env", ".env.test", ".env.testing", ".env.test.local"}
-	liveName       = regexp.MustCompile(`(?i)(^|[^a-z])(prod|production|staging|live|deploy)($|[^a-z])`)
-	liveSetting    = regexp.MustCompile(
+	liveName       = text.Pattern(`(?i)(^|[^a-z])(prod|production|staging|live|deploy)($|[^a-z])`)
+	liveSetting    = text.Pattern(
 		`(?im)^\s*(export +)?(\w*ENV|\w*ENVIRONMENT|STAGE)\s*=\s*["']?(prod|production|staging)\b|=\s*["']?[sr]k_live_`)
 	// loginURL matches a setting with a password and a host that has a domain, which a container's name has not.
-	loginURL  = regexp.MustCompile(`(?m)^[^#\n]*://[^\s:/@]*:[^\s@]+@([\w-]+(?:\.[\w-]+)+)`)
-	localHost = regexp.MustCompile(`^(127\.|0\.0\.0\.0$)|\.(local|localhost|test|docker\.internal)$`)
+	loginURL  = text.Pattern(`(?m)^[^#\n]*://[^\s:/@]*:[^\s@]+@([\w-]+(?:\.[\w-]+)+)`)
+	localHost = text.Pattern(`^(127\.|0\.0\.0\.0$)|\.(local|localhost|test|docker\.internal)$`)
 )
 
 // chooseCopies picks the ignored .env files of the project's parts, but none that is for production.
@@ -48,7 +47,7 @@ func chooseCopies(ctx context.Context, repo *git.Repo, folders []string) (copies
 func objectionToCopy(root, name string, folders []string) string {
 	file := filepath.Join(root, name)
 	target, _ := os.Readlink(file) // "" unless it is a link
-	if liveName.MatchString(name) || liveName.MatchString(target) {
+	if liveName().MatchString(name) || liveName().MatchString(target) {
 		return "it looks like settings for production, which no agent should have"
 	}
 	info, err := os.Stat(file)
@@ -59,7 +58,7 @@ func objectionToCopy(root, name string, folders []string) string {
 	settings, _ := keyval.Decode(data)
 	inPart := slices.Contains(folders, path.Dir(name)) || git.Exists(filepath.Join(filepath.Dir(file), "manage.py"))
 	switch {
-	case liveSetting.MatchString(settings):
+	case liveSetting().MatchString(settings):
 		return "it holds settings for production, which no agent should have"
 	case logsInElsewhere(settings):
 		return "it holds the password of a server on another machine; if tests may use that, list it under copy"
@@ -70,7 +69,7 @@ func objectionToCopy(root, name string, folders []string) string {
 }
 
 func logsInElsewhere(settings string) bool {
-	return slices.ContainsFunc(loginURL.FindAllStringSubmatch(settings, -1), func(url []string) bool {
-		return !localHost.MatchString(url[1])
+	return slices.ContainsFunc(loginURL().FindAllStringSubmatch(settings, -1), func(url []string) bool {
+		return !localHost().MatchString(url[1])
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -24,16 +23,16 @@ import (
 const spareTasksDir = "autobuild-tasks"
 
 var (
-	taskName = regexp.MustCompile(`^((?i:task|ticket|issue|story)[-_ ]?|[A-Z]+-?)\d+`)
-	taskKey  = regexp.MustCompile(
+	taskName = text.Pattern(`^((?i:task|ticket|issue|story)[-_ ]?|[A-Z]+-?)\d+`)
+	taskKey  = text.Pattern(
 		`(?im)^\s*((depends.?on|dependencies|checks|touches|may.?change)\s*:|status\s*:\s*["']?(draft|done))`)
 	// Documents have these too, so they count only in a file with no sign of being one.
-	likelyKey   = regexp.MustCompile(`(?im)^\s*(id|status|priority)\s*:`)
-	likelyName  = regexp.MustCompile(`^\d{1,3}[-_. ]`)
-	likelyText  = regexp.MustCompile(`(?im)^#+ *(acceptance|done when)`)
-	pageKey     = regexp.MustCompile(`(?m)^(sidebar\w*|nav\w*|slug|layout|permalink|weight|keywords)\s*:`)
-	pageName    = regexp.MustCompile(`(?i)^[\d_ -]*(overview|index|intro|introduction|about|notes|template)\.md$`)
-	frontMatter = regexp.MustCompile(`(?s)^\s*---.*?\n\s*---`)
+	likelyKey   = text.Pattern(`(?im)^\s*(id|status|priority)\s*:`)
+	likelyName  = text.Pattern(`^\d{1,3}[-_. ]`)
+	likelyText  = text.Pattern(`(?im)^#+ *(acceptance|done when)`)
+	pageKey     = text.Pattern(`(?m)^(sidebar\w*|nav\w*|slug|layout|permalink|weight|keywords)\s*:`)
+	pageName    = text.Pattern(`(?i)^[\d_ -]*(overview|index|intro|introduction|about|notes|template)\.md$`)
+	frontMatter = text.Pattern(`(?s)^\s*---.*?\n\s*---`)
 )
 
 // folder is what a would-be tasks folder holds.
@@ -66,12 +65,12 @@ func readFolder(root, dir string) (f folder) {
 func isWrittenAsTask(file string) bool {
 	data, _ := os.ReadFile(file) // what cannot be read is no task
 	source, _ := keyval.Decode(data)
-	name, keys := filepath.Base(file), frontMatter.FindString(source)
-	if taskName.MatchString(name) || taskKey.MatchString(keys) {
+	name, keys := filepath.Base(file), frontMatter().FindString(source)
+	if taskName().MatchString(name) || taskKey().MatchString(keys) {
 		return true
 	}
-	isLikely := likelyKey.MatchString(keys) || likelyName.MatchString(name) || likelyText.MatchString(source)
-	return isLikely && !pageKey.MatchString(keys) && !pageName.MatchString(name)
+	isLikely := likelyKey().MatchString(keys) || likelyName().MatchString(name) || likelyText().MatchString(source)
+	return isLikely && !pageKey().MatchString(keys) && !pageName().MatchString(name)
 }
 
 // chooseTasksDir keeps what is already in the usual folder from becoming work. If that has tasks it is used, and its

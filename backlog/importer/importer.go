@@ -11,13 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"autobuild/backlog"
 	"autobuild/internal/keyval"
+	"autobuild/internal/text"
 )
 
 const maxSourceBytes = 64 << 20
@@ -122,10 +121,7 @@ func withoutColour(s string) string {
 	return colourCode().ReplaceAllString(s, "")
 }
 
-// lazy compiles a pattern when it is first used, so that other commands do not pay for it at start-up.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var lazy = text.Pattern
 
 func (s *source) add(it *item) {
 	it.title = cmp.Or(oneLine(it.title), it.key)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"autobuild/internal/text"
 )
 
 // Issue names an issue or a pull request of any repository.
@@ -13,9 +15,7 @@ type Issue struct {
 	Number int
 }
 
-var issueURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(https?://[\w.:~%/\[\]-]+)/(?:issues|pulls?)/(\d{1,9})$`)
-})
+var issueURL = text.Pattern(`^(https?://[\w.:~%/\[\]-]+)/(?:issues|pulls?)/(\d{1,9})$`)
 
 // ParseIssue reads the address of an issue's page. One that it accepts has no white space and no markup.
 func ParseIssue(address string) (Issue, bool) {

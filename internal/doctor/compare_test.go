@@ -30,7 +30,7 @@ func TestLocalPortReadsWhatClientsPrint(t *testing.T) {
 		"HTTPConnectionPool(host='localhost', port=5432)",
 		"Connect call failed ('127.0.0.1', 5432)",
 	} {
-		if match := localPort.FindStringSubmatch(line); match == nil || match[1] != "5432" {
+		if match := localPort().FindStringSubmatch(line); match == nil || match[1] != "5432" {
 			t.Errorf("%s: got %q", line, match)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"autobuild/internal/git"
 	"autobuild/internal/proc"
+	"autobuild/internal/text"
 	"autobuild/session/sandbox"
 	"autobuild/session/sandbox/proxy"
 	"autobuild/session/worktree"
@@ -22,11 +23,11 @@ import (
 // only if it asks for one by name, and the user has it.
 
 var (
-	saysMissing   = regexp.MustCompile(`(?i)no such file|not found|ENOENT|cannot (open|find)|does not exist`)
-	saysRefused   = regexp.MustCompile(`(?i)refused|max retries|connect call failed|(to|not|n't) connect`)
-	localPort     = regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1)(?:\]?:|', |\W+port[ =])(\d{2,5})\b`)
-	outsidePath   = regexp.MustCompile(`(?:^|[\s"'=(\x60])((?:~|\$HOME|\.\.)?/[^\s"':;,()\x60]+)`)
-	missingByName = regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$`)
+	saysMissing   = text.Pattern(`(?i)no such file|not found|ENOENT|cannot (open|find)|does not exist`)
+	saysRefused   = text.Pattern(`(?i)refused|max retries|connect call failed|(to|not|n't) connect`)
+	localPort     = text.Pattern(`(?:localhost|127\.0\.0\.1|::1)(?:\]?:|', |\W+port[ =])(\d{2,5})\b`)
+	outsidePath   = text.Pattern(`(?:^|[\s"'=(\x60])((?:~|\$HOME|\.\.)?/[^\s"':;,()\x60]+)`)
+	missingByName = text.Pattern(`(?m)([\w.+-]+): (?:command )?not found$`)
 )
 
 // blameConfinement finds a failure that asks for something that the user has, and that no worktree can reach.
@@ -38,9 +39,9 @@ func (r *rehearsal) blameConfinement(ctx context.Context, clean, likeCheckout tr
 				output += "\n" + other.Output
 			}
 		}
-		c := r.hiddenService(complaints(f.Command, output, saysRefused))
+		c := r.hiddenService(complaints(f.Command, output, saysRefused()))
 		if c == nil {
-			c = r.hiddenFile(ctx, f.Command, complaints(f.Command, output, saysMissing))
+			c = r.hiddenFile(ctx, f.Command, complaints(f.Command, output, saysMissing()))
 		}
 		if c == nil {
 			c = r.withheldSecret(f, all)
@@ -69,7 +70,7 @@ func (r *rehearsal) hiddenService(complaints string) *cause {
 	if !r.p.Pool.Sandbox().On() {
 		return nil
 	}
-	for _, match := range localPort.FindAllStringSubmatch(complaints, -1) {
+	for _, match := range localPort().FindAllStringSubmatch(complaints, -1) {
 		port := match[1]
 		allowsIt := func(entry string) bool { return strings.HasSuffix(":"+entry, ":"+port) }
 		if !slices.ContainsFunc(allowed, allowsIt) && isTaken(port) {
@@ -114,7 +115,7 @@ func (r *rehearsal) hiddenFile(ctx context.Context, command, complaints string) 
 				addToList("sandbox_mount_roots", c.SandboxMountRoots, []string{filepath.Dir(name)}),
 		}
 	}
-	for _, match := range missingByName.FindAllStringSubmatch(complaints, -1) {
+	for _, match := range missingByName().FindAllStringSubmatch(complaints, -1) {
 		found, err := proc.LookPath(match[1])
 		if err == nil && box.InContainer() {
 			return &cause{
@@ -130,7 +131,7 @@ func (r *rehearsal) hiddenFile(ctx context.Context, command, complaints string) 
 func outsidePaths(text string) (names []string) {
 	home := strings.NewReplacer("~/", os.Getenv("HOME")+"/", "$HOME/", os.Getenv("HOME")+"/")
 	const most = 20
-	for _, match := range outsidePath.FindAllStringSubmatch(text, most) {
+	for _, match := range outsidePath().FindAllStringSubmatch(text, most) {
 		names = append(names, filepath.Clean(home.Replace(match[1])))
 	}
 	return names

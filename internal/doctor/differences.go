@@ -116,7 +116,7 @@ func (r *rehearsal) withheldVariables(ctx context.Context) (withheld []differenc
 		value := os.Getenv(name)
 		switch {
 		case !isNamed && !text.Matches(toolVariables, name):
-		case text.IsSecretName(name) || text.Redact(value) != value || holdsLogin.MatchString(value):
+		case text.IsSecretName(name) || text.Redact(value) != value || holdsLogin().MatchString(value):
 			withheld = append(withheld, difference{secretValue, name, name + "=" + standIn})
 		default:
 			withheld = append(withheld, difference{variable, name, name})
@@ -125,7 +125,7 @@ func (r *rehearsal) withheldVariables(ctx context.Context) (withheld []differenc
 	return withheld
 }
 
-var holdsLogin = regexp.MustCompile(`://[^/\s]*@`)
+var holdsLogin = text.Pattern(`://[^/\s]*@`)
 
 // givenVariables names those that a check gets.
 func (r *rehearsal) givenVariables(ctx context.Context) (names []string) {
@@ -215,13 +215,13 @@ func addToList(key string, present, more []string) string {
 	return "set " + listLine(key, more)
 }
 
-var plainEntry = regexp.MustCompile(`^[\w./][\w./ =-]*$`)
+var plainEntry = text.Pattern(`^[\w./][\w./ =-]*$`)
 
 // listLine is the line of the settings that gives a key these entries.
 func listLine(key string, entries []string) string {
 	var quoted []string
 	for _, entry := range entries {
-		if !plainEntry.MatchString(entry) {
+		if !plainEntry().MatchString(entry) {
 			entry = strconv.Quote(entry)
 		}
 		quoted = append(quoted, entry)

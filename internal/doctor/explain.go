@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,11 +89,11 @@ func (r *rehearsal) blameSettings(ctx context.Context, t trial) *cause {
 	return nil
 }
 
-var notExecutable = regexp.MustCompile(`(\S+): Permission denied`)
+var notExecutable = text.Pattern(`(\S+): Permission denied`)
 
 // startAdvice is the fix for a check that cannot start. With core.fileMode off, git shows no sign of a wrong mode.
 func (r *rehearsal) startAdvice(f *worktree.Failure) string {
-	for _, match := range notExecutable.FindAllStringSubmatch(f.Output, -1) {
+	for _, match := range notExecutable().FindAllStringSubmatch(f.Output, -1) {
 		name := path.Clean(match[1])
 		entry, _ := r.p.Repo.Lookup(r.base.Base, name) // what git cannot look up is not the project's
 		if entry.Mode == git.ModeFile {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"autobuild/integrate/forge"
+	"autobuild/internal/text"
 )
 
 // needs are the issues that one depends on.
@@ -20,7 +21,7 @@ type needs struct {
 const reference = `(?:[\w.-]+/[\w.-]+)?#\d{1,9}\b|https?://[\w.:~%/-]+/(?:issues|pulls?)/\d{1,9}\b`
 
 var (
-	references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(reference) })
+	references = text.Pattern(reference)
 
 	// statement matches "depends on #1, #2 and #3", or those words above a list. Its groups are
 	// the subject if that is an issue, a denial, and what is needed.
@@ -37,9 +38,7 @@ var (
 	})
 
 	// notStated matches code and quotations.
-	notStated = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?s:```.*?```)|`[^`\n]+`|(?m:^ *>.*)")
-	})
+	notStated = text.Pattern("(?s:```.*?```)|`[^`\n]+`|(?m:^ *>.*)")
 )
 
 // findNeeds reads what the issue at an address depends on from its texts, oldest first, and from the forge's list.

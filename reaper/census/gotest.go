@@ -2,9 +2,9 @@ package census
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
+
+	"autobuild/internal/text"
 )
 
 // The lines of `go test -v`. Each may follow what a test printed with no line break.
@@ -14,9 +14,7 @@ var (
 	goEndLine    = lazyRegexp(`^(ok  |FAIL|\?   )\t(\S+)`)
 )
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var lazyRegexp = text.Pattern
 
 var goOutcomes = map[string]Outcome{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}
 

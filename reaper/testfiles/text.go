@@ -1,13 +1,13 @@
 package testfiles
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"autobuild/internal/text"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -17,10 +17,7 @@ func plain(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n")
 }
 
-// lazy compiles an expression when it is first used, so that starting the program costs nothing.
-func lazy(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+var lazy = text.Pattern
 
 func matches(pattern, name string) bool { return doublestar.MatchUnvalidated(pattern, name) }
 

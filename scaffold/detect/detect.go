@@ -10,7 +10,6 @@ package detect
 import (
 	"cmp"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -187,14 +186,14 @@ func (f *finder) installCommands(p *part) (commands []string) {
 }
 
 // mayNameOurs matches the globs that reach Markdown or YAML in any folder.
-var mayNameOurs = regexp.MustCompile(`^\*(.*(md|ya?ml).*|.*\*)?$`)
+var mayNameOurs = text.Pattern(`^\*(.*(md|ya?ml).*|.*\*)?$`)
 
 // ignoreFiles lists where to tell the chosen checks to pass a file over.
 func (f *finder) ignoreFiles() (names []string) {
 	for _, c := range f.work() {
 		subjects := f.subjects(c)
 		switch {
-		case c.dir != "." || (len(subjects) > 0 && !slices.ContainsFunc(subjects, mayNameOurs.MatchString)):
+		case c.dir != "." || (len(subjects) > 0 && !slices.ContainsFunc(subjects, mayNameOurs().MatchString)):
 		case oneOf(c.tool, "prettier oxfmt"):
 			names = addNew(names, ".prettierignore")
 		case c.tool == "markdownlint":

@@ -2,11 +2,12 @@ package detect
 
 import (
 	"io/fs"
-	"regexp"
 	"strings"
+
+	"autobuild/internal/text"
 )
 
-var goModule = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
+var goModule = text.Pattern(`(?m)^module\s+"?([^\s"]+)`)
 
 // Go and Cargo would download as they test, but only setup is sure to have the network.
 func (p project) golang(parts) *part {
@@ -14,7 +15,7 @@ func (p project) golang(parts) *part {
 		return nil
 	}
 	found := &part{project: p, language: golang, manifest: "go.mod", installer: "go"}
-	module := goModule.FindStringSubmatch(p.read("go.mod"))
+	module := goModule().FindStringSubmatch(p.read("go.mod"))
 	if module != nil {
 		found.name = module[1]
 	}
@@ -89,13 +90,13 @@ func (f *finder) offerUsual(p *part) {
 	}
 }
 
-var enablesGofmt = regexp.MustCompile(`(?m)^\s*enable:\n(\s*[-#].*\n)*?\s*- (gofmt|gofumpt|goimports)\b`)
+var enablesGofmt = text.Pattern(`(?m)^\s*enable:\n(\s*[-#].*\n)*?\s*- (gofmt|gofumpt|goimports)\b`)
 
 // offerGofmt keeps the format checked where the project's own way to do so cannot be used.
 func (f *finder) offerGofmt(p *part) {
 	why := f.wantedByCI("gofmt go-fmt gofumpt goimports", p.dir)
 	settings := p.first(".golangci.yml", ".golangci.yaml")
-	if why == "" && !f.runs("golangci-lint", p.dir) && enablesGofmt.MatchString(p.read(settings)) {
+	if why == "" && !f.runs("golangci-lint", p.dir) && enablesGofmt().MatchString(p.read(settings)) {
 		why = p.path(settings) + ": it asks for formatted code"
 	}
 	if why != "" {

@@ -1,11 +1,12 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"autobuild/internal/text"
 )
 
 // A check that cannot fail is worse than none, since it lets a run merge work that nothing has judged.
@@ -13,7 +14,7 @@ import (
 const cannotFail = "it would pass even for bad work"
 
 // mayEndEarly includes any script of several lines, since CI starts those with -e.
-var mayEndEarly = regexp.MustCompile(`\n|set -|exit [^0]|exit;`)
+var mayEndEarly = text.Pattern(`\n|set -|exit [^0]|exit;`)
 
 // mutedStatements finds the statements of a script whose failure does not reach its exit code.
 func mutedStatements(file *syntax.File, script string) map[*syntax.Stmt]bool {
@@ -41,7 +42,7 @@ func mutedStatements(file *syntax.File, script string) map[*syntax.Stmt]bool {
 		return true
 	})
 	last := len(file.Stmts) - 1
-	if last > 0 && alwaysPasses(file.Stmts[last]) && !mayEndEarly.MatchString(script) { // `a; echo done`
+	if last > 0 && alwaysPasses(file.Stmts[last]) && !mayEndEarly().MatchString(script) { // `a; echo done`
 		for _, statement := range file.Stmts {
 			muted[statement] = true
 		}

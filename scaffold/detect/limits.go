@@ -3,9 +3,10 @@ package detect
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autobuild/internal/text"
 )
 
 // A check that is wrongly skipped lets base turn red, so a folder is taken to depend on whatever it names.
@@ -147,7 +148,7 @@ func (l limits) dependencies(dir string) []string {
 	return l.named[dir]
 }
 
-var upwardPath = regexp.MustCompile(`(\.\./)+[\w.@/-]*`)
+var upwardPath = text.Pattern(`(\.\./)+[\w.@/-]*`)
 
 // namedIn lists the parts that a text in dir names, as a package or in a path, and what else it reaches with "../".
 func (l limits) namedIn(text, dir string) (named []string) {
@@ -160,7 +161,7 @@ func (l limits) namedIn(text, dir string) (named []string) {
 			named = append(named, p.dir)
 		}
 	}
-	for _, way := range upwardPath.FindAllString(text, -1) {
+	for _, way := range upwardPath().FindAllString(text, -1) {
 		target := path.Join(dir, way)
 		top, _, _ := strings.Cut(target, "/")
 		switch {

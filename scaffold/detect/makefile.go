@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"regexp"
 	"strings"
 
 	"autobuild/internal/text"
@@ -23,10 +22,10 @@ const (
 )
 
 var (
-	makeVariable = regexp.MustCompile(`^(?:export +|override +)?([\w.-]+)\s*(\+|\?|:*)=\s*(.*)`)
-	makeRule     = regexp.MustCompile(`^([^:=#\t][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?$`)
-	makeInclude  = regexp.MustCompile(`^-?include +(.*)`)
-	makeCall     = regexp.MustCompile(`\$[({][^(){}]*[)}]`)
+	makeVariable = text.Pattern(`^(?:export +|override +)?([\w.-]+)\s*(\+|\?|:*)=\s*(.*)`)
+	makeRule     = text.Pattern(`^([^:=#\t][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?$`)
+	makeInclude  = text.Pattern(`^-?include +(.*)`)
+	makeCall     = text.Pattern(`\$[({][^(){}]*[)}]`)
 )
 
 func (p project) makefile() makefile {
@@ -45,8 +44,8 @@ func (p project) makefile() makefile {
 func (m *makefile) parse(source string) (includes []string) {
 	var current []*rule
 	for line := range strings.SplitSeq(strings.ReplaceAll(source, "\\\n", " "), "\n") {
-		variable := makeVariable.FindStringSubmatch(strings.TrimLeft(line, " "))
-		include := makeInclude.FindStringSubmatch(line)
+		variable := makeVariable().FindStringSubmatch(strings.TrimLeft(line, " "))
+		include := makeInclude().FindStringSubmatch(line)
 		switch {
 		case strings.HasPrefix(line, "\t"):
 			for _, r := range current {
@@ -60,8 +59,8 @@ func (m *makefile) parse(source string) (includes []string) {
 			m.variables[variable[1]] = strings.TrimSpace(value)
 		case include != nil:
 			includes = append(includes, strings.Fields(m.expand(include[1]))...)
-		case makeRule.MatchString(line):
-			current = m.addRule(makeRule.FindStringSubmatch(line))
+		case makeRule().MatchString(line):
+			current = m.addRule(makeRule().FindStringSubmatch(line))
 		}
 	}
 	return includes
@@ -87,7 +86,7 @@ func (m *makefile) addRule(match []string) (rules []*rule) {
 func (m *makefile) expand(line string) string {
 	const dollar = "\x00" // the shell's, which is written twice
 	for range maxExpansions {
-		line = makeCall.ReplaceAllStringFunc(strings.ReplaceAll(line, "$$", dollar), func(call string) string {
+		line = makeCall().ReplaceAllStringFunc(strings.ReplaceAll(line, "$$", dollar), func(call string) string {
 			name := call[2 : len(call)-1]
 			if strings.ContainsAny(name, " :") {
 				return unsure
@@ -107,7 +106,7 @@ func (t *tracer) make(dir string, words []string, in scope) {
 		switch {
 		case words[i] == "-C":
 			dir = t.enter(dir, word)
-		case !wrapperOption.MatchString(word):
+		case !wrapperOption().MatchString(word):
 			targets = append(targets, word)
 		}
 	}

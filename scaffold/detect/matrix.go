@@ -1,16 +1,17 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"autobuild/internal/text"
 )
 
 var (
-	expression = regexp.MustCompile(`\$\{\{\s*(.*?)\s*\}\}`)
+	expression = text.Pattern(`\$\{\{\s*(.*?)\s*\}\}`)
 	// picksWork matches a value of a matrix that is a folder, a script or a whole command. Another, such as the number
 	// of a shard, must not be filled in: the first variant would seem to do the work of all.
-	picksWork = regexp.MustCompile(
+	picksWork = text.Pattern(
 		`(?m)(?:^|\b(?:cd|run|make|yarn|pnpm) )[\w./-]*\$\{\{\s*matrix\.([\w-]+)\s*\}\}(/|\s|$)`)
 )
 
@@ -42,7 +43,7 @@ func (j job) variants(matrix yamlMap) (jobs []job) {
 
 func (j job) keyThatPicksWork(matrix yamlMap) string {
 	for _, s := range j.steps {
-		for _, match := range picksWork.FindAllStringSubmatch(s.dir+"\n"+s.script, -1) {
+		for _, match := range picksWork().FindAllStringSubmatch(s.dir+"\n"+s.script, -1) {
 			if len(matrix.texts(match[1])) > 1 && !strings.Contains(match[1], "version") {
 				return match[1]
 			}
@@ -53,7 +54,7 @@ func (j job) keyThatPicksWork(matrix yamlMap) string {
 
 func (j job) filledIn(values map[string]string) job {
 	fill := func(whole string) string {
-		value, ok := values[expression.FindStringSubmatch(whole)[1]]
+		value, ok := values[expression().FindStringSubmatch(whole)[1]]
 		if !ok {
 			return whole
 		}
@@ -61,8 +62,8 @@ func (j job) filledIn(values map[string]string) job {
 	}
 	j.steps = slices.Clone(j.steps)
 	for i, s := range j.steps {
-		j.steps[i].dir = expression.ReplaceAllStringFunc(s.dir, fill)
-		j.steps[i].script = expression.ReplaceAllStringFunc(s.script, fill)
+		j.steps[i].dir = expression().ReplaceAllStringFunc(s.dir, fill)
+		j.steps[i].script = expression().ReplaceAllStringFunc(s.script, fill)
 	}
 	return j
 }

@@ -83,7 +83,7 @@ func (f *finder) offerPython(p *part) {
 	}
 }
 
-var ruffFixes = regexp.MustCompile(`(?m)^fix *= *true`)
+var ruffFixes = text.Pattern(`(?m)^fix *= *true`)
 
 // pythonLinter gives the arguments that run a tool on a part, and the reason to do so, or "".
 func (f *finder) pythonLinter(p *part, tool pythonTool) (arguments, why string) {
@@ -97,7 +97,7 @@ func (f *finder) pythonLinter(p *part, tool pythonTool) (arguments, why string) 
 	}
 	arguments = tool.arguments
 	ruffFile := settings.first("ruff.toml", ".ruff.toml")
-	if tool.name == "ruff" && ruffFixes.MatchString(settings.pyproject("tool.ruff")+settings.read(ruffFile)) {
+	if tool.name == "ruff" && ruffFixes().MatchString(settings.pyproject("tool.ruff")+settings.read(ruffFile)) {
 		arguments += " --no-fix"
 	}
 	return arguments, cmp.Or(settings.asksFor(tool), f.wantedByCI(tool.name, p.dir))
@@ -187,7 +187,7 @@ func (f *finder) flake8SkipsVenv(c call) bool {
 	return strings.Contains(f.top.at(c.dir).flake8Settings()+strings.Join(c.words, " "), ".venv")
 }
 
-var flake8Excludes = regexp.MustCompile(`(?m)^extend[-_]exclude\s*=(.*(?:\n[ \t].*)*)`)
+var flake8Excludes = text.Pattern(`(?m)^extend[-_]exclude\s*=(.*(?:\n[ \t].*)*)`)
 
 // flake8Options keep flake8 out of the environment, which it alone would read.
 func (f *finder) flake8Options(c candidate, t trace) string {
@@ -198,7 +198,7 @@ func (f *finder) flake8Options(c candidate, t trace) string {
 		return ""
 	}
 	excluded := []string{".venv"}
-	own := flake8Excludes.FindStringSubmatch(f.top.at(c.dir).flake8Settings())
+	own := flake8Excludes().FindStringSubmatch(f.top.at(c.dir).flake8Settings())
 	if own != nil { // the option replaces the setting
 		excluded = append(excluded, strings.Fields(strings.ReplaceAll(own[1], ",", " "))...)
 	}
@@ -229,8 +229,8 @@ func (f *finder) pythonNeeds(p *part) (n needs) {
 }
 
 var (
-	requirement    = regexp.MustCompile(`^([A-Za-z][\w.-]*)(\[[\w,-]+\])?([<>=~!][\w.*<>=~!,]+)?$`)
-	withOwnExtras  = regexp.MustCompile(`^\.\[[\w,-]+\]$`)
+	requirement    = text.Pattern(`^([A-Za-z][\w.-]*)(\[[\w,-]+\])?([<>=~!][\w.*<>=~!,]+)?$`)
+	withOwnExtras  = text.Pattern(`^\.\[[\w,-]+\]$`)
 	pipOwnPrograms = "pip setuptools wheel build twine uv poetry pipenv tox nox hatch pre-commit codecov coveralls"
 )
 
@@ -238,14 +238,14 @@ var (
 func (p *part) pipArguments(c call) (installs []string) {
 	args := c.words[slices.Index(c.words, "install"):]
 	for i, word := range args[1:] {
-		named := requirement.FindStringSubmatch(word)
+		named := requirement().FindStringSubmatch(word)
 		switch {
 		case oneOf(args[i], "-r --requirement"):
 			if p.at(c.dir).has(word) {
 				installs = append(installs, "-r "+text.Quote(relative(p.dir, path.Join(c.dir, word))))
 			}
 		case oneOf(args[i], "-c --constraint --group --only-binary --no-binary --upgrade-strategy -t --target"):
-		case withOwnExtras.MatchString(word) && c.dir == p.dir:
+		case withOwnExtras().MatchString(word) && c.dir == p.dir:
 			installs = append(installs, "-e "+text.Quote(word))
 		case named != nil && !oneOf(named[1], pipOwnPrograms) && !p.at(c.dir).has(word):
 			installs = append(installs, text.Quote(word))

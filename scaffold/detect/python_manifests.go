@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"autobuild/internal/text"
 )
 
 // dependencySets has the text of each set of optional dependencies, by its name.
@@ -24,7 +26,7 @@ func wantedSets(sets dependencySets, tools []string) (wanted []string) {
 		}
 	}
 	for _, tool := range tools {
-		lists := func(name string) bool { return listsPackage(sets[name], tool) && setName.MatchString(name) }
+		lists := func(name string) bool { return listsPackage(sets[name], tool) && setName().MatchString(name) }
 		all := slices.Sorted(maps.Keys(sets))
 		first := slices.IndexFunc(all, lists)
 		if first >= 0 && !slices.ContainsFunc(wanted, lists) {
@@ -34,7 +36,7 @@ func wantedSets(sets dependencySets, tools []string) (wanted []string) {
 	return wanted
 }
 
-var setName = regexp.MustCompile(`^\w[\w.-]*$`)
+var setName = text.Pattern(`^\w[\w.-]*$`)
 
 func listsPackage(list, name string) bool {
 	return regexp.MustCompile(`(?im)(^|[\s"'\[])` + regexp.QuoteMeta(name) + `($|[^\w.-])`).MatchString(list)
@@ -71,8 +73,8 @@ func (p project) projectName() string {
 }
 
 var (
-	extraInSetupCfg = regexp.MustCompile(`(?m)^([\w-]+)\s*=(.*(?:\n[ \t].*)*)`)
-	extraInSetupPy  = regexp.MustCompile(`["']([\w-]+)["']\s*:([^\]]*)`)
+	extraInSetupCfg = text.Pattern(`(?m)^([\w-]+)\s*=(.*(?:\n[ \t].*)*)`)
+	extraInSetupPy  = text.Pattern(`["']([\w-]+)["']\s*:([^\]]*)`)
 )
 
 func (p project) extras(tools []string) []string {
@@ -80,7 +82,7 @@ func (p project) extras(tools []string) []string {
 	_, inSetupPy, _ := strings.Cut(p.read("setup.py"), "extras_require")
 	inSetupCfg := section(p.read("setup.cfg"), "options.extras_require")
 	for _, extra := range slices.Concat(
-		extraInSetupCfg.FindAllStringSubmatch(inSetupCfg, -1), extraInSetupPy.FindAllStringSubmatch(inSetupPy, -1),
+		extraInSetupCfg().FindAllStringSubmatch(inSetupCfg, -1), extraInSetupPy().FindAllStringSubmatch(inSetupPy, -1),
 	) {
 		sets[extra[1]] = extra[2] + "\n"
 	}

@@ -2,9 +2,10 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autobuild/internal/text"
 )
 
 // The services that autobuild can start by name.
@@ -82,7 +83,7 @@ func (f *finder) servicesOfCompose() {
 	}
 }
 
-var databaseVariable = regexp.MustCompile(`(?:^|_)(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG)_*([A-Z]+)$`)
+var databaseVariable = text.Pattern(`(?:^|_)(?:DB|DATABASE|POSTGRES|POSTGRESQL|PG)_*([A-Z]+)$`)
 
 // postgresVariables has the service's variable for the last word of a project's own.
 var postgresVariables = map[string]string{
@@ -93,7 +94,7 @@ var postgresVariables = map[string]string{
 
 // serviceVariable names the variable in which a started service gives what one of CI's holds, or is "".
 func (f *finder) serviceVariable(name, value string, images []string) string {
-	field := databaseVariable.FindStringSubmatch(name)
+	field := databaseVariable().FindStringSubmatch(name)
 	switch {
 	case strings.HasPrefix(value, "redis://") && f.serves(redis, images):
 		return "REDIS_URL"

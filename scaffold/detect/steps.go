@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +13,10 @@ import (
 )
 
 var (
-	variableOfCI = regexp.MustCompile(`\$\{?(GITHUB|GITEA|RUNNER|CI)_`)
-	ignoresExit  = regexp.MustCompile(`\|\| *(true|:|echo .*|exit 0)$|--exit-zero`)
-	bashOnly     = regexp.MustCompile(`\[\[|<\(|<<<|&>|\$\(\(|(^|\s)(source|pushd|shopt|declare) |pipefail|=\(| == `)
-	pipe         = regexp.MustCompile(`[^|]\|[^|]`)
+	variableOfCI = text.Pattern(`\$\{?(GITHUB|GITEA|RUNNER|CI)_`)
+	ignoresExit  = text.Pattern(`\|\| *(true|:|echo .*|exit 0)$|--exit-zero`)
+	bashOnly     = text.Pattern(`\[\[|<\(|<<<|&>|\$\(\(|(^|\s)(source|pushd|shopt|declare) |pipefail|=\(| == `)
+	pipe         = text.Pattern(`[^|]\|[^|]`)
 )
 
 // statements splits a step into the commands that can run by themselves.
@@ -25,7 +24,7 @@ func (f *finder) statements(j job, s step) (all []statement) {
 	dir := path.Clean(s.dir)
 	env := maps.Clone(j.env)
 	maps.Copy(env, s.env)
-	script := expression.ReplaceAllLiteralString(s.script, placeholder)
+	script := expression().ReplaceAllLiteralString(s.script, placeholder)
 	for _, command := range splitScript(script) {
 		words := simpleWords(command)
 		switch {
@@ -48,16 +47,16 @@ func (f *finder) statements(j job, s step) (all []statement) {
 		case givesSecrets(s.env) || (one.does(tests) && givesSecrets(env)) || text.Redact(command) != command:
 			one.objection = "it gets secrets in CI"
 			f.needSecrets = append(f.needSecrets, one.calls...)
-		case variableOfCI.MatchString(command) || !f.top.has(dir) || usesUnknown(command, env):
+		case variableOfCI().MatchString(command) || !f.top.has(dir) || usesUnknown(command, env):
 			one.objection = "it needs values or files that only CI has"
 		case one.does(tests) && strings.HasPrefix(command, "if "):
 			one.objection = "its condition is about CI's machines"
-		case ignoresExit.MatchString(command):
+		case ignoresExit().MatchString(command):
 			one.objection = mayFail
-		case pipe.MatchString(command) && (one.does(tests) || strings.Contains(command, "| tee ")):
+		case pipe().MatchString(command) && (one.does(tests) || strings.Contains(command, "| tee ")):
 			// Without pipefail, the failure would be lost.
 			one.command = "bash -eo pipefail -c " + text.Quote(command)
-		case bashOnly.MatchString(command):
+		case bashOnly().MatchString(command):
 			one.command = "bash -ec " + text.Quote(command)
 		case !strings.Contains(command, "\n") && !strings.Contains(command, "||"):
 		default:
@@ -127,21 +126,21 @@ func simpleWords(command string) []string {
 }
 
 var (
-	secretValue = regexp.MustCompile(`\$\{\{[^}]*\bsecrets\b`)
+	secretValue = text.Pattern(`\$\{\{[^}]*\bsecrets\b`)
 	// toolToken matches the secrets of CI's own tools, without which tests run as well.
-	toolToken    = regexp.MustCompile(`^(GITHUB|GH|GITEA|CODECOV|COVERALLS|CC|SONAR|NPM|NODE_AUTH|TURBO|NX|DOCKER\w*)_`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	toolToken    = text.Pattern(`^(GITHUB|GH|GITEA|CODECOV|COVERALLS|CC|SONAR|NPM|NODE_AUTH|TURBO|NX|DOCKER\w*)_`)
+	variableName = text.Pattern(`^[A-Za-z_]\w*$`)
 	// runnerSetting matches the variables that only suit CI's machine.
-	runnerSetting = regexp.MustCompile(`VERSION|COLOR|CACHE|^(PATH|HOME|GOPATH|GOBIN|GOPROXY|UV_.*|PIP_.*)$`)
+	runnerSetting = text.Pattern(`VERSION|COLOR|CACHE|^(PATH|HOME|GOPATH|GOBIN|GOPROXY|UV_.*|PIP_.*)$`)
 )
 
 func isSecret(value string) bool {
-	return secretValue.MatchString(value) || text.Redact(value) != value
+	return secretValue().MatchString(value) || text.Redact(value) != value
 }
 
 func givesSecrets(env map[string]string) bool {
 	for name, value := range env {
-		if secretValue.MatchString(value) && !toolToken.MatchString(name) {
+		if secretValue().MatchString(value) && !toolToken().MatchString(name) {
 			return true
 		}
 	}
@@ -168,11 +167,11 @@ func (f *finder) assignments(env map[string]string, command string, images []str
 		value := env[name]
 		own := f.serviceVariable(name, value, images)
 		switch {
-		case !variableName.MatchString(name) || own == name:
+		case !variableName().MatchString(name) || own == name:
 		case own != "":
 			list = append(list, name+`="$`+own+`"`)
 		case strings.Contains(value, "$") || isSecret(value):
-		case !runnerSetting.MatchString(name) || uses(command, name):
+		case !runnerSetting().MatchString(name) || uses(command, name):
 			list = append(list, name+"="+text.Quote(value))
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"autobuild/internal/text"
 )
 
 // maxFollowed bounds the scripts and targets that one command is followed through.
@@ -146,8 +147,8 @@ var wrappers = map[string]string{
 }
 
 var (
-	shebang       = regexp.MustCompile(`^#!.*\b(ba|da|z)?sh\b`)
-	wrapperOption = regexp.MustCompile(`^(-.*|\w+=.*|\d+[smh]?)$`)
+	shebang       = text.Pattern(`^#!.*\b(ba|da|z)?sh\b`)
+	wrapperOption = text.Pattern(`^(-.*|\w+=.*|\d+[smh]?)$`)
 )
 
 // command follows one simple command.
@@ -173,7 +174,7 @@ func (t *tracer) command(dir string, words []string, in scope) {
 		t.make(dir, words, in)
 	case oneOf(name, "sh bash . source"):
 		t.interpreter(dir, words, in)
-	case strings.Contains(words[0], "/") && shebang.MatchString(t.top.at(dir).read(words[0])):
+	case strings.Contains(words[0], "/") && shebang().MatchString(t.top.at(dir).read(words[0])):
 		t.scriptFile(dir, words[0], in)
 	default:
 		t.add(dir, words, in)
@@ -183,7 +184,7 @@ func (t *tracer) command(dir string, words []string, in scope) {
 // wrapped follows the command among a wrapper's arguments. Which options take a value is not known, so a known program
 // counts before the first operand does.
 func (t *tracer) wrapped(dir string, args []string, in scope) {
-	start := slices.IndexFunc(args, func(word string) bool { return !wrapperOption.MatchString(word) })
+	start := slices.IndexFunc(args, func(word string) bool { return !wrapperOption().MatchString(word) })
 	if start < 0 {
 		return
 	}
@@ -198,7 +199,7 @@ func (t *tracer) wrapped(dir string, args []string, in scope) {
 			start = i
 			break
 		}
-		if !isValue && !wrapperOption.MatchString(args[i]) {
+		if !isValue && !wrapperOption().MatchString(args[i]) {
 			break
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"autobuild/internal/text"
 )
 
 // job is a job of any CI system.
@@ -48,9 +49,9 @@ func (f *finder) workflows() []job {
 }
 
 var (
-	otherSystem = regexp.MustCompile(`(?i)windows|macos`)
+	otherSystem = text.Pattern(`(?i)windows|macos`)
 	// rareCondition matches an `if` that is false for an ordinary change on Linux.
-	rareCondition = regexp.MustCompile(`(?i)(^|[^!])(failure|cancelled)\(\)|^false$|refs/tags|` +
+	rareCondition = text.Pattern(`(?i)(^|[^!])(failure|cancelled)\(\)|^false$|refs/tags|` +
 		`(==|\(.*,) *'(windows|macos|schedule|release|workflow_dispatch)|!= *'(linux|ubuntu)`)
 )
 
@@ -58,7 +59,7 @@ func (f *finder) jobsOf(file string, workflow yamlMap, onChanges bool) (jobs []j
 	all := workflow.child("jobs")
 	for _, name := range all.keys() {
 		spec := all.child(name)
-		if otherSystem.MatchString(spec.text("runs-on")) || rareCondition.MatchString(spec.text("if")) {
+		if otherSystem().MatchString(spec.text("runs-on")) || rareCondition().MatchString(spec.text("if")) {
 			continue
 		}
 		j := job{file: file, name: name, onChanges: onChanges}
@@ -98,7 +99,7 @@ func (f *finder) stepsOf(specs []yamlMap, outer step, depth int) (steps []step) 
 		action, _, _ := strings.Cut(spec.text("uses"), "@")
 		shell, _, _ := strings.Cut(cmp.Or(spec.text("shell"), "sh"), " ")
 		switch {
-		case rareCondition.MatchString(spec.text("if")) || !oneOf(shell, "sh bash"):
+		case rareCondition().MatchString(spec.text("if")) || !oneOf(shell, "sh bash"):
 		case strings.HasPrefix(action, "./") && depth < 2:
 			file := f.top.first(path.Join(action, "action.yml"), path.Join(action, "action.yaml"))
 			s.dir = ""

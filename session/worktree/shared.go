@@ -1,10 +1,8 @@
 package worktree
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"autobuild/internal/git"
 	"autobuild/internal/text"
@@ -28,9 +26,7 @@ var (
 		forcesignannotated template templatedir  url host server proxy webhook  key pass pwd auth cookie`)
 
 	// address matches a URL, or a place that ssh reaches. It does not match a pattern that looks for one.
-	address = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\w://([^/\s]*@|[\w.:-]+(/|\s|$))|\w@[\w.-]+:`)
-	})
+	address = text.Pattern(`\w://([^/\s]*@|[\w.:-]+(/|\s|$))|\w@[\w.-]+:`)
 )
 
 // suitsSandbox reports whether a sandbox gets a setting. Those of the scope "command" are ours, or the environment's.

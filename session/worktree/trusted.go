@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/google/shlex"
+
+	"autobuild/internal/text"
 )
 
 // A filter or merge driver stays on the host if nothing in the repository can change what it does.
@@ -20,13 +22,9 @@ var (
 	converters = strings.Fields("base64 bzip2 dos2unix expand gunzip gzip sort unexpand uniq unix2dos xz zcat zstd")
 
 	// plainCommand matches words in which the shell finds nothing to expand, and no second command.
-	plainCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^('[^']*'|"[^"$\\\x60]*"|[^'"$\\\x60;&|()<>\n])*$`)
-	})
+	plainCommand = text.Pattern(`^('[^']*'|"[^"$\\\x60]*"|[^'"$\\\x60;&|()<>\n])*$`)
 	// plainOption matches an option that names no file and no program.
-	plainOption = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(-[cdnqru1-9]+|--(decode|decompress|no-name|stdout))$`)
-	})
+	plainOption = text.Pattern(`^(-[cdnqru1-9]+|--(decode|decompress|no-name|stdout))$`)
 	// plainSedScript matches a script that only replaces and deletes. Other commands of sed reach files and programs.
 	plainSedScript = sync.OnceValue(func() *regexp.Regexp {
 		const part = `([^/\\\n]|\\.)*/`
