@@ -124,7 +124,7 @@ func IsClaimed(limits config.Paths, file string) bool {
 
 // generates reports whether commands seem to have made something from the project's files, and
 // not only to have installed packages.
-func generates(words []string, made map[string]fileState) bool {
+func generates(words []string, made madeFiles) bool {
 	runsProjectCode := slices.ContainsFunc(words, startsProjectCode)
 	for name, state := range made {
 		if !state.Mode.IsRegular() {
@@ -138,7 +138,7 @@ func generates(words []string, made map[string]fileState) bool {
 }
 
 // onlyInstalls reports whether commands run none of the project's code, and have made only tools' files.
-func onlyInstalls(words []string, made map[string]fileState) bool {
+func onlyInstalls(words []string, made madeFiles) bool {
 	for name, state := range made {
 		if state.Mode.IsRegular() && !belongsToTool(name) {
 			return false
@@ -164,7 +164,7 @@ func (s *Slot) hasInstallScript(folder string) bool {
 }
 
 // setupCopied reports whether setup seems to have installed a copy of a changed file, as `pip install .` does.
-func (s *Slot) setupCopied(changes []git.Change, made map[string]fileState) bool {
+func (s *Slot) setupCopied(changes []git.Change, made madeFiles) bool {
 	oldSizes := map[string][]int64{} // by the file's name
 	for _, c := range changes {
 		if !c.Old.IsFile() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -51,11 +52,18 @@ func (v inventory) has(name string) bool {
 
 func (v inventory) hasRun(step int) bool { return v.RanOn[step] != "" }
 
+// madeFiles goes through some of an inventory's files, of which there may be very many.
+type madeFiles = iter.Seq2[string, fileState]
+
 // filesOf picks the files that a step made.
-func (v inventory) filesOf(step int) map[string]fileState {
-	files := maps.Clone(v.Files)
-	maps.DeleteFunc(files, func(name string, _ fileState) bool { return v.MadeBy[name] != step })
-	return files
+func (v inventory) filesOf(step int) madeFiles {
+	return func(yield func(string, fileState) bool) {
+		for name, state := range v.Files {
+			if v.MadeBy[name] == step && !yield(name, state) {
+				return
+			}
+		}
+	}
 }
 
 // forget takes out a step and the files that it made.
