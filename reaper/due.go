@@ -33,7 +33,11 @@ func Spared(c config.Config, changed []string) []string {
 
 // SureToRun lists the commands that have run for a change to some files, if no record says which did.
 func SureToRun(c config.Config, changed []string, tasks ...*backlog.Task) []string {
-	spared := Spared(c, changed)
+	return CommandsLess(c, Spared(c, changed), tasks...)
+}
+
+// CommandsLess is Commands without some of the configured checks.
+func CommandsLess(c config.Config, spared []string, tasks ...*backlog.Task) []string {
 	isSpared := func(check string) bool { return slices.Contains(spared, check) }
 	c.Checks = slices.DeleteFunc(slices.Clone(c.Checks), isSpared)
 	return Commands(c, tasks...)

@@ -105,8 +105,8 @@ func (r *rehearsal) startAdvice(f *worktree.Failure) string {
 
 // isNewProject reports whether base holds only documents, tasks and settings.
 func (r *rehearsal) isNewProject(ctx context.Context) bool {
-	names, err := r.p.Repo.Run(ctx, "ls-tree", "-r", "-z", "--name-only", r.base.Base)
-	return err == nil && !slices.ContainsFunc(git.Fields(names), func(name string) bool {
+	names, err := r.p.Repo.FileNames(ctx, r.base.Base)
+	return err == nil && !slices.ContainsFunc(git.Fields(string(names)), func(name string) bool {
 		isDocument := text.Matches("*.md LICENSE* COPYING* README*", path.Base(name))
 		return !isDocument && !strings.HasPrefix(name, ".") && !r.p.Tasks.Holds(name)
 	})

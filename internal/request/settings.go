@@ -2,7 +2,6 @@ package request
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -101,9 +100,9 @@ func (e *engine) detectChecks(ctx context.Context) error {
 		exempt := `printf '\n/` + tasksRoot + `/\n' >>` + name
 		plan.Setup = append(plan.Setup, detect.Choice{Value: exempt})
 	}
-	e.r.Settings = []string{"checks=" + yamlList(plan.Checks), "setup=" + yamlList(plan.Setup)}
+	e.r.Settings = []string{override("checks", plan.Checks), override("setup", plan.Setup)}
 	if len(plan.Services) > 0 {
-		e.r.Settings = append(e.r.Settings, "services="+yamlList(plan.Services))
+		e.r.Settings = append(e.r.Settings, override("services", plan.Services))
 	}
 	if err := e.r.configure(ctx, e.p, e.Settings); err != nil {
 		return err
@@ -132,18 +131,11 @@ func (r *Record) keepSettings(settings []string, warn func(string)) {
 	}
 }
 
-// yamlList writes a YAML list on one line.
-func yamlList(choices []detect.Choice) string {
-	items := make([]any, len(choices))
-	for i, c := range choices {
-		items[i] = c.Value
-		if len(c.Paths) > 0 {
-			items[i] = map[string]any{"run": c.Value, "paths": c.Paths}
-		}
+// override writes a list of choices as KEY=VALUE.
+func override(key string, choices []detect.Choice) string {
+	paths := config.Paths{}
+	for _, c := range choices {
+		paths[c.Value] = c.Paths
 	}
-	var list strings.Builder
-	encoder := json.NewEncoder(&list) // JSON is YAML
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(items) // it has only text
-	return strings.TrimSpace(list.String())
+	return config.Entry{Key: key, Value: detect.Values(choices), Paths: paths}.Override()
 }

@@ -13,12 +13,8 @@ import (
 // Due lists the commands that a commit must pass, which holds the work of tasks on top of onto.
 // Those are reaper.Commands, less the checks that are limited to paths which the work leaves alone.
 func (p *Prover) Due(onto, commit string, tasks []*backlog.Task) []string {
-	settings := p.p.Config
-	spared, err := p.spared(onto, commit)
-	if err == nil { // in doubt they all run
-		settings.Checks = without(settings.Checks, spared)
-	}
-	return reaper.Commands(settings, tasks...)
+	spared, _ := p.spared(onto, commit) // after an error none is, so they all run
+	return reaper.CommandsLess(p.p.Config, spared, tasks...)
 }
 
 func (p *Prover) spared(onto, commit string) (spared []string, err error) {
@@ -82,8 +78,4 @@ func (t *trial) commandsOf(task *backlog.Task) []string {
 	settings := t.p.Config
 	settings.Checks = t.configured
 	return reaper.Commands(settings, task)
-}
-
-func without(all, some []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(some, s) })
 }

@@ -13,11 +13,8 @@ import (
 var redisClient = client{schemes: "redis redis+* rediss valkey", prefixes: "REDIS_ *_REDIS_ REDIS_TEST_"}
 
 func startRedis(s *server) error {
-	program, err := proc.LookPath("redis-server")
-	if err != nil {
-		program, err = proc.LookPath("valkey-server")
-	}
-	if err != nil {
+	program := findRedis()
+	if program == "" {
 		return errors.New("redis-server is not installed; install Redis or Valkey, in the image if there is one")
 	}
 	// With a rule for saving, it also saves when it is stopped.
@@ -36,6 +33,16 @@ func startRedis(s *server) error {
 	}
 	s.env = append(s.env, s.redisVariables(readSettings(s.EnvFiles, s.env))...)
 	return nil
+}
+
+// findRedis gives the server on PATH, or "".
+func findRedis() string {
+	for _, name := range []string{"redis-server", "valkey-server"} {
+		if program, err := proc.LookPath(name); err == nil {
+			return program
+		}
+	}
+	return ""
 }
 
 // redisVariables lead to the server: REDIS_URL, and those of the project's own that would lead elsewhere.
