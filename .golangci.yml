@@ -126,11 +126,12 @@ linters:
         reaper-layer:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status,
-            &reaper "!${base-path}/{reaper,reaper/protected,internal/workspace}/*.go",
+            &reaper "!${base-path}/{reaper,reaper/protected,reaper/reasons,internal/workspace}/*.go",
           ]
           deny:
             - { pkg: autobuild/reaper$, desc: *higher }
             - { pkg: autobuild/reaper/protected, desc: *higher }
+            - { pkg: autobuild/reaper/reasons, desc: *higher }
             - { pkg: autobuild/internal/workspace, desc: *higher }
         worktree-layer:
           files: [

@@ -85,6 +85,11 @@ type Output struct {
 	Summary   string     `json:"summary,omitempty"`
 	Followups []Followup `json:"followups,omitempty"`
 
+	// These are the agent's own word, like the summary.
+	Unmet       []string     `json:"unmet,omitempty"` // criteria that the work does not meet
+	Assumptions []string     `json:"assumptions,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+
 	// The lists of leftovers and of committed files are cut short. These are their true lengths.
 	LeftoverCount  int `json:"leftover_count,omitempty"`
 	CommittedCount int `json:"committed_count,omitempty"`
@@ -96,6 +101,14 @@ type Output struct {
 	Squash bool `json:"squash,omitempty"`
 	// NoChange says that the latest session found nothing to change, and left no diff. Summary says why.
 	NoChange bool `json:"no_change,omitempty"`
+}
+
+// Attachment is a screenshot or a command's output that a session left as evidence. The record keeps it in git.
+type Attachment struct {
+	Name string `json:"name"`
+	Type string `json:"type"` // text/plain, image/png, image/jpeg, image/gif or image/webp, going by its bytes
+	Size int    `json:"size"`
+	Blob string `json:"blob"`
 }
 
 // Spending is what a task has cost.
@@ -127,9 +140,19 @@ type Delivery struct {
 	Checks []string `json:"checks,omitempty"` // what it passed
 	Flaky  string   `json:"flaky,omitempty"`  // a check that failed, then passed on the same tree
 	PR     PR       `json:"pr,omitzero"`
+	// Earlier are the landings that this work amends, oldest first.
+	Earlier []Landing `json:"earlier,omitempty"`
 
 	Receipt   Receipt    `json:"receipt,omitzero"`
 	CheckRuns []CheckRun `json:"check_runs,omitempty"` // of the work's latest stay in the merge queue
+}
+
+// Landing is work of the task's that is on base.
+type Landing struct {
+	Onto    string  `json:"onto"`
+	Landed  string  `json:"landed"`
+	Summary string  `json:"summary,omitempty"`
+	Receipt Receipt `json:"receipt,omitzero"`
 }
 
 // Kept is something that is not in a task's work, and the commit that has it.

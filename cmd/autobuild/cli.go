@@ -48,6 +48,7 @@ type lookCommands struct {
 	Status statusCmd `cmd:"" help:"List every task's state, and the live sessions."`
 	Show   showCmd   `cmd:"" help:"Say why a task is where it is, and what to type next."`
 	Logs   logsCmd   `cmd:"" help:"Print a session's transcript, with the output of its setup and checks."`
+	Review reviewCmd `cmd:"" help:"Read the work that you have not yet read, with what needs you most first."`
 	Report reportCmd `cmd:"" help:"Sum up a run: what needs you, what landed, and what it cost."`
 }
 

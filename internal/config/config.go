@@ -74,6 +74,7 @@ type Config struct {
 	Services            []string `yaml:"services" json:"services"`
 	Copy                []string `yaml:"copy" json:"copy"`
 	ProtectedPaths      []string `yaml:"protected_paths" json:"protected_paths"`
+	SensitivePaths      []string `yaml:"sensitive_paths" json:"sensitive_paths"`
 	TestPaths           []string `yaml:"test_paths" json:"test_paths"`
 
 	Agent                        string   `yaml:"agent" json:"agent"`

@@ -126,6 +126,11 @@ var specs = []spec{
 			"besides the built-in ones. An entry that starts with ! takes one away.",
 	},
 	{
+		key: "sensitive_paths", commas: true,
+		help: "Paths whose changes review shows first, besides the built-in ones. " +
+			"An entry that starts with ! takes one away.",
+	},
+	{
 		key: "test_paths", commas: true,
 		help: "Paths that hold tests or their data, besides those that the usual conventions name.",
 	},

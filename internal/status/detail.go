@@ -34,6 +34,14 @@ type Detail struct {
 	Unfiled   []string         `json:"unfiled,omitempty"`
 	Refused   *Refusals        `json:"refused,omitempty"`
 
+	// These are the agent's own word, like the summary.
+	Unmet       []string           `json:"unmet,omitempty"`
+	Assumptions []string           `json:"assumptions,omitempty"`
+	Attachments []store.Attachment `json:"attachments,omitempty"`
+
+	// Earlier are the task's landings that Diff amends, oldest first.
+	Earlier []store.Landing `json:"earlier,omitempty"`
+
 	Verifications []Verification `json:"verifications,omitempty"`
 	Inquiries     []Verification `json:"inquiries,omitempty"`
 	// Inquiry is what was found and asked of the work as it is, if that weakens base's tests.

@@ -34,6 +34,10 @@ func (d *Detail) readHistory(p *workspace.Project) error {
 func (d *Detail) addLatest() {
 	r := d.Record
 	d.Summary = r.Summary
+	d.Unmet = r.Unmet
+	d.Assumptions = r.Assumptions
+	d.Attachments = r.Attachments
+	d.Earlier = r.Earlier
 	d.Evidence = r.Evidence
 	d.Files = r.Files
 	d.Notes = r.Notes

@@ -100,7 +100,7 @@ func (g *SecondLookGate) question(
 	if err != nil {
 		return q, nil, err
 	}
-	list = criteria(backlog.Body([]byte(files[taskFile])))
+	list = backlog.Criteria(backlog.Body([]byte(files[taskFile])))
 	data := promptData(w.Task, list, reaper.Commands(w.Config, w.Task), w.Record.Notes)
 	data["Claim"] = w.Record.Summary
 	q = query.Question[look]{

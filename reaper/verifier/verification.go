@@ -50,7 +50,7 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 		return q, nil, err
 	}
 	files["work.diff"] = diff
-	list = criteria(backlog.Body([]byte(files[taskFile])))
+	list = backlog.Criteria(backlog.Body([]byte(files[taskFile])))
 	q = query.Question[reply]{
 		Kind:   Kind,
 		Commit: commit,

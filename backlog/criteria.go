@@ -1,4 +1,4 @@
-package verifier
+package backlog
 
 import (
 	"regexp"
@@ -12,12 +12,12 @@ const wholeTask = "The work does all that the task's title and text ask for."
 
 const maxCriteria = 60
 
-// criteria lists the items under a task's "Acceptance criteria" or "Done when", and under the
+// Criteria lists the items under a task's "Acceptance criteria" or "Done when", and under the
 // headings below that. An item takes in what is indented below it.
 //
 // It goes by lines, since people do not write CommonMark. A Markdown parser takes a
 // label such as "Out of scope:" that follows a list with no blank line for part of its last item.
-func criteria(body string) []string {
+func Criteria(body string) []string {
 	r := newCriteriaReader()
 	lines := strings.Split(body+"\n", "\n")
 	for i, line := range lines[:len(lines)-1] {

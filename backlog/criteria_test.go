@@ -1,4 +1,4 @@
-package verifier
+package backlog
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ func TestCriteriaAsPeopleWriteThem(t *testing.T) {
 		"## Criteria\n- a\n## X\n``````\n```\n## Criteria\n- no\n```\n``````":        "a",
 		"## Criteria\n" + strings.Repeat("- a\n", maxCriteria+1):                     wholeTask,
 	} {
-		if got := strings.Join(criteria(body), "|"); got != want {
+		if got := strings.Join(Criteria(body), "|"); got != want {
 			t.Errorf("%q has the criteria %q, not %q", body, got, want)
 		}
 	}

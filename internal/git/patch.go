@@ -1,0 +1,126 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+)
+
+// LargestShown is the size of the largest file whose lines a patch has.
+const LargestShown = 4 << 20
+
+// Span is a change from one commit or tree to another, both given by id.
+type Span struct{ From, To string }
+
+// FilePatch is what changed in one file.
+type FilePatch struct {
+	Path     string
+	OldPath  string // if it was renamed
+	Old, New Entry  // zero where it does not exist
+	Binary   bool   // or larger than LargestShown; it has no hunks
+
+	Added, Deleted int
+	Hunks          []Hunk
+}
+
+// Hunk is changed lines, with those around them.
+type Hunk struct {
+	Section            string // the line that git takes for the start of the enclosing function
+	OldStart, NewStart int
+	Lines              []PatchLine
+}
+
+// PatchLine is one line of a hunk, without its line feed. Its text is as the file has it: not yet safe to show.
+type PatchLine struct {
+	Sign byte // '+', '-' or ' '
+	Text string
+}
+
+// Patches reads any number of changes with one git process.
+// It heeds no .gitattributes, since a change could pass itself off as binary there.
+func (r *Repo) Patches(ctx context.Context, spans []Span) ([][]FilePatch, error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	pairs, err := r.treePairs(spans)
+	if err != nil {
+		return nil, err
+	}
+	noAttributes := r.At(r.GitDir, r.GitDir).
+		With("GIT_INDEX_FILE="+r.Path("no-such-index")).
+		WithSetting("core.attributesFile", os.DevNull).
+		WithSetting("core.bigFileThreshold", fmt.Sprint(LargestShown)).
+		WithSetting("diff.suppressBlankEmpty", "false")
+	out, err := noAttributes.Feed(ctx, strings.NewReader(strings.Join(pairs, "")),
+		"diff-tree", "--stdin", "-r", "--patch", "--full-index", "--find-renames", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+	patches := make([][]FilePatch, len(spans))
+	rest := "\n" + out + "\n"
+	for i := len(pairs) - 1; i >= 0; i-- { // git repeats each pair above its patch
+		start := strings.LastIndex(rest, "\n"+pairs[i])
+		if start < 0 {
+			return nil, fmt.Errorf("git diff-tree left out %s..%s", spans[i].From, spans[i].To)
+		}
+		patches[i], err = parsePatch(rest[start+1+len(pairs[i]):])
+		if err != nil {
+			return nil, err
+		}
+		rest = rest[:start+1]
+	}
+	return patches, nil
+}
+
+// treePairs gives a line of git diff-tree's input for each span.
+func (r *Repo) treePairs(spans []Span) ([]string, error) {
+	var names []string
+	for _, s := range spans {
+		names = append(names, s.From+"^{tree}", s.To+"^{tree}")
+	}
+	trees := make([]string, len(names))
+	err := r.ReadAll(names, 0, func(i int, tree Object) { trees[i] = tree.ID })
+	pairs := make([]string, len(spans))
+	for i := range pairs {
+		pairs[i] = trees[2*i] + " " + trees[2*i+1] + "\n"
+	}
+	return pairs, err
+}
+
+func parsePatch(patch string) ([]FilePatch, error) {
+	parsed, _, err := gitdiff.Parse(strings.NewReader(patch))
+	files := make([]FilePatch, len(parsed))
+	for i, f := range parsed {
+		files[i] = newFilePatch(f)
+	}
+	return files, err
+}
+
+func newFilePatch(f *gitdiff.File) FilePatch {
+	file := FilePatch{Path: cmp.Or(f.NewName, f.OldName), Binary: f.IsBinary}
+	if f.IsRename {
+		file.OldPath = f.OldName
+	}
+	mode := func(m os.FileMode) string { return fmt.Sprintf("%o", uint32(m)) }
+	if !f.IsNew {
+		file.Old = Entry{Mode: mode(f.OldMode), ID: f.OldOIDPrefix}
+	}
+	if !f.IsDelete {
+		file.New = Entry{Mode: mode(cmp.Or(f.NewMode, f.OldMode)), ID: f.NewOIDPrefix}
+	}
+	for _, fragment := range f.TextFragments {
+		hunk := Hunk{Section: fragment.Comment, OldStart: int(fragment.OldPosition), NewStart: int(fragment.NewPosition)}
+		hunk.Lines = make([]PatchLine, len(fragment.Lines))
+		for i, line := range fragment.Lines {
+			hunk.Lines[i] = PatchLine{line.Op.String()[0], strings.TrimSuffix(line.Line, "\n")}
+		}
+		file.Hunks = append(file.Hunks, hunk)
+		file.Added += int(fragment.LinesAdded)
+		file.Deleted += int(fragment.LinesDeleted)
+	}
+	return file
+}

@@ -1,0 +1,63 @@
+package git
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestPatchesShowEveryChange(t *testing.T) {
+	repo := newRepo(t)
+	long := strings.Repeat("a line that stays\n", 9)
+	before := commitFiles(t, repo, map[string]string{"a.go": "one\n\ntwo\n", "gone": "x\n", "old": long})
+	after := commitFiles(t, repo, map[string]string{
+		"a.go":        "one\n\n2",
+		"new":         long,
+		"b \"é\"\n/c": "diff --git a/x b/x\r\n",
+		"empty":       "",
+		"logo":        "\x00",
+	}, before)
+	if err := os.WriteFile(filepath.Join(repo.Dir, ".gitattributes"), []byte("* -diff\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := repo.Run(t.Context(), "add", ".gitattributes"); err != nil {
+		t.Fatal(err)
+	}
+	patches, err := repo.Patches(t.Context(), []Span{{before, after}, {after, after}, {before, after}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const changes = `"a.go" +1 -1 " one" " " "-two" "+2"
+"b \"é\"\n/c" +1 -0 "+diff --git a/x b/x\r"
+"empty" +0 -0
+"gone" +0 -1 "-x"
+"logo" +0 -0 binary
+"new" +0 -0 from old
+`
+	for i, want := range []string{changes, "", changes} {
+		if got := sketch(patches[i]); got != want {
+			t.Errorf("patch %d is\n%s", i, got)
+		}
+	}
+}
+
+func sketch(files []FilePatch) (s string) {
+	for _, f := range files {
+		s += fmt.Sprintf("%q +%d -%d", f.Path, f.Added, f.Deleted)
+		if f.Binary {
+			s += " binary"
+		}
+		if f.OldPath != "" {
+			s += " from " + f.OldPath
+		}
+		for _, h := range f.Hunks {
+			for _, line := range h.Lines {
+				s += fmt.Sprintf(" %q", string(line.Sign)+line.Text)
+			}
+		}
+		s += "\n"
+	}
+	return s
+}

@@ -1,0 +1,75 @@
+package review
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"autobuild/backlog/store"
+	"autobuild/internal/status"
+	"autobuild/internal/workspace"
+)
+
+// MarkRead remembers that a person has read some items as they were when they were described.
+func MarkRead(p *workspace.Project, items ...*Item) error {
+	marks := map[string]store.Mark{}
+	for _, it := range items {
+		marks[it.ID] = it.mark
+	}
+	if err := p.AddMarks(p.Config.BaseBranch, marks); err != nil {
+		return err
+	}
+	for _, it := range items {
+		it.Read = true
+	}
+	return nil
+}
+
+func (it *Item) newMark() store.Mark {
+	return store.Mark{Landed: landedAs(it.Row), Lines: digest(it.Parts), Waited: waitsFor(it.Row)}
+}
+
+// isCoveredBy goes by the changed lines. So work that was read on its branch is still read once it has landed.
+func (it *Item) isCoveredBy(m store.Mark) bool {
+	return m.Lines == it.mark.Lines && (it.Stage != Waiting || m.Waited == it.mark.Waited)
+}
+
+// landedAs is the commit that was checked, for work that is on base with a receipt.
+func landedAs(row status.Row) string {
+	if stageOf(row) != Landed || row.Receipt == nil {
+		return ""
+	}
+	return row.Receipt.Commit
+}
+
+// waitsFor tells one reason to wait for a person from the next.
+func waitsFor(row status.Row) string {
+	if stageOf(row) != Waiting {
+		return ""
+	}
+	if row.Record == nil {
+		return string(row.State) + " " + row.Task.Hash
+	}
+	return fmt.Sprint(row.State, " ", row.Cause, " ", row.Record.Sessions)
+}
+
+// digest stands for the lines that some changes add and delete, wherever in their files those are.
+func digest(parts []Part) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		for _, f := range part.Files {
+			fmt.Fprintf(sum, "%q %q %s\n", f.OldPath, f.Path, f.New.Mode)
+			if f.Binary {
+				fmt.Fprintln(sum, f.New.ID)
+			}
+			for _, hunk := range f.Hunks {
+				for _, line := range hunk.Lines {
+					if line.Sign != ' ' {
+						fmt.Fprintf(sum, "%c%s\n", line.Sign, line.Text)
+					}
+				}
+			}
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16])
+}
