@@ -29,7 +29,8 @@ func (c *reviewCmd) Run(a *app) error {
 	case c.JSON:
 		return a.printJSON(map[string]any{"items": items})
 	case live.Possible(a.ui):
-		return reader.Walk(a.ctx, a.ui, p, items)
+		_, err := reader.Walk(a.ctx, a.ui, p, items)
+		return err
 	}
 	a.ui.Review(items)
 	return nil
