@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"autobuild/internal/git"
@@ -13,23 +14,26 @@ type Marks struct {
 	commit string
 
 	Version int             `json:"version"`
+	Base    string          `json:"base"`
 	Time    time.Time       `json:"time"` // of the latest. It is zero if nothing was ever read
 	ByTask  map[string]Mark `json:"tasks"`
 }
 
 // Mark is the version of a task's work that was read.
 type Mark struct {
-	Lines  string `json:"lines"`            // a digest of the lines that it changes
-	Landed string `json:"landed,omitempty"` // the commit of its receipt, if it was on base
-	Waited string `json:"waited,omitempty"` // why it waited for a person, if it did
+	Lines   string `json:"lines"`             // a digest of the lines that it changes
+	Checked string `json:"checked,omitempty"` // the commit of its receipt, which spares working the digest out again
+	Waited  string `json:"waited,omitempty"`  // why it waited for a person, if it did
 }
+
+const marksSubject = "review"
 
 func marksRef(base string) string { return "refs/autobuild/reviews/" + flat(base) }
 
 // Marks reads those of a base.
 func (s Store) Marks(base string) (*Marks, error) {
 	object, err := s.Repo.Read(marksRef(base))
-	m := &Marks{commit: object.ID, ByTask: map[string]Mark{}}
+	m := &Marks{commit: object.ID, Base: base, ByTask: map[string]Mark{}}
 	if err != nil || object.ID == "" {
 		return m, err
 	}
@@ -45,7 +49,7 @@ func (s Store) AddMarks(base string, byTask map[string]Mark) error {
 		}
 		m.Version, m.Time = Version, time.Now().UTC()
 		maps.Copy(m.ByTask, byTask)
-		id, err := s.writeCommit("review", m, nil)
+		id, err := s.writeCommit(marksSubject, m, strings.Fields(m.commit))
 		if err != nil {
 			return err
 		}

@@ -85,6 +85,8 @@ func identify(c git.Commit) stray {
 		return stray{c, requestsPrefix + body.ID, body.Updated.Time}
 	case subject == "run "+body.ID:
 		return stray{c, runRef(body.Base), body.Start.Time}
+	case subject == marksSubject:
+		return stray{c, marksRef(body.Base), body.Time.Time}
 	}
 	return stray{}
 }

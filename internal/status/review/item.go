@@ -86,6 +86,8 @@ func stageOf(row status.Row) Stage {
 	switch {
 	case row.NeedsPerson(), stopped:
 		return Waiting
+	case row.Record != nil && row.Record.Undo: // a person has already decided
+		return Underway
 	case row.State == backlog.StateReview:
 		return InReview
 	case row.State == backlog.StateDone && !row.ClosedByHand:

@@ -12,6 +12,9 @@ import (
 
 // MarkRead remembers that a person has read some items as they were when they were described.
 func MarkRead(p *workspace.Project, items ...*Item) error {
+	if len(items) == 0 {
+		return nil
+	}
 	marks := map[string]store.Mark{}
 	for _, it := range items {
 		marks[it.ID] = it.mark
@@ -26,17 +29,21 @@ func MarkRead(p *workspace.Project, items ...*Item) error {
 }
 
 func (it *Item) newMark() store.Mark {
-	return store.Mark{Landed: landedAs(it.Row), Lines: digest(it.Parts), Waited: waitsFor(it.Row)}
+	return store.Mark{Checked: checkedAs(it.Row), Lines: digest(it.Parts), Waited: waitsFor(it.Row)}
 }
 
 // isCoveredBy goes by the changed lines. So work that was read on its branch is still read once it has landed.
 func (it *Item) isCoveredBy(m store.Mark) bool {
+	if m.Checked != "" && m.Checked == it.mark.Checked {
+		return true
+	}
 	return m.Lines == it.mark.Lines && (it.Stage != Waiting || m.Waited == it.mark.Waited)
 }
 
-// landedAs is the commit that was checked, for work that is on base with a receipt.
-func landedAs(row status.Row) string {
-	if stageOf(row) != Landed || row.Receipt == nil {
+// checkedAs is the commit of the receipt of work that is on base or in review.
+func checkedAs(row status.Row) string {
+	stage := stageOf(row)
+	if stage == Waiting || stage == Underway || row.Receipt == nil {
 		return ""
 	}
 	return row.Receipt.Commit

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"autobuild/internal/status"
+	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 	"autobuild/reaper/reasons"
 )
@@ -22,6 +23,37 @@ func Unread(ctx context.Context, p *workspace.Project, s *status.Overview) ([]*I
 	return items, err
 }
 
+// All is Unread with the work that has been read as well.
+func All(ctx context.Context, p *workspace.Project, s *status.Overview) ([]*Item, error) {
+	rows := slices.DeleteFunc(slices.Clone(s.Tasks), func(row status.Row) bool { return stageOf(row) == Underway })
+	items, err := Describe(ctx, p, s, rows)
+	items = slices.DeleteFunc(items, func(it *Item) bool { return !it.HasAnythingToRead() })
+	Sort(items)
+	return items, err
+}
+
+// Named describes the tasks that a person named, whether or not they have been read.
+func Named(ctx context.Context, p *workspace.Project, s *status.Overview, names []string) ([]*Item, error) {
+	found, err := s.Snapshot.Find(names...)
+	if err != nil {
+		return nil, err
+	}
+	var rows []status.Row
+	for i, task := range found {
+		if !slices.Contains(found[:i], task) {
+			rows = append(rows, s.Tasks[task])
+		}
+	}
+	items, err := Describe(ctx, p, s, rows)
+	for _, it := range items {
+		if !it.HasAnythingToRead() && len(it.Parts) == 0 {
+			return nil, workspace.Refuse("%s is %s, and has no work to review; see: autobuild show %s",
+				it.ID, it.State, text.Quote(it.ID))
+		}
+	}
+	return items, err
+}
+
 // MaybeUnread leaves out the tasks that need no closer look to tell that they have nothing new to read.
 func MaybeUnread(ctx context.Context, p *workspace.Project, s *status.Overview) (rows []status.Row, err error) {
 	marks, err := p.Marks(s.Base)
@@ -32,8 +64,8 @@ func MaybeUnread(ctx context.Context, p *workspace.Project, s *status.Overview) 
 		return nil, err
 	}
 	for _, row := range s.Tasks {
-		landed := landedAs(row)
-		wasRead := landed != "" && marks.ByTask[row.ID].Landed == landed
+		checked := checkedAs(row)
+		wasRead := checked != "" && marks.ByTask[row.ID].Checked == checked
 		if stageOf(row) != Underway && !wasRead {
 			rows = append(rows, row)
 		}

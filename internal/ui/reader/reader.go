@@ -17,6 +17,6 @@ type Outcome struct {
 
 // Walk shows the items one by one, until a person has been through them or leaves. Then it says what was done.
 func Walk(_ context.Context, u *ui.UI, _ *workspace.Project, items []*review.Item) (Outcome, error) {
-	u.Review(items)
+	u.Review(items, review.BriefPatch)
 	return Outcome{}, nil
 }

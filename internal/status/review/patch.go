@@ -1,0 +1,95 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"autobuild/backlog"
+	"autobuild/internal/git"
+	"autobuild/internal/text"
+)
+
+// How many lines of each item's patch are printed.
+const (
+	BriefPatch = 200
+	WholePatch = math.MaxInt
+)
+
+// Entry is an item as `review --json` prints it.
+type Entry struct {
+	*Item
+	Body     string   `json:"body"`
+	Criteria []string `json:"criteria"`
+	Actions  []Action `json:"actions"`
+	Patch    string   `json:"patch"`
+	Omitted  int      `json:"patch_lines_omitted,omitempty"`
+}
+
+// ForScripts gives each item at most so many lines of its patch.
+func ForScripts(items []*Item, lines int) []Entry {
+	entries := make([]Entry, len(items))
+	for i, it := range items {
+		entries[i] = Entry{Item: it, Body: it.Body, Criteria: backlog.Criteria(it.Body), Actions: it.Actions()}
+		entries[i].Patch, entries[i].Omitted = it.Patch(lines)
+	}
+	return entries
+}
+
+// Patch gives the first lines of the work as a unified diff with its secrets masked, and counts the rest.
+// It is not yet safe for a terminal.
+func (it *Item) Patch(lines int) (patch string, omitted int) {
+	var all []string
+	for i, part := range it.Parts {
+		if len(it.Parts) > 1 {
+			all = append(all, fmt.Sprintf("# change %d of %d, up to %s", i+1, len(it.Parts), git.Short(part.To)))
+		}
+		for _, f := range part.Files {
+			all = append(all, fileHeader(f)...)
+			for _, hunk := range f.Hunks {
+				all = append(all, hunkLines(hunk)...)
+			}
+		}
+	}
+	if len(all) == 0 {
+		return "", 0
+	}
+	shown := all[:min(len(all), lines)]
+	return text.Redact(strings.Join(shown, "\n") + "\n"), len(all) - len(shown)
+}
+
+func fileHeader(f git.FilePatch) []string {
+	name := func(side, path string, file git.Entry) string {
+		if file == (git.Entry{}) {
+			return "/dev/null"
+		}
+		return side + text.Line(path)
+	}
+	header := []string{"--- " + name("a/", cmp.Or(f.OldPath, f.Path), f.Old), "+++ " + name("b/", f.Path, f.New)}
+	const ordinary = "100644"
+	if f.New != (git.Entry{}) && f.New.Mode != cmp.Or(f.Old.Mode, ordinary) {
+		header = append(header, "# new mode "+f.New.Mode)
+	}
+	if f.Binary {
+		header = append(header, "# binary, or too large to show")
+	}
+	return header
+}
+
+func hunkLines(hunk git.Hunk) []string {
+	lines := make([]string, 1, 1+len(hunk.Lines))
+	var before, after int
+	for _, line := range hunk.Lines {
+		lines = append(lines, string(line.Sign)+line.Text)
+		if line.Sign != '+' {
+			before++
+		}
+		if line.Sign != '-' {
+			after++
+		}
+	}
+	position := fmt.Sprintf("@@ -%d,%d +%d,%d @@ ", hunk.OldStart, before, hunk.NewStart, after)
+	lines[0] = strings.TrimSpace(position + hunk.Section)
+	return lines
+}
