@@ -138,7 +138,7 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 				return nil, err
 			}
 		}
-		if row.State == backlog.StateDone && d.Receipt == nil {
+		if row.State == backlog.StateDone && (d.Receipt == nil || d.Landed == "") {
 			unrecorded = append(unrecorded, d)
 		}
 	}
