@@ -5,7 +5,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
@@ -30,12 +29,14 @@ func (u *UI) Report(r *report.Report) {
 		u.command(reportIndent+"Next: ", d.Next)
 		u.command(reportIndent+"Or:   ", d.Close)
 	}
-	u.reportChanges("In review, riskiest first", r.InReview)
-	u.reportChanges("Landed, riskiest first", r.Landed)
+	u.reportChanges("In review", r.InReview)
+	u.reportChanges("Landed", r.Landed)
 	u.reportChanges("Nothing to change", r.Unchanged)
 	if len(r.ByHand) > 0 {
 		u.heading("Closed by hand")
-		u.taskRows("  ", r.ByHand, why)
+	}
+	for _, e := range r.ByHand {
+		u.taskRows("  ", []status.Row{e.Row}, why)
 	}
 	if len(r.Flaky) > 0 {
 		u.heading("Flaky checks")
@@ -59,16 +60,15 @@ func (u *UI) Report(r *report.Report) {
 	}
 }
 
-func (u *UI) reportChanges(title string, changes []report.Change) {
+func (u *UI) reportChanges(title string, changes []report.Entry) {
 	if len(changes) > 0 {
 		u.heading(title)
 	}
 	for _, c := range changes {
-		risk := c.Risk.Level + " risk" + suffix(": ", strings.Join(c.Risk.Reasons, ", "))
-		if c.Grade == store.Unchanged {
-			risk = string(c.Grade)
+		u.reportTask(c.Row, gradeColour(c.Grade), string(c.Grade))
+		for _, why := range c.Why() {
+			u.reportLine(yellow, why)
 		}
-		u.reportTask(c.Row, riskColour(c.Risk), risk)
 		u.reportLine(plain, c.Summary)
 		u.reportLine(gradeColour(c.Grade), c.Proved())
 		for _, finding := range c.Findings() {
@@ -87,14 +87,4 @@ func (u *UI) reportLine(colour ansi.Attr, s string) {
 	if s != "" {
 		u.print(reportIndent + u.paint(colour, shortLine(s, 600)))
 	}
-}
-
-func riskColour(risk report.Risk) ansi.Attr {
-	switch risk.Level {
-	case report.HighRisk:
-		return red
-	case report.MediumRisk:
-		return yellow
-	}
-	return faint
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/status"
+	"autobuild/internal/status/review"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -20,7 +20,7 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	r := newReport(s, time.Now().UTC())
+	r := newReport(s, Scope{}, time.Now().UTC())
 	if !all {
 		run, err := p.RunAt(s.Base, latestSessionStart(s.Tasks))
 		if err != nil {
@@ -29,31 +29,38 @@ func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error)
 		r.Since = run.Start
 	}
 	covered := slices.DeleteFunc(slices.Clone(s.Tasks), r.doneEarlier)
-	details, err := status.ReadDetails(ctx, p, covered)
+	items, err := review.Describe(ctx, p, s, covered)
 	if err != nil {
 		return nil, err
 	}
-	r.fill(details)
+	r.fill(items)
 	r.Refused = status.RefusalsOf(p.Config, r.worked...)
 	return r, nil
 }
 
 // newReport is empty. Its lists are not nil, so that its JSON has no null.
-func newReport(s *status.Overview, now time.Time) *Report {
+func newReport(s *status.Overview, scope Scope, now time.Time) *Report {
 	return &Report{
-		Version:   workspace.JSONVersion,
-		Base:      s.Base,
-		Made:      now,
-		Notice:    notice(s.Run, s.CarryOn),
-		NeedsYou:  []*status.Detail{},
-		InReview:  []Change{},
-		Landed:    []Change{},
-		Unchanged: []Change{},
-		ByHand:    []status.Row{},
-		Flaky:     []Flaky{},
-		Followups: []status.Row{},
-		Counts:    s.Counts,
-		status:    s,
+		Version:    workspace.JSONVersion,
+		Base:       s.Base,
+		Made:       now,
+		Notice:     notice(s.Run, s.CarryOn),
+		Scope:      scope,
+		NeedsYou:   []Entry{},
+		InReview:   []Entry{},
+		Landed:     []Entry{},
+		Unchanged:  []Entry{},
+		Unfinished: []Entry{},
+		Reverted:   []Entry{},
+		ByHand:     []Entry{},
+		Removed:    []Entry{},
+		Followups:  []status.Row{},
+		Waiting:    []Waiter{},
+		NotStarted: []status.Row{},
+		Held:       []status.Row{},
+		Flaky:      []Flaky{},
+		Counts:     s.Counts,
+		status:     s,
 	}
 }
 
@@ -90,14 +97,13 @@ func (r *Report) doneEarlier(row status.Row) bool {
 }
 
 // fill works out the lists and the totals.
-func (r *Report) fill(details []*status.Detail) {
-	for _, d := range details {
-		r.list(d)
-		r.noteFlaky(d)
-		r.count(d)
+func (r *Report) fill(items []*review.Item) {
+	review.Sort(items)
+	for _, it := range items {
+		r.noteFlaky(it.Detail)
+		r.count(it.Detail)
+		r.list(Entry{Item: it, PeriodUSD: r.worked[len(r.worked)-1].CostUSD})
 	}
-	slices.SortStableFunc(r.Landed, riskiestFirst)
-	slices.SortStableFunc(r.InReview, riskiestFirst)
 	landed := map[string]bool{}
 	for _, c := range slices.Concat(r.Landed, r.Unchanged) {
 		landed[c.ID] = true
@@ -107,10 +113,6 @@ func (r *Report) fill(details []*status.Detail) {
 			r.Followups = append(r.Followups, row)
 		}
 	}
-}
-
-func riskiestFirst(a, b Change) int {
-	return cmp.Or(b.Risk.Points-a.Risk.Points, changedLines(b.Detail)-changedLines(a.Detail))
 }
 
 // isFollowup reports whether a task is named as a follow-up of its first dependency is: ID-f1, ID-f2 and so on.
@@ -123,19 +125,19 @@ func isFollowup(row status.Row) bool {
 }
 
 // list puts a task in the list that it belongs in, if any.
-func (r *Report) list(d *status.Detail) {
+func (r *Report) list(d Entry) {
 	stopped := d.State == backlog.StateHeld && d.Next != ""
 	switch {
 	case d.NeedsPerson() || stopped:
 		r.NeedsYou = append(r.NeedsYou, d)
 	case d.State == backlog.StateReview:
-		r.InReview = append(r.InReview, Change{d, assess(d)})
+		r.InReview = append(r.InReview, d)
 	case d.ClosedByHand:
-		r.ByHand = append(r.ByHand, d.Row)
+		r.ByHand = append(r.ByHand, d)
 	case d.Grade == store.Unchanged && !d.LandedAt.Before(r.Since):
-		r.Unchanged = append(r.Unchanged, Change{d, assess(d)})
+		r.Unchanged = append(r.Unchanged, d)
 	case d.State == backlog.StateDone && d.Diff != nil && !d.LandedAt.Before(r.Since):
-		r.Landed = append(r.Landed, Change{d, assess(d)})
+		r.Landed = append(r.Landed, d)
 		r.Totals.Added += d.Diff.Added
 		r.Totals.Deleted += d.Diff.Deleted
 	}

@@ -19,7 +19,6 @@ type pageData struct {
 	Graph    graph
 	Timeline timeline
 	Costs    []cost
-	RiskRule string
 }
 
 // HTML writes the report as one page, which runs no script and loads nothing.
@@ -40,6 +39,5 @@ func (r *Report) HTML(w io.Writer) error {
 		Graph:    r.graph(),
 		Timeline: r.timeline(),
 		Costs:    r.costs(),
-		RiskRule: RiskRule,
 	})
 }

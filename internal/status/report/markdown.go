@@ -34,7 +34,7 @@ func prose(s string) string {
 // Markdown is the report as a CI job summary. It leaves out rows to stay under GitHub's limit of 1 MiB.
 func (r *Report) Markdown() string {
 	const (
-		changesHead   = "| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
+		changesHead   = "| Reasons | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
 		unchangedHead = "| Task | Why | Receipt | Attempts, cost |\n|---|---|---|---|"
 		byHandHead    = "| Task | Note |\n|---|---|"
 		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
@@ -44,8 +44,8 @@ func (r *Report) Markdown() string {
 	subtitle := strings.TrimSpace("autobuild report · " + r.Period() + ". " + prose(r.Notice))
 	fmt.Fprintf(&out, "# %s\n\n%s\n", prose(r.Headline()), subtitle)
 	writeSection(&out, "Needs you", "Each has its cause, and the command to type.", r.NeedsYou, needsYouEntry)
-	writeSection(&out, "In review, riskiest first", changesHead, r.InReview, changeRow)
-	writeSection(&out, "Landed, riskiest first", changesHead, r.Landed, changeRow)
+	writeSection(&out, "In review", changesHead, r.InReview, changeRow)
+	writeSection(&out, "Landed", changesHead, r.Landed, changeRow)
 	writeSection(&out, "Nothing to change", unchangedHead, r.Unchanged, unchangedRow)
 	writeSection(&out, "Closed by hand, not checked", byHandHead, r.ByHand, byHandRow)
 	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
@@ -58,7 +58,6 @@ func (r *Report) Markdown() string {
 	for _, f := range r.Figures() {
 		fmt.Fprintf(&out, "- %s: %s\n", f.Name, prose(f.Value))
 	}
-	fmt.Fprintf(&out, "\n%s\n", RiskRule)
 	return out.String()
 }
 
@@ -79,7 +78,7 @@ func writeSection[T any](out *strings.Builder, title, head string, items []T, fo
 	}
 }
 
-func needsYouEntry(d *status.Detail) string {
+func needsYouEntry(d Entry) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n### %s: %s\n\n", prose(d.ID), prose(d.Title))
 	fmt.Fprintf(&out, "**%s**: %s\n\n", d.State, prose(d.Reason))
@@ -95,21 +94,21 @@ func needsYouEntry(d *status.Detail) string {
 
 func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-func changeRow(c Change) string {
-	risk := "**" + c.Risk.Level + "** " + strings.Join(c.Risk.Reasons, ", ")
+func changeRow(c Entry) string {
+	reasons := prose(strings.Join(c.Why(), "; "))
 	task := "**" + prose(c.ID) + "** " + prose(c.Title)
 	receipt := prose(c.Proved())
 	for _, finding := range c.Findings() {
 		receipt += " · " + prose(finding)
 	}
-	return tableRow(risk, task, prose(c.Summary), receipt, prose(c.Facts()), prose(c.Where()))
+	return tableRow(reasons, task, prose(c.Summary), receipt, prose(c.Facts()), prose(c.Where()))
 }
 
-func unchangedRow(c Change) string {
+func unchangedRow(c Entry) string {
 	return tableRow("**"+prose(c.ID)+"** "+prose(c.Title), prose(c.Summary), prose(c.Proved()), prose(c.Facts()))
 }
 
-func byHandRow(row status.Row) string {
+func byHandRow(row Entry) string {
 	return tableRow("**"+prose(row.ID)+"** "+prose(row.Title), prose(row.Task.ClosingNote))
 }
 

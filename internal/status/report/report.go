@@ -1,4 +1,4 @@
-// Package report sums up a run from records and git alone, so it needs no logs and no clean ending.
+// Package report sums up a period from records and git alone, so it needs no logs and no clean ending.
 package report
 
 import (
@@ -8,38 +8,67 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/budget"
-	"autobuild/internal/git"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
-// Report is what `report --json` prints.
+// Report is what `report --json` prints. No task is in two of its lists.
 type Report struct {
 	Version int       `json:"version"`
 	Base    string    `json:"base"`
 	Made    time.Time `json:"made"`
-	Since   time.Time `json:"since,omitzero"` // none if it covers everything
-	// Notice says that the latest run is still going, or why it left work.
-	Notice    string                `json:"notice,omitempty"`
-	NeedsYou  []*status.Detail      `json:"needs_person"`
-	InReview  []Change              `json:"review"`
-	Landed    []Change              `json:"landed"`
-	Unchanged []Change              `json:"unchanged"` // closed with nothing to change
-	ByHand    []status.Row          `json:"closed_by_hand"`
-	Flaky     []Flaky               `json:"flaky"`
-	Refused   *status.Refusals      `json:"refused,omitempty"`
-	Followups []status.Row          `json:"followups"`
-	Totals    Totals                `json:"totals"`
-	Counts    map[backlog.State]int `json:"counts"`
+	Scope
+	// Notice says that the period's last run is still going, or why it left work.
+	Notice         string   `json:"notice,omitempty"`
+	EarlierNotices []string `json:"earlier_notices,omitempty"` // of its other runs, newest first
+
+	// The entries of these lists have all of the period's cost between them.
+	NeedsYou   []Entry `json:"needs_person"` // first what unblocks most
+	InReview   []Entry `json:"review"`
+	Landed     []Entry `json:"landed"`
+	Unchanged  []Entry `json:"unchanged"`  // closed with nothing to change
+	Unfinished []Entry `json:"unfinished"` // begun: running, queued, or left for the next run
+	Reverted   []Entry `json:"reverted"`
+	ByHand     []Entry `json:"closed_by_hand"`
+	Removed    []Entry `json:"removed"` // worked on, and then cancelled or deleted
+
+	// These are the open tasks that nothing was spent on. Groups has them for people, but for the follow-ups.
+	Followups  []status.Row `json:"followups"`
+	Waiting    []Waiter     `json:"waiting"`
+	NotStarted []status.Row `json:"not_started"`
+	Held       []status.Row `json:"held"`
+
+	Flaky   []Flaky               `json:"flaky"`
+	Refused *status.Refusals      `json:"refused,omitempty"`
+	Totals  Totals                `json:"totals"`
+	Counts  map[backlog.State]int `json:"counts"`
 
 	status *status.Overview
 	worked []*status.Detail // with only the sessions and checks that the report covers
 }
 
-// Change is checked work, and how closely to read it.
-type Change struct {
-	*status.Detail
-	Risk Risk `json:"risk"`
+// Section is one of the lists of entries, with its heading.
+type Section struct {
+	Title   string
+	Entries []Entry
+}
+
+// Others are the lists of what neither needs a person nor is there to be read. Some may be empty.
+func (r *Report) Others() []Section {
+	return []Section{
+		{"Not finished", r.Unfinished},
+		{"Reverted", r.Reverted},
+		{"Closed by hand, not checked", r.ByHand},
+		{"Cancelled or deleted", r.Removed},
+	}
+}
+
+// Notices tells of each run in the period that is still going or left work, newest first.
+func (r *Report) Notices() []string {
+	if r.Notice == "" {
+		return r.EarlierNotices
+	}
+	return append([]string{r.Notice}, r.EarlierNotices...)
 }
 
 // Flaky is a check that failed, then passed on the same tree.
@@ -81,14 +110,6 @@ func (t *Totals) noteUncertainty(estimate bool, unpriced int64) {
 	t.Unpriced += unpriced
 }
 
-// Period says what the report covers.
-func (r *Report) Period() string {
-	if r.Since.IsZero() {
-		return "all work so far"
-	}
-	return "since " + r.Since.Local().Format("Mon 2 Jan 15:04 MST")
-}
-
 // Headline is the report in a few words.
 func (r *Report) Headline() string {
 	line := text.Count(len(r.Landed), "task") + " landed on " + r.Base
@@ -100,6 +121,12 @@ func (r *Report) Headline() string {
 	}
 	if n := len(r.NeedsYou); n > 0 {
 		line += fmt.Sprintf(", %d in need of you", n)
+	}
+	if n := len(r.Unfinished); n > 0 {
+		line += fmt.Sprintf(", %d not finished", n)
+	}
+	if n := len(r.Reverted); n > 0 {
+		line += fmt.Sprintf(", %d reverted", n)
 	}
 	return line
 }
@@ -135,48 +162,4 @@ func (r *Report) Figures() []Total {
 		{"Check runs", took(t.CheckRuns, t.CheckSeconds)},
 		{"Backlog done", fmt.Sprintf("%d of %d", r.Counts[backlog.StateDone], len(r.status.Tasks))},
 	}
-}
-
-// Facts gives a change's size, attempts and cost.
-func (c Change) Facts() string {
-	var facts []string
-	if c.Diff != nil {
-		facts = append(facts, c.Diff.String())
-	}
-	if c.Record != nil {
-		facts = append(facts, text.Count(c.Attempts, "attempt"), text.Spend(c.CostUSD, c.Estimate, c.Unpriced))
-	}
-	return strings.Join(facts, " · ")
-}
-
-// Proved sums up a change's receipt, if it has one.
-func (c Change) Proved() string {
-	r := c.Receipt
-	if r == nil {
-		return ""
-	}
-	line := status.Brief(r)
-	if len(r.Commands) > 0 {
-		line += " · " + git.Short(r.Commit) + " passed " + status.PlainList(r.Commands, len(r.Commands))
-	}
-	return line
-}
-
-// Findings lists what a change was allowed to do to base's tests.
-func (c Change) Findings() []string {
-	if c.Receipt == nil {
-		return nil
-	}
-	return status.Lister(status.PlainList).Findings(c.Receipt.Findings)
-}
-
-// Where is the pull request, branch or commit in which to read a change.
-func (c Change) Where() string {
-	switch {
-	case c.PRURL != "":
-		return c.PRURL
-	case c.Work != "":
-		return c.Branch
-	}
-	return git.Short(c.Landed)
 }

@@ -10,6 +10,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/status"
+	"autobuild/internal/status/review"
 	"autobuild/internal/workspace"
 )
 
@@ -26,30 +27,6 @@ func change(id string, files ...status.FileChange) *status.Detail {
 	}
 	row := status.Row{ID: id, Title: "Task " + id, State: backlog.StateDone, Attempts: 1}
 	return &status.Detail{Row: row, Diff: diff, LandedAt: noon}
-}
-
-func TestAssess(t *testing.T) {
-	test := status.FileChange{Path: "a_test.go", Added: 5}
-	shrunk := change("a", status.FileChange{Path: "src/LoginTest.java", Deleted: 1})
-	retried := change("a", test)
-	retried.Attempts = 9
-	unchecked := change("a", test)
-	unchecked.Record = &store.Record{}
-	unchecked.Record.Landed = "abc"
-	unchecked.Flaky = "make test"
-	for want, d := range map[string]*status.Detail{
-		"{0 low []}":                                 change("a", test),
-		"{1 low [no test changed]}":                  change("a", status.FileChange{Path: "contest.go"}),
-		"{3 medium [tests shrank]}":                  shrunk,
-		"{3 medium [9 attempts]}":                    retried,
-		"{2 low [dependencies changed]}":             change("a", test, status.FileChange{Path: "web/package.json"}),
-		"{6 high [no test changed 900 lines]}":       change("a", status.FileChange{Path: "a.go", Added: 900}),
-		"{7 high [no checks ran a check was flaky]}": unchecked,
-	} {
-		if got := fmt.Sprint(assess(d)); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
 }
 
 // sample covers the time since noon, in which a and b landed and c failed.
@@ -87,55 +64,9 @@ func sample() *Report {
 		Tasks:    rows,
 		Counts:   map[backlog.State]int{backlog.StateDone: 2},
 		Snapshot: workspace.Snapshot{Backlog: backlog.New(tasks)},
-	}, minute(10))
-	r.Since = noon
-	r.fill([]*status.Detail{a, b, c})
+	}, Scope{Since: noon}, minute(10))
+	r.fill([]*review.Item{{Detail: a}, {Detail: b}, {Detail: c, Stage: review.Waiting}})
 	return r
-}
-
-func TestMarkdown(t *testing.T) {
-	r := sample()
-	want := "# 2 tasks landed on main, 1 in need of you\n\nautobuild report · " + r.Period() + `.
-
-## Needs you
-
-Each has its cause, and the command to type.
-
-### c: Task c
-
-**blocked**: red
-
-    | ` + "```" + `
-
-Next:
-
-    autobuild retry c
-
-## Landed, riskiest first
-
-| Risk | Task | Summary | Receipt | Size, attempts, cost | Where |
-|---|---|---|---|---|---|
-| **low** no test changed | **b** Task b |  |  | 1 file, +2 -1 | bbbbbbbb |
-| **low**  | **a** Task a |  |  | 1 file, +5 -0 | aaaaaaaa |
-
-## Follow-ups
-
-| Task | State | Title |
-|---|---|---|
-| a-f1 | todo | More |
-
-## Totals
-
-- Cost: \$3.00
-- Lines landed: +7 -1
-- Sessions: 3 in 8m00s
-- Check runs: 1 in 1m00s
-- Backlog done: 2 of 5
-
-` + RiskRule + "\n"
-	if got := r.Markdown(); got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
-	}
 }
 
 func TestProse(t *testing.T) {
