@@ -115,7 +115,7 @@ func updateCounts(r *store.Record, f Finding, p Policy) {
 		r.Attempts--
 	}
 	if p.Spends == Rounds { // each round has its own repairs
-		r.Used.Repairs, r.Used.TestRepairs, r.Used.KeyRepairs = 0, 0, 0
+		r.Used.Repairs, r.Used.TestRepairs, r.Used.KeyRepairs, r.Used.UnmetRepairs = 0, 0, 0, 0
 	}
 	if FailedAtOnce(r, f) {
 		r.Used.Early++

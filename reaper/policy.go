@@ -79,6 +79,7 @@ var policies = map[store.Cause]Policy{
 	store.TooLarge:         {Spends: Repairs, Otherwise: backlog.StateNeedsHuman, Next: nextRepair, Remedy: Approve},
 	store.TestsWeakened:    {Spends: TestRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
 	store.KeyShaped:        {Spends: KeyRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
+	store.Unmet:            {Spends: UnmetRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce, Remedy: Approve},
 
 	// No approval lets this through, and the person may want a new key.
 	store.Credential: {Spends: KeyRepairs, Otherwise: backlog.StateNeedsHuman, Next: nextOnce},
@@ -143,9 +144,10 @@ type Allowance int
 const (
 	NoAllowance Allowance = iota
 	Repairs
-	RedRepairs  // repairs on a base that fails the checks by itself
-	TestRepairs // the one for work that weakens base's tests
-	KeyRepairs  // the one for work that holds a secret
+	RedRepairs   // repairs on a base that fails the checks by itself
+	TestRepairs  // the one for work that weakens base's tests
+	KeyRepairs   // the one for work that holds a secret
+	UnmetRepairs // the one for work that admits an unmet criterion
 	Conflicts
 	Rounds // sessions that a pull request's checks or reviews ask for
 	Timeouts
@@ -167,6 +169,8 @@ func (a Allowance) counter(used *store.Used, c config.Config) (count *int, limit
 		return &used.TestRepairs, min(1, c.MaxRepairs)
 	case KeyRepairs:
 		return &used.KeyRepairs, min(1, c.MaxRepairs)
+	case UnmetRepairs:
+		return &used.UnmetRepairs, min(1, c.MaxRepairs)
 	case Conflicts:
 		return &used.Conflicts, maxConflicts
 	case Rounds:

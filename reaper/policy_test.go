@@ -61,6 +61,7 @@ var meanings = map[store.Cause]meaning{
 	store.TooLarge:         disputed,
 	store.TestsWeakened:    {further: 1, ends: needsHuman, remedy: Approve, next: "it gets one repair"},
 	store.KeyShaped:        {further: 1, ends: needsHuman, remedy: Approve, next: "it gets one repair"},
+	store.Unmet:            {further: 1, ends: needsHuman, remedy: Approve, next: "it gets one repair"},
 	store.Credential:       {further: 1, ends: needsHuman, next: "it gets one repair"},
 	store.GaveUp:           {ends: blocked},
 	store.Leak:             {ends: blocked},

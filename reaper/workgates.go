@@ -15,7 +15,7 @@ type WorkGates struct {
 
 // NewWorkGates lists the work gates. Those that ask a model are passed in, since this package cannot start sessions.
 func NewWorkGates(asking ...Gate) WorkGates {
-	return WorkGates{gates: asking, results: map[resultKey]*Finding{}}
+	return WorkGates{gates: append([]Gate{unmetGate{}}, asking...), results: map[resultKey]*Finding{}}
 }
 
 // Recaller is a work gate that keeps its results in the task's record, so that a kill repeats no paid call.

@@ -50,6 +50,7 @@ const (
 	ChangesAsked Cause = "changes-requested"
 	Refused      Cause = "remote-refused"
 
+	Unmet            Cause = "unmet" // by the agent's own word
 	TestsWeakened    Cause = "tests-weakened"
 	VerifierRejected Cause = "verifier-rejected"
 	NoVerdict        Cause = "no-verdict"

@@ -89,6 +89,7 @@ type Output struct {
 	Unmet       []string     `json:"unmet,omitempty"` // criteria that the work does not meet
 	Assumptions []string     `json:"assumptions,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	Admission   Admission    `json:"admission,omitzero"`
 
 	// The lists of leftovers and of committed files are cut short. These are their true lengths.
 	LeftoverCount  int `json:"leftover_count,omitempty"`
@@ -213,16 +214,17 @@ type Brief struct {
 
 // Used is what a task has used of its allowances since a person last retried it.
 type Used struct {
-	Repairs     int     `json:"repairs,omitempty"`
-	RedRepairs  int     `json:"red_repairs,omitempty"`  // repairs on a red base, counted apart
-	TestRepairs int     `json:"test_repairs,omitempty"` // repairs of work that weakened base's tests
-	KeyRepairs  int     `json:"key_repairs,omitempty"`  // repairs of work that held a secret
-	Early       int     `json:"early,omitempty"`        // sessions in a row that failed before a tool call
-	Rounds      int     `json:"rounds,omitempty"`       // sessions that a pull request's checks or reviews asked for
-	Timeouts    int     `json:"timeouts,omitempty"`
-	Restarts    int     `json:"restarts,omitempty"` // sessions that were not the task's fault
-	Conflicts   int     `json:"conflicts,omitempty"`
-	CostUSD     float64 `json:"cost_usd,omitempty"`
+	Repairs      int     `json:"repairs,omitempty"`
+	RedRepairs   int     `json:"red_repairs,omitempty"`   // repairs on a red base, counted apart
+	TestRepairs  int     `json:"test_repairs,omitempty"`  // repairs of work that weakened base's tests
+	KeyRepairs   int     `json:"key_repairs,omitempty"`   // repairs of work that held a secret
+	UnmetRepairs int     `json:"unmet_repairs,omitempty"` // repairs of work that admitted an unmet criterion
+	Early        int     `json:"early,omitempty"`         // sessions in a row that failed before a tool call
+	Rounds       int     `json:"rounds,omitempty"`        // sessions that a pull request's checks or reviews asked for
+	Timeouts     int     `json:"timeouts,omitempty"`
+	Restarts     int     `json:"restarts,omitempty"` // sessions that were not the task's fault
+	Conflicts    int     `json:"conflicts,omitempty"`
+	CostUSD      float64 `json:"cost_usd,omitempty"`
 }
 
 // RunUse is the task's part of one run's spending. A run's totals are sums of

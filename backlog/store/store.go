@@ -216,6 +216,8 @@ func (r *Record) after(latest []*Record, kind Kind) (next Record, newest string)
 	next.Reason = text.Redact(r.Reason)
 	next.Evidence = text.Redact(r.Evidence)
 	next.Summary = text.Redact(r.Summary)
+	next.Unmet = redactAll(r.Unmet)
+	next.Assumptions = redactAll(r.Assumptions)
 	next.Files = redactAll(r.Files)
 	next.Leftovers = redactAll(r.Leftovers)
 	next.Bases = map[string]string{}

@@ -83,6 +83,8 @@ func (r *Record) SetAside() {
 	r.Approved = nil
 	r.Inquiry = Inquiry{}
 	r.Followups = nil
+	r.Unmet, r.Admission = nil, Admission{}
+	r.Assumptions = nil
 	r.LeftOut = nil
 	r.Unfiled = nil
 	r.Squash = false

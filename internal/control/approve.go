@@ -39,6 +39,8 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 			if err != nil {
 				return err
 			}
+		case store.Unmet, store.GaveUp, store.Question: // each says that the work is unfinished
+			r.ApproveUnmet()
 		case store.TooLarge:
 			r.Approved = append(r.Approved, reaper.SizeApproval(r))
 		case store.KeyShaped:

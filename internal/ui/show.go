@@ -70,6 +70,8 @@ func (u *UI) fields(d *status.Detail) {
 	if d.Summary != d.Reason {
 		u.field("summary", plain, d.Summary)
 	}
+	u.field("unmet", yellow, strings.Join(d.Unmet, "\n"))
+	u.field("assumptions", plain, strings.Join(d.Assumptions, "\n"))
 	u.field("notes", plain, strings.Join(d.Notes, "\n"))
 	u.field("file", plain, d.Path)
 	u.field("depends on", plain, strings.Join(d.DependsOn, ", "))
@@ -165,7 +167,8 @@ func causeColour(cause store.Cause) ansi.Attr {
 		return cyan
 	case store.Complete, store.NothingToChange:
 		return green
-	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped, store.Unconfirmed:
+	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped, store.Unconfirmed,
+		store.Unmet:
 		return yellow
 	case store.Stopped:
 		return faint

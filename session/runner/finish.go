@@ -59,6 +59,10 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	if err != nil {
 		return err
 	}
+	mayHaveMet, err := a.mayHaveMet(ctx, fork, saved.Work)
+	if err != nil {
+		return err
+	}
 	a.record, err = a.store.Update(started.Task, store.Exited, func(r *store.Record) error {
 		if r.Kind != store.Started || r.Session.Owner != started.Session.Owner {
 			return store.ErrStale
@@ -72,6 +76,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 			r.Stale = tip
 		}
 		recordEnding(r, end, res)
+		noteAdmissions(r, res, mayHaveMet)
 		if r.NoChange && started.HasWork() && started.Work != r.Work { // it took back what earlier sessions wrote
 			r.OldWork = started.Work
 		}

@@ -28,6 +28,8 @@ type result struct {
 	summary   string
 	followups []store.Followup
 	untitled  []string // follow-ups with no title, as they were written
+
+	unmet, assumptions []string
 }
 
 // readResult returns nil unless the session has written a valid result.
@@ -55,6 +57,8 @@ func parseResult(data []byte) *result {
 	var raw struct {
 		Status             string
 		Summary, Followups any
+		Unmet, Assumptions any
+		UnmetCriteria      any `json:"unmet_criteria"`
 	}
 	start := max(bytes.IndexByte(data, '{'), 0)
 	if json.NewDecoder(bytes.NewReader(data[start:])).Decode(&raw) != nil {
@@ -66,6 +70,8 @@ func parseResult(data []byte) *result {
 		return nil
 	}
 	res := &result{cause: cause, summary: prose(raw.Summary, summaryLimit)}
+	res.unmet = addStatements(statements(raw.Unmet), statements(raw.UnmetCriteria)...)
+	res.assumptions = statements(raw.Assumptions)
 	list, isList := raw.Followups.([]any)
 	if !isList && prose(raw.Followups, 200) != "" {
 		list = []any{raw.Followups}

@@ -25,7 +25,8 @@ await() { while [ ! -e "$WORLD/$1" ] && [ -d "$WORLD" ]; do sleep 0.02; done; }
 tool() { echo '{"type":"assistant","message":{"id":"m","content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"make"}}]}}'; }
 tool_done() { echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":"ok"}]}}'; }
 # result STATUS [SUMMARY] writes result.json. report does that, ends the stream and exits.
-result() { printf '{"status":"%s","summary":"%s","followups":%s}\n' "$1" "${2-$summary}" "$followups" >"$DIR/result.json"; }
+# $fields are further fields of it, such as "unmet":["tests"].
+result() { printf '{"status":"%s","summary":"%s","followups":%s%s}\n' "$1" "${2-$summary}" "$followups" "${fields:+,$fields}" >"$DIR/result.json"; }
 report() {
 	result "$@"
 	echo "{\"type\":\"result\",\"subtype\":\"success\",\"is_error\":false,\"total_cost_usd\":$cost}"

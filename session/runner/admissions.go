@@ -1,0 +1,57 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"autobuild/backlog/store"
+	"autobuild/internal/git"
+)
+
+// isErrand reports whether a session was started to put one thing right, and not to work on the task's criteria.
+// What it does not repeat of earlier sessions' word is not thereby taken back.
+func isErrand(s store.Session) bool {
+	switch s.For.Cause {
+	case store.Conflict, store.Markers, store.ChecksFailed, store.CIFailed,
+		store.TestsWeakened, store.Credential, store.KeyShaped, store.TooLarge:
+		return true
+	}
+	return false
+}
+
+// mayHaveMet reports whether the session may have met the criteria that earlier ones left unmet. If those called
+// the work finished, the work or the task must have changed since: merely to stop admitting a gap does not close it.
+func (a *attempt) mayHaveMet(ctx context.Context, fork, work string) (bool, error) {
+	r, repo := a.record, a.store.Repo
+	then := r.Admission
+	switch {
+	case isErrand(r.Session):
+		return false, nil
+	case then.Work == "", then.Hash != r.Hash:
+		return true, nil
+	}
+	// Neither newer work from base, nor resolving a conflict with that, is a change to the work.
+	unchanged, err := repo.Merge(ctx, fork, then.Work, then.Fork)
+	if err != nil {
+		return false, err
+	}
+	changes, err := repo.Diff(unchanged.Tree, work)
+	tasks := store.NewTaskReader(repo, a.pool.Config())
+	isNew := func(c git.Change) bool { return !tasks.Holds(c.Path) && !slices.Contains(unchanged.Conflicts, c.Path) }
+	return slices.ContainsFunc(changes, isNew), err
+}
+
+// noteAdmissions adds a result's unmet criteria and assumptions to a record that says how its session ended.
+// res is nil if it left no result.
+func noteAdmissions(r *store.Record, res *result, mayHaveMet bool) {
+	res = cmp.Or(res, &result{})
+	r.Assumptions = addStatements(r.Assumptions, res.assumptions...)
+	if r.Cause.Finished() && mayHaveMet {
+		r.Unmet, r.Admission = nil, store.Admission{}
+	}
+	r.Unmet = addStatements(r.Unmet, res.unmet...)
+	if r.Cause.Finished() && len(r.Unmet) > 0 {
+		r.Admission = store.Admission{Fork: r.Fork, Work: r.Work, Hash: r.Hash}
+	}
+}
