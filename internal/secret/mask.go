@@ -20,9 +20,13 @@ func Mask(s string) string {
 }
 
 func masked(data []byte, found []Match) []byte {
-	isShown := func(m Match) bool { return m.Class == Removed || isInName(data, m) || isHeld(m) }
-	found = slices.DeleteFunc(found, isShown)
+	found = slices.DeleteFunc(found, isShown(data))
 	return replace(data, found, func(Match) string { return mask })
+}
+
+// isShown tells which matches in data are left as they are.
+func isShown(data []byte) func(Match) bool {
+	return func(m Match) bool { return m.Class == Removed || isInName(data, m) || isHeld(m) }
 }
 
 // replace puts something else in place of each match. Of those that overlap, the first stands for all.

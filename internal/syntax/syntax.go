@@ -1,14 +1,13 @@
 // Package syntax makes the lines of a patch safe to show, and tells their keywords, strings and comments apart.
+// It drops nothing: a secret is masked, and a character that would be invisible, or would act, gets a stand-in.
 package syntax
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/alecthomas/chroma/v3" // version 2 would add 5 ms to each start
-	"github.com/alecthomas/chroma/v3/lexers"
-
 	"autobuild/internal/git"
-	"autobuild/internal/text"
+	"autobuild/internal/secret"
 )
 
 // Class is what a piece of code is, as far as its colour goes.
@@ -21,7 +20,8 @@ const (
 	String  Class = "string"
 	Number  Class = "number"
 	Comment Class = "comment"
-	Name    Class = "name" // of a function, a class or a tag
+	Name    Class = "name"   // of a function, a class or a tag
+	Hidden  Class = "hidden" // stand-ins, such as ␛ and <U+202E>
 )
 
 // Token is a piece of one line. Its text has no secret, and no control character but tabs.
@@ -30,45 +30,102 @@ type Token struct {
 	Text  string
 }
 
-// Lines splits each of some lines of a file's patch into tokens.
+// Lines splits each of the lines of a hunk into tokens.
 func Lines(path string, lines []git.PatchLine) [][]Token {
-	var code strings.Builder
-	for _, line := range lines {
-		code.WriteString(text.Plain(text.Redact(line.Text)) + "\n")
+	all := make([][]Token, 0, len(lines))
+	keepsUp := true
+	for _, block := range Blocks(lines) {
+		var tokens [][]Token
+		if keepsUp {
+			tokens, keepsUp = block.Coloured(path)
+		} else {
+			tokens = block.Uncoloured()
+		}
+		all = append(all, tokens...)
 	}
-	lexer := lexers.Match(path)
-	if lexer == nil {
-		lexer = lexers.Fallback
+	return all
+}
+
+// Block is lines that are coloured together, with their secrets masked. There are few enough to do that quickly.
+type Block []git.PatchLine
+
+// Blocks divides the lines of a hunk. A lexer starts afresh in each block,
+// so one ends, if it can, at a blank line before a line that is not indented.
+func Blocks(lines []git.PatchLine) (blocks []Block) {
+	const shortest, longest = 100, 300
+	lines = masked(lines)
+	start := 0
+	for i := 1; i < len(lines); i++ {
+		size := i - start
+		if size >= longest || size >= shortest && startsAfresh(lines[i-1].Text, lines[i].Text) {
+			blocks = append(blocks, lines[start:i])
+			start = i
+		}
 	}
-	tokens, _ := lexer.Tokenise(nil, code.String())
-	split := make([][]Token, len(lines))
-	n := 0
-	for token := range tokens {
-		for piece := range strings.Lines(token.Value) {
-			words, ends := strings.CutSuffix(piece, "\n")
-			if words != "" && n < len(split) {
-				split[n] = append(split[n], Token{classOf(token.Type), words})
-			}
-			if ends {
-				n++
+	return append(blocks, lines[start:])
+}
+
+func startsAfresh(above, line string) bool {
+	return strings.TrimSpace(above) == "" && line != "" && line[0] > ' '
+}
+
+// signs are those of the lines that only the old file has, and only the new.
+var signs = []byte{'-', '+'}
+
+// side lists the lines that the old or the new file has, and their positions.
+func side(lines []git.PatchLine, sign byte) (texts []string, positions []int) {
+	for i, line := range lines {
+		if line.Sign == sign || line.Sign == ' ' {
+			texts = append(texts, line.Text)
+			positions = append(positions, i)
+		}
+	}
+	return texts, positions
+}
+
+// masked looks at each file's lines together, since a private key runs over many.
+func masked(lines []git.PatchLine) []git.PatchLine {
+	safe := slices.Clone(lines)
+	for _, sign := range signs {
+		texts, positions := side(lines, sign)
+		for n, text := range secret.MaskLines(texts) {
+			if text != texts[n] {
+				safe[positions[n]].Text = text
 			}
 		}
 	}
-	return split
+	return safe
 }
 
-func classOf(t chroma.TokenType) Class {
-	switch {
-	case t.InCategory(chroma.Keyword):
-		return Keyword
-	case t.InCategory(chroma.Comment):
-		return Comment
-	case t.InSubCategory(chroma.LiteralString):
-		return String
-	case t.InSubCategory(chroma.LiteralNumber):
-		return Number
-	case t == chroma.NameFunction, t == chroma.NameClass, t == chroma.NameTag:
-		return Name
+// Uncoloured has the same text as Coloured, and costs next to nothing.
+func (b Block) Uncoloured() [][]Token {
+	tokens := make([][]Token, len(b))
+	for i, line := range b {
+		tokens[i] = reveal(line.Text, nil)
 	}
-	return Plain
+	return tokens
+}
+
+// Coloured reads the old and the new file's lines apart, so that a quote in one cannot open a string in the other.
+// If the lexer fails or is slow, ok is false and some lines have no colour.
+func (b Block) Coloured(path string) (tokens [][]Token, ok bool) {
+	spans := make([][]span, len(b))
+	ok = true
+	deletes := slices.ContainsFunc(b, func(line git.PatchLine) bool { return line.Sign == '-' })
+	for _, sign := range signs {
+		if !ok || sign == '-' && !deletes {
+			continue
+		}
+		texts, positions := side(b, sign)
+		var found [][]span
+		found, ok = lex(lexerFor(path), texts)
+		for n, line := range found {
+			spans[positions[n]] = line
+		}
+	}
+	tokens = make([][]Token, len(b))
+	for i, line := range b {
+		tokens[i] = reveal(line.Text, spans[i])
+	}
+	return tokens, ok
 }
