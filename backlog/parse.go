@@ -138,6 +138,8 @@ func (t *Task) set(key string, f keyval.Field) (err error) {
 		t.Title = f.Phrase()
 	case closedKey:
 		t.ClosingNote = f.Phrase()
+	case amendedKey:
+		t.Amended = f.Phrase()
 	case "depends_on":
 		err = t.setDependsOn(f)
 	case "checks":

@@ -42,6 +42,8 @@ type Progress struct {
 	State  State
 	Reason string
 	Hash   string // the Task.Hash that was worked on
+	// Amendment names the one that the attempts are for, if they follow the task's landing.
+	Amendment string
 }
 
 // Standing is a task's state and the reason for it.
@@ -59,7 +61,7 @@ func (b *Backlog) Standings(progress func(*Task) Progress) []Standing {
 	for _, i := range b.topo {
 		root[i] = i
 		all[i] = b.own(i, progress)
-		if all[i].State != StateTodo {
+		if all[i].State != StateTodo || b.Tasks[i].Status == Done { // an amendment waits on nothing
 			continue
 		}
 		var unmet []int
@@ -85,15 +87,18 @@ func (b *Backlog) Standings(progress func(*Task) Progress) []Standing {
 // own is a task's standing before its dependencies are considered.
 func (b *Backlog) own(i int, progress func(*Task) Progress) Standing {
 	t := b.Tasks[i]
+	p := progress(t)
 	switch {
+	case t.Awaits(p.Amendment): // its record decides
 	case t.Status == Done:
 		return Standing{State: StateDone}
 	case len(b.problems[i]) > 0:
 		return Standing{StateInvalid, b.problems[i][0].String()}
 	case t.Status.Held():
 		return Standing{StateHeld, "its file says status: " + string(t.Status)}
+	case p.Amendment != "": // a person has reverted what it was to amend
+		p.State = StateDone
 	}
-	p := progress(t)
 	settled := p.State.stuck() || p.State == StateDone
 	switch {
 	case p.State == "" || settled && p.Hash != t.Hash: // with a new title or body, it runs again

@@ -97,6 +97,8 @@ type Task struct {
 	ImportedFrom string
 	// ClosingNote is why a person closed or dropped the task, if one did. See ClosedByHand.
 	ClosingNote string
+	// Amended names the latest amendment that has landed, if one has. See Awaits.
+	Amended string
 	// Created tells this task from an earlier one with the same id. It starts with its created_date, if it has one.
 	Created string
 

@@ -12,7 +12,7 @@ import (
 // keys are the front matter keys that a task has.
 var keys = [...]string{
 	"id", "title", "status", "priority", "depends_on", "checks", "touches", "may_change",
-	"agent", "model", "timeout_seconds", "imported_from", closedKey,
+	"agent", "model", "timeout_seconds", "imported_from", closedKey, amendedKey,
 }
 
 // canonical returns the key that this spelling stands for, or "".

@@ -28,10 +28,10 @@ func issueReference(ctx context.Context, p *workspace.Project, t *backlog.Task) 
 	return t.ImportedFrom, err // in a fork, the number alone is another issue's
 }
 
-// Closes is the sentence that closes a task's issue. It is "" for a task that has none, and for an undo.
+// Closes is the sentence that closes a task's issue. It is "" for a task that has none, or has landed before.
 func Closes(ctx context.Context, p *workspace.Project, t *backlog.Task, r *store.Record) (string, error) {
 	reference, err := issueReference(ctx, p, t)
-	if reference == "" || r.Undo {
+	if reference == "" || r.FollowsLanding() {
 		return "", err
 	}
 	return "Closes " + reference, err

@@ -7,6 +7,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate/forge"
 	"autobuild/internal/config"
 	"autobuild/internal/event"
 	"autobuild/internal/git"
@@ -32,6 +33,18 @@ func Message(c config.Config, t *backlog.Task, undo bool) string {
 		grade = store.Unchecked
 	}
 	return Subject(c, t.ID, title) + "\n" + trailers(t, grade)
+}
+
+// amendmentMessage is that of the commit which delivers an amendment of a task's landed work.
+func amendmentMessage(c config.Config, t *backlog.Task, r *store.Record) string {
+	amended := *t
+	amended.Title = "Amend: " + t.Title
+	subject, ending, _ := strings.Cut(Message(c, &amended, false), "\n"+store.TaskTrailer)
+	var asked string
+	for _, sentence := range r.Amendments { // on one line each, so that none can pass for a trailer
+		asked += "Asked for: " + text.Head(forge.DefuseLine(sentence), 1000) + "\n\n"
+	}
+	return subject + "\n" + asked + store.AmendmentTrailer + r.Reopened + "\n" + store.TaskTrailer + ending
 }
 
 // trailers end the message of the commit that delivers a task.
@@ -95,6 +108,7 @@ func noteDelivery(r *store.Record, c *Candidate, events event.Sink, e event.Even
 		return
 	}
 	r.Landed, r.Onto = c.Commit, c.Onto
+	r.Delivered = len(r.Amendments)
 	r.Checks = c.Receipt.Commands
 	r.Flaky = c.Flaky
 	r.Receipt = c.Receipt

@@ -69,6 +69,8 @@ func landingEvent(c *Candidate, base string) event.Event {
 	switch {
 	case c.Record.Undo:
 		return event.Event{Kind: event.Landed, Message: "reverted on " + base + " by " + commit}
+	case c.Record.Reopened != "":
+		return event.Event{Kind: event.Landed, Message: "amended on " + base + " by " + commit}
 	case c.Record.NoChange:
 		return event.Event{Kind: event.Unchanged, Message: "nothing to change; closed on " + base + " by " + commit}
 	}

@@ -15,6 +15,7 @@ import (
 )
 
 // RecordDone closes the records of tasks that base shows as landed, and deletes their branches.
+// Work that a person merged before a change that they had asked for is reopened for that.
 func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Record) error {
 	checkedOut, err := p.Pool.CheckedOutElsewhere(ctx)
 	if err != nil {
@@ -29,8 +30,7 @@ func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Reco
 					return err
 				}
 			}
-			r.Set(backlog.StateDone, "", "")
-			r.Undo, r.Hold = false, false
+			noteArrival(r)
 			if err := p.Append(r, store.Verdict, deletion...); err != nil && !errors.Is(err, store.ErrStale) {
 				return err
 			}
@@ -38,6 +38,21 @@ func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Reco
 		}
 		return nil
 	})
+}
+
+// noteArrival makes a record say that its delivered work is on base.
+func noteArrival(r *store.Record) {
+	if r.AmendsReview() && !r.Undo {
+		standing, hold := r.Standing, r.Hold
+		r.Reopen()
+		if hold || standing.State.Failed() { // it still waits for a person
+			r.Standing, r.Hold = standing, hold
+		}
+		return
+	}
+	r.Set(backlog.StateDone, "", "")
+	r.Undo, r.Hold = false, false
+	r.Reopened = ""
 }
 
 // DeleteLandedBranches deletes the branches that RecordDone would have. Git writes the record
@@ -103,6 +118,9 @@ func Settle(
 			}
 		}
 		if r.Landed != known.Landed && !r.Undo {
+			if r.State == backlog.StateQueued { // otherwise a person amended it just as it landed
+				r.Delivered = len(r.Amendments)
+			}
 			r.Receipt, err = recoverReceipt(p, &r)
 			if err != nil {
 				return nil, err
@@ -124,7 +142,7 @@ func hasArrived(ctx context.Context, repo *git.Repo, base workspace.Snapshot, r 
 		return false, nil
 	case r.Undo:
 		return t.Status != backlog.Done, nil
-	case t.Status == backlog.Done:
+	case r.DoneIn(t):
 		return !t.ClosedByHand(), nil
 	case r.State == backlog.StateReview: // it may have been merged and reverted since we looked
 		return repo.Contains(ctx, base.Base, r.Work)

@@ -20,7 +20,7 @@ func ParentsInReview(
 	ctx context.Context, p *workspace.Project, base workspace.Snapshot, task string,
 ) (parents []*store.Record, err error) {
 	i, found := base.Index(task)
-	if !found {
+	if !found || base.Tasks[i].Status == backlog.Done { // what follows a landing is built on base
 		return nil, nil
 	}
 	for _, d := range base.Dependencies(i) {

@@ -98,6 +98,9 @@ var policies = map[store.Cause]Policy{
 	// A session says that there is nothing to change, and a second look or a check says that there is.
 	store.Unconfirmed: {Otherwise: backlog.StateNeedsHuman},
 
+	// A person asked for a change, so it is for them to hear that none was made.
+	store.Unamended: {Otherwise: backlog.StateNeedsHuman},
+
 	// The work waits as it is.
 	store.InTheWay:  {Otherwise: backlog.StateQueued, HoldsUp: true},
 	store.RedBase:   {Otherwise: backlog.StateQueued, HoldsUp: true},

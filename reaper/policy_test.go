@@ -46,6 +46,7 @@ var meanings = map[store.Cause]meaning{
 	store.Complete:         {ends: queued},
 	store.NothingToChange:  {ends: queued},
 	store.Unconfirmed:      {ends: needsHuman},
+	store.Unamended:        {ends: needsHuman},
 	store.ChecksFailed:     repaired,
 	store.NoDiff:           repaired,
 	store.NoResult:         repaired,

@@ -55,4 +55,5 @@ const (
 	VerifierRejected Cause = "verifier-rejected"
 	NoVerdict        Cause = "no-verdict"
 	Unconfirmed      Cause = "unconfirmed" // that there is nothing to change
+	Unamended        Cause = "unamended"   // a session did not make the change that a person asked for
 )

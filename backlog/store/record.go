@@ -132,6 +132,7 @@ type Steering struct {
 	Approved []string `json:"approved,omitempty"` // what a person accepted, such as a protected change as "BLOB PATH"
 	Hold     bool     `json:"hold,omitempty"`     // a person stopped it
 	Undo     bool     `json:"undo,omitempty"`     // Work reverts the task
+	Amending
 }
 
 // Delivery is how the work was checked, and where it went.
@@ -152,6 +153,7 @@ type Delivery struct {
 type Landing struct {
 	Onto    string  `json:"onto"`
 	Landed  string  `json:"landed"`
+	Work    string  `json:"work,omitempty"` // the tip of the task's branch that it was made from
 	Summary string  `json:"summary,omitempty"`
 	Receipt Receipt `json:"receipt,omitzero"`
 }
@@ -282,7 +284,7 @@ func (r *Record) Brief() Brief {
 
 // Progress is the record's part in the state function. live says whether its runner holds the claim.
 func (r *Record) Progress(live bool) backlog.Progress {
-	p := backlog.Progress{State: r.State, Reason: r.Reason, Hash: r.Hash}
+	p := backlog.Progress{State: r.State, Reason: r.Reason, Hash: r.Hash, Amendment: r.Reopened}
 	switch {
 	case r.Kind == Started && !live && !r.OnFleet():
 		p.State = backlog.StateTodo

@@ -244,8 +244,12 @@ func redactAll(names []string) []string {
 }
 
 func (s Store) writeRecord(r Record, previous string) (string, error) {
+	kept := append([]string{previous, r.Work, r.Fork, r.Landed}, r.Keep...)
+	for _, l := range r.Earlier {
+		kept = append(kept, l.Landed)
+	}
 	var parents []string
-	for _, id := range append([]string{previous, r.Work, r.Fork, r.Landed}, r.Keep...) {
+	for _, id := range kept {
 		if id != "" && !slices.Contains(parents, id) {
 			parents = append(parents, id)
 		}

@@ -17,6 +17,7 @@ func (r *Record) SetBrief(state backlog.State, b Brief) {
 func (r *Record) ResetForRetry() {
 	r.LeaveClosedPR()
 	if r.State == backlog.StateDone || r.Undo {
+		r.Amending = Amending{}
 		r.SetAside()
 		r.Standing = Standing{}
 		r.Delivery = Delivery{CheckRuns: r.CheckRuns}
@@ -70,21 +71,29 @@ func (r *Record) Bind(t *backlog.Task) {
 		*r = Record{ID: r.ID, Others: r.Others, Task: r.Task, Base: r.Base, Spending: spending}
 	}
 	r.Created = t.Created
+	if r.Reopened != "" && t.Status != backlog.Done { // a person has reverted what it was to amend
+		r.Amending = Amending{}
+		r.State = backlog.StateDone
+	}
 }
 
-// SetAside makes the next session start from base. The work so far stays reachable.
+// SetAside makes the next session start from base, or from the work in review that it is to amend.
+// The work so far stays reachable.
 func (r *Record) SetAside() {
 	if r.HasWork() {
 		r.OldWork = r.Work
 	}
-	r.Work = ""
-	r.Fork = ""
+	if r.AmendsReview() {
+		r.Work, r.Fork = r.Landed, r.Onto
+	} else {
+		r.Work, r.Fork = "", ""
+		r.Followups = nil
+		r.Unmet, r.Admission = nil, Admission{}
+		r.Assumptions = nil
+	}
 	r.Leftovers = nil
 	r.Approved = nil
 	r.Inquiry = Inquiry{}
-	r.Followups = nil
-	r.Unmet, r.Admission = nil, Admission{}
-	r.Assumptions = nil
 	r.LeftOut = nil
 	r.Unfiled = nil
 	r.Squash = false

@@ -55,6 +55,7 @@ type lookCommands struct {
 type controlCommands struct {
 	Retry   retryCmd   `cmd:"" help:"Try failed, stopped or reverted tasks again."`
 	Answer  answerCmd  `cmd:"" help:"Answer a session's question."`
+	Amend   amendCmd   `cmd:"" help:"Have a session change a task's work, as you say in a sentence."`
 	Approve approveCmd `cmd:"" help:"Accept a task's work as it is, and send it to the checks."`
 	Close   closeCmd   `cmd:"" help:"Mark tasks as done by hand, or drop them."`
 	Undo    undoCmd    `cmd:"" help:"${undo}"`

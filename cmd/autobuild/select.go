@@ -13,7 +13,7 @@ import (
 // The commands that take --run, and so can act on the tasks of a `do`.
 var (
 	// changesTask are those that need the `do` to be able to carry on.
-	changesTask = []string{"retry", "answer", "approve", "close", "undo"}
+	changesTask = []string{"retry", "answer", "amend", "approve", "close", "undo"}
 	takesRun    = append([]string{
 		"status", "show", "logs", "report", "graph", "trajectory", "stop", "clean", "judge", "tune",
 	}, changesTask...)

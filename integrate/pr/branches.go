@@ -70,7 +70,7 @@ func (s *syncRound) isMergedAt(task, tip string) bool {
 	if r == nil || t == nil || !r.Of(t) || t.ClosedByHand() {
 		return false
 	}
-	isDone := t.Status == backlog.Done || r.State == backlog.StateDone
+	isDone := r.DoneIn(t) || r.State == backlog.StateDone
 	return isDone && !r.Undo && tip == r.PR.Pushed
 }
 
@@ -78,8 +78,7 @@ func (s *syncRound) isMergedAt(task, tip string) bool {
 func (s *syncRound) targetBranches() map[string]bool {
 	targets := map[string]bool{}
 	for _, r := range s.records {
-		t := s.base.Task(r.Task)
-		isDone := r.State == backlog.StateDone || t != nil && t.Status == backlog.Done
+		isDone := r.State == backlog.StateDone || r.DoneIn(s.base.Task(r.Task))
 		if isDone || r.Cause == store.Closed {
 			continue
 		}

@@ -36,6 +36,8 @@ func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, er
 	title := text.Head(forge.DefuseLine(w.task.Title), 200)
 	if r.Undo {
 		title = `Revert "` + title + `"`
+	} else if r.Reopened != "" {
+		title = "Amend: " + title
 	} else if r.NoChange {
 		title = "Nothing to change: " + title
 	}
@@ -80,6 +82,9 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 		fmt.Fprintf(&b, "> [!WARNING]\n> This changes protected paths: %s\n\n", codeList(protected...))
 	}
 	fact("Task", codeList(w.task.Path))
+	for _, sentence := range r.Amendments {
+		fact("Amendment", codeSpan(sentence))
+	}
 	for _, t := range s.dependencies(r.Task) {
 		state := "merged"
 		if parent := s.record(t.ID); t.Status != backlog.Done && parent != nil {

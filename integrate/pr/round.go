@@ -124,8 +124,7 @@ func isInReview(t *backlog.Task, r *store.Record) bool {
 	if r == nil || !r.Of(t) || r.State != backlog.StateReview {
 		return false
 	}
-	isDone := t.Status == backlog.Done
-	return isDone == r.Undo && !t.Status.Held()
+	return r.WantedBy(t)
 }
 
 // forTask does something for one task, and returns only an error that concerns

@@ -29,11 +29,29 @@ func (s *syncRound) overtaken(ctx context.Context, w *trackedPR, tip string) (bo
 	if kept, err := s.p.Repo.Contains(ctx, r.Work, tip); kept || err != nil {
 		return false, err
 	}
+	if landed, err := s.hasLanded(ctx, r, tip); landed || err != nil {
+		return false, err
+	}
 	history, err := s.history(w)
 	isUnrecordedPush := slices.ContainsFunc(history, func(h *store.Record) bool {
 		return h.State == backlog.StateReview && h.Work == tip
 	})
 	return r.PR.Theirs != "" || !isUnrecordedPush, err
+}
+
+// hasLanded reports whether the remote's branch, at tip, has nothing but the landing that a record amends.
+// That is all that a fresh clone can know of a branch that was squashed and not deleted.
+func (s *syncRound) hasLanded(ctx context.Context, r *store.Record, tip string) (bool, error) {
+	if r.Reopened == "" {
+		return false, nil
+	}
+	landed := r.Earlier[len(r.Earlier)-1].Landed
+	m, err := s.p.Repo.Merge(ctx, landed, tip, "")
+	if err != nil {
+		return false, err
+	}
+	changes, err := s.p.Changes(landed, m.Tree)
+	return len(changes) == 0, err
 }
 
 // history lists the records that hold work of this task, and not of an earlier one with its id.

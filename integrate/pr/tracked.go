@@ -52,7 +52,9 @@ func (s *syncRound) gatherFacts(ctx context.Context, w *trackedPR) (err error) {
 	w.edited = !r.Undo && r.Hash != w.task.Hash
 	w.unchecked = !r.Undo && status.LacksChecks(s.p, w.task)
 	w.pushed = r.PR.Time
-	w.needs, w.unready = s.unmergedDependencies(r.Task)
+	if !r.FollowsLanding() {
+		w.needs, w.unready = s.unmergedDependencies(r.Task)
+	}
 	w.overtaken, err = s.overtaken(ctx, w, tip)
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ type merged struct {
 func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Record, onto string) (*merged, error) {
 	task := base.Task(r.Task)
 	switch {
-	case task == nil || task.Status.Held() || (task.Status == backlog.Done) != r.Undo:
+	case !r.WantedBy(task):
 		return nil, reaper.Find(store.Withdrawn, "it is no longer wanted")
 	case status.LacksChecks(q.p, task) && !r.Undo: // its last one has been taken out meanwhile
 		return nil, reaper.Find(store.Withdrawn, status.NoChecks)
@@ -214,10 +214,14 @@ func (q *Queue) rebaseProofParents(ctx context.Context, m *merged, merge git.Com
 		}
 		edits[change.Path] = change.New
 	}
+	mark := "done"
+	if m.task.Status == backlog.Done {
+		mark = "amended"
+	}
 	stamp := git.Commit{
 		Tree:    merge.Tree,
 		Parents: []string{work.ID},
-		Message: integrate.Subject(q.p.Config, m.task.ID, "Mark "+m.task.ID+" done"),
+		Message: integrate.Subject(q.p.Config, m.task.ID, "Mark "+m.task.ID+" "+mark),
 	}
 	if work.Tree != m.gitTree {
 		stamp.Tree, err = repo.Edit(work.Tree, edits)

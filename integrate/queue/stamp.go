@@ -17,11 +17,7 @@ import (
 
 // stamp returns tree with the status of a candidate's task set, and its follow-ups added.
 func (q *Queue) stamp(base workspace.Snapshot, c *integrate.Candidate, tree string) (string, error) {
-	to := backlog.Done
-	if c.Record.Undo {
-		to = backlog.Todo
-	}
-	file, err := q.withStatus(tree, c.Task.Path, to)
+	file, err := q.stampedFile(tree, c.Task.Path, c.Record)
 	if err != nil {
 		return "", err
 	}
@@ -34,10 +30,17 @@ func (q *Queue) stamp(base workspace.Snapshot, c *integrate.Candidate, tree stri
 	return q.p.Repo.Edit(tree, edits)
 }
 
-// withStatus writes a copy of a task's file that has another status.
-func (q *Queue) withStatus(tree, name string, to backlog.Status) (git.Entry, error) {
+// stampedFile writes a copy of a task's file that shows a record's work as arrived.
+func (q *Queue) stampedFile(tree, name string, r *store.Record) (git.Entry, error) {
 	repo, tool := q.p.Repo, q.p.Tasks.Tool
-	if tool.Finished(name) {
+	to := backlog.Done
+	if r.Undo {
+		to = backlog.Todo
+	}
+	stamp, word := backlog.Stamp, tool.Word(to)
+	if r.Reopened != "" {
+		stamp, word = backlog.StampAmended, r.Reopened
+	} else if tool.Finished(name) {
 		reason := name + " cannot be reopened there; move it back to " + q.p.Config.TasksDir
 		return git.Entry{}, reaper.Find(store.GaveUp, reason)
 	}
@@ -52,7 +55,7 @@ func (q *Queue) withStatus(tree, name string, to backlog.Status) (git.Entry, err
 	if err != nil {
 		return file, err
 	}
-	stamped, err := backlog.Stamp(object.Data, tool.Word(to))
+	stamped, err := stamp(object.Data, word)
 	if err != nil {
 		return file, reaper.Find(store.GaveUp, fmt.Sprintf("%s cannot be marked %s: %v", name, to, err))
 	}
@@ -73,6 +76,9 @@ func (q *Queue) fileFollowups(
 			if !backlog.ValidID(t.ID) {
 				c.Unfiled = append(c.Unfiled, fmt.Sprintf("%q: its id would be too long", text.Head(t.Title, 200)))
 				break
+			}
+			if filed := base.Task(t.ID); c.Record.Reopened != "" && filed != nil && filed.Title == t.Title {
+				break // an earlier landing has filed it
 			}
 			name, data := q.p.Tasks.Tool.File(t, f.Notes)
 			name = path.Join(q.p.Config.TasksDir, name)

@@ -67,7 +67,7 @@ type taskFacts struct {
 
 func (f taskFacts) landed(task string) bool {
 	t := f.base.Task(task)
-	return t != nil && t.Status == backlog.Done && !t.ClosedByHand()
+	return f.p.Own(f.records[task]).DoneIn(t) && !t.ClosedByHand()
 }
 
 func (f taskFacts) hasSession(task string) bool {
@@ -138,6 +138,9 @@ func discard(ctx context.Context, p *workspace.Project, task string) error {
 	r, err := p.Record(task)
 	if err != nil || r == nil {
 		return err
+	}
+	if r.Reopened != "" { // the records of what has landed stay
+		return dropAmendment(ctx, p, r)
 	}
 	tip, tipErr := p.Repo.Resolve(r.BranchRef())
 	theirs, theirsErr := p.Pool.CheckedOutElsewhere(ctx)

@@ -141,6 +141,8 @@ func (c Closing) choose(
 			row = base.Tasks[at]
 		}
 		switch {
+		case row.Amending && row.Task.Status == backlog.Done:
+			refusals = errors.Join(refusals, wrongState(row, "drop"))
 		case row.Task.Status == c.status():
 			closed.Already = append(closed.Already, row)
 		case row.Task.Status == backlog.Done && !mayReopen(p, row.Task):

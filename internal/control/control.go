@@ -3,6 +3,7 @@
 package control
 
 import (
+	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/scheduler"
 	"autobuild/internal/status"
@@ -12,9 +13,8 @@ import (
 
 // change appends a record for a task, unless a run has written one since row was read.
 func change(p *workspace.Project, row status.Row, apply func(*store.Record) error) error {
-	id := text.Quote(row.ID)
 	if row.Record != nil && row.Record.Kind == store.Started {
-		return workspace.Refuse("%s has a session; end it first with: autobuild stop %s", row.ID, id)
+		return refuseSession(row)
 	}
 	_, err := p.Update(row.ID, store.Steered, func(r *store.Record) error {
 		unrelated := p.Own(r) == nil || !r.Of(row.Task) // of another base, or of an earlier task with this id
@@ -23,7 +23,7 @@ func change(p *workspace.Project, row status.Row, apply func(*store.Record) erro
 			r.Bind(row.Task)
 			r.Rebase(p.Config.BaseBranch)
 		case row.Record == nil || r.ID != row.Record.ID:
-			return workspace.Refuse("%s has just moved on; look again with: autobuild show %s", row.ID, id)
+			return movedOn(row)
 		}
 		return apply(r)
 	})
@@ -34,6 +34,14 @@ func change(p *workspace.Project, row status.Row, apply func(*store.Record) erro
 	return nil
 }
 
+func refuseSession(row status.Row) error {
+	return workspace.Refuse("%s has a session; end it first with: autobuild stop %s", row.ID, text.Quote(row.ID))
+}
+
+func movedOn(row status.Row) error {
+	return workspace.Refuse("%s has just moved on; look again with: autobuild show %s", row.ID, text.Quote(row.ID))
+}
+
 // supervisor is the lock that a run on the project's base branch holds.
 func supervisor(p *workspace.Project) store.Lock { return p.Supervisor(p.Config.BaseBranch) }
 
@@ -41,6 +49,10 @@ func supervisor(p *workspace.Project) store.Lock { return p.Supervisor(p.Config.
 func wrongState(row status.Row, action string) error {
 	if row.Task.Status.Held() {
 		return workspace.Refuse("%s is held by its file; set status: todo in %s and commit it", row.ID, row.Task.Path)
+	}
+	if row.Amending && row.Task.Status == backlog.Done && (action == "undo" || action == "drop") {
+		return workspace.Refuse("%s has an open amendment; give that up first with: autobuild amend %s --drop",
+			row.ID, text.Quote(row.ID))
 	}
 	return workspace.Refuse("%s is %s, so there is nothing to %s; see: autobuild show %s",
 		row.ID, row.State, action, text.Quote(row.ID))

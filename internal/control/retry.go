@@ -19,14 +19,15 @@ const (
 
 // Retry makes a task ready again. A note is given to every later session, and fresh sets its work aside.
 func Retry(p *workspace.Project, row status.Row, note string, fresh bool) error {
-	if len(note) > noteLimit {
-		return workspace.Refuse("the text is longer than %d KiB; put it in the task file", noteLimit>>10)
+	note, err := asNote(note)
+	if err != nil {
+		return err
 	}
 	if row.State == backlog.StateDone || row.State == backlog.StateInvalid || row.Task.Status.Held() {
 		return wrongState(row, "retry")
 	}
-	note = strings.TrimSpace(text.Plain(text.Redact(note)))
 	return change(p, row, func(r *store.Record) error {
+		r.Bind(row.Task)
 		r.ResetForRetry()
 		if fresh {
 			r.SetAside()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/crash"
 	"autobuild/internal/event"
@@ -259,6 +258,6 @@ func (l *loop) unwanted(task string) bool {
 		}
 	}
 	t := l.base.Task(task)
-	withdrawn := t == nil || t.Status == backlog.Done || t.Status.Held()
+	withdrawn := t == nil || t.Status.Held() || l.p.Own(l.records[task]).DoneIn(t)
 	return withdrawn || l.leaks[task] != ""
 }

@@ -36,7 +36,10 @@ func (l *loop) reload(ctx context.Context) (err error) {
 	if _, err := l.look(ctx); err != nil {
 		return err
 	}
-	return l.settle(ctx)
+	if err := l.settle(ctx); err != nil {
+		return err
+	}
+	return l.restack(ctx)
 }
 
 // refresh reads one task's record again.

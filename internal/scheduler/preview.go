@@ -50,7 +50,8 @@ func play(c config.Config, overview *status.Overview, wanted taskSet) *Preview {
 			continue
 		}
 		for _, d := range b.backlog.Dependencies(i) {
-			if !isDoneOrUnderway(overview.Tasks[d].State) {
+			isAmendment := row.Task.Status == backlog.Done
+			if !isAmendment && !isDoneOrUnderway(overview.Tasks[d]) {
 				unmet[i]++
 				dependents[d] = append(dependents[d], i)
 			}
@@ -88,10 +89,10 @@ func play(c config.Config, overview *status.Overview, wanted taskSet) *Preview {
 	return preview
 }
 
-func isDoneOrUnderway(state backlog.State) bool {
-	switch state {
-	case backlog.StateDone, backlog.StateReview, backlog.StateQueued, backlog.StateInProgress:
+func isDoneOrUnderway(row status.Row) bool {
+	switch row.State {
+	case backlog.StateReview, backlog.StateQueued, backlog.StateInProgress:
 		return true
 	}
-	return false
+	return row.Task.Status == backlog.Done
 }

@@ -166,6 +166,7 @@ func readTrailers(ctx context.Context, p *workspace.Project, tasks []*Detail) er
 		}
 		if d.Landed == "" && l.From != "" {
 			d.Landed, d.LandedAt = l.Commit, l.time()
+			d.Earlier = l.delivery().Earlier
 			if l.Grade != store.Unchanged {
 				d.Diff = &DiffSize{From: l.From, To: l.To}
 			}

@@ -2,6 +2,7 @@ package status
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"os"
@@ -19,6 +20,45 @@ type landing struct {
 	From, To string // the commits between which its work arrived, if they are known
 	Seconds  int64
 	Grade    store.Grade // none, if it is older than grades
+
+	Amendment string    // that it lands, if any
+	Earlier   []landing // that it amends, newest first
+}
+
+// after is l, given the task's next older landing, which it may amend.
+func (l landing) after(older landing) landing {
+	for _, next := range append([]landing{older}, older.Earlier...) {
+		oldest := cmp.Or(last(l.Earlier), &l)
+		isOlderOffer := next.Amendment == oldest.Amendment // of the same work, which its branch still holds
+		if oldest.Amendment != "" && next.From != "" && !isOlderOffer {
+			next.Earlier = nil
+			l.Earlier = append(l.Earlier, next)
+		}
+	}
+	return l
+}
+
+// delivery is as much of a record as the landing tells.
+func (l landing) delivery() store.Delivery {
+	if l.From == "" {
+		return store.Delivery{}
+	}
+	d := store.Delivery{Onto: l.From, Landed: l.To, Receipt: *l.receipt()}
+	for _, e := range slices.Backward(l.Earlier) {
+		d.Earlier = append(d.Earlier, store.Landing{Onto: e.From, Landed: e.To, Receipt: *e.receipt()})
+	}
+	return d
+}
+
+// DeliveryInHistory is what base's commits tell of a task's landing and of those that it amends, as in a fresh clone.
+// It is zero if they tell of none, or of an undo since.
+func DeliveryInHistory(ctx context.Context, p *workspace.Project, task string) (store.Delivery, error) {
+	tip, err := p.Repo.Resolve(p.BaseRef())
+	if err != nil {
+		return store.Delivery{}, err
+	}
+	byTask, err := readLandings(ctx, p, tip)
+	return byTask[task].delivery(), err
 }
 
 func (l landing) time() time.Time { return time.Unix(l.Seconds, 0).UTC() }
@@ -73,12 +113,18 @@ func readLandings(ctx context.Context, p *workspace.Project, tip string) (map[st
 		return nil, err
 	}
 	for task, l := range known.ByTask {
-		if _, newer := byTask[task]; !newer {
-			byTask[task] = l
-		}
+		addOlder(byTask, task, l)
 	}
 	landings{Tip: tip, Shallow: string(shallow), ByTask: byTask}.save(path)
 	return byTask, nil
+}
+
+// addOlder takes in a landing of a task that is older than any that byTask has.
+func addOlder(byTask map[string]landing, task string, l landing) {
+	if newer, found := byTask[task]; found {
+		l = newer.after(l)
+	}
+	byTask[task] = l
 }
 
 // loadLandings is zero if the file is missing or damaged.

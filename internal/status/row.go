@@ -32,6 +32,9 @@ type Row struct {
 	// ClosedByHand says that the task is done on a person's word.
 	ClosedByHand bool `json:"closed_by_hand,omitempty"`
 
+	// Amending says that a change to its landed work, or to its work in review, is open.
+	Amending bool `json:"amending,omitempty"`
+
 	// Only work that is on base, or in review, has these.
 	Grade   store.Grade    `json:"grade,omitempty"`
 	Receipt *store.Receipt `json:"receipt,omitempty"`
@@ -63,6 +66,7 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 		row.fillFrom(r)
 	}
 	row.noteClosing()
+	row.noteAmendment()
 	isNext := row.State == backlog.StateTodo || row.State == backlog.StateQueued
 	if isNext && LacksChecks(p, t) {
 		row.Reason = NoChecks
@@ -105,7 +109,8 @@ func (r *Row) fillFrom(record *store.Record) {
 
 // mayNeedNoChange reports whether the task is stuck, and its last session saw no need to change anything.
 func (r Row) mayNeedNoChange() bool {
-	return r.State.Failed() && r.Record != nil && (r.Record.NoChange || r.Cause == store.NoDiff)
+	isStuck := r.State.Failed() && r.Record != nil && !r.Amending
+	return isStuck && (r.Record.NoChange || r.Cause == store.NoDiff)
 }
 
 // nextCommand is what a person would type to move a task on.

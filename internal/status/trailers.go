@@ -44,9 +44,7 @@ func findLandings(ctx context.Context, repo *git.Repo, tip, span string) (map[st
 			if l.Commit != "" {
 				l.From, l.To = arrival.from, arrival.to
 			}
-			if _, newer := byTask[task]; !newer {
-				byTask[task] = l
-			}
+			addOlder(byTask, task, l)
 		}
 	}
 	return byTask, err
@@ -71,7 +69,7 @@ func readMessages(ctx context.Context, repo *git.Repo, span string) (map[string]
 func parseLandings(message string, commit landing) map[string]landing {
 	byTask := map[string]landing{}
 	for task, trailers := range store.ParseTrailers(message) {
-		commit.Grade = trailers.Grade
+		commit.Grade, commit.Amendment = trailers.Grade, trailers.Amendment
 		byTask[task] = commit
 		if trailers.Undone {
 			byTask[task] = landing{}

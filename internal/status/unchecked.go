@@ -40,7 +40,7 @@ func (s *Overview) Ahead(names ...string) (ahead []Row) {
 		}
 	}
 	stuck := make([]bool, len(s.Tasks))
-	isStuck := func(i int) bool { return stuck[i] }
+	isStuck := func(i int) bool { return stuck[i] && s.Tasks[i].Task.Status != backlog.Done }
 	for _, i := range s.Snapshot.Needs(wanted...) { // dependencies first
 		row := s.Tasks[i]
 		switch row.State {

@@ -10,6 +10,7 @@ import (
 	"autobuild/integrate"
 	"autobuild/internal/git"
 	"autobuild/internal/keyval"
+	"autobuild/internal/text"
 	"autobuild/reaper"
 	"autobuild/session/prompt"
 	"autobuild/session/query"
@@ -51,6 +52,9 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 	}
 	files["work.diff"] = diff
 	list = backlog.Criteria(backlog.Body([]byte(files[taskFile])))
+	for _, sentence := range w.Record.Amendments {
+		list = append(list, "The person in charge asked for this change: "+text.Head(text.Line(sentence), 600))
+	}
 	q = query.Question[reply]{
 		Kind:   Kind,
 		Commit: commit,
@@ -66,6 +70,7 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 	if err != nil {
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
+	q.Prompt += prompt.AmendmentForVerifier(w.Record.Amendments, w.Record.Reopened != "")
 	return q, list, nil
 }
 

@@ -50,7 +50,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		"Dir":          dir,
 		"Checks":       checks,
 		"CheckPaths":   spec.Config.CheckPaths,
-		"Record":       a.record,
+		"Record":       a.recordForPrompt(),
 		"Brief":        brief,
 		"Protected":    slices.Concat(protected.BuiltIn(), spec.Config.ProtectedPaths),
 		"Conflicts":    conflicts[:min(len(conflicts), listed)],
@@ -59,7 +59,8 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 		"SetupFailure": setupFailure,
 		"Contract":     prompt.Contract(),
 	}, template.FuncMap{"file": pathOf})
-	return briefing{prompt: rendered + a.servicesNote(), files: files, taskFile: filepath.Join(dir, taskName)}, err
+	rendered += a.servicesNote() + a.amendmentNote(filepath.Join(dir, amendedFile))
+	return briefing{prompt: rendered, files: files, taskFile: filepath.Join(dir, taskName)}, err
 }
 
 // taskFileName names a task's copy in the session directory, so that it takes the place of no other file.

@@ -55,6 +55,10 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	if err := a.weighClaim(res, fork, saved.Work); err != nil {
 		return err
 	}
+	unamended, err := a.changesNothing(ctx, fork, saved.Work)
+	if err != nil {
+		return err
+	}
 	earlier, err := a.stillLeftOut(ctx, saved.Work)
 	if err != nil {
 		return err
@@ -83,6 +87,9 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 		// A rebase of base would drop a merge, and with it any edit that it holds.
 		r.Squash = r.Squash || saved.Merges && a.pool.Config().Integration == config.ModeAutoMerge
 		noteLeftOut(r, earlier, saved.LeftOut)
+		if unamended {
+			noteUnamended(r)
+		}
 		return nil
 	})
 	if err != nil {

@@ -74,6 +74,12 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 	if err != nil {
 		return job, err
 	}
+	if a.amends() {
+		b.files[amendedFile], err = a.amendedDiff(ctx)
+		if err != nil {
+			return job, err
+		}
+	}
 	for name, content := range b.files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
 			return job, err
