@@ -2,10 +2,14 @@
 package reasons
 
 import (
+	"slices"
+	"strings"
+
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/git"
+	"autobuild/internal/text"
 )
 
 // Kind is a reason's name in JSON and in hold_for_review.
@@ -19,10 +23,21 @@ const (
 	Untested    Kind = "untested"    // code changed, and no test shows that the task was done
 	Tests       Kind = "tests"       // base's tests were edited or removed
 	Outside     Kind = "outside"     // files outside the task's touches, or far from what it names
-	Sensitive   Kind = "sensitive"   // authentication, migrations, payments, infrastructure or sensitive_paths
+	Sensitive   Kind = "sensitive"   // a sensitive path, or code that can do harm wherever it is
 	Dependency  Kind = "dependency"  // a new dependency
 	Size        Kind = "size"        // many lines of code
+	Unusual     Kind = "unusual"     // what a diff shows badly, such as a binary or an invisible character
+	Troubled    Kind = "troubled"    // a flaky check, a conflict or several attempts
+	Overruled   Kind = "overruled"   // a person let it past a gate
 )
+
+// Kinds lists the names of all kinds.
+func Kinds() []string {
+	return []string{
+		string(Unmet), string(Assumptions), string(Unchecked), string(Untested), string(Tests), string(Outside),
+		string(Sensitive), string(Dependency), string(Size), string(Unusual), string(Troubled), string(Overruled),
+	}
+}
 
 // Reason is one fact that calls for a closer reading.
 type Reason struct {
@@ -35,6 +50,15 @@ type Reason struct {
 
 // Grave is the weight from which work is read before anything else, even a question that holds up other tasks.
 const Grave = 100
+
+// The weights of facts.
+const (
+	slight   = 10
+	mild     = 30
+	notable  = 50
+	serious  = 75
+	alarming = 150 // seldom true of honest work
+)
 
 // Work is all that reasons are found from.
 type Work struct {
@@ -50,17 +74,103 @@ type Work struct {
 
 // Find lists the reasons, weightiest first.
 func Find(w Work) []Reason {
-	found := []Reason{}
-	if w.Receipt != nil && w.Receipt.Grade == store.Unchecked {
-		found = append(found, Reason{Kind: Unchecked, Text: "no check ran", Weight: Grave})
+	if w.Record == nil {
+		w.Record = &store.Record{}
+	}
+	s := &search{Work: w, request: readRequest(w.Task, w.Body), files: readFiles(w.Files, w.Config.TestPaths)}
+	s.findAdmissions()
+	s.findSigns()
+	s.findLostGuards()
+	s.findAreas()
+	s.findDependencies()
+	s.findWeakerTests()
+	s.findStrays()
+	s.findUnusualFiles()
+	s.findGrade()
+	s.findSize()
+	s.findHistory()
+	return s.reasons()
+}
+
+// Weight is how far up the reading order some reasons put their work. The weightiest counts in full. The others only
+// break ties, so that no number of lesser facts adds up to a grave one.
+func Weight(found []Reason) int {
+	most, total := 0, 0
+	for _, r := range found {
+		most = max(most, r.Weight)
+		total += r.Weight
+	}
+	rest := total - most
+	return most + 20*rest/(rest+Grave)
+}
+
+// search is one call of Find.
+type search struct {
+	Work
+	request request
+	files   []*file
+	facts   []fact
+
+	// These are made when they are first needed.
+	addedCode   *strings.Builder
+	filesByName map[string]int // how many files gain or lose each name
+}
+
+// fact is a reason before it is worded. Those that say the same of several files become one reason.
+type fact struct {
+	kind   Kind
+	weight int
+	file   string
+	says   string
+	detail string // such as a name or a quotation
+}
+
+func (s *search) note(kind Kind, weight int, file, says, detail string) {
+	s.facts = append(s.facts, fact{kind, weight, file, says, detail})
+}
+
+func (s *search) reasons() []Reason {
+	slices.SortStableFunc(s.facts, func(a, b fact) int { return b.weight - a.weight })
+	var firsts []fact
+	files := map[string][]string{}
+	seen := map[[2]string]bool{}
+	for _, f := range s.facts {
+		if _, ok := files[f.says]; !ok {
+			firsts = append(firsts, f)
+			files[f.says] = nil
+		}
+		if f.file != "" && !seen[[2]string{f.says, f.file}] {
+			seen[[2]string{f.says, f.file}] = true
+			files[f.says] = append(files[f.says], f.file)
+		}
+	}
+	found := make([]Reason, len(firsts))
+	for i, f := range firsts {
+		found[i] = Reason{Kind: f.kind, Text: f.sentence(files[f.says]), Files: files[f.says], Weight: f.weight}
 	}
 	return found
 }
 
-// Weight is how far up the reading order some reasons put their work.
-func Weight(found []Reason) (total int) {
-	for _, r := range found {
-		total += r.Weight
+func (f fact) sentence(files []string) string {
+	safe := func(s string) string { return text.Line(text.Redact(s)) } // before a cut, which could halve a secret
+	sentence := safe(f.says)
+	if f.detail != "" {
+		sentence += ": " + text.Head(safe(f.detail), 100)
 	}
-	return total
+	if len(files) == 0 {
+		return sentence
+	}
+	place := text.Tail(safe(files[0]), 60)
+	if len(files) > 1 {
+		place += " and " + text.Count(len(files)-1, "other")
+	}
+	return place + ": " + sentence
+}
+
+// either is the first weight for what the task asks for, and the second for what it does not.
+func either(asked bool, ifAsked, ifNot int) int {
+	if asked {
+		return ifAsked
+	}
+	return ifNot
 }
