@@ -10,11 +10,15 @@ import (
 // MessageOf is the message of the commit that delivers a record's work, which leads from onto to tree.
 // If a person has added to work that changed nothing, it notes in r that this is now work like any other.
 func MessageOf(p *workspace.Project, t *backlog.Task, r *store.Record, onto, tree string) (string, error) {
+	if r.Undo {
+		others, err := AlsoUndone(p, r, onto)
+		return undoMessage(p.Config, t, others), err
+	}
 	if r.Reopened != "" {
 		return amendmentMessage(p.Config, t, r), nil
 	}
 	if !r.Closes() {
-		return Message(p.Config, t, r.Undo), nil
+		return Message(p.Config, t, false), nil
 	}
 	changes, err := p.Changes(onto, tree)
 	if len(changes) > 0 || err != nil {

@@ -20,8 +20,11 @@ func ParentsInReview(
 	ctx context.Context, p *workspace.Project, base workspace.Snapshot, task string,
 ) (parents []*store.Record, err error) {
 	i, found := base.Index(task)
-	if !found || base.Tasks[i].Status == backlog.Done { // what follows a landing is built on base
+	if !found {
 		return nil, nil
+	}
+	if base.Tasks[i].Status == backlog.Done { // what follows a landing is built on base, or on other undos
+		return undosInReview(ctx, p, base, task)
 	}
 	for _, d := range base.Dependencies(i) {
 		if base.Tasks[d].Status == backlog.Done {
@@ -31,7 +34,7 @@ func ParentsInReview(
 		if err != nil {
 			return nil, err
 		}
-		if p.Own(r) != nil && r.Landed != "" {
+		if p.Own(r) != nil && r.Landed != "" && r.State != backlog.StateDone {
 			parents = append(parents, r)
 		}
 	}

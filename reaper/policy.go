@@ -105,6 +105,7 @@ var policies = map[store.Cause]Policy{
 	store.InTheWay:  {Otherwise: backlog.StateQueued, HoldsUp: true},
 	store.RedBase:   {Otherwise: backlog.StateQueued, HoldsUp: true},
 	store.Withdrawn: {Otherwise: backlog.StateTodo, Next: nextCarriesOn},
+	store.Unfounded: {Otherwise: backlog.StateTodo, Next: "it will carry on from its work once that task is back"},
 
 	// The session was cut short.
 	store.Stopped:    {Spends: Restarts, Otherwise: backlog.StateBlocked, Refund: true, Next: nextCarriesOn},

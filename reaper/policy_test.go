@@ -76,6 +76,7 @@ var meanings = map[store.Cause]meaning{
 	store.InTheWay:         {ends: queued, holdsUp: true},
 	store.RedBase:          {ends: queued, holdsUp: true},
 	store.HostRefused:      {ends: queued, holdsUp: true, effect: HaltRun},
+	store.Unfounded:        {ends: todo, next: "it will carry on from its work once that task is back"},
 	store.Withdrawn:        {ends: todo, next: carriesOn},
 	store.Stopped:          restarted,
 	store.Died:             restarted,

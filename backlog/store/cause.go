@@ -40,6 +40,7 @@ const (
 	KeyShaped    Cause = "key-shaped"
 	TextChanged  Cause = "task-changed"
 	Withdrawn    Cause = "task-withdrawn"
+	Unfounded    Cause = "dependency-reverted"
 	Leak         Cause = "leak"
 	RedBase      Cause = "red-base"
 	InTheWay     Cause = "in-the-way"

@@ -144,6 +144,8 @@ type Delivery struct {
 	PR     PR       `json:"pr,omitzero"`
 	// Earlier are the landings that this work amends, oldest first.
 	Earlier []Landing `json:"earlier,omitempty"`
+	// Reverts are the landings that an undo takes back, newest first.
+	Reverts []Revert `json:"reverts,omitempty"`
 
 	Receipt   Receipt    `json:"receipt,omitzero"`
 	CheckRuns []CheckRun `json:"check_runs,omitempty"` // of the work's latest stay in the merge queue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"autobuild/internal/config"
 
@@ -99,6 +100,25 @@ func (a *app) task(name string) (*workspace.Project, *status.Overview, status.Ro
 	}
 	row, err := overview.Row(name)
 	return p, overview, row, err
+}
+
+// tasks is task for several. It gives each once, and refuses them all if one is unknown.
+func (a *app) tasks(names []string) (p *workspace.Project, s *status.Overview, rows []status.Row, err error) {
+	p, err = a.projectToChange()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	s, err = status.Read(a.ctx, p, false)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	found, err := s.Snapshot.Find(names...)
+	for n, i := range found {
+		if !slices.Contains(found[:n], i) {
+			rows = append(rows, s.Tasks[i])
+		}
+	}
+	return p, s, rows, err
 }
 
 // detail opens the repository to look at one task, which need not be committed.

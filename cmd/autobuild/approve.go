@@ -1,29 +1,37 @@
 package main
 
 import (
+	"errors"
+
 	"autobuild/internal/control"
 	"autobuild/internal/text"
 )
 
 type approveCmd struct {
-	ID string `arg:"" help:"The task."`
+	IDs []string `arg:"" name:"id" help:"The tasks."`
 }
 
-func (*approveCmd) Help() string { return "Example:\n\n  autobuild approve task-007" }
+func (*approveCmd) Help() string { return "Example:\n\n  autobuild approve task-007 task-009" }
 
 func (c *approveCmd) Run(a *app) error {
-	p, _, row, err := a.task(c.ID)
+	p, _, rows, err := a.tasks(c.IDs)
 	if err != nil {
 		return err
 	}
-	paths, err := control.Approve(a.ctx, p, row)
-	if err != nil {
-		return err
+	var errs []error
+	for _, row := range rows {
+		paths, err := control.Approve(a.ctx, p, row)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		a.ui.Say("%s is queued, and lands if it passes the checks.", row.ID)
+		if len(paths) > 0 {
+			a.ui.Say("Approved its change to %s.", text.List(paths))
+		}
 	}
-	if len(paths) > 0 {
-		a.ui.Say("Approved its change to %s.", text.List(paths))
+	if len(errs) < len(rows) {
+		a.sayNext(p)
 	}
-	a.ui.Say("%s is queued, and lands if it passes the checks.", row.ID)
-	a.sayNext(p)
-	return nil
+	return errors.Join(errs...)
 }

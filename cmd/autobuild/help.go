@@ -15,7 +15,7 @@ func helpTexts() map[string]string {
 		"${login_agent}":   agent.Choices(withLogin) + ". By default, the one in the settings.",
 
 		"${run}":  "Work through the backlog: run each task, check the work, and merge it or open a pull request.",
-		"${undo}": "Revert a merged task, if the checks pass without it, and keep it from running again.",
+		"${undo}": "Revert merged tasks, if the checks pass without them, and keep them from running again.",
 		"${watch_start}": "Poll the repositories, turn issues into pull requests, and review pull requests. " +
 			"This is what plain watch does.",
 

@@ -79,7 +79,7 @@ func (s *syncRound) targetBranches() map[string]bool {
 	targets := map[string]bool{}
 	for _, r := range s.records {
 		isDone := r.State == backlog.StateDone || r.DoneIn(s.base.Task(r.Task))
-		if isDone || r.Cause == store.Closed {
+		if isDone && !r.Undo || r.Cause == store.Closed {
 			continue
 		}
 		targets[r.PR.Base] = true

@@ -87,10 +87,13 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	}
 	for _, t := range s.dependencies(r.Task) {
 		state := "merged"
-		if parent := s.record(t.ID); t.Status != backlog.Done && parent != nil {
+		if parent := s.record(t.ID); t.Status != backlog.Done && parent != nil && !r.Undo {
 			state = "merge it first: " + parent.PR.URL
 		}
 		fact("Depends on", codeList(t.ID)+" ("+state+")")
+	}
+	if r.Undo && len(r.UndoNeeds()) > 0 {
+		fact("Needs the reverts of", codeList(r.UndoNeeds()...)+" (it includes those that have no pull request)")
 	}
 	if len(w.needs) > 0 && w.target == r.Base {
 		b.WriteString("- Until that work is merged, the diff shows it too.\n")

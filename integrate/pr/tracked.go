@@ -55,6 +55,12 @@ func (s *syncRound) gatherFacts(ctx context.Context, w *trackedPR) (err error) {
 	if !r.FollowsLanding() {
 		w.needs, w.unready = s.unmergedDependencies(r.Task)
 	}
+	if r.Undo {
+		w.needs, w.unready, err = s.unmergedUndos(r)
+		if err != nil {
+			return err
+		}
+	}
 	w.overtaken, err = s.overtaken(ctx, w, tip)
 	if err != nil {
 		return err

@@ -86,7 +86,10 @@ func (q *Queue) merge(ctx context.Context, base workspace.Snapshot, r *store.Rec
 	case task.Hash != r.Hash && !r.Undo:
 		return nil, reaper.TextChanged()
 	}
-	m, err := q.p.Repo.Merge(ctx, onto, r.Work, r.Fork)
+	if err := integrate.CheckFoundation(ctx, q.p, base, r, onto); err != nil {
+		return nil, err
+	}
+	m, err := integrate.Apply(ctx, q.p, r, onto)
 	if err != nil {
 		return nil, err
 	}

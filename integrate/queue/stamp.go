@@ -17,11 +17,17 @@ import (
 
 // stamp returns tree with the status of a candidate's task set, and its follow-ups added.
 func (q *Queue) stamp(base workspace.Snapshot, c *integrate.Candidate, tree string) (string, error) {
-	file, err := q.stampedFile(tree, c.Task.Path, c.Record)
+	others, err := integrate.AlsoUndone(q.p, c.Record, c.Onto)
 	if err != nil {
 		return "", err
 	}
-	edits := map[string]git.Entry{c.Task.Path: file}
+	edits := map[string]git.Entry{}
+	for _, t := range append(others, c.Task) {
+		edits[t.Path], err = q.stampedFile(tree, t.Path, c.Record)
+		if err != nil {
+			return "", err
+		}
+	}
 	if !c.Record.Undo {
 		if err := q.fileFollowups(base, c, tree, edits); err != nil {
 			return "", err

@@ -45,15 +45,17 @@ func (l *loop) board() *board {
 	}
 	b.budget.Reserved = l.attempts.reservedUSD() + l.gates.reservedUSD()
 	wanted := wantedTasks(l.base, l.Only)
+	undosOnHold := l.undosOnHold()
 	allLive := func(string) bool { return true } // collect has adopted every session
 	for i, s := range l.p.Standings(l.base.Backlog, l.records, allLive) {
 		id := l.base.Tasks[i].ID
 		r := l.p.Own(l.records[id])
-		finished := s.State == backlog.StateQueued || s.State == backlog.StateDone && isQueuedUndo(r)
+		finished := s.State == backlog.StateQueued || s.State == backlog.StateDone && r.UndoIs(backlog.StateQueued)
 		isNext := s.State == backlog.StateTodo || s.State == backlog.StateQueued
 		switch {
 		case l.attempts.has(id), l.gates.has(id), l.merging.queued[id]:
 			b.busy = append(b.busy, i)
+		case undosOnHold[id]:
 		case isNext && wanted.has(i) && status.LacksChecks(l.p, l.base.Tasks[i]):
 			l.warnOfNoChecks(id)
 		case finished && (wanted.has(i) || r.Undo): // `undo` waits for this run, whatever that was asked for
@@ -74,8 +76,6 @@ func (l *loop) warnOfNoChecks(task string) {
 		l.Events.Say(event.Warning, task, status.NoChecks+"; list some under checks in its file")
 	}
 }
-
-func isQueuedUndo(r *store.Record) bool { return r != nil && r.Undo && r.State == backlog.StateQueued }
 
 func (l *loop) addFinished(b *board, task int, r *store.Record) {
 	b.finished = append(b.finished, r)

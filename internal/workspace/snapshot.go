@@ -79,7 +79,7 @@ func (p *Project) Own(r *store.Record) *store.Record {
 func (p *Project) Standings(
 	b *backlog.Backlog, records map[string]*store.Record, live func(task string) bool,
 ) []backlog.Standing {
-	return b.Standings(func(t *backlog.Task) backlog.Progress {
+	all := b.Standings(func(t *backlog.Task) backlog.Progress {
 		r := p.Own(records[t.ID])
 		if r == nil || !r.Of(t) {
 			return backlog.Progress{}
@@ -90,4 +90,6 @@ func (p *Project) Standings(
 		}
 		return progress
 	})
+	p.waitForUndos(b, records, all)
+	return all
 }

@@ -1,0 +1,45 @@
+package status
+
+import (
+	"context"
+	"slices"
+
+	"autobuild/backlog/store"
+	"autobuild/internal/workspace"
+)
+
+// LandingsInHistory finds, by their trailers, the landings of a task that base has, oldest first: its first since it
+// was last open, and each amendment. There are none if the history does not tell where one of them begins.
+func LandingsInHistory(ctx context.Context, p *workspace.Project, base, task string) ([]store.Landing, error) {
+	byTask, err := readLandings(ctx, p, base)
+	newest := byTask[task]
+	if newest.From == "" || err != nil {
+		return nil, err
+	}
+	var all []store.Landing
+	for _, l := range append([]landing{newest}, newest.Earlier...) {
+		span, err := spanOf(p, l)
+		if span.Landed == "" || err != nil {
+			return nil, err
+		}
+		all = append(all, span)
+	}
+	slices.Reverse(all)
+	return all, nil
+}
+
+// spanOf is the commits between which a landing's work lies, or zero. On a branch for review, the commit with the
+// trailer only marks the task done, so it takes a merge to show where the work begins.
+func spanOf(p *workspace.Project, l landing) (store.Landing, error) {
+	commit, err := p.Repo.ReadCommit(l.Commit)
+	if err != nil || len(commit.Parents) == 0 {
+		return store.Landing{}, err
+	}
+	for _, span := range []store.Landing{{Onto: commit.Parents[0], Landed: l.Commit}, {Onto: l.From, Landed: l.To}} {
+		changes, err := p.Changes(span.Onto, span.Landed)
+		if len(changes) > 0 || l.Grade == store.Unchanged || err != nil {
+			return span, err
+		}
+	}
+	return store.Landing{}, nil
+}
