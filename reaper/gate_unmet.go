@@ -20,7 +20,7 @@ func (g unmetGate) Inspect(_ context.Context, w Work) (*Finding, error) {
 }
 
 func (unmetGate) Recall(r *store.Record) (f *Finding, decided bool) {
-	unmet := r.UnapprovedUnmet()
+	unmet := r.Unwaived()
 	isEmpty := !r.HasWork() && !r.NoChange // the diff gate stops that, and there is nothing to approve
 	if len(unmet) == 0 || r.Undo || isEmpty {
 		return nil, true

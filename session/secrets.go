@@ -2,10 +2,12 @@ package session
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"autobuild/internal/secret"
+	"autobuild/session/evidence"
 	"autobuild/session/sandbox"
 	"autobuild/session/worktree"
 )
@@ -25,10 +27,19 @@ func maskFiles(dir string) {
 	for _, entry := range entries {
 		switch entry.Name() {
 		case StreamFile, StderrFile, TrajectoryFile: // they were masked as they were written
+		case evidence.Folder:
+			maskFolder(filepath.Join(dir, entry.Name()))
 		default:
 			maskFile(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+func maskFolder(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		maskFile(path)
+		return nil
+	})
 }
 
 func maskFile(path string) {

@@ -34,7 +34,9 @@ func (r *Record) Reopen() {
 		PR: PR{Pushed: r.PR.Pushed, Closed: max(r.PR.Closed, r.PR.Number)},
 	}
 	r.SetAside()
+	landed := r.Output
 	r.Output = Output{OldWork: r.OldWork, Stale: r.Stale, Keep: r.Keep}
+	r.keepWord(landed)
 	r.Verification = Verification{}
 	r.Undo = false
 	r.Set(backlog.StateTodo, "", "")

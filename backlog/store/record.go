@@ -89,7 +89,9 @@ type Output struct {
 	Unmet       []string     `json:"unmet,omitempty"` // criteria that the work does not meet
 	Assumptions []string     `json:"assumptions,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	Admission   Admission    `json:"admission,omitzero"`
+
+	Waived    []string  `json:"waived,omitempty"` // the unmet criteria that a person has approved
+	Admission Admission `json:"admission,omitzero"`
 
 	// The lists of leftovers and of committed files are cut short. These are their true lengths.
 	LeftoverCount  int `json:"leftover_count,omitempty"`
@@ -98,6 +100,8 @@ type Output struct {
 	LeftOut []Kept `json:"left_out,omitempty"`
 	// Unfiled names the follow-ups that could not be filed, and says why.
 	Unfiled []string `json:"unfiled,omitempty"`
+	// Unattached names the evidence that was not kept, and says why.
+	Unattached []string `json:"unattached,omitempty"`
 	// Squash says that the work's commits must not reach base as they are.
 	Squash bool `json:"squash,omitempty"`
 	// NoChange says that the latest session found nothing to change, and left no diff. Summary says why.

@@ -88,8 +88,9 @@ func (r *Record) SetAside() {
 	} else {
 		r.Work, r.Fork = "", ""
 		r.Followups = nil
-		r.Unmet, r.Admission = nil, Admission{}
-		r.Assumptions = nil
+	}
+	if !r.AmendsDelivery() {
+		r.keepWord(Output{})
 	}
 	r.Leftovers = nil
 	r.Approved = nil

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"crypto/sha256"
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // Admission is the work and the task as they were when a session last called work with unmet criteria finished.
 type Admission struct {
@@ -13,20 +9,16 @@ type Admission struct {
 	Hash string `json:"hash"`
 }
 
-// UnapprovedUnmet lists the unmet criteria that keep the work from landing.
-func (r *Record) UnapprovedUnmet() []string {
-	return slices.DeleteFunc(slices.Clone(r.Unmet), func(criterion string) bool {
-		return slices.Contains(r.Approved, unmetApproval(criterion))
-	})
+// Unwaived lists the unmet criteria that keep the work from landing.
+func (o Output) Unwaived() []string {
+	isWaived := func(criterion string) bool { return slices.Contains(o.Waived, criterion) }
+	return slices.DeleteFunc(slices.Clone(o.Unmet), isWaived)
 }
 
-// ApproveUnmet notes that a person accepts the work without the criteria that it lacks now.
-func (r *Record) ApproveUnmet() {
-	for _, criterion := range r.UnapprovedUnmet() {
-		r.Approved = append(r.Approved, unmetApproval(criterion))
-	}
-}
-
-func unmetApproval(criterion string) string {
-	return fmt.Sprintf("%.10x (unmet)", sha256.Sum256([]byte(criterion)))
+// keepWord takes over what an agent has said and shown of work that stays, such as a landing that is amended.
+func (o *Output) keepWord(of Output) {
+	o.Unmet, o.Waived = of.Unmet, of.Waived
+	o.Assumptions = of.Assumptions
+	o.Attachments, o.Unattached = of.Attachments, of.Unattached
+	o.Admission = Admission{}
 }

@@ -120,12 +120,7 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	if len(r.Committed) > 0 {
 		fact("Left uncommitted by the agent, and included", codeListOf(r.Committed, r.CommittedCount))
 	}
-	if len(r.Unmet) > 0 {
-		fact("Not met, says the agent (a person approved that)", codeList(r.Unmet...))
-	}
-	if len(r.Assumptions) > 0 {
-		fact("Assumed, says the agent", codeList(r.Assumptions...))
-	}
+	b.WriteString(admissionFacts("", r))
 	b.WriteString(receiptFacts(&r.Receipt)) // last, since it may be long enough to be cut
 	return b.String(), nil
 }

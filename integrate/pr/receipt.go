@@ -27,6 +27,17 @@ func receiptFacts(r *store.Receipt) string {
 	return lines
 }
 
+// admissionFacts are the lines of a list that give what the agent left unmet, and what it assumed. r may be nil.
+func admissionFacts(indent string, r *store.Record) (lines string) {
+	if r != nil && len(r.Unmet) > 0 {
+		lines += indent + "- **Not met, the agent says:** " + codeList(r.Unmet...) + "\n"
+	}
+	if r != nil && len(r.Assumptions) > 0 {
+		lines += indent + "- **Assumed, the agent says:** " + codeList(r.Assumptions...) + "\n"
+	}
+	return lines
+}
+
 // TaskReceipts is a list with a line for each task that is done, and under it what it did to base's tests.
 func TaskReceipts(rows []status.Row) string {
 	var list strings.Builder
@@ -44,7 +55,7 @@ func TaskReceipts(rows []status.Row) string {
 				list.WriteString("\n  - " + finding)
 			}
 		}
-		list.WriteString("\n")
+		list.WriteString("\n" + admissionFacts("  ", row.Record))
 	}
 	return list.String()
 }

@@ -40,7 +40,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 				return err
 			}
 		case store.Unmet, store.GaveUp, store.Question: // each says that the work is unfinished
-			r.ApproveUnmet()
+			r.Waived = r.Unmet
 		case store.TooLarge:
 			r.Approved = append(r.Approved, reaper.SizeApproval(r))
 		case store.KeyShaped:

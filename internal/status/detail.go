@@ -38,6 +38,7 @@ type Detail struct {
 	Unmet       []string           `json:"unmet,omitempty"`
 	Assumptions []string           `json:"assumptions,omitempty"`
 	Attachments []store.Attachment `json:"attachments,omitempty"`
+	Unattached  []string           `json:"unattached,omitempty"` // evidence that was not kept, and why
 
 	// Earlier are the task's landings that Diff amends, oldest first.
 	Earlier []store.Landing `json:"earlier,omitempty"`

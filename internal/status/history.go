@@ -37,6 +37,7 @@ func (d *Detail) addLatest() {
 	d.Unmet = r.Unmet
 	d.Assumptions = r.Assumptions
 	d.Attachments = r.Attachments
+	d.Unattached = r.Unattached
 	d.Earlier = r.Earlier
 	d.Evidence = r.Evidence
 	d.Files = r.Files

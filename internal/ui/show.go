@@ -44,6 +44,10 @@ func (u *UI) Detail(d *status.Detail) {
 		u.heading(d.Verifications[len(d.Verifications)-1].By() + " (model-labelled)")
 		u.verifications(d.Verifications)
 	}
+	if len(d.Attachments)+len(d.Unattached) > 0 {
+		u.heading("Evidence (the agent's own)")
+		u.attachments(d)
+	}
 	if d.Diff != nil {
 		u.heading("Diff (" + d.Diff.String() + ")")
 		u.largestChanges(d.Diff.ByFile)
@@ -204,6 +208,17 @@ func outcomeColour(outcome store.Outcome) ansi.Attr {
 		return green
 	}
 	return red
+}
+
+// attachments prints each piece of evidence, with the command that gives its bytes.
+func (u *UI) attachments(d *status.Detail) {
+	var rows [][]string
+	for _, a := range d.Attachments {
+		size := fmt.Sprintf("%d KiB", (a.Size+1023)>>10)
+		rows = append(rows, []string{"  " + text.Line(a.Name), a.Type, size, "git show " + git.Short(a.Blob)})
+	}
+	u.columns(rows)
+	u.field("not kept", yellow, strings.Join(d.Unattached, "\n"))
 }
 
 func (u *UI) largestChanges(changes []status.FileChange) {

@@ -48,7 +48,11 @@ func noteAdmissions(r *store.Record, res *result, mayHaveMet bool) {
 	res = cmp.Or(res, &result{})
 	r.Assumptions = addStatements(r.Assumptions, res.assumptions...)
 	if r.Cause.Finished() && mayHaveMet {
-		r.Unmet, r.Admission = nil, store.Admission{}
+		r.Admission = store.Admission{}
+		if res.listsUnmet { // else it has said nothing of what a person let pass, and was not asked to meet that
+			r.Waived = slices.DeleteFunc(r.Waived, func(c string) bool { return !slices.Contains(res.unmet, c) })
+		}
+		r.Unmet = r.Waived
 	}
 	r.Unmet = addStatements(r.Unmet, res.unmet...)
 	if r.Cause.Finished() && len(r.Unmet) > 0 {

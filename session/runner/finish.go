@@ -25,6 +25,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	started := a.record
 	saved := worktree.Saved{Work: started.Work}
 	var res *result
+	var evidence attached
 	if a.slot != nil {
 		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
 			end.Cut = cmp.Or(end.Cut, store.Vanished)
@@ -34,6 +35,10 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 			return err
 		}
 		res, end = a.afterSaving(readResult(started.Session.Dir), end, saved)
+		evidence, err = a.attach(res)
+		if err != nil {
+			return err
+		}
 	}
 	crash.Point("work-saved")
 	tip, err := a.store.Repo.Resolve(started.BranchRef())
@@ -81,6 +86,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 		}
 		recordEnding(r, end, res)
 		noteAdmissions(r, res, mayHaveMet)
+		evidence.addTo(r)
 		if r.NoChange && started.HasWork() && started.Work != r.Work { // it took back what earlier sessions wrote
 			r.OldWork = started.Work
 		}

@@ -15,6 +15,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/session"
 	"autobuild/session/agent"
+	"autobuild/session/evidence"
 	"autobuild/session/worktree"
 )
 
@@ -39,7 +40,7 @@ func (a *attempt) prepare(ctx context.Context, slot *worktree.Slot) (job session
 	if err := worktree.RemoveAll(dir); err != nil { // an old result must never be taken for this session's
 		return job, err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, evidence.Folder), 0o777); err != nil {
 		return job, err
 	}
 	if err := slot.Checkout(context.WithoutCancel(ctx), a.start, a.branch); err != nil {

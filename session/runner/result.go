@@ -30,6 +30,8 @@ type result struct {
 	untitled  []string // follow-ups with no title, as they were written
 
 	unmet, assumptions []string
+	listsUnmet         bool     // it has that field, if only as an empty list
+	evidence           []string // what may be the paths of files
 }
 
 // readResult returns nil unless the session has written a valid result.
@@ -58,6 +60,7 @@ func parseResult(data []byte) *result {
 		Status             string
 		Summary, Followups any
 		Unmet, Assumptions any
+		Evidence           any
 		UnmetCriteria      any `json:"unmet_criteria"`
 	}
 	start := max(bytes.IndexByte(data, '{'), 0)
@@ -71,7 +74,9 @@ func parseResult(data []byte) *result {
 	}
 	res := &result{cause: cause, summary: prose(raw.Summary, summaryLimit)}
 	res.unmet = addStatements(statements(raw.Unmet), statements(raw.UnmetCriteria)...)
+	res.listsUnmet = raw.Unmet != nil
 	res.assumptions = statements(raw.Assumptions)
+	res.evidence = stringsIn(raw.Evidence)
 	list, isList := raw.Followups.([]any)
 	if !isList && prose(raw.Followups, 200) != "" {
 		list = []any{raw.Followups}
