@@ -1,8 +1,11 @@
 package main
 
 import (
+	"io"
+
 	"autobuild/internal/request"
 	"autobuild/internal/status/report"
+	"autobuild/internal/status/report/page"
 	"autobuild/internal/workspace"
 )
 
@@ -37,7 +40,7 @@ func (c *reportCmd) Run(a *app) error {
 	case c.JSON:
 		return a.ui.JSON(r)
 	case c.Format == "html":
-		return a.ui.Masked(r.HTML)
+		return a.ui.Masked(func(w io.Writer) error { return page.Write(w, r, p.Repo) })
 	case c.Format == "markdown":
 		a.ui.Say("%s", r.Markdown())
 	default:

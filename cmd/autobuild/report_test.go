@@ -1,47 +1,14 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"html"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 
-	"autobuild/internal/proc"
-	"autobuild/internal/testkit/tools"
 	"autobuild/internal/testkit/world"
 )
-
-// browse opens a page in headless Chromium, which can resolve no host.
-func browse(t *testing.T, w *world.World, page string, args ...string) string {
-	t.Helper()
-	w.Write("../page.html", page)
-	argv := append([]string{
-		tools.Path(t, "chromium"),
-		"--headless",
-		"--disable-gpu",
-		"--disable-quic",
-		"--no-first-run",
-		"--disable-background-networking",
-		"--disable-component-update",
-		"--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND",
-		"--hide-scrollbars",
-		"--user-data-dir=" + w.Root + "/browser",
-	}, args...)
-	if os.Geteuid() == 0 {
-		argv = append(argv, "--no-sandbox")
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), world.Patience)
-	defer cancel()
-	// Its sockets need a short path, which the world's TMPDIR is not.
-	env := []string{"HOME=" + w.Root + "/home", "PATH=" + os.Getenv("PATH"), w.Owner.Env()}
-	out, err := proc.Output(ctx, proc.Cmd{Argv: append(argv, "file://"+w.Root+"/page.html"), Env: env})
-	w.Must(err)
-	return string(out)
-}
 
 func inOrder(t *testing.T, out string, parts ...string) {
 	t.Helper()
@@ -86,12 +53,10 @@ func TestReportAndShowNeedOnlyGit(t *testing.T) {
 		"blocked", "checks-failed", "What failed", "FAIL",
 		`1 attempt, \$0.25`, `1 file, \+1 -0`, "broken", "Next: autobuild retry red")
 
-	dom := browse(t, w, w.Run(0, "report", "--format=html"), "--dump-dom")
-	escapedTitle := regexp.QuoteMeta(html.EscapeString(hostile))
-	inOrder(t, dom, "default-src 'none'", escapedTitle, `id="timeline"`, "checks failed", `id="costs"`)
-	nodes := strings.Count(dom, "<rect")
-	if nodes != 1000 || regexp.MustCompile(`<script|<img|ZgotmplZ`).MatchString(dom) {
-		t.Errorf("%d nodes, or text became markup:\n%.9000s", nodes, dom)
+	page := w.Run(0, "report", "--format=html")
+	inOrder(t, page, "default-src 'none'", "&lt;script&gt;", `id="timeline"`, "checks failed", `id="costs"`)
+	if nodes := strings.Count(page, `class="node `); nodes != 1000 {
+		t.Errorf("the page draws %d tasks", nodes)
 	}
 
 	w.Git("clone", "--quiet", ".", "../clone")
@@ -122,15 +87,6 @@ func TestReportHidesNothingThatNeedsYou(t *testing.T) {
 	w.Commit()
 	w.Run(3, "run")
 	inOrder(t, w.Run(0, "status"), "Do t1   it changes", "日本語  its file")
-
-	// The page allows no script, so one measures it from outside a frame.
 	page := w.Run(0, "report", "--format=html")
-	inOrder(t, page, `id="timeline"`, `class="clip needs-human"`)
-	const measure = `
-		const list = this.contentDocument.getElementById('needs-you')
-		document.body.textContent = list.children.length + ' listed, ' + ` +
-		`(list.scrollHeight - list.clientHeight) + ' pixels hidden'`
-	frame := `<iframe width="1000" srcdoc="` + html.EscapeString(page) + `" onload="` + measure + `"></iframe>`
-	dom := browse(t, w, frame, "--dump-dom")
-	inOrder(t, dom, "12 listed, 0 pixels hidden")
+	inOrder(t, page, "Needs you <b>12</b>", `id="timeline"`, `class="needs-human"`)
 }

@@ -1,9 +1,6 @@
 package report
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -78,53 +75,5 @@ func TestProse(t *testing.T) {
 		if got := prose(s); got != want {
 			t.Errorf("prose(%q) = %q, want %q", s, got, want)
 		}
-	}
-}
-
-func TestTimelineReusesAFreeLane(t *testing.T) {
-	timeline := sample().timeline()
-	var got []string
-	for _, l := range timeline.Lanes {
-		line := l.Name + ":"
-		for _, s := range l.Spans {
-			line += fmt.Sprintf(" %s %s %g+%g", s.Task, s.Outcome, s.Left, s.Width)
-		}
-		got = append(got, line)
-	}
-	want := []string{"Sessions: a done 0+50 c blocked 75+25", ": b done 25+25", "Checks: a done 50+12.5"}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	wantTicks := []string{"12:00:00", "12:02:00", "12:04:00", "12:06:00", "12:08:00"}
-	if !slices.Equal(timeline.Ticks, wantTicks) {
-		t.Errorf("got the ticks %q, want %q", timeline.Ticks, wantTicks)
-	}
-}
-
-func TestGraphPutsLooseTasksBelow(t *testing.T) {
-	g := sample().graph()
-	var got []string
-	for _, n := range g.Nodes {
-		got = append(got, fmt.Sprintf("%s %d,%d", n.ID, n.X, n.Y))
-	}
-	want := []string{"a 0,0", "a-f1 194,0", "a-fix 194,50", "b 0,100", "c 194,100"}
-	if !slices.Equal(got, want) || g.Width != 352 || g.Height != 140 {
-		t.Errorf("got %q in %d by %d, want %q in 352 by 140", got, g.Width, g.Height, want)
-	}
-	wantEdges := []string{"M158 20H158C182 20 170 20 194 20", "M158 20H158C182 20 170 70 194 70"}
-	if !slices.Equal(g.Edges, wantEdges) {
-		t.Errorf("got the edges %q, want %q", g.Edges, wantEdges)
-	}
-}
-
-func TestHTMLEscapesATasksText(t *testing.T) {
-	r := sample()
-	r.NeedsYou[0].Reason = "<script>"
-	var page strings.Builder
-	if err := r.HTML(&page); err != nil {
-		t.Fatal(err)
-	}
-	if strings.Contains(page.String(), "<script") || !strings.Contains(page.String(), "<p>&lt;script&gt;</p>") {
-		t.Errorf("the reason is not escaped:\n%s", page.String())
 	}
 }

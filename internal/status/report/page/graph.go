@@ -1,8 +1,7 @@
-package report
+package page
 
 import (
 	"fmt"
-	"slices"
 
 	"autobuild/internal/status"
 )
@@ -15,9 +14,6 @@ const (
 	rowStep    = 50
 )
 
-// looseColumns is how many tasks with no edges share a row.
-const looseColumns = 5
-
 type node struct {
 	status.Row
 	X, Y int
@@ -26,7 +22,8 @@ type node struct {
 type graph struct {
 	Width, Height int
 	Nodes         []node
-	Edges         []string // SVG paths
+	Edges         []string     // SVG paths
+	Loose         []status.Row // with no edges
 }
 
 // cell is a place in the grid that the graph is drawn on.
@@ -44,11 +41,10 @@ type grid struct {
 	rows  int
 }
 
-// graph puts each task one column right of its last dependency, and as level
-// with it as there is room for. Tasks with no edges are packed below.
-func (r *Report) graph() graph {
-	tasks := r.status.Tasks
-	snapshot := r.status.Snapshot
+// newGraph puts each task one column right of its last dependency, and as level
+// with it as there is room for.
+func newGraph(s *status.Overview) graph {
+	tasks, snapshot := s.Tasks, s.Snapshot
 	all := make([]int, len(tasks))
 	linked := make([]bool, len(tasks))
 	for i := range tasks {
@@ -63,10 +59,10 @@ func (r *Report) graph() graph {
 			g.placeAfter(i, snapshot.Dependencies(i))
 		}
 	}
-	firstRow := g.rows
-	loose := slices.DeleteFunc(all, func(i int) bool { return linked[i] })
-	for n, i := range loose {
-		g.place(i, cell{column: n % looseColumns, row: firstRow + n/looseColumns})
+	for i, task := range tasks {
+		if !linked[i] {
+			g.Loose = append(g.Loose, task)
+		}
 	}
 	return g.graph
 }

@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"cmp"
@@ -23,16 +23,21 @@ type lane struct {
 	Spans []span
 }
 
+type tick struct {
+	Label string
+	Left  float64
+}
+
 type timeline struct {
 	Lanes    []lane
-	Ticks    []string
+	Ticks    []tick
 	MinWidth int // in pixels, so that the busiest lane can be read
 }
 
-// timeline packs the sessions, then the checks, into as few lanes as they fit.
-func (r *Report) timeline() timeline {
+// newTimeline packs the sessions, then the checks, into as few lanes as they fit.
+func newTimeline(worked []*status.Detail, now time.Time) timeline {
 	const spanPixels, tickPixels = 30, 250
-	sessions, checks := r.spans()
+	sessions, checks := spans(worked, now)
 	all := slices.Concat(sessions, checks)
 	if len(all) == 0 {
 		return timeline{}
@@ -44,21 +49,21 @@ func (r *Report) timeline() timeline {
 	for _, l := range t.Lanes {
 		t.MinWidth = max(t.MinWidth, spanPixels*len(l.Spans))
 	}
-	t.Ticks = axis.ticks(max(4, t.MinWidth/tickPixels))
+	t.Ticks = axis.ticks(4 * max(1, t.MinWidth/tickPixels/4))
 	return t
 }
 
 func byStart(a, b span) int { return a.start.Compare(b.start) }
 
-func (r *Report) spans() (sessions, checks []span) {
-	for _, d := range r.worked {
+func spans(worked []*status.Detail, now time.Time) (sessions, checks []span) {
+	for _, d := range worked {
 		for _, a := range d.Sessions {
 			sessions = append(sessions, span{
 				Task:    d.ID,
 				Outcome: outcomeClass(a.Cause),
 				Tip:     fmt.Sprintf("session %d, %s", a.Number, cmp.Or(a.Cause, "running")),
 				start:   a.Started,
-				end:     a.End(r.Made),
+				end:     a.End(now),
 			})
 		}
 		for _, c := range d.CheckRuns {
@@ -98,12 +103,13 @@ func (a timeAxis) percent(d time.Duration) float64 { return 100 * float64(d) / f
 
 // pack puts each span in the first lane that is free at its start. Only the first lane has the name.
 func (a timeAxis) pack(name string, spans []span) []lane {
+	const thinnest = 0.3
 	slices.SortFunc(spans, byStart)
 	var lanes []lane
 	for _, s := range spans {
 		took := s.end.Sub(s.start)
 		s.Left = a.percent(s.start.Sub(a.from))
-		s.Width = a.percent(took)
+		s.Width = max(a.percent(took), thinnest)
 		s.Tip += ", " + s.start.Local().Format("Mon 15:04:05") + " for " + text.Duration(took)
 		free := slices.IndexFunc(lanes, func(l lane) bool { return !l.Spans[len(l.Spans)-1].end.After(s.start) })
 		if free < 0 {
@@ -119,17 +125,17 @@ func (a timeAxis) pack(name string, spans []span) []lane {
 }
 
 // ticks labels the ends of so many equal steps.
-func (a timeAxis) ticks(steps int) []string {
+func (a timeAxis) ticks(steps int) (all []tick) {
 	layout := "Mon 15:04"
 	if a.length < time.Hour {
 		layout = time.TimeOnly
 	}
 	step := a.length / time.Duration(steps)
-	var labels []string
 	for i := range steps + 1 {
-		labels = append(labels, a.from.Add(step*time.Duration(i)).Local().Format(layout))
+		after := step * time.Duration(i)
+		all = append(all, tick{a.from.Add(after).Local().Format(layout), a.percent(after)})
 	}
-	return labels
+	return all
 }
 
 type cost struct {
@@ -138,8 +144,8 @@ type cost struct {
 }
 
 // costs lists the tasks that cost anything, the dearest first.
-func (r *Report) costs() (all []cost) {
-	for _, d := range r.worked {
+func costs(worked []*status.Detail) (all []cost) {
+	for _, d := range worked {
 		if d.CostUSD > 0 {
 			all = append(all, cost{Detail: d})
 		}
