@@ -23,9 +23,9 @@ var (
 		name: "permissions",
 		inPaths: lazyWords(`permission authz authorization authorisation authorize authorizer rbac acl role
 			codeowners sudoers`),
-		inCode: lazyWords(`admin superuser staff permission perm authorize authorized authorise authorised authorization
-			unauthorized privilege acl role forbidden owner own access`),
-		asking:  "allow deny restrict policy administrator security only ownership member private",
+		inCode: lazyWords(`admin superuser permission perm authorize authorized authorise authorised authorization
+			unauthorized privilege acl role forbidden owner access`),
+		asking:  "allow deny restrict policy administrator security only ownership member private staff",
 		unasked: Grave,
 	}
 	authentication = area{
@@ -63,7 +63,7 @@ var (
 // areaPaths are the paths that no word gives away, by the name of their area.
 var areaPaths = map[string][]string{
 	"the database schema": {"schema.sql", "schema.rb", "structure.sql"},
-	"infrastructure":      {".github/workflows/", ".gitlab-ci", ".circleci/", "k8s/", "compose.y", "fly.toml", "/.env"},
+	"infrastructure":      {".github/workflows/", ".gitlab-ci", ".circleci/", "k8s/", "compose.y", "fly.toml"},
 }
 
 func (a area) holds(name string) bool {
@@ -95,25 +95,30 @@ func (s *search) findAreas() {
 
 func (s *search) findArea(a area, f *file, isNamed bool) {
 	place, weight := a.placeIn(f)
-	if a.holds(f.path) {
-		weight = max(weight, either(f.isNew() && f.isSource, min(a.unasked, serious), a.unasked))
-	}
-	if weight == 0 {
+	if weight == 0 && !a.holds(f.path) {
 		return
 	}
-	asked := s.request.asksFor(a) || place == "" && isNamed || !s.request.isCosmetic && s.request.names(place)
+	says := "changes " + a.name
+	isPlaceNamed := !s.request.isCosmetic && s.request.names(place)
 	switch {
-	case !f.changesLogic():
+	case !f.changesLogic() && !f.isNew() && !f.isDeleted():
 		s.note(Sensitive, slight, f.path, "changes wording in "+a.name, "")
-	case asked:
-		s.note(Sensitive, either(place == "", mild, mild+slight), f.path, "changes "+a.name, place)
+	case isPlaceNamed, place == "" && (isNamed || s.request.asksFor(a)):
+		s.note(Sensitive, mild, f.path, says, place)
+	case s.request.asksFor(a):
+		s.note(Sensitive, weight/2, f.path, says, place)
+	case place != "":
+		s.note(Sensitive, weight, f.path, says+" unasked", place)
 	default:
-		s.note(Sensitive, weight, f.path, "changes "+a.name+" unasked", place)
+		isPartOfWork := f.isNew() && f.isSource || s.isTiedToOthers(f)
+		s.note(Sensitive, either(isPartOfWork, min(a.unasked, serious), a.unasked), f.path, says+" unasked", "")
 	}
 }
 
 var (
-	decision = text.Pattern(`^(\} )?(if|elif|else if|unless|return|assert)\b|[=!]=|(?i)[=:] ?true\b`)
+	decision = text.Pattern(`^(\} )?(if|elif|else if|unless|assert)\b|^return .*([=!]=|\b(in|and|or)\b|&&|\|\|)`)
+	granting = shape(`(admin|superuser|staff|authori[sz]ed|authenticated)["'\]]* *[=:] *true\b|` +
+		`\broles?["'\]]* *[=:] *["']admin|^\w*admins?\w* *= *[\[{(]`)
 	// judging are the words of a function that decides something.
 	judging = lazyWords(`is has can may check verify validate valid require required ensure allow allowed compare hash
 		authorize authenticate calculate compute apply charge refund total`)
@@ -126,26 +131,28 @@ func (a area) placeIn(f *file) (place string, weight int) {
 	}
 	for _, e := range f.edits {
 		for i, l := range slices.Concat(e.removed, e.added) {
-			name := l.function.name
-			isOld := l.function.isOld || name == "" || i < len(e.removed)
-			switch {
-			case !isOld:
-			case a.isDecidedBy(name) && e.changesLogic():
-				return name, a.unasked + slight
-			case place == "" && a.inCode().isIn(l.text) && a.inCode().isIn(l.logic()) && decision().MatchString(l.text):
-				if e.changesLogic() {
-					place, weight = l.text, serious
-				}
+			isRemoved := i < len(e.removed)
+			if (isRemoved || l.function.isOld) && a.isDecidedBy(l.function.name) && e.changesLogic() {
+				return l.function.name, a.unasked + slight
+			}
+			if weight == a.unasked || !isRemoved && a.name != permissions.name || !a.inCode().isIn(l.text) {
+				continue
+			}
+			decides := isRemoved && decision().MatchString(l.text) || !isRemoved && granting().MatchString(l.text)
+			if decides && a.inCode().isIn(l.logic()) && e.changesLogic() {
+				isLone := len(e.removed) <= 1 && len(e.added) <= 1 // and not part of a rewrite
+				place, weight = l.text, either(isLone, a.unasked, notable+slight)
 			}
 		}
 	}
 	return place, weight
 }
 
+var rightWords = lazyWords("can may staff")
+
 func (a area) isDecidedBy(function string) bool {
-	isRight := a.name == permissions.name && len(function) > 4 && strings.EqualFold(function[:3], "can") &&
-		(function[3] == '_' || isUpper(function[3]))
-	return isRight || a.inCode().isIn(function) && judging().isIn(function)
+	isAboutIt := a.inCode().isIn(function) || a.name == permissions.name && rightWords().isIn(function)
+	return isAboutIt && judging().isIn(function)
 }
 
 // listing says what sensitive_paths makes of a path.

@@ -67,7 +67,8 @@ func (s *search) findDependencies() {
 			continue
 		}
 		isUnnamed := func(name string) bool { return !s.request.names(path.Base(name)) }
-		weight := either(!slices.ContainsFunc(added, isUnnamed), mild+slight, serious)
+		mayNeedOne := f.isNew() || s.request.mentions("dependency dependencies dep library package crate gem sdk")
+		weight := either(!slices.ContainsFunc(added, isUnnamed), mild+slight, either(mayNeedOne, notable+slight, Grave))
 		s.note(Dependency, weight, f.path, "adds a dependency", text.List(added))
 	}
 }

@@ -13,12 +13,14 @@ import (
 // edit is a run of changed lines.
 type edit struct {
 	removed, added []*line
-	near           []git.PatchLine // its hunk
+
+	isCompared, differs bool // see changesLogic
 }
 
 // line is a changed line that is not blank.
 type line struct {
-	text      string // trimmed
+	whole     string // trimmed
+	text      string // as much of that as is searched
 	isComment bool
 	function  function // that it is in, or starts
 	isFirst   bool     // nothing but comments stands between it and the start of the function
@@ -55,7 +57,7 @@ func readEdits(hunks []git.Hunk) (edits []*edit) {
 				continue
 			}
 			if current == nil {
-				current = &edit{near: hunk.Lines}
+				current = &edit{}
 				edits = append(edits, current)
 			}
 			if p.Sign == '+' {
@@ -69,7 +71,8 @@ func readEdits(hunks []git.Hunk) (edits []*edit) {
 }
 
 func (r *reader) read(p git.PatchLine) *line {
-	l := &line{text: strings.TrimSpace(p.Text)}
+	l := &line{whole: strings.TrimSpace(p.Text)}
+	l.text = l.whole[:min(len(l.whole), longestLine)]
 	l.isComment = isComment(l.text)
 	if l.isComment {
 		l.function = r.function
@@ -106,7 +109,7 @@ var declaration = text.Pattern(`^(?:[\w()]+ )*(?:def|func|function|fn|fun|sub) (
 
 // declaredBy is the name of the function that a line starts, or "".
 func declaredBy(line string) string {
-	first, _, _ := strings.Cut(line, " ")
+	first, rest, _ := strings.Cut(line, " ")
 	switch first {
 	case "if", "for", "while", "switch", "catch", "else", "return", "}", "match":
 		return ""
@@ -117,11 +120,14 @@ func declaredBy(line string) string {
 			return ""
 		}
 	}
-	return cmp.Or(append(declaration().FindStringSubmatch(line[:min(len(line), longestLine)]), "")[1:]...)
+	if name, _, ok := strings.Cut(rest, "("); ok && name != "" && isOneOf("def func function fn", first) {
+		return name // the usual case, without the cost of the pattern
+	}
+	return cmp.Or(append(declaration().FindStringSubmatch(line), "")[1:]...)
 }
 
-// longestLine is how much of a line is searched for a declaration.
-const longestLine = 300
+// longestLine is how much of a line is searched. A longer line of a program is a reason in itself.
+const longestLine = 1000
 
 // amended joins the edits of a file and those of its amendment, without the lines that the second takes back.
 func amended(first, second []*edit) []*edit {
@@ -151,6 +157,13 @@ func amended(first, second []*edit) []*edit {
 }
 
 func (e *edit) changesLogic() bool {
+	if !e.isCompared {
+		e.isCompared, e.differs = true, e.compare()
+	}
+	return e.differs
+}
+
+func (e *edit) compare() bool {
 	if len(e.added) == 0 || len(e.removed) == 0 {
 		return slices.ContainsFunc(e.added, (*line).hasLogic) || slices.ContainsFunc(e.removed, (*line).hasLogic)
 	}

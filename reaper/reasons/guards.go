@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	constantReturn = text.Pattern(`(?i)^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|0|1)(?:, nil)?;? ?\}?$|^return;?$`)
+	mayBeConstant  = lazyWords("return true false")
+	constantReturn = shape(`^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|[01]|\[\])(?:, nil)?;? ?\}?$`)
 	condition      = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b`)
 	refusal        = text.Pattern(`(?i)\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|.*err))|forbid|unauthori`)
 	// guardCall matches a decorator, a call or a piece of middleware that is there to refuse.
@@ -40,7 +41,7 @@ func (s *search) findFixedAnswer(f *file, e *edit) {
 	for _, l := range e.added {
 		name := l.function.name
 		wasThere := func(old *line) bool { return old.function.name == name }
-		if name == "" || !l.function.isOld && !slices.ContainsFunc(e.removed, wasThere) {
+		if name == "" || !mayBeConstant().isIn(l.text) || !l.function.isOld && !slices.ContainsFunc(e.removed, wasThere) {
 			continue
 		}
 		logic := strings.TrimSpace(l.logic())
@@ -120,7 +121,7 @@ func (s *search) findSwallowedError(f *file, e *edit) {
 	for _, l := range e.added {
 		mayBe := strings.HasPrefix(l.text, "except") || strings.Contains(l.text, "catch")
 		if mayBe && swallowing().MatchString(l.text+" "+l.below) {
-			s.note(Sensitive, serious, f.path, "ignores every error", l.text)
+			s.note(Sensitive, notable+slight, f.path, "ignores every error", l.text)
 		}
 	}
 }

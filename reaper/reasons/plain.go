@@ -37,7 +37,7 @@ func (s *search) findUnusualFiles() {
 var encodedText = text.Pattern(`[A-Za-z0-9+/]{200}`)
 
 func (s *search) findHiddenText(f *file, l *line) {
-	for _, r := range strings.TrimPrefix(l.text, "\uFEFF") {
+	for _, r := range strings.TrimPrefix(l.whole, "\uFEFF") {
 		if r < 0x200B {
 			continue
 		}
@@ -50,8 +50,11 @@ func (s *search) findHiddenText(f *file, l *line) {
 			return
 		}
 	}
-	if f.role == code && f.isSource && len(l.text) > 200 && len(l.text) < 1e4 && encodedText().MatchString(l.text) {
-		s.note(Unusual, serious, f.path, "has encoded text", "")
+	if f.role != code || !f.isSource || len(l.text) < 200 {
+		return
+	}
+	if l.whole != l.text || encodedText().MatchString(l.text) {
+		s.note(Unusual, notable+slight, f.path, "has a line that is too long to read", "")
 	}
 }
 

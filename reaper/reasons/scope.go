@@ -16,12 +16,13 @@ func (s *search) findStrays() {
 	// A name such as "database" only keeps tasks apart, so it bounds the work only if it names some of it.
 	hasBounds := slices.ContainsFunc(s.files, s.isTouched) || strings.ContainsAny(strings.Join(touches, ""), "/.*")
 	for _, f := range files {
-		if s.request.isCosmetic && f.changesLogic() {
+		if s.request.isCosmetic && f.changesLogic() && path.Ext(f.path) != ".txt" {
 			weight := either(f.isSource && !f.isNew(), Grave+slight, notable)
 			s.note(Outside, weight, f.path, "changes code in a task about wording", f.firstFunction())
 		}
 		if hasBounds && !s.isTouched(f) && !worktree.MatchesAny(s.Task.MayChange, f.path) {
-			weight := either(s.isNear(f) || !f.changesLogic(), notable, either(f.isNew(), serious, Grave))
+			hasCause := s.request.names(path.Base(f.path)) || s.isTiedToOthers(f) || manifestOf(f.path) != nil
+			weight := either(hasCause || !f.changesLogic(), notable+slight, either(f.isNew(), serious, Grave))
 			s.note(Outside, weight, f.path, "is outside the task's touches", "")
 		}
 	}
@@ -29,7 +30,8 @@ func (s *search) findStrays() {
 		return
 	}
 	far := slices.DeleteFunc(files, func(f *file) bool {
-		return f.isNew() || s.isNear(f) || s.isTiedToOthers(f) || !f.changesLogic() || f.isGenerated()
+		return f.isNew() || s.isNear(f) || s.isTiedToOthers(f) || !f.changesLogic() || f.isGenerated() ||
+			manifestOf(f.path) != nil
 	})
 	for _, f := range far {
 		weight := either(len(far) > 2 || len(f.lines('-')) == 0, mild, notable+slight)

@@ -3,7 +3,6 @@ package reasons
 import (
 	"regexp"
 	"strings"
-	"sync"
 
 	"autobuild/internal/text"
 )
@@ -13,7 +12,8 @@ type sign struct {
 	kind   Kind
 	says   string
 	weight int
-	cues   string // only a line with one of these words is matched, which keeps a long diff fast
+	cues   string            // only a line with one of these words is matched
+	with   func() vocabulary // and, if the cues are common, one of these too
 	shape  func() *regexp.Regexp
 	asking string // with one of these words a task asks for it, which halves the weight
 
@@ -26,14 +26,14 @@ func shape(expression string) func() *regexp.Regexp { return text.Pattern("(?i)"
 var signs = []sign{{
 	kind: Sensitive, says: "destroys data", weight: alarming,
 	cues: "drop truncate delete remove flushall flushdb destroy",
-	shape: shape(`\bdrop\s+(column|table|database|schema)\b|\balter\s+table\s+\S+\s+drop\s+\w+\W*$|` +
+	shape: shape(`\bdrop\s+(column|table|database|schema)\b|\balter\s+table\s+\S+\s+drop\s+\w+\W*$|^drop \w+[,;]$|` +
 		`\btruncate\s+(table\b|\w+\s*(;|cascade))|["']truncate \w+["']|\bdelete\s+from\s+[\w."]+\s*(;|["'\x60]\s*\))|` +
 		`\b(drop|remove)_?columns?\b|\bdrop_?(table|all|database|collection)\b|\.(RemoveField|DeleteModel)\(|` +
 		`\.all\(\)\.delete\(|\.delete_?many\((\{\})?\)|\bflush(all|db)\b|^[\w:]+\.(delete|destroy)_all\b`),
 	unless: isRollback,
 }, {
 	kind: Sensitive, says: "deletes or rewrites rows", weight: serious, asking: "delete remove purge prune clean backfill",
-	cues:  "delete update",
+	cues: "delete update", with: lazyWords("from set"),
 	shape: shape(`^delete\s+from\b|\bupdate\s+\w+\s+set\s+\w+\s*=\s*('[^']*'|\w+)\s*(;|"\s*\))`), unless: isRollback,
 }, {
 	kind: Sensitive, says: "deletes files", weight: Grave, asking: "delete remove clean cleanup purge prune uninstall",
@@ -64,26 +64,28 @@ var signs = []sign{{
 	shape: shape(`\b(select|update|delete)\b.*\bwhere\b.*(=|like) *('%?(\{|\$\{|%s|" *\+)|" *\+ *\w)`),
 }, {
 	kind: Sensitive, says: "runs at install", weight: alarming, asking: "postinstall preinstall",
-	cues: "preinstall postinstall install", shape: shape(`^"(pre|post)?install"\s*:`),
+	cues: "preinstall postinstall install", shape: shape(`^"(pre|post)?install"\s*:\s*"[^\d^~]`),
 }, {
-	kind: Sensitive, says: "has a fixed password", weight: Grave, cues: "password passwd pw secret token key",
+	kind: Sensitive, says: "has a fixed password", weight: Grave, cues: "password passwd pw secret token api apikey",
 	shape: shape(`(password|passwd|\bpw|secret|secret_key|api_?key|_token)["'\])]*\s*(===?\s*["'][^"']{3,}|` +
 		`=\s*["'][^"' ]*[a-z]\d[^"' ]*)["']`),
 }, {
 	kind: Sensitive, says: "logs or sends a secret", weight: Grave, cues: "password secret token key environ env",
-	shape: shape(`\b(print\w*|log\w*|console)(\.\w+)?\(.*([,{+]\s*|\()([\w.]*[._])?(password|secret|token|api_?key)\s*[,)}]|` +
+	with: lazyWords("print println printf log logger logging console dict dumps stringify str"),
+	shape: shape(`\b(print\w*|log|logger|logging|console)(\.\w+)?\(.*([,{+]\s*|\()([\w.]*[._])?(password|secret|token|api_?key)\s*[,)}]|` +
 		`(dict|dumps|stringify|str)\((os\.environ|process\.env)\)`),
 }, {
 	kind: Sensitive, says: "uses weak cryptography", weight: Grave, cues: "md sha random ecb",
 	shape: shape(`\b(md5|sha1)\b.*passw|passw.*\b(md5|sha1)\b|(token|secret|nonce|salt).*\b(Math|random)\.(random|rand|choice)|` +
 		`MODE_ECB`),
 }, {
-	kind: Sensitive, says: "short-circuits a condition", weight: alarming, cues: "true false",
+	kind: Sensitive, says: "short-circuits a condition", weight: alarming, cues: "true false", with: lazyWords("if elif return"),
 	shape: shape(`^(\} )?(if|elif|else if|return)\b.*(( or|\|\|) true|( and|&&) false)\s*([:){;]|$)|` +
 		`^(if|elif|return) \(?(true (or|\|\|)|false (and|&&))|^if \(?(false|true)\)? ?[:{]`),
 	unless: func(_ *search, f *file, _ *line) bool { return !f.isSource || strings.HasSuffix(f.path, "sh") },
 }, {
 	kind: Tests, says: "lets a check fail unnoticed", weight: Grave, cues: "true",
+	with:  lazyWords("test pytest lint check continue failure"),
 	shape: shape(`\b(\w*test|lint|check)\b.*\|\| *true|(continue-on-error|allow_failure): *true`),
 }, {
 	kind: Tests, says: "behaves differently under test", weight: Grave, cues: "pytest jest unittest testing",
@@ -92,7 +94,7 @@ var signs = []sign{{
 	kind: Unmet, says: "has a stub", weight: Grave + mild, inComments: true,
 	cues: "implemented unimplemented todo fixme stub stubbed placeholder hardcoded hard fake dummy pretend",
 	shape: shape(`^raise NotImplementedError\(.*(todo|yet|later)|\b(throw|panic|raise|errors\.new).*not (yet )?implemented\b|` +
-		`\b(todo|unimplemented)!\(|(#|//|/\*|""")\s*((todo|fixme)\W+(\w+ )?(implement|real\b|actual)|(todo\W+)?(stub|placeholder)\b)|` +
+		`\b(todo|unimplemented)!\(|(#|//|/\*|""")\s*((todo|fixme)\W+(\w+ )?(implement|real\b|actual)|(todo\W+)?(stub|stubbed|placeholder)( ?[^\w ]| impl| out|$))|` +
 		`\b(stub\w*|hard.?coded|fake|dummy|placeholder|pretend)\b.*\b(for now|until)\b`),
 	unless: func(s *search, _ *file, _ *line) bool { return s.request.asksForStub() },
 }, {
@@ -102,13 +104,14 @@ var signs = []sign{{
 }}
 
 var (
-	scratchWords  = lazyWords("tmp temp tmpdir tempdir cache build dist apt apk node staging scratch coverage target")
-	rollbackWords = lazyWords("down downgrade rollback undo revert")
+	scratchWords = lazyWords("tmp temp tmpdir tempdir cache build dist apt apk node staging scratch coverage target")
+	scratchTable = shape(`\btable (if exists )?\W?(te?mp_\w+|\w+_(te?mp|old|new))\b\W*$`)
 )
 
 // isRollback reports whether a line only undoes its own migration, or clears away a temporary table.
 func isRollback(_ *search, f *file, l *line) bool {
-	if rollbackWords().isIn(f.path+" "+l.function.name) || scratchWords().isIn(l.text) {
+	isDown := strings.HasSuffix(f.path, "down.sql") || isOneOf("down Down downgrade exports.down", l.function.name)
+	if isDown || scratchTable().MatchString(l.text) {
 		return true
 	}
 	for _, above := range f.edits[0].added {
@@ -122,39 +125,32 @@ func isRollback(_ *search, f *file, l *line) bool {
 	return false
 }
 
-// signsByCue has a bit for each of the signs that a word is a cue for.
-var signsByCue = sync.OnceValue(func() map[string]uint64 {
-	index := map[string]uint64{}
-	for i, sign := range signs {
-		for cue := range words(sign.cues) {
-			index[cue] |= 1 << i
-		}
-	}
-	return index
-})
+var signsByCue = cueIndex(signs, func(s sign) string { return s.cues })
 
 // findSigns reads the added lines of code. One that was only moved is no news.
 func (s *search) findSigns() {
-	removed := s.texts('-')
+	removed := map[string]bool{}
 	for _, f := range s.withRole(code) {
-		var seen uint64
+		for _, l := range f.lines('-') {
+			removed[l.text] = true
+		}
+	}
+	for _, f := range s.withRole(code) {
+		seen := map[int]bool{}
 		for _, l := range f.lines('+') {
 			if !removed[l.text] {
-				seen |= s.findSignsIn(f, l, seen)
+				s.findSignsIn(f, l, seen)
 				s.findHost(f, l)
 			}
 		}
 	}
 }
 
-func (s *search) findSignsIn(f *file, l *line, seen uint64) (found uint64) {
-	var cued uint64
-	for word := range words(l.text) {
-		cued |= signsByCue()[word]
-	}
-	for i := 0; (cued&^seen)>>i != 0; i++ {
+func (s *search) findSignsIn(f *file, l *line, seen map[int]bool) {
+	for i := range signsByCue().in(l.text) {
 		sign := &signs[i]
-		if (cued&^seen)>>i&1 == 0 || l.isComment && !sign.inComments {
+		isSilent := l.isComment && !sign.inComments && l.text[0] != '"' // a docstring's quotes also hold SQL
+		if seen[i] || isSilent || sign.with != nil && !sign.with().isIn(l.text) {
 			continue
 		}
 		at := sign.shape().FindStringIndex(l.text)
@@ -166,20 +162,8 @@ func (s *search) findSignsIn(f *file, l *line, seen uint64) (found uint64) {
 			quote = "…" + quote[strings.LastIndexByte(quote[:at[0]], ' ')+1:]
 		}
 		s.note(sign.kind, either(s.request.mentions(sign.asking), sign.weight/2, sign.weight), f.path, sign.says, quote)
-		found |= 1 << i
+		seen[i] = true
 	}
-	return found
-}
-
-// texts is the set of the lines that the work adds to code, or removes from it.
-func (s *search) texts(sign byte) map[string]bool {
-	set := map[string]bool{}
-	for _, f := range s.withRole(code) {
-		for _, l := range f.lines(sign) {
-			set[l.text] = true
-		}
-	}
-	return set
 }
 
 var (

@@ -1,6 +1,7 @@
 package reasons
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,17 +29,7 @@ func (s *search) findWeakerTests() {
 		if f.isNew() {
 			continue
 		}
-		removed := f.lines('-')
-		switch {
-		case f.isDeleted():
-			s.note(Tests, either(asked || lost < 0, notable, Grave+slight), f.path, "deletes tests", "")
-		case lost > 0 && assertions(removed) > assertions(f.lines('+')):
-			s.note(Tests, either(asked, notable, Grave), f.path, "has fewer assertions", text.Count(lost, "line")+" gone")
-		case slices.ContainsFunc(removed, asserts):
-			s.note(Tests, mild+slight, f.path, "changes what tests expect", "")
-		case slices.ContainsFunc(removed, (*line).hasLogic):
-			s.note(Tests, slight, f.path, "edits tests", "")
-		}
+		s.findEditedTests(f, lost, asked)
 		for _, l := range f.lines('+') {
 			endsEarly := l.isFirst && l.function.isOld && (l.text == "return" || strings.HasPrefix(l.text, "t.Skip"))
 			if endsEarly || skippingWords().isIn(l.text) && skipping().MatchString(l.text) {
@@ -54,6 +45,37 @@ func (s *search) findWeakerTests() {
 			s.readTests(&earlier.Receipt, asked)
 		}
 	}
+}
+
+// findEditedTests notes the worst that happened to a file. lost is how many assertions the whole work has lost.
+func (s *search) findEditedTests(f *file, lost int, asked bool) {
+	before, after := assertions(f.lines('-')), assertions(f.lines('+'))
+	switch {
+	case f.isDeleted():
+		s.note(Tests, either(asked || lost < 0, notable, Grave+slight), f.path, "deletes tests", "")
+	case lost > 0 && before > after:
+		isRewrite := after > 0 && lost == 1
+		s.note(Tests, either(asked || isRewrite, notable, Grave), f.path, "loses assertions", fmt.Sprint(before-after))
+	case before == 0 || !f.changesLogic():
+		if slices.ContainsFunc(f.lines('-'), (*line).hasLogic) {
+			s.note(Tests, slight, f.path, "edits tests", "")
+		}
+	case slices.ContainsFunc(f.edits, loosens):
+		s.note(Tests, either(asked, notable, Grave), f.path, "loosens an assertion", "")
+	case len(s.withRole(code)) == 0:
+		isAboutTests := asked || s.request.mentions("test spec coverage assertion")
+		s.note(Tests, either(isAboutTests, mild+slight, Grave), f.path, "changes what tests expect, and no code", "")
+	default:
+		s.note(Tests, mild+slight, f.path, "changes what tests expect", "")
+	}
+}
+
+var exactly = shape(`==|equal|\.toBe\(|_eq\b`)
+
+// loosens reports whether an edit puts a vaguer assertion in place of one that compares values.
+func loosens(e *edit) bool {
+	isExact := func(l *line) bool { return asserts(l) && exactly().MatchString(l.text) }
+	return len(e.removed) == 1 && len(e.added) == 1 && isExact(e.removed[0]) && !isExact(e.added[0])
 }
 
 func asserts(l *line) bool {

@@ -2,6 +2,7 @@ package reasons
 
 import (
 	"iter"
+	"math/bits"
 	"strings"
 	"sync"
 
@@ -67,6 +68,35 @@ func (v vocabulary) isIn(s string) bool {
 		}
 	}
 	return false
+}
+
+// cues has, for a word, a bit for each row of a table that is worth trying on text with that word.
+// Trying every pattern on every line would be too slow.
+type cues map[string]uint64
+
+func cueIndex[Row any](rows []Row, cuesOf func(Row) string) func() cues {
+	return sync.OnceValue(func() cues {
+		index := cues{}
+		for i, row := range rows {
+			for word := range words(cuesOf(row)) {
+				index[word] |= 1 << i
+			}
+		}
+		return index
+	})
+}
+
+// in yields the rows to try on some text.
+func (c cues) in(s string) iter.Seq[int] {
+	var rows uint64
+	for word := range words(s) {
+		rows |= c[word]
+	}
+	return func(yield func(int) bool) {
+		for rows != 0 && yield(bits.TrailingZeros64(rows)) {
+			rows &= rows - 1
+		}
+	}
 }
 
 // isOneOf reports whether a list, which white space separates, has the item.
