@@ -42,7 +42,7 @@ func RecordDone(ctx context.Context, p *workspace.Project, records []*store.Reco
 
 // noteArrival makes a record say that its delivered work is on base.
 func noteArrival(r *store.Record) {
-	if r.AmendsReview() && !r.Undo {
+	if r.AmendsReview() {
 		standing, hold := r.Standing, r.Hold
 		r.Reopen()
 		if hold || standing.State.Failed() { // it still waits for a person
@@ -52,7 +52,7 @@ func noteArrival(r *store.Record) {
 	}
 	r.Set(backlog.StateDone, "", "")
 	r.Undo, r.Hold = false, false
-	r.Reopened = ""
+	r.Reopened, r.Delivered = "", len(r.Amendments)
 }
 
 // DeleteLandedBranches deletes the branches that RecordDone would have. Git writes the record

@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"autobuild/backlog"
@@ -23,6 +24,9 @@ func (a Amending) Undelivered() []string { return a.Amendments[min(a.Delivered, 
 // The task's file stays done, and the record decides the task's state until that work has landed too.
 func (r *Record) Reopen() {
 	landing := Landing{Onto: r.Onto, Landed: r.Landed, Work: r.Work, Summary: r.Summary, Receipt: r.Receipt}
+	if r.AmendsReview() { // what has been done since was not merged
+		landing.Work = r.Landed
+	}
 	r.Amending = Amending{
 		Reopened:   time.Now().UTC().Format("2006-01-02T15:04:05.000Z"),
 		Amendments: r.Undelivered(),
@@ -55,13 +59,30 @@ func (r *Record) Amend(sentence string) {
 }
 
 // AmendsReview reports whether a change is due to work that was delivered for review.
-func (r *Record) AmendsReview() bool { return r.Landed != "" && len(r.Undelivered()) > 0 }
+func (r *Record) AmendsReview() bool { return r.Landed != "" && !r.Undo && len(r.Undelivered()) > 0 }
 
 // AmendsDelivery reports whether a change is under way to work that has landed, or was delivered for review.
 func (r *Record) AmendsDelivery() bool { return r.Reopened != "" || r.AmendsReview() }
 
 // FollowsLanding reports whether the record's work reverts or amends the task's landing.
 func (r *Record) FollowsLanding() bool { return r.Undo || r.Reopened != "" }
+
+// AbandonedWork is OldWork, unless that is only the branch of an earlier landing.
+func (r *Record) AbandonedWork() string {
+	if slices.ContainsFunc(r.Earlier, func(l Landing) bool { return l.Work == r.OldWork }) {
+		return ""
+	}
+	return r.OldWork
+}
+
+// Summaries are the agent's, of each of the task's landings and of its latest work.
+func (r *Record) Summaries() string {
+	var all string
+	for _, l := range r.Earlier {
+		all += l.Summary + "\n\n"
+	}
+	return strings.TrimSpace(all + r.Summary)
+}
 
 // DoneIn reports whether a task's file says that it is done, and has any amendment that the record is for.
 // t is nil if the file is gone, and r if the task has not been tried.
@@ -82,45 +103,13 @@ func (r *Record) WantedBy(t *backlog.Task) bool {
 	return t.Status != backlog.Done
 }
 
-// DropAmendment puts the record back as it was when its work was last delivered, going by the task's history.
-// What was spent stays counted, and what was written stays reachable.
-func (r *Record) DropAmendment(history []*Record) {
-	before := r.beforeAmendment(history)
-	if r.HasWork() && r.Work != before.Work {
-		before.OldWork = r.Work
+// forgetEndedAmendment lets go of an amendment that a task's file shows to be over, though no run has seen that.
+func (r *Record) forgetEndedAmendment(t *backlog.Task) {
+	if r.Reopened == "" || t.Awaits(r.Reopened) {
+		return
 	}
-	before.Keep = append(r.Keep, r.Work)
-	if r.Reopened == "" {
-		before.PR = r.PR
-		before.PR.Sessions = r.Sessions // no session's work waits to be told of
-	} else {
-		before.Set(backlog.StateDone, "", "its amendment was dropped, and the work that landed stays as it is")
-		before.PR.Pushed = r.PR.Pushed // so a run deletes the remote's branch, which closes its pull request
+	r.Reopened = ""
+	if t.Status != backlog.Done { // a person has reverted what it was to amend
+		r.State = backlog.StateDone
 	}
-	r.Standing, r.Output, r.Steering, r.Delivery = before.Standing, before.Output, before.Steering, before.Delivery
-	r.Verification, r.Inquiry = before.Verification, before.Inquiry
-	if r.Verification.Session == before.Sessions {
-		r.Verification.Session = r.Sessions // no session since has changed what it was about
-	}
-}
-
-// beforeAmendment is the last record of the delivery that is being amended.
-func (r *Record) beforeAmendment(history []*Record) Record {
-	var before Record
-	landed := r.Landed
-	if r.Reopened != "" { // a fresh clone knows no more than this
-		last := len(r.Earlier) - 1
-		l := r.Earlier[last]
-		before.Delivery = Delivery{Onto: l.Onto, Landed: l.Landed, Receipt: l.Receipt, Earlier: r.Earlier[:last]}
-		before.Summary = l.Summary
-		landed = l.Landed
-	}
-	for _, h := range history {
-		isDelivered := h.State == backlog.StateDone || h.State == backlog.StateReview
-		if isDelivered && h.Base == r.Base && h.Landed == landed && !h.Undo {
-			before = *h
-		}
-	}
-	before.Reopened = ""
-	return before
 }

@@ -71,10 +71,7 @@ func (r *Record) Bind(t *backlog.Task) {
 		*r = Record{ID: r.ID, Others: r.Others, Task: r.Task, Base: r.Base, Spending: spending}
 	}
 	r.Created = t.Created
-	if r.Reopened != "" && t.Status != backlog.Done { // a person has reverted what it was to amend
-		r.Amending = Amending{}
-		r.State = backlog.StateDone
-	}
+	r.forgetEndedAmendment(t)
 }
 
 // SetAside makes the next session start from base, or from the work in review that it is to amend.

@@ -13,6 +13,7 @@ import (
 	"autobuild/integrate"
 	"autobuild/integrate/forge"
 	"autobuild/internal/event"
+	"autobuild/internal/status"
 	"autobuild/internal/text"
 )
 
@@ -21,7 +22,7 @@ import (
 func (s *syncRound) adoptRemoteWork(ctx context.Context) error {
 	var untried []int
 	for i, t := range s.base.Tasks {
-		if s.isUntried(t) {
+		if s.isUntried(t) || s.mayHaveAmendment(t) {
 			untried = append(untried, i)
 		}
 	}
@@ -44,11 +45,17 @@ func (s *syncRound) isUntried(t *backlog.Task) bool {
 	return t.Status != backlog.Done && s.records[t.ID] == nil
 }
 
+// mayHaveAmendment reports whether a done task has a branch on the remote of which no record tells.
+func (s *syncRound) mayHaveAmendment(t *backlog.Task) bool {
+	return t.Status == backlog.Done && s.records[t.ID] == nil && s.tips[t.ID] != ""
+}
+
 // isWorthAsking reports whether the remote may have work for a task that we do not know of.
 func (s *syncRound) isWorthAsking(t *backlog.Task, isInRun bool) bool {
 	tip := s.tips[t.ID]
 	askedAt, asked := s.noWorkAt[t.ID]
-	if !s.isUntried(t) || asked && askedAt == tip {
+	isUnknown := s.isUntried(t) || s.mayHaveAmendment(t)
+	if !isUnknown || asked && askedAt == tip {
 		return false
 	}
 	if tip != "" {
@@ -62,7 +69,11 @@ func (s *syncRound) isWorthAsking(t *backlog.Task, isInRun bool) bool {
 
 // adopt records a task's finished work on the remote, if it has any.
 func (s *syncRound) adopt(ctx context.Context, t *backlog.Task) error {
-	r, err := s.recordFromRemote(ctx, t)
+	find := s.recordFromRemote
+	if t.Status == backlog.Done {
+		find = s.amendmentFromRemote
+	}
+	r, err := find(ctx, t)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.ID, err)
 	}
@@ -122,6 +133,27 @@ func (s *syncRound) recordFromRemote(ctx context.Context, t *backlog.Task) (*sto
 	r.PR.Pushed, r.PR.Theirs, r.PR.Fork = tip, tip, r.Fork
 	changes, err := s.p.Changes(r.Fork, tip)
 	r.NoChange = len(changes) == 0 // so it needs a second look here, and no session
+	return r, err
+}
+
+// amendmentFromRemote makes a record of the amendment that waits on a done task's branch, or gives nil.
+func (s *syncRound) amendmentFromRemote(ctx context.Context, t *backlog.Task) (*store.Record, error) {
+	file, err := s.p.Repo.ReadFile(s.tips[t.ID], t.Path)
+	amendment := backlog.Parse(t.Path, file).Amended
+	isNewer := amendment > t.Amended // they are named by their times
+	if err != nil || !isNewer || !t.Awaits(amendment) {
+		return nil, err
+	}
+	landed, err := status.DeliveryInHistory(ctx, s.p, t.ID)
+	if err != nil || landed.Landed == "" {
+		return nil, err
+	}
+	r, err := s.recordFromRemote(ctx, t)
+	if r == nil || r.State != backlog.StateQueued { // a person has turned it down
+		return nil, err
+	}
+	r.Reopened = amendment
+	r.Earlier = append(landed.Earlier, store.Landing{Onto: landed.Onto, Landed: landed.Landed, Receipt: landed.Receipt})
 	return r, err
 }
 

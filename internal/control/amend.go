@@ -38,7 +38,8 @@ func Amend(ctx context.Context, p *workspace.Project, row status.Row, sentence s
 			}
 		}
 		r.Amend(sentence)
-		return nil
+		_, err := p.TakeBranch(ctx, r) // a person's commits there are part of what is amended
+		return err
 	})
 }
 
@@ -134,15 +135,11 @@ func dropAmendment(ctx context.Context, p *workspace.Project, known *store.Recor
 	if err := errors.Join(historyErr, tipErr, theirsErr); err != nil {
 		return err
 	}
-	r.DropAmendment(history)
-	r.Stale = tip // until the branch has moved, its tip must not pass for a person's work
+	branch := r.DropAmendment(history, tip)
 	if err := p.Append(&r, store.Steered); err != nil || theirs[r.BranchRef()] {
 		return err
 	}
-	if r.State == backlog.StateDone {
-		return p.MoveBranch(&r, tip, "")
-	}
-	return p.MoveBranch(&r, tip, r.Work)
+	return p.MoveBranch(&r, tip, branch)
 }
 
 // asNote is a person's words as a record holds them.

@@ -25,6 +25,7 @@ func change(p *workspace.Project, row status.Row, apply func(*store.Record) erro
 		case row.Record == nil || r.ID != row.Record.ID:
 			return movedOn(row)
 		}
+		r.Bind(row.Task)
 		return apply(r)
 	})
 	if err != nil {

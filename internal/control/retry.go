@@ -27,7 +27,6 @@ func Retry(p *workspace.Project, row status.Row, note string, fresh bool) error 
 		return wrongState(row, "retry")
 	}
 	return change(p, row, func(r *store.Record) error {
-		r.Bind(row.Task)
 		r.ResetForRetry()
 		if fresh {
 			r.SetAside()

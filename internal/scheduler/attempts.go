@@ -130,7 +130,7 @@ func (l *loop) dependenciesOf(task int) (all []runner.Dependency) {
 		t := l.base.Tasks[i]
 		dependency := runner.Dependency{ID: t.ID, Title: t.Title}
 		if r := l.records[t.ID]; r != nil {
-			dependency.Summary = r.Summary
+			dependency.Summary = r.Summaries()
 		}
 		all = append(all, dependency)
 	}

@@ -115,7 +115,9 @@ func (l *loop) settle(ctx context.Context) error {
 	}
 	settled, err := integrate.Settle(ctx, l.p, l.base, idle)
 	for _, r := range settled {
-		if l.records[r.Task].State == backlog.StateReview {
+		if r.State != backlog.StateDone {
+			l.Events.Say(event.Note, r.Task, "was merged into "+r.Base+" as it was, so its amendment follows that")
+		} else if l.records[r.Task].State == backlog.StateReview {
 			l.announceMerge(r)
 		}
 		if err == nil {

@@ -42,7 +42,7 @@ func (d *Detail) addLatest() {
 	d.Evidence = r.Evidence
 	d.Files = r.Files
 	d.Notes = r.Notes
-	d.OldWork = r.OldWork
+	d.OldWork = r.AbandonedWork()
 	d.Landed = r.Landed
 	d.Flaky = r.Flaky
 	d.LeftOut = r.LeftOut

@@ -54,9 +54,7 @@ func (a *attempt) recordForPrompt() *store.Record {
 	r := *a.record
 	isAmendment := func(note string) bool { return slices.Contains(r.Amendments, note) }
 	r.Notes = slices.DeleteFunc(slices.Clone(r.Notes), isAmendment)
-	if slices.ContainsFunc(r.Earlier, func(l store.Landing) bool { return l.Work == r.OldWork }) {
-		r.OldWork = "" // it has landed, and was not given up
-	}
+	r.OldWork = r.AbandonedWork()
 	return &r
 }
 
