@@ -56,6 +56,7 @@ func (r *Record) beforeReopening(history []*Record) (before Record) {
 	before.Reopened = ""
 	before.Set(backlog.StateDone, "", "its amendment was dropped, and the work that landed stays as it is")
 	before.PR.Pushed = r.PR.Pushed // so a run deletes the remote's branch, which closes its pull request
+	before.PR.Closed = max(r.PR.Closed, r.PR.Number)
 	return before
 }
 

@@ -162,6 +162,9 @@ func readTrailers(ctx context.Context, p *workspace.Project, tasks []*Detail) er
 	byTask, err := readLandings(ctx, p, tip)
 	for _, d := range tasks {
 		l := byTask[d.ID]
+		if d.Task.Amended != "" && err == nil {
+			l, err = l.completed(ctx, p, tip, d.Task)
+		}
 		if d.Receipt == nil {
 			d.setReceipt(l.receipt())
 		}

@@ -2,7 +2,6 @@ package status
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"os"
@@ -23,42 +22,6 @@ type landing struct {
 
 	Amendment string    // that it lands, if any
 	Earlier   []landing // that it amends, newest first
-}
-
-// after is l, given the task's next older landing, which it may amend.
-func (l landing) after(older landing) landing {
-	for _, next := range append([]landing{older}, older.Earlier...) {
-		oldest := cmp.Or(last(l.Earlier), &l)
-		isOlderOffer := next.Amendment == oldest.Amendment // of the same work, which its branch still holds
-		if oldest.Amendment != "" && next.From != "" && !isOlderOffer {
-			next.Earlier = nil
-			l.Earlier = append(l.Earlier, next)
-		}
-	}
-	return l
-}
-
-// delivery is as much of a record as the landing tells.
-func (l landing) delivery() store.Delivery {
-	if l.From == "" {
-		return store.Delivery{}
-	}
-	d := store.Delivery{Onto: l.From, Landed: l.To, Receipt: *l.receipt()}
-	for _, e := range slices.Backward(l.Earlier) {
-		d.Earlier = append(d.Earlier, store.Landing{Onto: e.From, Landed: e.To, Receipt: *e.receipt()})
-	}
-	return d
-}
-
-// DeliveryInHistory is what base's commits tell of a task's landing and of those that it amends, as in a fresh clone.
-// It is zero if they tell of none, or of an undo since.
-func DeliveryInHistory(ctx context.Context, p *workspace.Project, task string) (store.Delivery, error) {
-	tip, err := p.Repo.Resolve(p.BaseRef())
-	if err != nil {
-		return store.Delivery{}, err
-	}
-	byTask, err := readLandings(ctx, p, tip)
-	return byTask[task].delivery(), err
 }
 
 func (l landing) time() time.Time { return time.Unix(l.Seconds, 0).UTC() }

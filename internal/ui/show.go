@@ -90,7 +90,7 @@ func (u *UI) fields(d *status.Detail) {
 		u.field("landed as", plain, git.Short(d.Landed))
 	}
 	for _, l := range d.Earlier {
-		u.field("landed before", plain, strings.TrimSpace(git.Short(l.Landed)+"  "+status.Brief(&l.Receipt)))
+		u.field("landed before", plain, git.Short(l.Landed)+"  "+status.Brief(&l.Receipt))
 	}
 	u.field("set aside", plain, git.Short(d.OldWork))
 	u.field("checks", plain, Proof(d.Proof, d.ID))
