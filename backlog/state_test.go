@@ -31,6 +31,28 @@ func TestStandings(t *testing.T) {
 	}
 }
 
+func TestAnOpenAmendmentDecidesItsTasksStateAndHoldsNothingUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		status               Status // of a, on which b depends
+		amended, closingNote string
+		a, b                 State
+	}{
+		"open":           {Done, "", "", StateBlocked, StateTodo},
+		"after another":  {Done, "first", "", StateBlocked, StateTodo},
+		"merged":         {Done, "second", "", StateDone, StateTodo},
+		"closed by hand": {Done, "", "enough", StateDone, StateTodo},
+		"reverted":       {Todo, "", "", StateHeld, StateWaiting},
+	} {
+		tasks := graphOf("a", "b a")
+		tasks[0].Status, tasks[0].Amended, tasks[0].ClosingNote = c.status, c.amended, c.closingNote
+		progress := map[string]Progress{"a": {State: StateBlocked, Amendment: "second"}}
+		got := New(tasks).Standings(func(task *Task) Progress { return progress[task.ID] })
+		if got[0].State != c.a || got[1].State != c.b {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestOrder(t *testing.T) {
 	b := New(graphOf("a", "b", "c", "d", "e c"))
 	b.Tasks[3].Priority = -1

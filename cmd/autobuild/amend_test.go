@@ -91,3 +91,19 @@ func TestAnAmendmentLandsOnceAfterAKill(t *testing.T) {
 		t.Errorf("not every landing is shown:\n%s", shown)
 	}
 }
+
+func TestAnAmendmentInADoIsNoGap(t *testing.T) {
+	d := newDoWorld(t)
+	d.on("classify", replies(large("a")))
+	d.on("area1", replies(planned(writes("a"), proposal("b", "[ $N != 1 ] || report BLOCKED; write b", "a"))))
+	d.Run(3, "do", "--id", "x", "Build it")
+	d.has(d.Run(0, "amend", "x-t1", "Name it better"), "autobuild resume x")
+	d.Run(0, "retry", "x-t2")
+	d.Write("../verifier.sh", `[ $ID = x-t1 ] || verdict true
+met='"met":true,"evidence":"seen"'
+reply '{"criteria":[{"number":1,'$met'},{"number":2,'$met'}],"faults":[]}'`)
+	d.on("validate", `cp "$DIR/prompt.md" "$WORLD/told"`, replies(complete))
+	d.Run(0, "resume", "x")
+	d.has(d.Git("show", "autobuild-do/x:a"), "session 2")
+	d.has(d.Read("../told"), "Name it better")
+}

@@ -115,12 +115,29 @@ func (e *engine) review(ctx context.Context, rows []status.Row, commands []strin
 	planner := e.planner(commit, func() budget.Budget { return work })
 	brief := e.brief()
 	brief.Checks = commands
+	brief.Answers = append(brief.Answers, changesAsked(rows)...)
 	result := plan.Result{Diff: diff, Tasks: titles(rows, backlog.Done), Dropped: titles(rows, backlog.Cancelled)}
 	verdict, err := planner.Validate(ctx, brief, git.Short(r.Head), result)
 	if query.CauseOf(err) == store.ShareSpent {
 		return nil, e.workBudgetSpent()
 	}
 	return verdict, err
+}
+
+// changesAsked is what a person has said of the tasks' work since the request, so that it is not taken for a gap.
+func changesAsked(rows []status.Row) (all []plan.Answer) {
+	for _, row := range rows {
+		if row.Record == nil {
+			continue
+		}
+		question := "Whatever the request says, what should change in the task: " + row.Title
+		for _, note := range row.Record.Notes {
+			if !strings.HasPrefix(note, store.AskedPrefix) {
+				all = append(all, plan.Answer{Question: question, Answer: note})
+			}
+		}
+	}
+	return all
 }
 
 // fixGaps adds a task for each gap.
