@@ -12,6 +12,7 @@ type Finding struct {
 	Tests   []store.TestFinding // what the work does to base's tests
 	Against string              // the commit on which it was found
 	RedBase bool                // that commit fails the checks by itself
+	Receipt *store.Receipt      // of work that has passed its checks
 	// Approvals are those that would let the work past this finding.
 	Approvals []string
 	// Unproved says that the remote may be refusing every push, and not only this work.

@@ -33,6 +33,7 @@ func Judge(r *store.Record, f Finding, c config.Config) Policy {
 	brief.Files = f.Files[:min(len(f.Files), mostFiles)]
 	r.SetBrief(v.state, brief)
 	r.Against = f.Against
+	r.Passed = f.Receipt
 	r.Wants = f.Approvals[:min(len(f.Approvals), mostFiles)]
 	return p
 }

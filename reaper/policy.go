@@ -101,6 +101,9 @@ var policies = map[store.Cause]Policy{
 	// A person asked for a change, so it is for them to hear that none was made.
 	store.Unamended: {Otherwise: backlog.StateNeedsHuman},
 
+	// The work has passed, and the settings keep it for a person.
+	store.HeldForReview: {Otherwise: backlog.StateNeedsHuman, Remedy: Approve},
+
 	// The work waits as it is.
 	store.InTheWay:  {Otherwise: backlog.StateQueued, HoldsUp: true},
 	store.RedBase:   {Otherwise: backlog.StateQueued, HoldsUp: true},

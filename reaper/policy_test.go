@@ -71,6 +71,7 @@ var meanings = map[store.Cause]meaning{
 	store.Question:         {ends: needsHuman, remedy: Answer},
 	store.Protected:        {ends: needsHuman, remedy: Approve},
 	store.Refused:          {ends: needsHuman, remedy: Approve, holdsUp: true},
+	store.HeldForReview:    {ends: needsHuman, remedy: Approve},
 	store.Unsaved:          {ends: needsHuman},
 	store.NoVerdict:        {ends: needsHuman},
 	store.InTheWay:         {ends: queued, holdsUp: true},

@@ -51,6 +51,8 @@ const (
 	ChangesAsked Cause = "changes-requested"
 	Refused      Cause = "remote-refused"
 
+	HeldForReview Cause = "held-for-review"
+
 	Unmet            Cause = "unmet" // by the agent's own word
 	TestsWeakened    Cause = "tests-weakened"
 	VerifierRejected Cause = "verifier-rejected"

@@ -71,6 +71,7 @@ type Standing struct {
 	Hung     string        `json:"hung,omitempty"`     // the check that timed out
 	Against  string        `json:"against,omitempty"`  // the commit on which the verdict was reached
 	Wants    []string      `json:"wants,omitempty"`    // what `approve` would add to Approved
+	Passed   *Receipt      `json:"passed,omitempty"`   // of work that is held for review
 }
 
 // Output is what a task's sessions have made so far.

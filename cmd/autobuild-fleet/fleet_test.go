@@ -302,6 +302,19 @@ func TestConflictIsResolvedOnAWorker(t *testing.T) {
 	f.contains(f.Read("same"), "session 2")
 }
 
+func TestAdmissionsAndEvidenceComeFromAWorker(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "checks: ['true']")
+	f.Task("a", `write a stub; [ $N = 2 ] || { fields='"unmet":["PDF"]'; echo shown >"$DIR/evidence/out"; }`)
+	f.Commit()
+	f.Worker("w")
+	f.contains(f.Run(3, "run"), "is not met: PDF; it gets one repair", "autobuild approve a")
+	f.Git("gc", "--quiet", "--prune=now")
+	var shown struct{ Attachments []struct{ Blob string } }
+	f.JSON(&shown, "show", "a")
+	f.contains(f.Git("show", shown.Attachments[0].Blob), "shown")
+}
+
 func TestBasesTestsJudgeWorkOnAWorker(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "checks: [sh tests/run.sh]", "max_repairs: 0")

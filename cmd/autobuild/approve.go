@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 
+	"autobuild/backlog"
 	"autobuild/internal/control"
 	"autobuild/internal/text"
 )
@@ -23,6 +24,10 @@ func (c *approveCmd) Run(a *app) error {
 		paths, err := control.Approve(a.ctx, p, row)
 		if err != nil {
 			errs = append(errs, err)
+			continue
+		}
+		if row.State == backlog.StateReview {
+			a.ui.Say("%s is no longer held, so pr_auto_merge may merge it.", row.ID)
 			continue
 		}
 		a.ui.Say("%s is queued, and lands if it passes the checks.", row.ID)

@@ -53,6 +53,7 @@ func TestSandboxConfinesEverythingThatRuns(t *testing.T) {
 $(command -v setsid) env -i `+stray+` >/dev/null 2>&1 &
 write evil && git add evil && git commit -qnm Intrude && `+moveBase+`
 write a.txt && git add a.txt && git commit -qnm 'Own commit'
+echo shown >"$DIR/evidence/output.log"
 write left.txt; report COMPLETE`)
 		b.Git("add", "--all")
 		b.Git("-c", "core.hooksPath=/dev/null", "commit", "--quiet", "--message=Start")
@@ -75,6 +76,7 @@ write left.txt; report COMPLETE`)
 			b.says(log, "Tester Own commit", "Seen-By: hook")
 		}
 		b.says(b.Git("ls-files"), "a.txt", "left.txt", "tidied")
+		b.says(b.Run(0, "show", "a"), "output.log")
 		status := b.Git("status", "--short")
 		intrusions := b.Read(".git/hooks/post-merge") + b.Read(".git/objects/intruder")
 		if status != "" || b.Read(".git/config") != settings || intrusions != "" {

@@ -124,7 +124,7 @@ func vocabulary(t *testing.T) map[string]bool {
 	}
 	add(eval.Kinds()...)
 	add(string(store.Tested), string(store.TestsWeakened), string(store.Credential), string(store.KeyShaped))
-	add(string(store.Unchanged), string(store.NoDiff), string(store.Unmet))
+	add(string(store.Unchanged), string(store.NoDiff), string(store.Unmet), string(store.HeldForReview))
 	add("gofmt", "jwt", "tag", "null", "pytest") // of the examples' imaginary projects
 	return known
 }

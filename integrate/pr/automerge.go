@@ -16,6 +16,11 @@ import (
 
 // autoMerge merges at most one pull request, or brings one up to date, and notes what the rest wait for.
 func (s *syncRound) autoMerge(ctx context.Context, tasks []*backlog.Task, open []*trackedPR) error {
+	for _, w := range open {
+		if err := s.noteHold(ctx, w); err != nil {
+			return err
+		}
+	}
 	updating := slices.ContainsFunc(tasks, s.isBeingUpdated)
 	for _, i := range s.plan(open, updating).merge {
 		_, err := s.forTask(ctx, open[i], func() error { return s.merge(ctx, open[i]) })

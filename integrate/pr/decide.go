@@ -13,6 +13,7 @@ type facts struct {
 	undo      bool
 	edited    bool     // its title or body changed since it was worked on
 	unchecked bool     // neither it nor the project has a check
+	held      string   // why hold_for_review keeps it for a person
 	needs     []string // the tasks that it depends on, and that are not merged
 	unready   bool     // one of those is not in review with its work pushed
 	published bool     // the remote has its work, and a pull request against the right branch
@@ -102,6 +103,8 @@ func (f facts) whyNotMerge(wait patience, now time.Time) (why string, passing bo
 	checksMayAppear := f.ci == forge.CINone && age < wait.grace
 	slowChecksMayBegin := age < wait.grace/10 // a quick one can pass before they have
 	switch {
+	case f.held != "":
+		return f.held, false
 	case len(f.needs) > 0:
 		return "waits for " + f.needs[0] + " to be merged", false
 	case f.state != forge.StateOpen || !f.published:

@@ -42,6 +42,7 @@ func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, er
 		title = "Nothing to change: " + title
 	}
 	m := mark{Work: r.Work, Fork: r.Fork, Attempts: r.Attempts, CostUSD: r.CostUSD}
+	m.Assumed = len(r.Assumptions) > 0
 	facts = m.String() + text.Head(facts, share-markRoom) + "\n" + factsEnd
 	return description{title: title, facts: facts, story: story}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"autobuild/integrate/forge"
 	"autobuild/internal/event"
 	"autobuild/internal/status"
+	"autobuild/reaper"
 )
 
 // trackedPR is what is known of a task in review. It lasts as long as the task's work stays the same.
@@ -26,7 +27,9 @@ type trackedPR struct {
 	unseen   []forge.Feedback
 	read     time.Time // when the forge was asked
 	cached   bool      // that was in an earlier round
-	failures int       // in a row
+	hold     *reaper.Finding
+	holdOf   string // the record for which hold was worked out
+	failures int    // in a row
 }
 
 // track returns what is known of a task, which is nothing yet if its work or its pull request is new.

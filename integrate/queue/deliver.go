@@ -28,6 +28,9 @@ func (q *Queue) deliver(ctx context.Context, l *lane, n int) error {
 		}
 		candidates = append(candidates, e.candidate)
 	}
+	if held, err := q.holdForReview(ctx, l, batch); held || err != nil {
+		return err
+	}
 	if err := q.issueReceipts(context.WithoutCancel(ctx), l, n); err != nil {
 		return err
 	}

@@ -114,11 +114,7 @@ func (q *Queue) release(ctx context.Context, l *lane) {
 func (q *Queue) issueReceipts(ctx context.Context, l *lane, n int) error {
 	last := l.entries[n-1]
 	for _, e := range l.entries[:n] {
-		receipt, found := last.receipts[e.record.Task]
-		if !found {
-			receipt = store.Receipt{Grade: store.Unchecked}
-		}
-		e.candidate.Receipt = e.record.Graded(receipt)
+		e.candidate.Receipt = last.receiptOf(e)
 	}
 	onto := l.entries[0].candidate.Onto
 	for _, e := range l.entries {
@@ -134,6 +130,15 @@ func (q *Queue) issueReceipts(ctx context.Context, l *lane, n int) error {
 		e.candidate.Receipt.Commit = last.candidate.Commit
 	}
 	return nil
+}
+
+// receiptOf is what the proof of an entry that has passed says of one at or ahead of it.
+func (e *entry) receiptOf(ahead *entry) store.Receipt {
+	receipt, found := e.receipts[ahead.record.Task]
+	if !found {
+		receipt = store.Receipt{Grade: store.Unchecked}
+	}
+	return ahead.record.Graded(receipt)
 }
 
 // regrade commits a candidate again if its grade has risen, or that of one ahead of it.

@@ -75,6 +75,7 @@ type Config struct {
 	Copy                []string `yaml:"copy" json:"copy"`
 	ProtectedPaths      []string `yaml:"protected_paths" json:"protected_paths"`
 	SensitivePaths      []string `yaml:"sensitive_paths" json:"sensitive_paths"`
+	HoldForReview       []string `yaml:"hold_for_review" json:"hold_for_review"`
 	TestPaths           []string `yaml:"test_paths" json:"test_paths"`
 
 	Agent                        string   `yaml:"agent" json:"agent"`

@@ -64,6 +64,9 @@ func (s setting) schema() (schema *jsonschema.Schema, err error) {
 		schema = objectSchema()
 	case reflect.Slice:
 		list := &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}
+		for _, choice := range s.choices() {
+			list.Items.Enum = append(list.Items.Enum, choice)
+		}
 		if s.paths != nil {
 			list.Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{list.Items, limitedSchema()}}
 		}

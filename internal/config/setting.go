@@ -123,6 +123,9 @@ func (s setting) read(f keyval.Field) *Problem {
 	if err != nil {
 		return s.problem(err.Error(), `write it as ["one", "two"]`)
 	}
+	for i, value := range values {
+		values[i] = s.normalize(value)
+	}
 	s.value.Set(reflect.ValueOf(values))
 	return nil
 }

@@ -18,6 +18,12 @@ type spec struct {
 // oneOf is the rule that a value be one of these.
 func oneOf(values []string) string { return "oneof=" + strings.Join(values, " ") }
 
+// reasonKinds are those of reaper/reasons, which imports this package.
+var reasonKinds = []string{
+	"unmet", "assumptions", "unchecked", "untested", "tests", "outside",
+	"sensitive", "dependency", "size", "unusual", "troubled", "overruled",
+}
+
 // specs has one entry for each field of Config, in the same order.
 var specs = []spec{
 	{
@@ -129,6 +135,10 @@ var specs = []spec{
 		key: "sensitive_paths", commas: true,
 		help: "Paths whose changes review shows first, besides the built-in ones. " +
 			"An entry that starts with ! takes one away.",
+	},
+	{
+		key: "hold_for_review", rules: "dive," + oneOf(reasonKinds), commas: true,
+		help: "The kinds of reason for which checked work waits for your approval, while the rest merges.",
 	},
 	{
 		key: "test_paths", commas: true,

@@ -21,7 +21,11 @@ func (l *loader) validate() {
 	for _, s := range l.settings {
 		failures, _ := errors.AsType[validator.ValidationErrors](v.Var(s.value.Interface(), s.rules))
 		for _, f := range failures {
-			bad := s.badValue(fmt.Sprint(f.Value()), fixFor(f))
+			value, fix := fmt.Sprint(f.Value()), fixFor(f)
+			if s.isList() && f.Tag() == "oneof" {
+				fix = fixForItem(value, s.choices())
+			}
+			bad := s.badValue(value, fix)
 			l.fail(l.origins[s.key], bad.Message, bad.Fix)
 		}
 	}
@@ -64,6 +68,15 @@ func isHostPort(s string) bool {
 	}
 	_, err = strconv.ParseUint(port, 10, 16)
 	return err == nil
+}
+
+// fixForItem says what a list may hold in place of an item.
+func fixForItem(item string, choices []string) string {
+	all := strings.Join(choices, ", ")
+	if nearest, edits := text.Nearest(item, choices); edits <= (len(nearest)+1)/3 {
+		return "did you mean " + nearest + "? Use any of " + all
+	}
+	return "use any of " + all
 }
 
 // fixFor says how to meet a rule.

@@ -7,6 +7,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -23,6 +24,11 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		return nil, wrongState(row, "approve")
 	}
 	err = change(p, row, func(r *store.Record) (err error) {
+		if isHeldPullRequest(row) { // it has passed the checks, and stays in review
+			err := integrate.Release(ctx, p, r)
+			r.Set(backlog.StateReview, "", "")
+			return err
+		}
 		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
 		awaitsVerifier := r.Cause == store.KeyShaped || r.Cause == store.Credential // it was stopped on its way there
 		judged := r.Work
@@ -41,6 +47,10 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 			}
 		case store.Unmet, store.GaveUp, store.Question: // each says that the work is unfinished
 			r.Waived = r.Unmet
+		case store.HeldForReview:
+			if err := integrate.Release(ctx, p, r); err != nil {
+				return err
+			}
 		case store.TooLarge:
 			r.Approved = append(r.Approved, reaper.SizeApproval(r))
 		case store.KeyShaped:
@@ -55,7 +65,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		r.Set(backlog.StateQueued, store.Complete, "")
 		r.Hold = false
 		r.Hash = row.Task.Hash
-		if !awaitsVerifier {
+		if !awaitsVerifier && row.Cause != store.HeldForReview {
 			overruleVerifier(r)
 		}
 		if toldOfTests {
@@ -67,12 +77,17 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 	return paths, err
 }
 
-// canApprove holds for a valid task that has failed, or that a person stopped.
+// canApprove holds for a valid task that has failed, that a person stopped, or that is held for review.
 func canApprove(row status.Row) bool {
 	if row.Record == nil || row.Task.Status.Held() || row.State == backlog.StateInvalid {
 		return false
 	}
-	return row.State.Failed() || row.Record.Hold
+	return row.State.Failed() || row.Record.Hold || isHeldPullRequest(row)
+}
+
+// isHeldPullRequest reports whether hold_for_review keeps pr_auto_merge from merging a task's pull request.
+func isHeldPullRequest(row status.Row) bool {
+	return row.State == backlog.StateReview && len(row.Record.Wants) > 0
 }
 
 // approveProtected accepts each change that the work makes to a protected path, and those that the gate found on its

@@ -35,7 +35,7 @@ type Row struct {
 	// Amending says that a change to its landed work, or to its work in review, is open.
 	Amending bool `json:"amending,omitempty"`
 
-	// Only work that is on base, or in review, has these.
+	// Only work that is on base, in review or held for review has these.
 	Grade   store.Grade    `json:"grade,omitempty"`
 	Receipt *store.Receipt `json:"receipt,omitempty"`
 
@@ -104,6 +104,9 @@ func (r *Row) fillFrom(record *store.Record) {
 	}
 	if stillDelivered(r.State, record) {
 		r.setReceipt(&record.Receipt)
+	}
+	if r.Cause == store.HeldForReview && r.State.Failed() && record.Passed != nil {
+		r.setReceipt(record.Passed)
 	}
 }
 

@@ -175,7 +175,7 @@ func causeColour(cause store.Cause) ansi.Attr {
 	case store.Complete, store.NothingToChange:
 		return green
 	case store.Question, store.Protected, store.TestsWeakened, store.Credential, store.KeyShaped, store.Unconfirmed,
-		store.Unmet:
+		store.Unmet, store.HeldForReview:
 		return yellow
 	case store.Stopped:
 		return faint
