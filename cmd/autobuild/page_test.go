@@ -125,7 +125,7 @@ func TestPageInABrowser(t *testing.T) {
 	w.Must(json.Unmarshal([]byte(measured[1]), &got))
 	for i, background := range []string{"rgb(245, 246, 248)", "rgb(14, 17, 22)"} {
 		f := got.Frames[i]
-		if f.Overflow > 0 || f.Active > 0 || f.Background != background || slices.Contains(f.Images, 0) {
+		if f.Overflow > 0 || f.Active > 0 || f.Background != background || !slices.Equal(f.Images, []int{1280}) {
 			t.Errorf("frame %d: %+v", i, f)
 		}
 	}

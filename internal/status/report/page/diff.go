@@ -52,9 +52,25 @@ func newChanges(it *review.Item) (changes []*change) {
 			f.Open = f.Suspect && len(c.files) < mostOpen
 			c.files = append(c.files, f)
 		}
+		c.openIfShort()
 		changes = append(changes, c)
 	}
 	return changes
+}
+
+// openIfShort spares a second tap where no file stands out and all fit on a screen. The card is still a fold.
+func (c *change) openIfShort() {
+	const screenful = 60
+	lines := 0
+	for _, f := range c.files {
+		if f.Suspect {
+			return
+		}
+		lines += 1 + f.Added + f.Deleted
+	}
+	for _, f := range c.files {
+		f.Open = lines <= screenful
+	}
 }
 
 func changeHeading(i int, part review.Part) string {

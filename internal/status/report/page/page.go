@@ -16,6 +16,7 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
+	"autobuild/reaper/reasons"
 )
 
 //go:embed *.html
@@ -77,6 +78,7 @@ func (p page) write(w io.Writer) error {
 		"count":   text.Count,
 		"dollars": text.Dollars,
 		"join":    strings.Join,
+		"isGrave": func(r reasons.Reason) bool { return r.Weight >= reasons.Grave },
 		"anchor":  anchor,
 	}).ParseFS(templates, "*.html")
 	if err != nil {

@@ -1,16 +1,15 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
 	"autobuild/backlog"
 	"autobuild/internal/status/report"
 	"autobuild/internal/status/review"
 	"autobuild/internal/text"
+	"autobuild/reaper/reasons"
 )
-
-// textRoom is for the tasks' texts and the agents' summaries of a page, in bytes.
-const textRoom = 2 << 20
 
 // work is the card of one task.
 type work struct {
@@ -22,52 +21,23 @@ type work struct {
 	Attached []*attachment
 }
 
-// passage is text of any length.
-type passage struct {
-	whole string
-	room  claim
-}
-
-// command is one thing that a person can type next.
-type command struct{ Purpose, Line string }
-
 // newWork makes the card of an entry that has some place in its list.
 func newWork(e report.Entry, place int) *work {
 	const firstFew = 5
-	w := &work{Entry: e, Asked: newPassage(e.Body), Said: newPassage(e.Summary), Changes: newChanges(e.Item)}
-	hasReasons := len(e.Reasons) > 0 && e.Stage != review.Underway && !e.Read
-	w.Open = w.isUrgent() || place < firstFew && (hasReasons || e.Stage == review.Waiting)
+	w := &work{Entry: e, Asked: newPassage(e.Body), Changes: newChanges(e.Item)}
+	if e.Summary != e.Reason {
+		w.Said = newPassage(e.Summary)
+	}
+	hasSuspects := slices.ContainsFunc(e.Reasons, func(r reasons.Reason) bool { return len(r.Files) > 0 })
+	w.Open = w.isUrgent() || place < firstFew && (hasSuspects && w.isToRead() || e.Stage == review.Waiting)
 	for _, a := range e.Attachments {
 		w.Attached = append(w.Attached, &attachment{Attachment: a})
 	}
 	return w
 }
 
-func (w *work) isUrgent() bool { return w.Grave() && w.Stage != review.Underway && !w.Read }
-
-func newPassage(words string) passage {
-	const longestPassage = 32 << 10
-	whole := strings.TrimSpace(plain(words))
-	return passage{whole, claim{want: min(len(whole), longestPassage)}}
-}
-
-func shareTextRoom(all []*work, room int) {
-	var texts claim
-	for _, w := range all {
-		texts.add(&w.Asked.room)
-		texts.add(&w.Said.room)
-	}
-	texts.grant(room)
-}
-
-// Text is as much of the passage as there is room for.
-func (p passage) Text() string { return text.Head(p.whole, p.room.got) }
-
-// Cut reports whether that is not all.
-func (p passage) Cut() bool { return p.room.got < len(p.whole) }
-
-// Long reports whether the passage would push the diff off the screen.
-func (p passage) Long() bool { return len(p.whole) > 900 || strings.Count(p.whole, "\n") > 14 }
+func (w *work) isToRead() bool { return w.Stage != review.Underway && !w.Read }
+func (w *work) isUrgent() bool { return w.isToRead() && w.Grave() }
 
 // Criteria stand in for a task's text while that is folded.
 func (w *work) Criteria() []string { return backlog.Criteria(w.Asked.Text()) }
@@ -91,6 +61,15 @@ func (w *work) Label() string {
 	return string(w.State)
 }
 
+// Details follow the label: the cause of a failure, and the work's size and cost.
+func (w *work) Details() []string {
+	details := append([]string{string(w.Cause)}, strings.Split(w.Facts(), " · ")...)
+	if n := len(w.Attached); n > 0 {
+		details = append(details, text.Count(n, "attachment"))
+	}
+	return slices.DeleteFunc(details, func(detail string) bool { return detail == "" })
+}
+
 // Output is the end of what a failed check or session printed.
 func (w *work) Output() string {
 	return strings.Join(text.LastLines(plain(w.Evidence), report.EvidenceLines), "\n")
@@ -101,27 +80,20 @@ func (w *work) Review() string { return "autobuild review " + w.quotedID() }
 
 func (w *work) quotedID() string { return text.Quote(plain(w.ID)) }
 
-// Commands lists what a person can type next, the likeliest first.
-func (w *work) Commands() (all []command) {
+// Commands lists what else a person can type, besides Next and Close.
+func (w *work) Commands() (all []string) {
 	id := w.quotedID()
-	byAction := map[review.Action]command{
-		review.Amend:   {"Change it", "autobuild amend " + id + ` "what to change"`},
-		review.Revert:  {"Revert it", "autobuild undo " + id},
-		review.Answer:  {"Answer", "autobuild answer " + id + ` "your answer"`},
-		review.Approve: {"Take it as it is", "autobuild approve " + id},
-		review.Retry:   {"Try again", "autobuild retry " + id},
-	}
-	if w.Next != "" {
-		all = append(all, command{"Next", w.Next})
+	byAction := map[review.Action]string{
+		review.Amend:   "autobuild amend " + id + ` "what to change"`,
+		review.Revert:  "autobuild undo " + id,
+		review.Answer:  "autobuild answer " + id + ` "your answer"`,
+		review.Approve: "autobuild approve " + id,
+		review.Retry:   "autobuild retry " + id,
 	}
 	for _, action := range w.Actions() {
-		c, has := byAction[action]
-		if has && c.Line != w.Next {
-			all = append(all, c)
+		if command := byAction[action]; command != "" && command != w.Next {
+			all = append(all, command)
 		}
-	}
-	if w.Close != "" {
-		all = append(all, command{"If it needs no change", w.Close})
 	}
 	return all
 }
