@@ -72,7 +72,7 @@ func roleOf(f *file, testPaths []string) role {
 	isText := ending == "" || ending == ".txt"
 	inDocs := strings.Contains("/"+f.path, "/docs/") || strings.HasPrefix(f.path, "doc/")
 	switch {
-	case isOneOf(lockNames, name), isOneOf(".lock .lockb .lockfile", ending):
+	case IsLockFile(f.path):
 		return lock
 	case isOneOf(proseEndings, ending), isText && isOneOf(proseNames, strings.TrimSuffix(name, ending)):
 		return prose

@@ -8,11 +8,13 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/status/review"
+	"autobuild/reaper/reasons"
 )
 
 const (
 	diffRoom  = 4 << 20 // for all the diffs of a page, in bytes as weigh guesses them
 	headRoom  = 600     // of that, for the heading of a file
+	lockRoom  = 10_000  // and for a lock file that no reason points at
 	longest   = 2000    // bytes of one line
 	mostOpen  = 8       // files of one change that start unfolded
 	firstRows = 120     // of a file, which come before a fold
@@ -50,6 +52,9 @@ func newChanges(it *review.Item) (changes []*change) {
 			f := newFile(patch)
 			f.reason, f.Suspect = reasonOf[patch.Path]
 			f.Open = f.Suspect && len(c.files) < mostOpen
+			if !f.Suspect && reasons.IsLockFile(f.Path) {
+				f.room.want = min(f.room.want, lockRoom)
+			}
 			c.files = append(c.files, f)
 		}
 		c.openIfShort()

@@ -87,6 +87,15 @@ func TestBulkCannotPushASuspectChangeOffThePage(t *testing.T) {
 	}
 }
 
+func TestALockFileLeavesTheRoomToALongDiff(t *testing.T) {
+	r, repo := emptyReport(t)
+	long := strings.Repeat("+a line of code\n", 10_000) + "+its last line"
+	r.Landed = []report.Entry{landed("a", patch("yarn.lock", long+" of versions"), patch("code", long))}
+	page := render(t, r, repo)
+	mustHave(t, page, "its last line<", "The rest of this file", "lines left out")
+	mustLack(t, page, "of versions")
+}
+
 func attach(t *testing.T, repo *git.Repo, e report.Entry, name, kind string, data []byte) {
 	t.Helper()
 	blob, err := repo.Write("blob", data)
