@@ -45,3 +45,19 @@ func TestPullsRevertDependentsLater(t *testing.T) {
 	h.has(h.Run(0, "undo", "--with-dependents", "lib"), "The revert of user waits for review")
 	h.shows("user", "main", "user")
 }
+
+func TestPullsRevertReplacesAnAmendment(t *testing.T) {
+	h := onStandIn(t)
+	h.Task("a", "write a$N")
+	h.pushBacklog()
+	h.Run(0, "run")
+	h.forge.Merge(h.pr("a").Number, "squash")
+	h.Run(0, "reap")
+	h.Run(0, "amend", "a", "Say more")
+	h.Run(0, "run")
+	h.shows("a", "main", "a2")
+
+	h.Run(0, "undo", "a")
+	h.shows("a", "main", "a1")
+	h.has(h.pr("a").Title, `Revert "Do a"`)
+}

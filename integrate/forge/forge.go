@@ -28,7 +28,7 @@ type Forge interface {
 	PR(ctx context.Context, number int) (PR, error)
 	// CreatePR opens a pull request, or returns the one already open for its head.
 	CreatePR(ctx context.Context, pr NewPR) (PR, error)
-	// EditPR changes the base or the body of a pull request.
+	// EditPR changes the base, the title or the body of a pull request.
 	EditPR(ctx context.Context, number int, edit Edit) error
 	// CI sums up the checks that have reported on a commit.
 	CI(ctx context.Context, sha string) (CI, error)
@@ -88,7 +88,7 @@ type NewPR struct {
 }
 
 // Edit is a change to a pull request. An empty field is left as it is.
-type Edit struct{ Base, Body string }
+type Edit struct{ Base, Title, Body string }
 
 // CIState is the outcome of one check, or of all those on a commit.
 type CIState string

@@ -102,6 +102,9 @@ func (s *syncRound) openOrEdit(ctx context.Context, w *trackedPR) (forge.PR, err
 	if targetIsNew && pr.Base != w.target {
 		edit.Base = w.target
 	}
+	if isNew && r.Undo && readMark(pr.Body).Work != r.Work { // it was open already, for an amendment that is dropped
+		edit.Title = d.title
+	}
 	if body := withFacts(pr.Body, d.facts); body != pr.Body && len(body) <= s.forge.BodyLimit() {
 		edit.Body = body
 	}

@@ -51,7 +51,7 @@ func wrongState(row status.Row, action string) error {
 	if row.Task.Status.Held() {
 		return workspace.Refuse("%s is held by its file; set status: todo in %s and commit it", row.ID, row.Task.Path)
 	}
-	if row.Amending && row.Task.Status == backlog.Done && (action == "undo" || action == "drop") {
+	if row.Amending && row.Task.Status == backlog.Done && action == "drop" {
 		return workspace.Refuse("%s has an open amendment; give that up first with: autobuild amend %s --drop",
 			row.ID, text.Quote(row.ID))
 	}

@@ -154,7 +154,7 @@ func (d *driver) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error)
 }
 
 func (d *driver) EditPR(ctx context.Context, number int, edit forge.Edit) error {
-	option := sdk.EditPullRequestOption{Base: edit.Base}
+	option := sdk.EditPullRequestOption{Base: edit.Base, Title: edit.Title}
 	if edit.Body != "" {
 		option.Body = &edit.Body
 	}

@@ -134,6 +134,9 @@ func (d *driver) EditPR(ctx context.Context, number int, edit forge.Edit) error 
 	if edit.Base != "" {
 		fields["base"] = edit.Base
 	}
+	if edit.Title != "" {
+		fields["title"] = edit.Title
+	}
 	if edit.Body != "" {
 		fields["body"] = edit.Body
 	}
