@@ -23,6 +23,7 @@ import (
 	"autobuild/internal/proc"
 	"autobuild/internal/request"
 	"autobuild/internal/status"
+	"autobuild/internal/status/review"
 	"autobuild/internal/testkit/modelapi"
 	"autobuild/skills"
 )
@@ -102,7 +103,10 @@ func vocabulary(t *testing.T) map[string]bool {
 			}
 		}
 	}
-	for _, printed := range []any{status.Overview{}, request.Summary{}, eval.Judgement{}, eval.Tuning{}} {
+	add("items")
+	for _, printed := range []any{
+		status.Overview{}, request.Summary{}, eval.Judgement{}, eval.Tuning{}, review.ForScripts(nil, 0),
+	} {
 		keys(reflect.TypeOf(printed))
 	}
 	for _, item := range eval.Rubric {
