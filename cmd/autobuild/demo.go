@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"autobuild/internal/doctor"
@@ -16,7 +17,8 @@ type demoCmd struct {
 }
 
 func (*demoCmd) Help() string {
-	return "The example is a Go program if you have Go 1.22 or later, and else a shell program.\n\n" +
+	return "The example is a Go program if you have Go 1.22 or later, and else a shell program. " +
+		"It ends in a review of the work.\n\n" +
 		"Example:\n\n  autobuild demo /tmp/quotes"
 }
 
@@ -42,6 +44,19 @@ func (c *demoCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild show task-006", text.Quote(dir))
-	return a.runBacklog(p, scheduler.Options{}, doctor.Options{}, false)
+	defer a.ui.Say("The repository is yours to look at: cd %s && autobuild review --all", text.Quote(dir))
+	ending := a.runBacklog(p, scheduler.Options{}, doctor.Options{}, false)
+	code, ended := errors.AsType[exitCode](ending)
+	if !ended || code > exitSignalled {
+		return ending
+	}
+	a.ui.Say("\nThis is what `autobuild review` shows in the morning, with what needs you most first.\n")
+	if err := a.review(p); err != nil {
+		return err
+	}
+	if c.Agent == agent.Replay {
+		a.ui.Say("\nAmending needs a model, and the replay agent has none. Try it with:\n" +
+			"autobuild demo --agent claude")
+	}
+	return ending
 }

@@ -22,6 +22,8 @@ import (
 const (
 	exitFailed  = 1
 	exitRefused = 2
+
+	exitSignalled = 128 // and the signal's number
 )
 
 // exitCode ends a command that has already said all there is to say.

@@ -112,7 +112,7 @@ func (a *app) checkUndos(p *workspace.Project, ids []string) ([]control.Undone, 
 		switch {
 		case errors.Is(err, scheduler.ErrBusy): // that run has done it
 			return nil
-		case err == nil && summary.ExitCode > 128: // a signal
+		case err == nil && summary.ExitCode > exitSignalled:
 			a.ui.Say("The undo was interrupted. To finish it, type the command again.")
 			return exitCode(summary.ExitCode)
 		}

@@ -3,7 +3,8 @@
 // behaves as a session should.
 //
 // The patches are in the worktree, as .replay/ID.patch and, optionally,
-// .replay/ID.repair.patch. The first line of each is its commit subject.
+// .replay/ID.repair.patch. The first line of each is its commit subject. Lines of
+// the first that start with "Assumption: " are the result's assumptions.
 //
 // It is not part of autobuild's library: its names may change in any release.
 package replay
@@ -47,9 +48,14 @@ type result struct {
 	Status  string `json:"status"`
 	Summary string `json:"summary"`
 	Commit  string `json:"commit,omitempty"`
+
+	Assumptions []string `json:"assumptions,omitempty"`
 }
 
-type patch struct{ path, subject string }
+type patch struct {
+	path, subject string
+	assumptions   []string
+}
 
 // Run does one session in the current directory, and reports to stdout in
 // Claude Code's stream-json form. A patch that is missing or does not apply is
@@ -79,6 +85,10 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) erro
 }
 
 func work(ctx context.Context, out *stream, id, dir string) (result, error) {
+	if _, err := os.Stat(filepath.Join(dir, "amended.diff")); err == nil {
+		return blocked("The replay agent has no model, so it cannot make a change that you describe. " +
+			"For that, name a real agent in .autobuild/config.yml, such as `agent: claude`, and commit it."), nil
+	}
 	p, applied, err := choose(ctx, id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return blocked("There is no %s. The replay agent has no model and only applies prepared patches, "+
@@ -118,7 +128,7 @@ func work(ctx context.Context, out *stream, id, dir string) (result, error) {
 		return result{}, err
 	}
 	summary := fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.subject, p.path)
-	return result{Status: "COMPLETE", Summary: summary, Commit: head}, nil
+	return result{Status: "COMPLETE", Summary: summary, Commit: head, Assumptions: p.assumptions}, nil
 }
 
 func hasStagedChanges(ctx context.Context) bool {
@@ -138,6 +148,7 @@ func choose(ctx context.Context, id string) (p patch, applied bool, err error) {
 		return first, false, err
 	}
 	repair, err := load(id + ".repair.patch")
+	repair.assumptions = first.assumptions
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return first, first.applied(ctx), nil
@@ -155,6 +166,11 @@ func load(name string) (patch, error) {
 	p := patch{path: filepath.Join(patchDir, name)}
 	text, err := os.ReadFile(p.path)
 	p.subject, _, _ = strings.Cut(string(text), "\n")
+	for line := range strings.Lines(string(text)) {
+		if assumption, ok := strings.CutPrefix(line, "Assumption: "); ok {
+			p.assumptions = append(p.assumptions, strings.TrimSpace(assumption))
+		}
+	}
 	return p, err
 }
 
