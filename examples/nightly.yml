@@ -75,8 +75,8 @@ jobs:
         id: report
         if: always() && steps.fetch.outcome == 'success'
         run: |
-          autobuild report --set push=true --format markdown >> "$GITHUB_STEP_SUMMARY"
-          autobuild report --set push=true --format html > "$RUNNER_TEMP/report.html"
+          autobuild report --run latest --set push=true --format markdown >> "$GITHUB_STEP_SUMMARY"
+          autobuild report --run latest --set push=true --format html > "$RUNNER_TEMP/report.html"
 
       - uses: actions/upload-artifact@v4
         if: always() && steps.report.outcome == 'success'

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"context"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"autobuild/internal/git"
@@ -45,7 +48,9 @@ func (r *Run) Next(id, from string) *Run {
 // flat makes a branch name one path component.
 func flat(base string) string { return url.QueryEscape(base) }
 
-func runRef(base string) string { return "refs/autobuild/runs/" + flat(base) }
+const runsPrefix = "refs/autobuild/runs/"
+
+func runRef(base string) string { return runsPrefix + flat(base) }
 
 // Run reads the latest run on base. If there was none, its ID is empty.
 func (s Store) Run(base string) (*Run, error) {
@@ -57,25 +62,46 @@ func (s Store) Run(base string) (*Run, error) {
 	return r, decode(runRef(base), git.ParseCommit(object), r)
 }
 
-// RunAt reads the last run on base that had started by then. If there was none, its ID is empty.
-func (s Store) RunAt(base string, then time.Time) (*Run, error) {
-	none := &Run{Base: base}
+// Runs reads every run on base, newest first.
+func (s Store) Runs(base string) (runs []*Run, err error) {
 	next, err := s.Repo.Resolve(runRef(base))
 	if err != nil {
-		return none, err
+		return nil, err
 	}
 	for next != "" {
 		c, err := s.Repo.ReadCommit(next)
 		if err != nil {
-			return none, err
+			return nil, err
 		}
 		r := &Run{}
-		if err := decode(runRef(base), c, r); err != nil || !r.Start.After(then) {
-			return r, err
+		if err := decode(runRef(base), c, r); err != nil {
+			return nil, err
+		}
+		if len(runs) == 0 || runs[len(runs)-1].ID != r.ID { // a run is stored again at each change
+			runs = append(runs, r)
 		}
 		next = firstParent(c)
 	}
-	return none, nil
+	return runs, nil
+}
+
+// FindRun finds a run by its id, on whichever base. It is nil if there is none.
+func (s Store) FindRun(ctx context.Context, id string) (*Run, error) {
+	refs, err := s.Repo.Refs(ctx, runsPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for name := range refs {
+		base, _ := url.QueryUnescape(name) // for a name that is not ours it is "", which has no runs
+		runs, err := s.Runs(base)
+		if err != nil {
+			return nil, err
+		}
+		if at := slices.IndexFunc(runs, func(r *Run) bool { return strings.EqualFold(r.ID, id) }); at >= 0 {
+			return runs[at], nil
+		}
+	}
+	return nil, nil
 }
 
 // SaveRun stores r. Only the holder of the base's Supervisor lock may.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"autobuild/backlog"
 	"autobuild/internal/git"
@@ -114,19 +113,21 @@ func TestEachBaseKeepsItsOwnRecord(t *testing.T) {
 	}
 }
 
-func TestRunAt(t *testing.T) {
+func TestRuns(t *testing.T) {
 	s := newStore(t)
-	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
-	r := &Run{Base: "main"}
-	for i, id := range []string{"first", "second"} {
+	r := &Run{Base: "release/1"}
+	for _, id := range []string{"first", "second"} {
 		r = r.Next(id, "")
-		r.Start = day(10 + 10*i)
+		gittest.Must(t, s.SaveRun(r))
+		r.Ending = id + " ended"
 		gittest.Must(t, s.SaveRun(r))
 	}
-	for n, want := range map[int]string{5: "", 10: "first", 19: "first", 25: "second"} {
-		if got, err := s.RunAt("main", day(n)); err != nil || got.ID != want {
-			t.Errorf("on day %d the run is %+v, %v", n, got, err)
-		}
+	runs, err := s.Runs(r.Base)
+	if err != nil || len(runs) != 2 || runs[0].Ending != "second ended" {
+		t.Errorf("the runs are %+v, %v", runs, err)
+	}
+	if got, err := s.FindRun(t.Context(), "first"); err != nil || got == nil || got.Ending != "first ended" {
+		t.Errorf("found %+v, %v", got, err)
 	}
 }
 

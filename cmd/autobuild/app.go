@@ -25,6 +25,7 @@ type app struct {
 	ctx       context.Context
 	ui        *ui.UI
 	opened    *workspace.Project
+	ofBacklog string // the run of the backlog that --run names. RunID is then empty
 	namedTask string // on the command line
 	command   string // that was typed
 	startedIn string // before -C

@@ -49,7 +49,7 @@ type lookCommands struct {
 	Show   showCmd   `cmd:"" help:"Say why a task is where it is, and what to type next."`
 	Logs   logsCmd   `cmd:"" help:"Print a session's transcript, with the output of its setup and checks."`
 	Review reviewCmd `cmd:"" help:"Read the work that you have not yet read, with what needs you most first."`
-	Report reportCmd `cmd:"" help:"Sum up a run: what needs you, what landed, and what it cost."`
+	Report reportCmd `cmd:"" help:"Sum up what needs you, what landed, what is left, and the cost."`
 }
 
 type controlCommands struct {

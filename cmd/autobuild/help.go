@@ -19,7 +19,7 @@ func helpTexts() map[string]string {
 		"${watch_start}": "Poll the repositories, turn issues into pull requests, and review pull requests. " +
 			"This is what plain watch does.",
 
-		"${run_id}":     "Act on this run of plan or do, and not on the backlog.",
+		"${run_id}":     "Act on the run with this id: one of plan, of do or of the backlog.",
 		"${add_title}":  "What the task is. Its body is read from standard input, unless that is a terminal.",
 		"${demo_agent}": "The agent. With any but replay, such as claude, a real model does the work at your cost.",
 		"${do_onto}":    "Add commits to this branch of the remote, such as an open pull request's.",

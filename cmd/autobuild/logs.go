@@ -76,6 +76,9 @@ func (c *logsCmd) printRequest(a *app) error {
 	if err != nil {
 		return err
 	}
+	if p.Request == "" {
+		return workspace.Refuse("a run of the backlog has only its tasks' logs, so name a task")
+	}
 	dirs := request.Logs(p)
 	if len(dirs) == 0 {
 		return fmt.Errorf("%s has no logs of planning or validation", p.Request)

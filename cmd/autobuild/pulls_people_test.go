@@ -79,6 +79,8 @@ func TestPullsAreNotRepairedForARedBase(t *testing.T) {
 	for _, commit := range []string{h.Git("rev-parse", "main"), h.pr("a").HeadSHA, h.pr("b").HeadSHA} {
 		h.forge.SetStatus(commit, "ci", "failure", "")
 	}
+	h.Run(0, "reap")
+	h.has(h.Run(0, "report"), h.Tasks()["a"].PRURL+" fails only checks that the forge also fails without it")
 	h.has(h.Run(0, "run", "--set", "pr_auto_merge=true"), "also fails without it")
 	fixed := h.person("main", func(w *world.World) { w.Write("fixed", "1") })
 	h.Run(0, "run")

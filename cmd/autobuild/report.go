@@ -2,20 +2,32 @@ package main
 
 import (
 	"io"
+	"strings"
+	"time"
 
 	"autobuild/internal/request"
 	"autobuild/internal/status/report"
 	"autobuild/internal/status/report/page"
+	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
 
 type reportCmd struct {
-	Format string `enum:"text,markdown,html" default:"text" help:"${report_format}"`
-	All    bool   `help:"Cover all work so far, not only the latest run that started a session."`
+	Format string  `enum:"text,markdown,html" default:"text" help:"${report_format}"`
+	Since  *string `placeholder:"TIME" help:"Cover the time since then: 12h, 2d, 22:00, yesterday, or a date."`
+	All    bool    `help:"Cover all work so far."`
 	jsonFlag
 }
 
-func (*reportCmd) Help() string { return "Example:\n\n  autobuild report --format html > report.html" }
+func (*reportCmd) Help() string {
+	return "It covers the work that you have not read, what has happened since your last review, and every open " +
+		"task. --run ID covers one run, and --run latest the latest that started a session." + `
+
+Examples:
+
+  autobuild report --since 22:00
+  autobuild report --format html > report.html`
+}
 
 func (c *reportCmd) Run(a *app) error {
 	if c.JSON && c.Format != "text" {
@@ -25,7 +37,11 @@ func (c *reportCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	r, err := report.Build(a.ctx, p, c.All || p.Request != "")
+	scope, err := c.scope(a)
+	if err != nil {
+		return err
+	}
+	r, err := report.Build(a.ctx, p, scope)
 	if err != nil {
 		return err
 	}
@@ -44,7 +60,43 @@ func (c *reportCmd) Run(a *app) error {
 	case c.Format == "markdown":
 		a.ui.Say("%s", r.Markdown())
 	default:
-		a.ui.Report(r)
+		a.ui.Report(r, a.reviewCommand())
 	}
 	return nil
+}
+
+// scope is the period that the flags ask for. The report of a `do` covers all of it.
+func (c *reportCmd) scope(a *app) (scope report.Scope, err error) {
+	switch {
+	case c.Since != nil && c.All:
+		err = workspace.Refuse("--since and --all cannot be used together")
+	case c.Since != nil && a.ofBacklog+a.RunID != "":
+		err = workspace.Refuse("--since and --run cannot be used together")
+	case c.All && a.ofBacklog != "":
+		err = workspace.Refuse("--all and --run cannot be used together")
+	case c.Since != nil:
+		scope.Since, err = report.ParseSince(*c.Since, time.Now())
+		scope.Since = scope.Since.UTC()
+	case a.ofBacklog != "":
+		scope.Run = a.ofBacklog
+	case !c.All && a.RunID == "":
+		scope.Unread = true
+	}
+	return scope, err
+}
+
+// reviewCommand opens the work that the report is about. It is "" for the tasks of a `do`.
+func (a *app) reviewCommand() string {
+	if a.RunID != "" {
+		return ""
+	}
+	command := "autobuild review"
+	for _, setting := range a.Set {
+		key, _, _ := strings.Cut(setting, "=")
+		switch key {
+		case "base_branch", "integration", "push": // these say where the work is
+			command += " --set " + text.Quote(setting)
+		}
+	}
+	return command
 }

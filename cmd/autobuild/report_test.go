@@ -73,8 +73,8 @@ func TestReportAndShowNeedOnlyGit(t *testing.T) {
 	w.Task("later", "write later")
 	w.Commit()
 	w.Run(3, "run")
-	inOrder(t, w.Run(0, "report"), "^1 task landed")
-	inOrder(t, w.Run(0, "report", "--all"), "^4 tasks landed")
+	inOrder(t, w.Run(0, "report", "--run", "latest"), "^1 task landed")
+	inOrder(t, w.Run(0, "report"), "^4 tasks landed")
 }
 
 func TestReportHidesNothingThatNeedsYou(t *testing.T) {

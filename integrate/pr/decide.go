@@ -82,7 +82,11 @@ func (f facts) needsRepair() bool {
 	return !f.undo && (f.asked || failsByItself)
 }
 
-const inheritedFailure = "fails only checks that the forge also fails without it, so it waits for those to be fixed"
+const (
+	inheritedFailure = "fails only checks that the forge also fails without it, so it waits for those to be fixed"
+	failsChecks      = "fails the forge's checks"
+	waitsForReviewer = "waits for the reviewer who asked for changes to approve"
+)
 
 // patience is how long a merge is waited for.
 type patience struct {
@@ -118,13 +122,13 @@ func (f facts) whyNotMerge(wait patience, now time.Time) (why string, passing bo
 	case f.inherited:
 		return inheritedFailure, false
 	case f.ci == forge.CIFailed:
-		return "fails the forge's checks", false
+		return failsChecks, false
 	case f.ci == forge.CIPending && age > wait.checks:
 		return "has checks on the forge that did not end within check_timeout_seconds", false
 	case f.ci == forge.CIPending, checksMayAppear, slowChecksMayBegin:
 		return "waits for the forge's checks", true
 	case f.vetoed:
-		return "waits for the reviewer who asked for changes to approve", false
+		return waitsForReviewer, false
 	}
 	return "", false
 }

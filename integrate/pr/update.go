@@ -33,6 +33,7 @@ func (s *syncRound) update(ctx context.Context, w *trackedPR) error {
 	case repair:
 		return w.finding()
 	case nothing:
+		return s.noteTrouble(w)
 	}
 	return nil
 }

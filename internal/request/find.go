@@ -47,10 +47,13 @@ func Find(ctx context.Context, s store.Store, id string) (*Record, error) {
 		return latestResumable(ctx, s)
 	}
 	r, err := Read(s, id)
-	if r == nil && err == nil {
-		return nil, workspace.Refuse("no run has the id %q; see: autobuild list", id)
+	if r != nil || err != nil {
+		return r, err
 	}
-	return r, err
+	if run, _ := s.FindRun(ctx, id); run != nil { // if the runs cannot be read, the refusal below stands
+		return nil, workspace.Refuse("%s is a run of the backlog; to carry on, type: autobuild run", run.ID)
+	}
+	return nil, workspace.Refuse("no run has the id %q; see: autobuild list", id)
 }
 
 func latestResumable(ctx context.Context, s store.Store) (*Record, error) {

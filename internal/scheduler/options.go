@@ -18,34 +18,19 @@ func ParseUntil(s string, now time.Time) (time.Time, error) {
 	if d, err := time.ParseDuration(s); err == nil && d > 0 {
 		return now.Add(d), nil
 	}
-	compact := strings.ToLower(strings.ReplaceAll(s, " ", ""))
-	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
-		if clock, err := time.Parse(layout, compact); err == nil {
-			return nextOccurrence(clock, now), nil
+	if clock, ok := text.ParseClock(s); ok {
+		if today := text.OnDay(clock, now); today.After(now) {
+			return today, nil
 		}
+		return text.OnDay(clock, now.AddDate(0, 0, 1)), nil
 	}
-	dated := []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02T15:04:05"}
-	for _, layout := range dated {
-		t, err := time.ParseInLocation(layout, s, now.Location())
-		if err != nil {
-			continue
-		}
+	if t, ok := text.ParseDateTime(s, now.Location()); ok {
 		if !t.After(now) {
 			return time.Time{}, workspace.Refuse("--until %s is in the past", s)
 		}
 		return t, nil
 	}
 	return time.Time{}, workspace.Refuse("--until %q is not a time; write it as 07:00, 7am, 90m or 2027-01-31 07:00", s)
-}
-
-func nextOccurrence(clock, now time.Time) time.Time {
-	hour, minute, second := clock.Clock()
-	for day := now.Day(); ; day++ {
-		next := time.Date(now.Year(), now.Month(), day, hour, minute, second, 0, now.Location())
-		if next.After(now) {
-			return next
-		}
-	}
 }
 
 // OntoBranch makes a local branch the project's base, to be merged into. A new one starts at the

@@ -19,7 +19,7 @@ func TestTheNextStepAfterARun(t *testing.T) {
 		{scheduler.Summary{Tasks: []status.Row{landed}}, ""},
 		{
 			scheduler.Summary{Tasks: []status.Row{landed}, Landed: []string{"a"}, Base: "main"},
-			"look the work over with: git log --first-parent -1 --stat main",
+			"read the work: autobuild review",
 		},
 		{scheduler.Summary{Tasks: []status.Row{blocked}, ExitCode: 1}, "deal with what needs you, then: autobuild run"},
 		{scheduler.Summary{Tasks: []status.Row{blocked}, ExitCode: 1, Halted: true}, "autobuild run"},

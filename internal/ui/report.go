@@ -5,38 +5,31 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"autobuild/internal/status"
+	"autobuild/backlog"
 	"autobuild/internal/status/report"
 	"autobuild/internal/text"
 )
 
-// reportIndent goes before the lines under a task's name.
-const reportIndent = "      "
+const (
+	reportIndent = "      " // before the lines under a task's name
+	reportWidth  = 80       // of a list of ids
+)
 
-// Report prints a report as text.
-func (u *UI) Report(r *report.Report) {
+// Report prints a report as text. reviewCommand opens its work.
+func (u *UI) Report(r *report.Report, reviewCommand string) {
 	u.print(u.paint(bold, text.Line(r.Headline())) + u.paint(faint, " ("+r.Period()+")"))
-	if r.Notice != "" {
-		u.print(u.paint(yellow, r.Notice))
+	for _, notice := range r.Notices() {
+		u.print(u.paint(yellow, notice))
 	}
-	if len(r.NeedsYou) > 0 {
-		u.heading("Needs you")
+	if hint := r.Hint(); hint != "" {
+		u.print(hint)
 	}
-	for _, d := range r.NeedsYou {
-		u.reportTask(d.Row, stateColour(d.State), string(d.State))
-		u.reportLine(plain, d.Reason)
-		u.quote(reportIndent, text.LastLines(d.Evidence, report.EvidenceLines))
-		u.command(reportIndent+"Next: ", d.Next)
-		u.command(reportIndent+"Or:   ", d.Close)
-	}
-	u.reportChanges("In review", r.InReview)
-	u.reportChanges("Landed", r.Landed)
-	u.reportChanges("Nothing to change", r.Unchanged)
-	if len(r.ByHand) > 0 {
-		u.heading("Closed by hand")
-	}
-	for _, e := range r.ByHand {
-		u.taskRows("  ", []status.Row{e.Row}, why)
+	u.reportSection("Needs you", r.NeedsYou, u.reportNeed)
+	u.reportSection("In review", r.InReview, u.reportChange)
+	u.reportSection("Landed", r.Landed, u.reportChange)
+	u.reportSection("Nothing to change", r.Unchanged, u.reportChange)
+	for _, section := range r.Others() {
+		u.reportSection(section.Title, section.Entries, u.reportOther)
 	}
 	if len(r.Flaky) > 0 {
 		u.heading("Flaky checks")
@@ -54,37 +47,99 @@ func (u *UI) Report(r *report.Report) {
 		u.heading("Follow-ups")
 		u.taskRows("  ", r.Followups, why)
 	}
+	u.reportGroups(r.Groups())
 	u.heading("Totals")
 	for _, f := range r.Figures() {
 		u.print("  " + u.paint(faint, pad(f.Name, 14)) + f.Value)
 	}
+	u.command("\nTo read the work: ", reviewCommand)
 }
 
-func (u *UI) reportChanges(title string, changes []report.Entry) {
-	if len(changes) > 0 {
+// reportSection prints each entry's name, and below it what details has to say.
+func (u *UI) reportSection(title string, entries []report.Entry, details func(report.Entry)) {
+	if len(entries) > 0 {
 		u.heading(title)
 	}
-	for _, c := range changes {
-		u.reportTask(c.Row, gradeColour(c.Grade), string(c.Grade))
-		for _, why := range c.Why() {
-			u.reportLine(yellow, why)
+	for _, e := range entries {
+		colour := stateColour(e.State)
+		if e.Grade != "" {
+			colour = gradeColour(e.Grade)
 		}
-		u.reportLine(plain, c.Summary)
-		u.reportLine(gradeColour(c.Grade), c.Proved())
-		for _, finding := range c.Findings() {
-			u.reportLine(yellow, finding)
-		}
-		u.reportLine(faint, strings.TrimPrefix(c.Facts()+" · "+c.Where(), " · "))
+		name := u.paint(bold, text.Line(e.ID)) + suffix("  ", shortLine(e.Title, 200))
+		u.print("  " + name + "  " + u.paint(colour, "["+e.Label()+"]"))
+		details(e)
 	}
 }
 
-func (u *UI) reportTask(row status.Row, colour ansi.Attr, label string) {
-	id := u.paint(bold, text.Line(row.ID))
-	u.print("  " + id + "  " + shortLine(row.Title, 200) + "  " + u.paint(colour, "["+label+"]"))
+func (u *UI) reportNeed(e report.Entry) {
+	u.reportLines(plain, e.Reason)
+	u.quote(reportIndent, text.LastLines(e.Evidence, report.EvidenceLines))
+	u.reportWhy(e)
+	u.reportLines(bold, e.Unblocking())
+	u.reportFacts(e)
+	u.command(reportIndent+"Next: ", e.Next)
+	u.command(reportIndent+"Or:   ", e.Close)
 }
 
-func (u *UI) reportLine(colour ansi.Attr, s string) {
-	if s != "" {
-		u.print(reportIndent + u.paint(colour, shortLine(s, 600)))
+func (u *UI) reportChange(e report.Entry) {
+	u.reportLines(yellow, e.Reason)
+	u.reportWhy(e)
+	u.reportLines(plain, e.Summary)
+	u.reportLines(gradeColour(e.Grade), e.Proved())
+	u.reportLines(yellow, e.Findings()...)
+	if len(e.Reasons) == 0 {
+		u.reportLines(faint, e.Showing())
+	}
+	u.reportFacts(e)
+}
+
+func (u *UI) reportOther(e report.Entry) {
+	u.reportLines(plain, e.Reason)
+	if e.State == backlog.StateTodo {
+		u.quote(reportIndent, text.LastLines(e.Evidence, report.EvidenceLines))
+	}
+	u.reportLines(plain, e.Failures()...)
+	u.reportFacts(e)
+	if e.State == backlog.StateHeld {
+		u.command(reportIndent+"To run it again: ", e.Next)
+	}
+}
+
+func (u *UI) reportWhy(e report.Entry) {
+	for _, why := range e.Why() {
+		u.reportLines(yellow, "! "+why)
+	}
+}
+
+func (u *UI) reportFacts(e report.Entry) {
+	u.reportLines(faint, strings.TrimPrefix(e.Facts()+suffix(" · ", e.Where()), " · "))
+}
+
+func (u *UI) reportLines(colour ansi.Attr, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			u.print(reportIndent + u.paint(colour, shortLine(line, 600)))
+		}
+	}
+}
+
+// reportGroups fills each line with as many ids as fit.
+func (u *UI) reportGroups(groups []report.Group) {
+	if len(groups) > 0 {
+		u.heading("Not started")
+	}
+	for _, g := range groups {
+		u.print("  " + text.Count(len(g.Tasks), "task") + ", " + shortLine(g.Title, 600))
+		names := g.Names()
+		line := reportIndent + text.Line(names[0])
+		for _, name := range names[1:] {
+			if len(line)+len(", ,")+len(name) > reportWidth {
+				u.print(line + ",")
+				line = reportIndent + text.Line(name)
+			} else {
+				line += ", " + text.Line(name)
+			}
+		}
+		u.print(line)
 	}
 }

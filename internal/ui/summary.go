@@ -31,16 +31,26 @@ func (u *UI) Summary(s *scheduler.Summary) {
 		}
 	}
 	u.Say("\n%s", text.Line(s.Headline()))
-	if next := nextAfterRun(s, groups); next != "" {
+	next := nextAfterRun(s, groups)
+	if groups.haveWorkToRead() && next != readTheWork {
+		u.Say("To %s", readTheWork)
+	}
+	if next != "" {
 		u.Say("Next: %s", next)
 	}
 }
+
+const readTheWork = "read the work: autobuild review"
 
 func noNote(status.Row) string { return "" }
 
 // taskGroups are a run's tasks, by how the run left them. Those that were done before it are in no group.
 type taskGroups struct {
 	landed, unchanged, inReview, stuck, unfinished []status.Row
+}
+
+func (g taskGroups) haveWorkToRead() bool {
+	return len(g.landed)+len(g.unchanged)+len(g.inReview)+len(g.stuck) > 0
 }
 
 func groupTasks(s *scheduler.Summary) taskGroups {
@@ -97,10 +107,8 @@ func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
 		return "to run a held task: " + g.unfinished[0].Next
 	case len(g.unfinished) > 0:
 		return "to run a held task, set status: todo in its file and commit it"
-	case len(g.landed) > 0:
-		commits := len(g.landed) + len(g.unchanged)
-		command := fmt.Sprintf("git log --first-parent -%d --stat %s", commits, text.Quote(s.Base))
-		return "look the work over with: " + command
+	case g.haveWorkToRead():
+		return readTheWork
 	}
 	return ""
 }

@@ -10,32 +10,36 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/status"
 	"autobuild/internal/status/review"
-	"autobuild/internal/text"
 	"autobuild/internal/workspace"
+	"autobuild/reaper/reasons"
 )
 
-// Build reports on everything, or on the latest run that did any work.
-func Build(ctx context.Context, p *workspace.Project, all bool) (*Report, error) {
+// Build reports on a period. It works out the times of a scope that is Unread, or that names a Run.
+func Build(ctx context.Context, p *workspace.Project, scope Scope) (*Report, error) {
 	s, err := status.Read(ctx, p, false)
 	if err != nil {
 		return nil, err
 	}
-	r := newReport(s, Scope{}, time.Now().UTC())
-	if !all {
-		run, err := p.RunAt(s.Base, latestSessionStart(s.Tasks))
-		if err != nil {
-			return nil, err
-		}
-		r.Since = run.Start
+	b := &builder{Report: newReport(s, scope, time.Now().UTC()), p: p, unread: map[string]bool{}}
+	if err := b.readPeriod(ctx); err != nil {
+		return nil, err
 	}
-	covered := slices.DeleteFunc(slices.Clone(s.Tasks), r.doneEarlier)
-	items, err := review.Describe(ctx, p, s, covered)
+	items, err := review.Describe(ctx, p, s, slices.DeleteFunc(slices.Clone(s.Tasks), b.needsNoLook))
 	if err != nil {
 		return nil, err
 	}
-	r.fill(items)
-	r.Refused = status.RefusalsOf(p.Config, r.worked...)
-	return r, nil
+	deleted, err := describeDeleted(ctx, p, s)
+	if err != nil {
+		return nil, err
+	}
+	b.noteUnread(items)
+	if err := b.readEditedFiles(ctx); err != nil {
+		return nil, err
+	}
+	b.fill(slices.DeleteFunc(append(items, deleted...), b.leavesOut))
+	b.noteRuns(b.runs, b.wide)
+	b.Refused = status.RefusalsOf(p.Config, b.worked...)
+	return b.Report, nil
 }
 
 // newReport is empty. Its lists are not nil, so that its JSON has no null.
@@ -44,7 +48,6 @@ func newReport(s *status.Overview, scope Scope, now time.Time) *Report {
 		Version:    workspace.JSONVersion,
 		Base:       s.Base,
 		Made:       now,
-		Notice:     notice(s.Run, s.CarryOn),
 		Scope:      scope,
 		NeedsYou:   []Entry{},
 		InReview:   []Entry{},
@@ -64,142 +67,142 @@ func newReport(s *status.Overview, scope Scope, now time.Time) *Report {
 	}
 }
 
-func notice(run *status.Run, carryOn string) string {
+// builder decides which tasks a report covers.
+type builder struct {
+	*Report
+	p      *workspace.Project
+	runs   []*store.Run    // newest first
+	unread map[string]bool // by task
+	// wide is the period for what a review never shows, such as a deleted task or how a run ended.
+	// It goes back to the run of the oldest unread work, so that reading part of a night forgets none of it.
+	wide   Scope
+	edited map[string]bool // the task files that changed in that period
+}
+
+func (b *builder) readPeriod(ctx context.Context) (err error) {
+	b.runs, err = b.p.Runs(b.Base)
+	if b.Run != "" {
+		b.Scope = b.ofRun(b.runs, b.status.Tasks)
+	}
+	if err != nil || !b.Unread {
+		return err
+	}
+	marks, err := b.p.Marks(b.Base)
+	if err != nil {
+		return err
+	}
+	b.Since = marks.Time
+	rows, err := review.MaybeUnread(ctx, b.p, b.status)
+	for _, row := range rows {
+		b.unread[row.ID] = true
+	}
+	return err
+}
+
+// needsNoLook spares reading the history of a task that has none, or that landed before the period.
+func (b *builder) needsNoLook(row status.Row) bool {
 	switch {
-	case run == nil:
-		return ""
-	case run.Active:
-		return "A run is still going."
-	case run.Ended.IsZero():
-		return "The last run was cut short. Carry on with: " + carryOn
-	case run.Ending != "":
-		return "The last run ended early: " + text.Line(run.Ending)
-	}
-	return ""
-}
-
-func latestSessionStart(tasks []status.Row) time.Time {
-	var latest time.Time
-	for _, row := range tasks {
-		if row.Record != nil && row.Record.Session.Start.After(latest) {
-			latest = row.Record.Session.Start
-		}
-	}
-	return latest
-}
-
-// doneEarlier reports whether a task was done before the time that the report covers.
-func (r *Report) doneEarlier(row status.Row) bool {
-	if row.State != backlog.StateDone || r.Since.IsZero() {
+	case isUntouched(row):
+		return true
+	case row.State != backlog.StateDone || row.ClosedByHand || b.unread[row.ID]:
 		return false
+	case row.Record == nil: // only its commit says when it landed
+		return b.Unread
 	}
-	return row.Record == nil || row.Record.Time.Before(r.Since)
+	return !row.Record.Undo && row.Record.Time.Before(b.Since)
 }
 
-// fill works out the lists and the totals.
-func (r *Report) fill(items []*review.Item) {
-	review.Sort(items)
+// noteUnread keeps, of the tasks that may be unread, those that are.
+func (b *builder) noteUnread(items []*review.Item) {
+	b.wide = b.Scope
 	for _, it := range items {
-		r.noteFlaky(it.Detail)
-		r.count(it.Detail)
-		r.list(Entry{Item: it, PeriodUSD: r.worked[len(r.worked)-1].CostUSD})
-	}
-	landed := map[string]bool{}
-	for _, c := range slices.Concat(r.Landed, r.Unchanged) {
-		landed[c.ID] = true
-	}
-	for _, row := range r.status.Tasks {
-		if isFollowup(row) && landed[row.DependsOn[0]] {
-			r.Followups = append(r.Followups, row)
+		b.unread[it.ID] = b.unread[it.ID] && !it.Read && it.HasAnythingToRead()
+		if !b.unread[it.ID] || len(it.Sessions) == 0 {
+			continue
+		}
+		run := runAt(b.runs, it.Record.Session.Start)
+		if run.ID != "" && run.Start.Before(b.wide.Since) {
+			b.wide.Since = run.Start
 		}
 	}
 }
 
-// isFollowup reports whether a task is named as a follow-up of its first dependency is: ID-f1, ID-f2 and so on.
-func isFollowup(row status.Row) bool {
-	if len(row.DependsOn) == 0 {
-		return false
+// readEditedFiles finds when people closed, cancelled or reverted tasks with a commit, which leaves no record.
+func (b *builder) readEditedFiles(ctx context.Context) error {
+	if b.wide.Since.IsZero() || b.status.Snapshot.Base == "" {
+		return nil
 	}
-	number, ok := strings.CutPrefix(row.ID, row.DependsOn[0]+"-f")
-	return ok && number != "" && strings.Trim(number, "0123456789") == ""
+	args := []string{"log", "--first-parent", "-m", "--format=", "--name-only", "--no-renames", "-z"}
+	args = append(args, "--since="+b.wide.Since.Format(time.RFC3339))
+	if !b.wide.Until.IsZero() {
+		args = append(args, "--until="+b.wide.Until.Format(time.RFC3339))
+	}
+	out, err := b.p.Repo.Run(ctx, append(args, b.status.Snapshot.Base, "--")...)
+	b.edited = map[string]bool{}
+	for path := range strings.SplitSeq(out, "\x00") {
+		b.edited[path] = true
+	}
+	return err
 }
 
-// list puts a task in the list that it belongs in, if any.
-func (r *Report) list(d Entry) {
-	stopped := d.State == backlog.StateHeld && d.Next != ""
+// leavesOut reports whether a task is no part of the report.
+func (b *builder) leavesOut(it *review.Item) bool {
+	kind := kindOf(it)
 	switch {
-	case d.NeedsPerson() || stopped:
-		r.NeedsYou = append(r.NeedsYou, d)
-	case d.State == backlog.StateReview:
-		r.InReview = append(r.InReview, d)
-	case d.ClosedByHand:
-		r.ByHand = append(r.ByHand, d)
-	case d.Grade == store.Unchanged && !d.LandedAt.Before(r.Since):
-		r.Unchanged = append(r.Unchanged, d)
-	case d.State == backlog.StateDone && d.Diff != nil && !d.LandedAt.Before(r.Since):
-		r.Landed = append(r.Landed, d)
-		r.Totals.Added += d.Diff.Added
-		r.Totals.Deleted += d.Diff.Deleted
+	case b.wasWorkedOn(it.Detail):
+		return false
+	case kind == open:
+		return !b.Until.IsZero()
+	case kind == landed:
+		return !b.unread[it.ID] && !b.has(it.LandedAt)
+	case len(it.Sessions) == 0 && (kind == removed || kind == doneElsewhere):
+		return true
 	}
+	recorded := it.Record != nil && b.wide.has(it.Record.Time)
+	return !b.wide.Since.IsZero() && !recorded && !b.edited[it.Path]
 }
 
-func (r *Report) noteFlaky(d *status.Detail) {
-	if d.Flaky == "" {
-		return
+// describeDeleted makes an item of each task that has records, and no file any more.
+func describeDeleted(ctx context.Context, p *workspace.Project, s *status.Overview) ([]*review.Item, error) {
+	records, err := p.Records(ctx, nil)
+	if err != nil {
+		return nil, err
 	}
-	at := slices.IndexFunc(r.Flaky, func(f Flaky) bool { return f.Check == d.Flaky })
-	if at < 0 {
-		at = len(r.Flaky)
-		r.Flaky = append(r.Flaky, Flaky{Check: d.Flaky})
+	var rows []status.Row
+	for _, r := range store.Sorted(records) {
+		t := s.Snapshot.Task(r.Task)
+		if p.Own(r) != nil && (t == nil || !r.Of(t) && r.Kind != store.Started) {
+			rows = append(rows, deletedRow(r))
+		}
 	}
-	r.Flaky[at].Tasks = append(r.Flaky[at].Tasks, d.ID)
+	details, err := status.ReadDetails(ctx, p, rows)
+	var items []*review.Item
+	for _, d := range details {
+		items = append(items, &review.Item{
+			Detail: d, Stage: review.Underway,
+			Reasons: []reasons.Reason{}, Shown: []string{}, NotShown: []string{}, Unblocks: []string{},
+		})
+	}
+	return items, err
 }
 
-// count adds to the totals those of a task's sessions, verifications and checks that the report covers.
-func (r *Report) count(d *status.Detail) {
-	t := &r.Totals
-	worked := *d
-	worked.Sessions = nil
-	worked.CheckRuns = nil
-	worked.CostUSD = 0
-	for _, a := range d.Sessions {
-		if a.Started.Before(r.Since) {
-			continue
-		}
-		worked.Sessions = append(worked.Sessions, a)
-		worked.CostUSD += a.CostUSD
-		t.AgentSeconds += a.End(r.Made).Sub(a.Started).Seconds()
-		t.noteUncertainty(a.Estimate, status.Unpriced(a.CostUSD, a.TokensIn+a.TokensOut))
+// deletedRow describes a task whose file is gone as one that was cancelled.
+func deletedRow(r *store.Record) status.Row {
+	reason := "its file was deleted"
+	if r.State == backlog.StateDone && r.Fork != r.Landed { // a revert stands on the landing
+		reason += " after it had landed"
 	}
-	for _, v := range d.Verifications {
-		part := &t.VerifierUSD
-		if v.NoChange {
-			part = &t.SecondLookUSD
-		}
-		worked.CostUSD += r.charge(part, v)
+	return status.Row{
+		ID:        r.Task,
+		State:     backlog.StateHeld,
+		Reason:    reason,
+		DependsOn: []string{},
+		Attempts:  r.Attempts,
+		CostUSD:   r.CostUSD,
+		Estimate:  r.Estimate,
+		Unpriced:  r.Unpriced,
+		PRURL:     r.PR.URL,
+		Task:      &backlog.Task{ID: r.Task, Status: backlog.Cancelled},
+		Record:    r,
 	}
-	for _, v := range d.Inquiries {
-		worked.CostUSD += r.charge(&t.InquiryUSD, v)
-	}
-	for _, c := range d.CheckRuns {
-		if c.Shared || c.Start.Before(r.Since) {
-			continue
-		}
-		worked.CheckRuns = append(worked.CheckRuns, c)
-		t.CheckSeconds += c.End.Sub(c.Start).Seconds()
-	}
-	t.Sessions += len(worked.Sessions)
-	t.CheckRuns += len(worked.CheckRuns)
-	t.CostUSD += worked.CostUSD
-	r.worked = append(r.worked, &worked)
-}
-
-// charge adds the cost of a verification or an inquiry to a part of the totals, if the report covers it.
-func (r *Report) charge(part *float64, v status.Verification) (usd float64) {
-	if v.End.Before(r.Since) {
-		return 0
-	}
-	*part += v.CostUSD
-	r.Totals.noteUncertainty(v.Estimate, v.Unpriced)
-	return v.CostUSD
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -17,12 +18,47 @@ type Entry struct {
 	PeriodUSD float64 `json:"period_cost_usd"`
 }
 
+// Label is the task's state, or the grade of work that is on base or in review, and what else sets it apart.
+func (e Entry) Label() string {
+	label := cmp.Or(string(e.Grade), string(e.State))
+	switch {
+	case kindOf(e.Item) == reverted:
+		return "reverted"
+	case kindOf(e.Item) == removed && e.Path == "":
+		return "deleted"
+	case kindOf(e.Item) == removed:
+		return "cancelled"
+	case e.Record != nil && e.Record.Undo:
+		return "being reverted"
+	case e.Amending:
+		label = "amendment, " + string(e.State)
+	case len(e.Earlier) > 0:
+		label += ", amended"
+	}
+	if e.Read && e.Stage != review.Underway {
+		label += ", read"
+	}
+	return label
+}
+
 // Why lists the reasons to read the work closely.
 func (e Entry) Why() (lines []string) {
 	for _, reason := range e.Reasons {
 		lines = append(lines, reason.Text)
 	}
 	return lines
+}
+
+// Showing says what was shown of the work and what was not, in one line.
+func (e Entry) Showing() string {
+	var parts []string
+	if len(e.Shown) > 0 {
+		parts = append(parts, "Shown: "+strings.Join(e.Shown, "; ")+".")
+	}
+	if len(e.NotShown) > 0 {
+		parts = append(parts, "Not shown: "+strings.Join(e.NotShown, "; ")+".")
+	}
+	return strings.Join(parts, " ")
 }
 
 // Unblocking says which tasks wait for this one, if any do.
@@ -71,7 +107,8 @@ func (e Entry) Facts() string {
 func (e Entry) spend() string {
 	const halfACent = 0.005
 	if other := e.CostUSD - e.PeriodUSD; other >= halfACent {
-		return text.Dollars(e.PeriodUSD, e.Estimate) + " (and " + text.Dollars(other, e.Estimate) + " outside this period)"
+		outside := text.Dollars(other, e.Estimate)
+		return text.Dollars(e.PeriodUSD, e.Estimate) + " (and " + outside + " outside this period)"
 	}
 	return text.Spend(e.PeriodUSD, e.Estimate, e.Unpriced)
 }

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"autobuild/internal/status"
@@ -31,29 +33,45 @@ func prose(s string) string {
 	return out.String()
 }
 
-// Markdown is the report as a CI job summary. It leaves out rows to stay under GitHub's limit of 1 MiB.
+// GitHub drops a job summary of over 1 MiB. From the first size on, a task gets only its name and cost.
+// From the second on, tasks are only counted. What is left is room for the last row and the totals.
+const (
+	mostInFull = 640 << 10
+	mostAtAll  = 900 << 10
+)
+
+// Markdown is the report as a CI job summary.
 func (r *Report) Markdown() string {
 	const (
-		changesHead   = "| Reasons | Task | Summary | Receipt | Size, attempts, cost | Where |\n|---|---|---|---|---|---|"
+		changesHead = "| Task | Why to read it | Summary | Receipt | Size, attempts, cost | Where |\n" +
+			"|---|---|---|---|---|---|"
+		needsYouHead  = "Each has its cause, and the command to type. The one that unblocks most comes first."
 		unchangedHead = "| Task | Why | Receipt | Attempts, cost |\n|---|---|---|---|"
-		byHandHead    = "| Task | Note |\n|---|---|"
+		othersHead    = "| Task | State | Why | Size, attempts, cost | Where |\n|---|---|---|---|---|"
 		flakyHead     = "| Check | Failed, then passed, for |\n|---|---|"
 		followupsHead = "| Task | State | Title |\n|---|---|---|"
 	)
 	var out strings.Builder
-	subtitle := strings.TrimSpace("autobuild report · " + r.Period() + ". " + prose(r.Notice))
-	fmt.Fprintf(&out, "# %s\n\n%s\n", prose(r.Headline()), subtitle)
-	writeSection(&out, "Needs you", "Each has its cause, and the command to type.", r.NeedsYou, needsYouEntry)
-	writeSection(&out, "In review", changesHead, r.InReview, changeRow)
-	writeSection(&out, "Landed", changesHead, r.Landed, changeRow)
-	writeSection(&out, "Nothing to change", unchangedHead, r.Unchanged, unchangedRow)
-	writeSection(&out, "Closed by hand, not checked", byHandHead, r.ByHand, byHandRow)
+	fmt.Fprintf(&out, "# %s\n\nautobuild report · %s.\n", prose(r.Headline()), r.Period())
+	for _, notice := range append(r.Notices(), r.Hint()) {
+		if notice != "" {
+			fmt.Fprintf(&out, "\n%s\n", prose(notice))
+		}
+	}
+	writeEntries(&out, Section{"Needs you", r.NeedsYou}, needsYouHead, needsYouEntry)
+	writeEntries(&out, Section{"In review", r.InReview}, changesHead, changeRow)
+	writeEntries(&out, Section{"Landed", r.Landed}, changesHead, changeRow)
+	writeEntries(&out, Section{"Nothing to change", r.Unchanged}, unchangedHead, unchangedRow)
+	for _, section := range r.Others() {
+		writeEntries(&out, section, othersHead, otherRow)
+	}
 	writeSection(&out, "Flaky checks", flakyHead, r.Flaky, flakyRow)
 	if r.Refused != nil {
 		fmt.Fprintf(&out, "\n## Hosts that the sandbox refused\n\n%s\n\nTo allow them: %s\n",
 			prose(strings.Join(r.Refused.Hosts, ", ")), prose(r.Refused.Allow))
 	}
 	writeSection(&out, "Follow-ups", followupsHead, r.Followups, followupRow)
+	writeGroups(&out, r.Groups())
 	out.WriteString("\n## Totals\n\n")
 	for _, f := range r.Figures() {
 		fmt.Fprintf(&out, "- %s: %s\n", f.Name, prose(f.Value))
@@ -61,16 +79,17 @@ func (r *Report) Markdown() string {
 	return out.String()
 }
 
-// writeSection writes as many of the items as fit in a section's share of the limit. With none it writes nothing.
+// writeSection writes nothing for no items.
 func writeSection[T any](out *strings.Builder, title, head string, items []T, format func(T) string) {
-	const sectionBytes = 140 << 10 // there are seven sections
-	if len(items) == 0 {
-		return
+	if len(items) > 0 {
+		fmt.Fprintf(out, "\n## %s\n\n%s\n", title, head)
+		writeWhatFits(out, items, format)
 	}
-	fmt.Fprintf(out, "\n## %s\n\n%s\n", title, head)
-	start := out.Len()
+}
+
+func writeWhatFits[T any](out *strings.Builder, items []T, format func(T) string) {
 	for i, item := range items {
-		if out.Len()-start > sectionBytes {
+		if out.Len() > mostAtAll {
 			fmt.Fprintf(out, "\nAnd %d more; see `autobuild report`.\n", len(items)-i)
 			return
 		}
@@ -78,38 +97,94 @@ func writeSection[T any](out *strings.Builder, title, head string, items []T, fo
 	}
 }
 
-func needsYouEntry(d Entry) string {
+func writeEntries(out *strings.Builder, s Section, head string, inFull func(Entry) string) {
+	writeSection(out, s.Title, head, s.Entries, func(e Entry) string {
+		if out.Len() > mostInFull {
+			return "\n- **" + prose(e.ID) + "** " + prose(e.spend()) + "\n"
+		}
+		return inFull(e)
+	})
+}
+
+func writeGroups(out *strings.Builder, groups []Group) {
+	if len(groups) == 0 {
+		return
+	}
+	out.WriteString("\n## Not started\n\n")
+	writeWhatFits(out, groups, func(g Group) string {
+		names := g.Names()
+		fmt.Fprintf(out, "- %s, %s: %s", text.Count(len(g.Tasks), "task"), prose(g.Title), prose(names[0]))
+		writeWhatFits(out, names[1:], func(name string) string { return ", " + prose(name) })
+		return "\n"
+	})
+}
+
+func needsYouEntry(e Entry) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "\n### %s: %s\n\n", prose(d.ID), prose(d.Title))
-	fmt.Fprintf(&out, "**%s**: %s\n\n", d.State, prose(d.Reason))
-	for _, line := range text.LastLines(d.Evidence, EvidenceLines) {
+	fmt.Fprintf(&out, "\n### %s: %s\n\n", prose(e.ID), prose(e.Title))
+	fmt.Fprintf(&out, "**%s**: %s\n", e.Label(), prose(e.Reason))
+	evidence := text.LastLines(e.Evidence, EvidenceLines)
+	if len(evidence) > 0 {
+		out.WriteString("\n")
+	}
+	for _, line := range evidence {
 		fmt.Fprintf(&out, "    | %s\n", line) // nothing can close an indented block, or start a line of a CI log
 	}
-	fmt.Fprintf(&out, "\nNext:\n\n    %s\n", text.Line(d.Next))
-	if d.Close != "" {
-		fmt.Fprintf(&out, "\nOr, if it needs no change:\n\n    %s\n", text.Line(d.Close))
+	if facts := joinAny(proseOf(e.Unblocking(), e.Facts()), where(e)); facts != "" {
+		fmt.Fprintf(&out, "\n%s\n", facts)
+	}
+	if why := proseOf(e.Why()...); why != "" {
+		fmt.Fprintf(&out, "\nWhy to read it: %s\n", why)
+	}
+	fmt.Fprintf(&out, "\nNext:\n\n    %s\n", text.Line(e.Next))
+	if e.Close != "" {
+		fmt.Fprintf(&out, "\nOr, if it needs no change:\n\n    %s\n", text.Line(e.Close))
 	}
 	return out.String()
 }
 
+// joinAny joins the parts that are not empty.
+func joinAny(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
+}
+
+// proseOf makes one piece of prose of the first of some lines.
+func proseOf(lines ...string) string {
+	const most = 20
+	var parts []string
+	for _, line := range lines[:min(len(lines), most)] {
+		parts = append(parts, prose(line))
+	}
+	return joinAny(parts...)
+}
+
+var plainURL = text.Pattern(`^https?://[\w.:/~%-]{1,400}$`)
+
+// where makes a link of a pull request's address, which comes from the forge.
+func where(e Entry) string {
+	if plainURL().MatchString(e.PRURL) {
+		return "<" + e.PRURL + ">"
+	}
+	return prose(e.Where())
+}
+
 func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-func changeRow(c Entry) string {
-	reasons := prose(strings.Join(c.Why(), "; "))
-	task := "**" + prose(c.ID) + "** " + prose(c.Title)
-	receipt := prose(c.Proved())
-	for _, finding := range c.Findings() {
-		receipt += " · " + prose(finding)
-	}
-	return tableRow(reasons, task, prose(c.Summary), receipt, prose(c.Facts()), prose(c.Where()))
+func taskCell(e Entry) string { return "**" + prose(e.ID) + "** " + prose(e.Title) }
+
+func changeRow(e Entry) string {
+	why := joinAny(prose(e.Reason), cmp.Or(proseOf(e.Why()...), prose(e.Showing())))
+	receipt := joinAny(prose(e.Proved()), proseOf(e.Findings()...))
+	return tableRow(taskCell(e), why, prose(e.Summary), receipt, prose(e.Facts()), where(e))
 }
 
-func unchangedRow(c Entry) string {
-	return tableRow("**"+prose(c.ID)+"** "+prose(c.Title), prose(c.Summary), prose(c.Proved()), prose(c.Facts()))
+func unchangedRow(e Entry) string {
+	return tableRow(taskCell(e), prose(e.Summary), prose(e.Proved()), prose(e.Facts()))
 }
 
-func byHandRow(row Entry) string {
-	return tableRow("**"+prose(row.ID)+"** "+prose(row.Title), prose(row.Task.ClosingNote))
+func otherRow(e Entry) string {
+	why := joinAny(prose(e.Reason), proseOf(e.Failures()...))
+	return tableRow(taskCell(e), e.Label(), why, prose(e.Facts()), where(e))
 }
 
 func flakyRow(f Flaky) string { return tableRow(prose(f.Check), prose(strings.Join(f.Tasks, ", "))) }

@@ -63,14 +63,6 @@ func (r *Report) Others() []Section {
 	}
 }
 
-// Notices tells of each run in the period that is still going or left work, newest first.
-func (r *Report) Notices() []string {
-	if r.Notice == "" {
-		return r.EarlierNotices
-	}
-	return append([]string{r.Notice}, r.EarlierNotices...)
-}
-
 // Flaky is a check that failed, then passed on the same tree.
 type Flaky struct {
 	Check string   `json:"check"`

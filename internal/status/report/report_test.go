@@ -23,6 +23,7 @@ func change(id string, files ...status.FileChange) *status.Detail {
 		diff.Deleted += f.Deleted
 	}
 	row := status.Row{ID: id, Title: "Task " + id, State: backlog.StateDone, Attempts: 1}
+	row.Task = &backlog.Task{ID: id}
 	return &status.Detail{Row: row, Diff: diff, LandedAt: noon}
 }
 
@@ -44,6 +45,7 @@ func sample() *Report {
 		Evidence: "```\n",
 		Sessions: []status.Attempt{{Number: 1, Started: minute(6), Ended: minute(8), Cause: store.ChecksFailed}},
 	}
+	c.Task = &backlog.Task{ID: "c"}
 	c.Next = "autobuild retry c"
 	rows := []status.Row{
 		a.Row,
@@ -53,8 +55,9 @@ func sample() *Report {
 		c.Row,
 	}
 	var tasks []*backlog.Task
-	for _, row := range rows {
-		tasks = append(tasks, &backlog.Task{ID: row.ID, Path: row.ID + ".md", DependsOn: row.DependsOn})
+	for i, row := range rows {
+		rows[i].Task = &backlog.Task{ID: row.ID, Path: row.ID + ".md", DependsOn: row.DependsOn}
+		tasks = append(tasks, rows[i].Task)
 	}
 	r := newReport(&status.Overview{
 		Base:     "main",

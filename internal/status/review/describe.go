@@ -48,7 +48,7 @@ func Describe(ctx context.Context, p *workspace.Project, s *status.Overview, row
 func waitingOn(s *status.Overview, task string) []string {
 	ids := []string{}
 	i, _ := s.Snapshot.Index(task)
-	if s.Tasks[i].State == backlog.StateDone {
+	if s.Tasks[i].Task.Status == backlog.Done { // nothing waits for an amendment
 		return ids
 	}
 	for _, dependent := range s.Snapshot.BuiltOn(i) {

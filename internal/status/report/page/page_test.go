@@ -20,7 +20,7 @@ import (
 func emptyReport(t *testing.T) (*report.Report, *git.Repo) {
 	t.Helper()
 	p := projecttest.New(t, map[string]string{"README.md": "Hello\n"})
-	r, err := report.Build(t.Context(), p, true)
+	r, err := report.Build(t.Context(), p, report.Scope{})
 	if err != nil {
 		t.Fatal(err)
 	}
