@@ -24,7 +24,7 @@ import (
 func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 	started := a.record
 	saved := worktree.Saved{Work: started.Work}
-	var res *result
+	var written, res *result // res is nil if what it wrote cannot stand
 	var evidence attached
 	if a.slot != nil {
 		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
@@ -34,8 +34,9 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 		if err != nil {
 			return err
 		}
-		res, end = a.afterSaving(readResult(started.Session.Dir), end, saved)
-		evidence, err = a.attach(res)
+		written = readResult(started.Session.Dir)
+		res, end = a.afterSaving(written, end, saved)
+		evidence, err = a.attach(written)
 		if err != nil {
 			return err
 		}
@@ -85,7 +86,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 			r.Stale = tip
 		}
 		recordEnding(r, end, res)
-		noteAdmissions(r, res, mayHaveMet)
+		noteAdmissions(r, written, mayHaveMet)
 		evidence.addTo(r)
 		if r.NoChange && started.HasWork() && started.Work != r.Work { // it took back what earlier sessions wrote
 			r.OldWork = started.Work

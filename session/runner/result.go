@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -69,11 +70,12 @@ func parseResult(data []byte) *result {
 	}
 	words := strings.Fields(strings.ReplaceAll(strings.ToUpper(raw.Status), "-", " "))
 	cause, known := causeOfStatus[strings.Join(words, "_")]
-	if !known {
+	unmet := addStatements(statements(raw.Unmet), statements(raw.UnmetCriteria)...)
+	if !known && len(unmet) == 0 {
 		return nil
 	}
-	res := &result{cause: cause, summary: prose(raw.Summary, summaryLimit)}
-	res.unmet = addStatements(statements(raw.Unmet), statements(raw.UnmetCriteria)...)
+	// Under a status of its own making, such as PARTIAL, the admission still counts, and keeps the work from landing.
+	res := &result{cause: cmp.Or(cause, store.Complete), summary: prose(raw.Summary, summaryLimit), unmet: unmet}
 	res.listsUnmet = raw.Unmet != nil
 	res.assumptions = statements(raw.Assumptions)
 	res.evidence = stringsIn(raw.Evidence)

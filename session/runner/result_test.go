@@ -20,6 +20,7 @@ func TestParseResult(t *testing.T) {
 		`{"status": "DONE"}`:                              nil,
 		`{"status": "COMPLETE"`:                           nil,
 		"":                                                nil,
+		`{"status": "PARTIAL", "unmet_criteria": "PDF"}`:  {cause: store.Complete, unmet: []string{"PDF"}},
 		`{"status": "COMPLETE", "followups": "Add docs"}`: {
 			cause: store.Complete, followups: []store.Followup{{Title: "Add docs"}},
 		},
