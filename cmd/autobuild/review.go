@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+
+	"autobuild/internal/request"
 	"autobuild/internal/status"
 	"autobuild/internal/status/review"
 	"autobuild/internal/text"
@@ -53,7 +56,7 @@ func (c *reviewCmd) review(a *app, p *workspace.Project) error {
 		return c.accept(a, p, items)
 	case c.JSON:
 		return a.printJSON(map[string]any{"base": p.Config.BaseBranch, "items": review.ForScripts(items, lines)})
-	case c.Plain || len(items) == 0 || !live.Possible(a.ui):
+	case c.Plain || len(items) == 0 || !live.Possible(a.ui) || !canSteer(p):
 		a.ui.Review(items, lines)
 		a.mentionRequests(p, "review")
 		return nil
@@ -93,12 +96,19 @@ func (c *reviewCmd) accept(a *app, p *workspace.Project, items []*review.Item) e
 	return nil
 }
 
+// canSteer is false for a `do` whose tasks the screen's keys may not change.
+func canSteer(p *workspace.Project) bool {
+	const mayUndo = true
+	return p.Request == "" || request.Steerable(p, mayUndo) == nil
+}
+
 // walk takes over the terminal.
 func (a *app) walk(p *workspace.Project, items []*review.Item) error {
 	if err := refuseInSession(); err != nil {
 		return err
 	}
 	outcome, err := reader.Walk(a.ctx, a.ui, p, items)
+	err = errors.Join(err, a.finishUndos(p, outcome.Reverted))
 	if outcome.NeedsRun {
 		a.sayNext(p)
 	}

@@ -19,7 +19,7 @@ var (
 	// changesTask are those that need the `do` to be able to carry on.
 	changesTask = []string{"retry", "answer", "amend", "approve", "close", "undo"}
 	takesRun    = append([]string{
-		"status", "show", "logs", "report", "graph", "trajectory", "stop", "clean", "judge", "tune",
+		"status", "show", "logs", "report", "review", "graph", "trajectory", "stop", "clean", "judge", "tune",
 	}, changesTask...)
 
 	// These cannot be limited to one run of the backlog.

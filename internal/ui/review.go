@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"autobuild/internal/status/review"
+	"autobuild/internal/syntax"
 	"autobuild/internal/text"
 )
 
@@ -83,11 +84,20 @@ func (u *UI) reviewPatch(it *review.Item, lines int) {
 	}
 	u.heading("Diff")
 	for line := range strings.Lines(patch) {
-		u.print(u.paint(hunkColour(line), text.Plain(strings.TrimSuffix(line, "\n"))))
+		u.print(u.paint(hunkColour(line), visibleCode(strings.TrimSuffix(line, "\n"))))
 	}
 	if omitted > 0 {
 		u.command("To see "+text.Count(omitted, "more line")+": ", "autobuild review "+text.Quote(it.ID))
 	}
+}
+
+// visibleCode makes a line safe to print, drops nothing from it, and keeps its tabs.
+func visibleCode(line string) string {
+	cells := strings.Split(line, "\t")
+	for i, cell := range cells {
+		cells[i] = syntax.Visible(cell)
+	}
+	return strings.Join(cells, "\t")
 }
 
 // StillOpen says what is left to do about work that has been read, and has not landed.

@@ -8,6 +8,7 @@ import (
 
 	"autobuild/backlog"
 	"autobuild/internal/git"
+	"autobuild/internal/syntax"
 	"autobuild/internal/text"
 )
 
@@ -64,7 +65,7 @@ func fileHeader(f git.FilePatch) []string {
 		if file == (git.Entry{}) {
 			return "/dev/null"
 		}
-		return side + text.Line(path)
+		return side + syntax.Visible(path)
 	}
 	header := []string{"--- " + name("a/", cmp.Or(f.OldPath, f.Path), f.Old), "+++ " + name("b/", f.Path, f.New)}
 	const ordinary = "100644"
