@@ -62,8 +62,8 @@ func pageWithMarkup(t *testing.T, w *world.World, address string) string {
 	w.Write("../evidence/page.html", markup+long)
 	w.Write("../markup", markup+"\n"+long+"\n")
 	w.Config("max_repairs: 0", `checks: ['if [ -e broken ]; then cat "$WORLD/markup"; false; fi']`)
-	script := `cp "$WORLD/markup" '<img src=x>.html'; write auth/` + long[:200] + `.py; summary='` + markup + long + `'; ` +
-		`mkdir -p "$DIR/evidence"; cp "$WORLD"/evidence/* "$DIR/evidence"; cost=1`
+	script := `cp "$WORLD/markup" '<img src=x>.html'; write auth/` + long[:200] + `.py; ` +
+		`summary='` + markup + long + `'; mkdir -p "$DIR/evidence"; cp "$WORLD"/evidence/* "$DIR/evidence"; cost=1`
 	w.Write("tasks/a.md", "---\ntitle: '"+markup+long+"'\n---\n$ "+script+"\n")
 	w.Task("red", "write broken", "depends_on: [a]")
 	w.Task("later", "", "depends_on: [red]")
@@ -102,7 +102,8 @@ func TestPageInABrowser(t *testing.T) {
 	w := world.NewIn(t, t.TempDir(), world.FastBinary(t))
 	page := pageWithMarkup(t, w, listener.URL+"/from-the-page")
 	frame := func(scheme, page string) string {
-		return `<iframe width="360" style="color-scheme: ` + scheme + `" srcdoc="` + html.EscapeString(page) + `"></iframe>`
+		source := html.EscapeString(page)
+		return `<iframe width="360" style="color-scheme: ` + scheme + `" srcdoc="` + source + `"></iframe>`
 	}
 	// Escaping must do without the policy, and the policy without escaping.
 	noPolicy := strings.Replace(page, "Content-Security-Policy", "none", 1)

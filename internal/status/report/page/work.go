@@ -39,8 +39,15 @@ func newWork(e report.Entry, place int) *work {
 func (w *work) isToRead() bool { return w.Stage != review.Underway && !w.Read }
 func (w *work) isUrgent() bool { return w.isToRead() && w.Grave() }
 
-// Criteria stand in for a task's text while that is folded.
-func (w *work) Criteria() []string { return backlog.Criteria(w.Asked.Text()) }
+// Gist stands in for a task's text while that is folded: its criteria, or else how it starts.
+func (w *work) Gist() []string {
+	const start = 400
+	criteria := backlog.Criteria(w.Asked.Text())
+	if slices.Equal(criteria, backlog.Criteria("")) {
+		return []string{text.Head(w.Asked.Text(), start)}
+	}
+	return criteria
+}
 
 // Tone is the CSS class that colours the card. No work is green, since none is known to be safe.
 func (w *work) Tone() string {

@@ -63,6 +63,17 @@ func TestDiffHasNumbersAndColours(t *testing.T) {
 	mustLack(t, page, "left out", "Not all of this", "risk")
 }
 
+func TestALongTaskIsFoldedBelowItsCriteria(t *testing.T) {
+	r, repo := emptyReport(t)
+	r.InReview = []report.Entry{landed("a"), landed("b")}
+	background := strings.Repeat("Background.\n", 20)
+	r.InReview[0].Body = background + "## Acceptance criteria\n- It streams."
+	r.InReview[0].PRURL = "https://forge.example/pulls/1"
+	r.InReview[1].Body = "Do this.\n" + background
+	mustHave(t, render(t, r, repo), "<li>It streams.</li>", "<h5>Acceptance criteria</h5>", "<li>Do this. Background.",
+		`<a href="https://forge.example/pulls/1">`)
+}
+
 func TestBulkCannotPushASuspectChangeOffThePage(t *testing.T) {
 	r, repo := emptyReport(t)
 	bulk := strings.Repeat("+"+strings.Repeat("data ", 200)+"\n", 3000)
