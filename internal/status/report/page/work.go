@@ -60,14 +60,6 @@ func (w *work) Tone() string {
 	return "calm"
 }
 
-// Label is the card's state in a word.
-func (w *work) Label() string {
-	if w.Grade != "" && w.Stage != review.Waiting && w.Stage != review.Underway {
-		return string(w.Grade)
-	}
-	return string(w.State)
-}
-
 // Details follow the label: the cause of a failure, and the work's size and cost.
 func (w *work) Details() []string {
 	details := append([]string{string(w.Cause)}, strings.Split(w.Facts(), " · ")...)
