@@ -101,6 +101,8 @@ func TestPageInABrowser(t *testing.T) {
 	defer listener.Close()
 	w := world.NewIn(t, t.TempDir(), world.FastBinary(t))
 	page := pageWithMarkup(t, w, listener.URL+"/from-the-page")
+	inOrder(t, page, "Needs you", "autobuild retry red", "Landed", `class="reason`, "Not shown", "Grade:",
+		`class="file suspect" open`, `<ins data-n="1">`, "own evidence", "autobuild undo a", "waiting on red")
 	frame := func(scheme, page string) string {
 		source := html.EscapeString(page)
 		return `<iframe width="360" style="color-scheme: ` + scheme + `" srcdoc="` + source + `"></iframe>`

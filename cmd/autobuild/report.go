@@ -56,7 +56,7 @@ func (c *reportCmd) Run(a *app) error {
 	case c.JSON:
 		return a.ui.JSON(r)
 	case c.Format == "html":
-		return a.ui.Masked(func(w io.Writer) error { return page.Write(w, r, p.Repo) })
+		return a.ui.Masked(func(w io.Writer) error { return page.Write(w, r, p.Repo, a.reviewCommand()) })
 	case c.Format == "markdown":
 		a.ui.Say("%s", r.Markdown())
 	default:

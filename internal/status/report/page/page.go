@@ -32,6 +32,7 @@ type page struct {
 	StyleHash string  // by which the page's policy allows that style and no other
 	Grave     []*work // to read before anything else
 	Sections  []section
+	Review    string // the command
 	Graph     graph
 	Timeline  timeline
 	Costs     []cost
@@ -43,10 +44,11 @@ type section struct {
 	Work        []*work
 }
 
-// Write writes the page. It reads the attachments from repo.
-func Write(w io.Writer, r *report.Report, repo *git.Repo) error {
+// Write writes the page. It reads the attachments from repo. reviewCommand opens the work, unless it is "".
+func Write(w io.Writer, r *report.Report, repo *git.Repo, reviewCommand string) error {
 	styleSum := sha256.Sum256([]byte(style))
 	p := page{
+		Review:    reviewCommand,
 		Report:    r,
 		Style:     template.CSS(style),
 		StyleHash: base64.StdEncoding.EncodeToString(styleSum[:]),
@@ -58,6 +60,9 @@ func Write(w io.Writer, r *report.Report, repo *git.Repo) error {
 	var all []*work
 	for _, s := range p.Sections {
 		all = append(all, s.Work...)
+	}
+	for _, card := range all {
+		card.opener = cmp.Or(reviewCommand, "autobuild show")
 	}
 	p.Grave = slices.DeleteFunc(slices.Clone(all), func(w *work) bool { return !w.isUrgent() })
 	shareTextRoom(all, textRoom)

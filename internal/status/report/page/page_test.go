@@ -32,7 +32,7 @@ func render(t *testing.T, r *report.Report, repo *git.Repo) string {
 	t.Helper()
 	var page strings.Builder
 	masked := secret.Masking(&page)
-	gittest.Must(t, Write(masked, r, repo))
+	gittest.Must(t, Write(masked, r, repo, "autobuild review"))
 	gittest.Must(t, masked.Close())
 	return page.String()
 }
@@ -106,7 +106,8 @@ func TestEveryTextIsInertAndMasked(t *testing.T) {
 		fill(reflect.ValueOf(r).Elem(), words, 0)
 		forgetBlobs(r)
 		page := render(t, r, repo)
-		mustLack(t, page, "<script", "<img", `href="javascript`, "ZgotmplZ", "Zq7", "\u202e", "\u200b", "\U000e0041", "\x00")
+		mustLack(t, page, "<script", "<img", `href="javascript`, "ZgotmplZ", "Zq7")
+		mustLack(t, page, "\u202e", "\u200b", "\U000e0041", "\x00")
 		if n := strings.Count(page, "</style>"); n != 1 {
 			t.Errorf("the style ends %d times", n)
 		}

@@ -19,6 +19,7 @@ type work struct {
 	Said     passage // the agent's summary
 	Changes  []*change
 	Attached []*attachment
+	opener   string // the command that takes the id, and shows the rest
 }
 
 // newWork makes the card of an entry that has some place in its list.
@@ -75,7 +76,7 @@ func (w *work) Output() string {
 }
 
 // Review is the command that shows all that the card leaves out.
-func (w *work) Review() string { return "autobuild review " + w.quotedID() }
+func (w *work) Review() string { return w.opener + " " + w.quotedID() }
 
 func (w *work) quotedID() string { return text.Quote(plain(w.ID)) }
 

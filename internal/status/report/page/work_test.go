@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/status"
@@ -21,7 +22,7 @@ import (
 )
 
 func landed(id string, files ...git.FilePatch) report.Entry {
-	detail := &status.Detail{Row: status.Row{ID: id}}
+	detail := &status.Detail{Row: status.Row{ID: id, Task: &backlog.Task{}}}
 	return report.Entry{Item: &review.Item{Detail: detail, Stage: review.Landed, Parts: []review.Part{{Files: files}}}}
 }
 
@@ -61,6 +62,13 @@ func TestDiffHasNumbersAndColours(t *testing.T) {
 		"autobuild undo a", "autobuild amend a",
 	)
 	mustLack(t, page, "left out", "Not all of this", "risk")
+}
+
+func TestAKeyOnManyLinesIsMasked(t *testing.T) {
+	r, repo := emptyReport(t)
+	keyLine := "+" + strings.Repeat("Ab3d", 16) + "\n"
+	r.Landed = []report.Entry{landed("a", patch("key.py", "+-----BEGIN PRIVATE"+" KEY-----\n"+keyLine+keyLine))}
+	mustLack(t, render(t, r, repo), "Ab3d")
 }
 
 func TestALongTaskIsFoldedBelowItsCriteria(t *testing.T) {
