@@ -189,7 +189,7 @@ func expectWholeReport(t *testing.T, p *workspace.Project, tasks []madeUpTask, s
 			}
 		}
 		if math.Abs(l.usd-total) > 0.001 || math.Abs(r.Totals.CostUSD-total) > 0.001 {
-			t.Errorf("%+v: the %s lists $%.2f of $%.2f, and $%.2f was spent", scope, form, l.usd, r.Totals.CostUSD, total)
+			t.Errorf("%+v: the %s lists $%.2f of $%.2f, not $%.2f", scope, form, l.usd, r.Totals.CostUSD, total)
 		}
 	}
 	if t.Failed() {

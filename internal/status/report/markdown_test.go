@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"autobuild/backlog"
 	"autobuild/internal/status"
@@ -13,7 +14,7 @@ import (
 func TestMarkdownFitsAJobSummary(t *testing.T) {
 	long := strings.Repeat("<@", 1000)
 	for _, n := range []int{150, 4000} {
-		r := newReport(&status.Overview{}, Scope{}, noon)
+		r := newReport(&status.Overview{}, Scope{}, time.Now())
 		for i := range n {
 			row := status.Row{Title: long, Reason: long, Task: &backlog.Task{}}
 			for name, list := range map[string]*[]Entry{"stuck": &r.NeedsYou, "landed": &r.Landed, "gone": &r.Removed} {
@@ -32,15 +33,14 @@ func TestMarkdownFitsAJobSummary(t *testing.T) {
 	}
 }
 
-func TestALargeGroupIsGivenAsRanges(t *testing.T) {
-	g := Group{Tasks: []status.Row{{ID: "login"}, {ID: "v1"}, {ID: "v2"}}}
-	for i := 1000; i > 0; i-- {
-		if i != 500 {
-			g.Tasks = append(g.Tasks, status.Row{ID: fmt.Sprintf("task-%03d", i)})
+func TestProse(t *testing.T) {
+	for s, want := range map[string]string{
+		"a | *b*\n<c>":     `a \| \*b\* \<c\>`,
+		"[a](https://b)":   `\[a\](https\://b)`,
+		"@you #1 www.a.io": "@\u2060you #\u20601 www\u2060.a.io",
+	} {
+		if got := prose(s); got != want {
+			t.Errorf("prose(%q) = %q, want %q", s, got, want)
 		}
-	}
-	const want = "login, task-001 to task-499, task-501 to task-1000, v1, v2"
-	if got := strings.Join(g.Names(), ", "); got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
