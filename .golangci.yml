@@ -101,11 +101,12 @@ linters:
         queue-layer:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet,
-            &queue "!${base-path}/{integrate/queue,integrate/pr,session/runner,session/query}/**",
+            &queue "!${base-path}/{integrate/queue,integrate/pr,integrate/byhand,session/runner,session/query}/**",
           ]
           deny:
             - { pkg: autobuild/integrate/queue, desc: *higher }
             - { pkg: autobuild/integrate/pr, desc: *higher }
+            - { pkg: autobuild/integrate/byhand, desc: *higher }
             - { pkg: autobuild/session/runner, desc: *higher }
             - { pkg: autobuild/session/query, desc: *higher }
         integrate-layer:

@@ -19,6 +19,8 @@ type Finding struct {
 	Unproved bool
 	// Unwatched says that no supervisor was there: a person or a crash killed everything.
 	Unwatched bool
+	// Opened says that a person has the task open, so that no session may repair it.
+	Opened bool
 }
 
 // Find makes a Finding.

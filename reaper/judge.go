@@ -17,7 +17,8 @@ func Judge(r *store.Record, f Finding, c config.Config) Policy {
 	f = onFailedClosing(r, f, c.MaxRepairs)
 	p := adjusted(PolicyFor(f.Cause), r, f)
 	v := verdict{state: p.Otherwise, cause: f.Cause, reason: f.Reason}
-	if p.Spends.spend(&r.Used, c) {
+	waitsForBase := f.Opened && f.RedBase
+	if !waitsForBase && p.Spends.spend(&r.Used, c) {
 		v.state = backlog.StateTodo
 	} else {
 		v.explainGivingUp(p, c)
@@ -46,6 +47,8 @@ func adjusted(p Policy, r *store.Record, f Finding) Policy {
 		p.Spends, p.Otherwise = RedRepairs, backlog.StateQueued
 	case f.Unproved:
 		p.Otherwise = backlog.StateQueued
+	case f.Opened && !p.Refund:
+		p.Spends = NoAllowance
 	case f.Cause == store.Conflict && unfinishedMerge: // it was handed this merge, and failed at it
 		p.Spends = Repairs
 	case f.Cause == store.TooLarge && r.Session.For.Cause == store.TooLarge: // it has been asked, and needs it all

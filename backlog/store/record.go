@@ -206,6 +206,8 @@ type Session struct {
 	RedBase   bool          `json:"red_base,omitempty"` // it was told that base fails the checks
 	Remote    bool          `json:"remote,omitempty"`   // it was sent to the fleet
 	Worker    string        `json:"worker,omitempty"`   // where it ran, once it has ended
+	// Conversation is the id by which the agent can resume, once it has ended.
+	Conversation string `json:"conversation,omitempty"`
 	// RefusedHosts are those that the sandbox kept from setup and the agent.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// For is what the session was asked to put right. It is asked again if the session is cut short.

@@ -65,9 +65,11 @@ func (s Store) MoveBranch(r *Record, old, commit string) error {
 
 // TakeBranch makes whatever a person committed on the task's branch part of
 // its work, and keeps the branch's tip reachable in any case. It returns that tip.
+// It leaves alone a branch that is open, whose commits package byhand takes.
 func (s Store) TakeBranch(ctx context.Context, r *Record) (string, error) {
 	tip, err := s.Repo.Resolve(r.BranchRef())
-	if tip == "" || slices.Contains([]string{r.Work, r.OldWork, r.Stale}, tip) {
+	isOpen := s.OpeningOn(r.Base, r.Task) != nil
+	if tip == "" || isOpen || slices.Contains([]string{r.Work, r.OldWork, r.Stale}, tip) {
 		return tip, err
 	}
 	r.Keep = append(r.Keep, tip)

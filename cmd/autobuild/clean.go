@@ -80,6 +80,9 @@ func (c *cleanCmd) print(a *app, p *workspace.Project, litter *control.Litter) {
 	worktrees := text.Count(len(litter.Worktrees), "worktree")
 	sessions := text.Count(len(litter.Logs), "session")
 	a.ui.Say("%s %s and the logs of %s.", verb, worktrees, sessions)
+	for _, kept := range litter.Kept {
+		a.ui.Say("The worktree of %s stays, since %s: %s", kept.Task, kept.Reason, kept.Path)
+	}
 	if litter.Caches != "" {
 		a.ui.Say("%s the caches of the sandboxes.", verb)
 	}

@@ -57,6 +57,7 @@ type controlCommands struct {
 	Answer  answerCmd  `cmd:"" help:"Answer a session's question."`
 	Amend   amendCmd   `cmd:"" help:"Have a session change a task's work, as you say in a sentence."`
 	Approve approveCmd `cmd:"" help:"Accept a task's work as it is, and send it to the checks."`
+	Open    openCmd    `cmd:"" help:"Work on a task yourself, in a ready worktree and with its conversation."`
 	Close   closeCmd   `cmd:"" help:"Mark tasks as done by hand, or drop them."`
 	Undo    undoCmd    `cmd:"" help:"${undo}"`
 }

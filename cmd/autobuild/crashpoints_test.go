@@ -16,6 +16,7 @@ var coveredElsewhere = map[string]string{
 	"internal/watch":   "TestWatchFromIssueToFollowUp",
 	"internal/fleet":   "TestSupervisorKilledAtEachStep",
 	"integrate/pr":     "TestPulls",
+	"integrate/byhand": "TestOpenKilledAtEachStep",
 	"reaper/verifier":  "TestVerifierKilled",
 	"internal/request": "TestDoKilledAtEachStep",
 }

@@ -76,6 +76,14 @@ var scriptCommands = map[string]func(*testscript.TestScript, *world.World, []str
 	},
 	// commit: commit everything.
 	"commit": func(_ *testscript.TestScript, w *world.World, _ []string) { w.Commit() },
+	// open ID: open a task, and link $WORK/ID to its worktree.
+	"open": func(ts *testscript.TestScript, _ *world.World, args []string) {
+		ts.Check(ts.Exec("sh", "-c", `dir=$(autobuild open "$0") && ln -sfn "$dir" "$WORLD/$0"`, args[0]))
+	},
+	// by-hand ID SCRIPT: run a script in that worktree, and commit everything.
+	"by-hand": func(ts *testscript.TestScript, _ *world.World, args []string) {
+		ts.Check(ts.Exec("sh", "-ec", `cd "$WORLD/$0"; eval "$1"; git add -A; git commit -qm "By hand"`, args[0], args[1]))
+	},
 	// exits CODE ARG...: run autobuild, which must exit with CODE.
 	"exits": func(ts *testscript.TestScript, _ *world.World, args []string) {
 		_ = ts.Exec("sh", append([]string{"-c", `autobuild "$@"; echo $? >"$WORLD/code"`, "sh"}, args[1:]...)...)

@@ -17,7 +17,7 @@ import (
 // The commands that take --run, and so can act on the tasks of a `do`.
 var (
 	// changesTask are those that need the `do` to be able to carry on.
-	changesTask = []string{"retry", "answer", "amend", "approve", "close", "undo"}
+	changesTask = []string{"retry", "answer", "amend", "approve", "open", "close", "undo"}
 	takesRun    = append([]string{
 		"status", "show", "logs", "report", "review", "graph", "trajectory", "stop", "clean", "judge", "tune",
 	}, changesTask...)

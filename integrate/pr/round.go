@@ -165,6 +165,7 @@ func (s *syncRound) save(r *store.Record) error {
 }
 
 func (s *syncRound) judge(r *store.Record, f *reaper.Finding) error {
+	f.Opened = s.p.PersonHas(r.Task)
 	reaper.Judge(r, *f, s.p.Config)
 	if err := s.save(r); err != nil {
 		return err

@@ -128,7 +128,7 @@ func (q *Queue) candidate(
 ) (_ *integrate.Candidate, err error) {
 	c := &integrate.Candidate{Record: r, Onto: onto}
 	if !r.Undo {
-		c.BranchTip, err = q.p.TakeBranch(ctx, r)
+		c.BranchTip, err = q.takeBranch(ctx, r)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
 		awaitsVerifier := r.Cause == store.KeyShaped || r.Cause == store.Credential // it was stopped on its way there
 		judged := r.Work
-		if _, err := p.TakeBranch(ctx, r); err != nil {
+		if err := takeCommits(ctx, p, r); err != nil {
 			return err
 		}
 		if !r.HasWork() && !r.NoChange {

@@ -27,6 +27,8 @@ type Litter struct {
 	Logs      []string `json:"logs"`
 	Caches    string   `json:"caches,omitempty"` // the folder of the sandboxes' caches
 	Work      []string `json:"work"`             // ids of the tasks whose unlanded work and records go
+
+	Kept []KeptWorktree `json:"kept,omitempty"`
 }
 
 // FindLitter lists the idle worktrees and the logs of landed tasks.
@@ -51,7 +53,7 @@ func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*Litter, e
 	}
 	worktrees, err := p.Pool.Sweep(!running, true, isRunning(ctx, p))
 	l.Worktrees = append(l.Worktrees, worktrees...)
-	return l, err
+	return l, errors.Join(err, l.addOpened(ctx, p))
 }
 
 func isRunning(ctx context.Context, p *workspace.Project) func(proc.Owner) bool {
@@ -116,6 +118,9 @@ func (f taskFacts) taskOfSession(name string) string {
 
 // Remove removes the litter.
 func (l *Litter) Remove(ctx context.Context, p *workspace.Project) error {
+	if _, _, err := sweepOpened(ctx, p, false); err != nil {
+		return err
+	}
 	for _, task := range l.Work {
 		if err := discard(ctx, p, task); err != nil {
 			return err

@@ -16,7 +16,7 @@ func change(p *workspace.Project, row status.Row, apply func(*store.Record) erro
 	if row.Record != nil && row.Record.Kind == store.Started {
 		return refuseSession(row)
 	}
-	_, err := p.Update(row.ID, store.Steered, func(r *store.Record) error {
+	err := steer(p, row, func(r *store.Record) error {
 		unrelated := p.Own(r) == nil || !r.Of(row.Task) // of another base, or of an earlier task with this id
 		switch {
 		case unrelated && r.Kind != store.Started:

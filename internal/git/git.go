@@ -157,7 +157,7 @@ func baseEnv() []string {
 	return append(CleanEnv(os.Environ()), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_FLUSH=1")
 }
 
-// Locate finds the repository that holds dir.
+// Locate finds the repository that holds dir. See also StandIn.
 func Locate(ctx context.Context, dir string) (Location, error) {
 	out, err := Checkout{Dir: dir, env: baseEnv()}.Run(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
@@ -170,6 +170,9 @@ func Locate(ctx context.Context, dir string) (Location, error) {
 	}
 	if err != nil {
 		return Location{}, err
+	}
+	if root := standsInFor(lines[1]); root != "" && root != dir {
+		return Locate(ctx, root)
 	}
 	return Location{Root: lines[0], GitDir: lines[1], Common: lines[2], SHA256: lines[3] == "sha256"}, nil
 }

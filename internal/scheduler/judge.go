@@ -14,6 +14,7 @@ import (
 // judge records the consequence of a finding, for the task and for the run.
 func (l *loop) judge(ctx context.Context, known *store.Record, f *reaper.Finding) error {
 	r := *known
+	f.Opened = l.p.PersonHas(r.Task)
 	policy := reaper.Judge(&r, *f, l.p.Config)
 	if policy.Effect == reaper.PauseRun { // first, so that no kill can leave the task ready and the pause unknown
 		if err := l.pause(r.Session.Start, r.Session.ResetAt, r.Reason); err != nil {

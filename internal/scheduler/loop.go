@@ -31,7 +31,8 @@ type loop struct {
 	merging  merging
 	remote   remote
 
-	unchecked map[string]bool // the tasks of which it has said that they have no checks
+	opened    map[string]openedView // by task, as it was last acted on
+	unchecked map[string]bool       // the tasks of which it has said that they have no checks
 
 	shutdown  shutdown
 	waking    bool // ready tasks wait for a pause to end
@@ -99,7 +100,7 @@ func (l *loop) serve(ctx context.Context, wake <-chan os.Signal) error {
 // tick is the cheap look that notices a person's commits and the passing of time. It reports whether to decide again.
 func (l *loop) tick(ctx context.Context) (bool, error) {
 	moved, err := l.catchUp(ctx)
-	return moved || l.isDue(time.Now()), err
+	return moved || l.isDue(time.Now()) || l.openedChanged(), err
 }
 
 // isDue reports whether something waits on the clock, or on what sends no event.
@@ -131,6 +132,9 @@ func (l *loop) decide(ctx, background context.Context) (over bool, err error) {
 		l.halt(l.run.Barred)
 	}
 	if err := l.collect(ctx); err != nil {
+		return false, err
+	}
+	if err := l.tendOpened(ctx); err != nil {
 		return false, err
 	}
 	b := l.board()

@@ -29,6 +29,9 @@ type Row struct {
 	Next        string      `json:"next,omitempty"`        // the command that would move it on
 	Close       string      `json:"close,omitempty"`       // the one to type instead, if it needs no change after all
 
+	// Worktree is where a person has the task open.
+	Worktree string `json:"worktree,omitempty"`
+
 	// ClosedByHand says that the task is done on a person's word.
 	ClosedByHand bool `json:"closed_by_hand,omitempty"`
 

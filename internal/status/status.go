@@ -88,7 +88,7 @@ func read(ctx context.Context, p *workspace.Project, checkout bool, readRecords 
 		}
 	}
 	s.Queue = readQueue(p, s)
-	return s, nil
+	return s, s.noteOpened(ctx, p)
 }
 
 // recordOf is the task's record on this base, or nil. That of an earlier task with

@@ -80,6 +80,7 @@ func (u *UI) fields(d *status.Detail) {
 	u.field("file", plain, d.Path)
 	u.field("depends on", plain, strings.Join(d.DependsOn, ", "))
 	u.field("branch", plain, d.Branch)
+	u.field("worktree", plain, d.Worktree)
 	u.field("shell", plain, d.Shell)
 	u.field("pull request", plain, d.PRURL)
 	switch {

@@ -90,6 +90,7 @@ func (p *Project) Standings(
 		}
 		return progress
 	})
+	p.holdOpened(b, all)
 	p.waitForUndos(b, records, all)
 	return all
 }

@@ -95,6 +95,8 @@ type Agent struct {
 	serves  func(*provider) bool // nil serves no provider
 	login   func(ctx context.Context, argv, env []string) login
 	decoder func() decoder
+
+	conversations conversations // zero if it cannot resume one
 }
 
 // Command returns the command for a request, or says why the request cannot

@@ -42,6 +42,8 @@ func claude() *Agent {
 		serves:  func(p *provider) bool { return p.messagesURL != "" },
 		login:   claudeLogin,
 		decoder: claudeDecoder,
+
+		conversations: claudeConversations,
 	}
 }
 

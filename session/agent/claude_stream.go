@@ -31,6 +31,7 @@ type claudeMessage struct {
 type claudeLine struct {
 	Type, Subtype, Model string
 	Version              string `json:"claude_code_version"`
+	SessionID            string `json:"session_id"`
 	Message              claudeMessage
 	Event                struct {
 		Type    string
@@ -100,6 +101,7 @@ func (c *claudeStream) line(s *state, line []byte) {
 			s.resume()
 			s.model = l.Model
 			s.version = l.Version
+			s.noteConversation(l.SessionID)
 		case "api_retry":
 			failure := cmp.Or(claudeFailure(l.Error), byStatus(l.ErrorStatus), Limit)
 			c.emitLimit(s, failure, fmt.Sprintf("retrying after an API error (%s)", l.Error))

@@ -38,6 +38,8 @@ func codex() *Agent {
 		serves:  func(p *provider) bool { return p.responsesURL != "" },
 		login:   codexLogin,
 		decoder: func() decoder { return decoder{line: codexLine} },
+
+		conversations: codexConversations,
 	}
 }
 
@@ -57,11 +59,16 @@ func codexCommand(argv []string, r Request, p *provider) (Command, error) {
 			argv = option(argv, "--add-dir", dir)
 		}
 	}
-	if p != nil {
-		table := fmt.Sprintf(`{name=%q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.KeyVars)
-		argv = append(argv, "-c", "model_provider="+p.name, "-c", "model_providers."+p.name+"="+table)
+	return Command{Argv: append(withCodexProvider(argv, p), "-"), Probe: probe}, nil
+}
+
+// withCodexProvider appends the settings that send requests to a provider, if there is one.
+func withCodexProvider(argv []string, p *provider) []string {
+	if p == nil {
+		return argv
 	}
-	return Command{Argv: append(argv, "-"), Probe: probe}, nil
+	table := fmt.Sprintf(`{name=%q,base_url=%q,env_key=%q,wire_api="responses"}`, p.name, p.responsesURL, p.KeyVars)
+	return append(argv, "-c", "model_provider="+p.name, "-c", "model_providers."+p.name+"="+table)
 }
 
 // gitDirs returns a work tree's git directory and, if it is another, the common one.
@@ -117,6 +124,7 @@ type codexItem struct {
 func codexLine(s *state, line []byte) {
 	var l struct {
 		Type, Message string
+		ThreadID      string `json:"thread_id"`
 		Error         struct{ Message string }
 		Item          codexItem
 		Usage         struct {
@@ -130,6 +138,8 @@ func codexLine(s *state, line []byte) {
 		return
 	}
 	switch l.Type {
+	case "thread.started":
+		s.noteConversation(l.ThreadID)
 	case "item.started", "item.completed":
 		l.Item.emit(s, l.Type == "item.completed")
 	case "error": // not fatal by itself

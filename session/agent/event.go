@@ -99,4 +99,6 @@ type Outcome struct {
 	Structured json.RawMessage
 	// Model and Version are the model's name and the program's version, if the agent said.
 	Model, Version string
+	// Conversation is the id by which the agent can resume, if it said.
+	Conversation string
 }

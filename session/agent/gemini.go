@@ -38,6 +38,8 @@ func gemini() *Agent {
 			g := &geminiStream{}
 			return decoder{line: g.line, end: g.end}
 		},
+
+		conversations: geminiConversations,
 	}
 }
 
@@ -79,6 +81,7 @@ func (g *geminiStream) line(s *state, line []byte) {
 		Type, Model, Role, Content, Status, Output string
 		ToolName                                   string `json:"tool_name"`
 		ToolID                                     string `json:"tool_id"`
+		SessionID                                  string `json:"session_id"`
 		Parameters                                 json.RawMessage
 		Error                                      struct{ Type, Message string }
 		Stats                                      struct {
@@ -95,6 +98,7 @@ func (g *geminiStream) line(s *state, line []byte) {
 	switch l.Type {
 	case "init":
 		s.model = l.Model
+		s.noteConversation(l.SessionID)
 	case "message":
 		if l.Role == "assistant" {
 			g.reply.WriteString(l.Content)

@@ -36,16 +36,23 @@ func opencode() *Agent {
 		serves:  anyProvider,
 		login:   opencodeLogin,
 		decoder: func() decoder { return decoder{line: opencodeLine} },
+
+		conversations: opencodeConversations,
 	}
 }
 
-func opencodeCommand(argv []string, r Request, p *provider) (Command, error) {
-	if p != nil {
-		r.Model = qualified(p.opencode, r.Model)
+// opencodeModel is the model as OpenCode names it.
+func opencodeModel(r Request, p *provider) string {
+	if p == nil {
+		return r.Model
 	}
+	return qualified(p.opencode, r.Model)
+}
+
+func opencodeCommand(argv []string, r Request, p *provider) (Command, error) {
 	// A title saves a request whose cost the stream does not report.
 	argv = append(argv, "run", "--format", "json", "--title", "autobuild", "--dir", r.Dir)
-	argv = option(argv, "--model", r.Model)
+	argv = option(argv, "--model", opencodeModel(r, p))
 	// OpenCode trusts PWD over its real working directory.
 	env := []string{"PWD=" + r.Dir}
 	if r.Bypass && !r.ReadOnly {
@@ -110,9 +117,9 @@ type opencodeError struct {
 
 func opencodeLine(s *state, line []byte) {
 	var l struct {
-		Type  string
-		Part  opencodePart
-		Error opencodeError
+		Type, SessionID string
+		Part            opencodePart
+		Error           opencodeError
 	}
 	if !decode(line, &l) {
 		return
@@ -120,6 +127,7 @@ func opencodeLine(s *state, line []byte) {
 	part := &l.Part
 	switch l.Type {
 	case "step_start":
+		s.noteConversation(l.SessionID)
 		s.resume() // it recovers from some errors, and still exits 1
 	case "text":
 		if !part.Synthetic {

@@ -19,6 +19,8 @@ type state struct {
 	trouble Event
 	failure Event
 	events  []Event // not yet reported
+
+	conversation string // its id
 }
 
 // emit records an event.

@@ -172,6 +172,8 @@ func (s *Stream) Outcome(exitCode int, stderr string) Outcome {
 		Structured: end.structured,
 		Model:      end.model,
 		Version:    end.version,
+
+		Conversation: end.conversation,
 	}
 }
 

@@ -79,7 +79,7 @@ func (a *attempt) serve(stop context.Context, owner proc.Owner) (err error) {
 	if a.record == nil {
 		a.record = &store.Record{Task: a.spec.Task.ID}
 	}
-	if a.record.ID != a.spec.After {
+	if a.record.ID != a.spec.After || a.store.PersonHas(a.spec.Task.ID) {
 		return store.ErrStale
 	}
 	if err := a.claim.Sign(store.Holder{Owner: owner}); err != nil {

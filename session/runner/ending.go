@@ -64,6 +64,7 @@ func recordEnding(r *store.Record, end session.Ending, res *result) {
 	s.End = time.Now().UTC()
 	s.Model = cmp.Or(text.Line(prose(end.Model, 200)), s.Model)
 	s.ResetAt = end.ResetAt
+	s.Conversation = end.Conversation
 	s.RefusedHosts = end.RefusedHosts
 	s.CostUSD, s.Estimate = cost.CostUSD, cost.Estimate
 	s.TokensIn, s.TokensOut = end.Tokens.Total()-end.Tokens.Output, end.Tokens.Output

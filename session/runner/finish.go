@@ -30,6 +30,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 		if !a.slot.Intact() || !git.Exists(filepath.Join(started.Session.Dir, session.PromptFile)) {
 			end.Cut = cmp.Or(end.Cut, store.Vanished)
 		}
+		session.KeepConversation(started.Session, end.Conversation, a.slot)
 		saved, err = a.save(ctx)
 		if err != nil {
 			return err

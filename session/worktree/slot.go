@@ -52,6 +52,14 @@ func (s *Slot) Owner() proc.Owner { return s.owner }
 // home is HOME in a sandbox.
 func (s *Slot) home() string { return s.Git.Dir + ".home" }
 
+// SandboxHome is the folder that commands in a sandbox have as HOME, or "" if none has run in one.
+func (s *Slot) SandboxHome() string {
+	if !git.Exists(s.home()) {
+		return ""
+	}
+	return s.home()
+}
+
 // cache is ~/.cache in a sandbox. A twin has its own, which is removed with it.
 func (s *Slot) cache() string {
 	if s.isTwin {
