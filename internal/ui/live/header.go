@@ -8,34 +8,36 @@ import (
 
 	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/internal/ui/tui"
 )
 
 // drawHeader has the state of the run, its progress and its cost.
 func (m *model) drawHeader(now time.Time) []string {
 	run := cmp.Or(m.status.Run, &status.Run{})
-	title := paint(bold, "autobuild") + "  " + safe(m.status.Base) + paint(faint, " · "+m.status.Mode)
-	lines := []string{m.spread(title, m.runState(run, now)), " " + m.progressLine(run)}
+	title := tui.Paint(tui.Bold, "autobuild") + "  " + tui.Safe(m.status.Base)
+	title += tui.Paint(tui.Faint, " · "+m.status.Mode)
+	lines := []string{tui.Spread(m.width, title, m.runState(run, now)), " " + m.progressLine(run)}
 	if run.ID != "" {
 		lines = append(lines, " "+m.spendLine(run))
 	}
 	if reason := pauseOrEnding(run, now); reason != "" {
 		lines = append(lines, " "+reason)
 	}
-	return append(lines, m.rule())
+	return append(lines, tui.Rule(m.width))
 }
 
 func (m *model) runState(run *status.Run, now time.Time) string {
 	switch {
 	case m.interrupts > 1:
-		return paint(yellow, "stopping, and saving the work")
+		return tui.Paint(tui.Yellow, "stopping, and saving the work")
 	case m.interrupts == 1:
-		return paint(yellow, "finishing what is running")
+		return tui.Paint(tui.Yellow, "finishing what is running")
 	case run.Active:
-		return paint(green, "running") + " " + text.Duration(now.Sub(run.Started))
+		return tui.Paint(tui.Green, "running") + " " + text.Duration(now.Sub(run.Started))
 	case run.ID != "" && run.Ended.IsZero():
-		return paint(yellow, "cut short; carry on with: "+m.status.CarryOn)
+		return tui.Paint(tui.Yellow, "cut short; carry on with: "+m.status.CarryOn)
 	}
-	return paint(faint, "no run is going")
+	return tui.Paint(tui.Faint, "no run is going")
 }
 
 func (m *model) barWidth() int { return max(0, m.width/2-4) }
@@ -43,11 +45,11 @@ func (m *model) barWidth() int { return max(0, m.width/2-4) }
 func (m *model) progressLine(run *status.Run) string {
 	total := float64(max(1, m.total))
 	line := bar(m.barWidth(),
-		segment{float64(m.finished) / total, green},
-		segment{float64(m.underway) / total, cyan},
-		segment{float64(m.stuck) / total, red},
+		segment{float64(m.finished) / total, tui.Green},
+		segment{float64(m.underway) / total, tui.Cyan},
+		segment{float64(m.stuck) / total, tui.Red},
 	)
-	line += "  " + paint(bold, fmt.Sprintf("%d of %d", m.finished, m.total)) + " finished"
+	line += "  " + tui.Paint(tui.Bold, fmt.Sprintf("%d of %d", m.finished, m.total)) + " finished"
 	if !run.Active || m.left <= 0 {
 		return line
 	}
@@ -63,7 +65,7 @@ func (m *model) spendLine(run *status.Run) string {
 	for _, live := range m.status.Sessions {
 		cost += live.CostUSD
 	}
-	line := paint(bold, text.Spend(cost, run.Estimate, run.Unpriced))
+	line := tui.Paint(tui.Bold, text.Spend(cost, run.Estimate, run.Unpriced))
 	if run.BudgetUSD > 0 {
 		line = m.budgetBar(run, cost)
 	}
@@ -75,11 +77,11 @@ func (m *model) spendLine(run *status.Run) string {
 }
 
 func (m *model) budgetBar(run *status.Run, cost float64) string {
-	colour := yellow
+	colour := tui.Yellow
 	if cost > 0.9*run.BudgetUSD {
-		colour = red
+		colour = tui.Red
 	}
-	figures := paint(bold, text.Dollars(cost, run.Estimate)) + " of " + text.Dollars(run.BudgetUSD, false)
+	figures := tui.Paint(tui.Bold, text.Dollars(cost, run.Estimate)) + " of " + text.Dollars(run.BudgetUSD, false)
 	return bar(m.barWidth(), segment{cost / run.BudgetUSD, colour}) + "  " + figures
 }
 
@@ -88,10 +90,10 @@ func pauseOrEnding(run *status.Run, now time.Time) string {
 	if run.PausedUntil.After(now) {
 		until := run.PausedUntil.Local().Format("Mon 15:04")
 		left := text.Duration(run.PausedUntil.Sub(now))
-		return fmt.Sprintf("%s until %s (%s): %s", alert("Paused"), until, left, safe(run.PauseReason))
+		return fmt.Sprintf("%s until %s (%s): %s", tui.Alert("Paused"), until, left, tui.Safe(run.PauseReason))
 	}
 	if !run.Active && run.Ending != "" {
-		return alert("Ended early") + ": " + safe(run.Ending)
+		return tui.Alert("Ended early") + ": " + tui.Safe(run.Ending)
 	}
 	return ""
 }

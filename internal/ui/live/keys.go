@@ -9,6 +9,7 @@ import (
 	"autobuild/internal/control"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/internal/ui/tui"
 )
 
 // press acts on a key. Any key dismisses a notice, and answers a question.
@@ -96,23 +97,7 @@ func (m *model) pressOnList(key string) tea.Cmd {
 
 // distance is how many lines a key moves.
 func (m *model) distance(key string) int {
-	const all = 1 << 30
-	screen := max(1, m.height-pageChrome)
-	switch key {
-	case "up", "k":
-		return -1
-	case "down", "j":
-		return 1
-	case "pgup":
-		return -screen
-	case "pgdown", "space":
-		return screen
-	case "home", "g":
-		return -all
-	case "end", "G":
-		return all
-	}
-	return 0
+	return tui.Distance(key, m.height-pageChrome)
 }
 
 func canStop(r *status.Row) bool {

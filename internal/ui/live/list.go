@@ -11,6 +11,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/internal/ui/tui"
 )
 
 // sectionStyle is a section's title, and the mark before each of its rows.
@@ -20,13 +21,13 @@ type sectionStyle struct {
 }
 
 var sectionStyles = [sectionCount]sectionStyle{
-	running:  {"Running", "●", cyan},
-	queued:   {"Merge queue", "◆", cyan},
-	needsYou: {"Needs you", "!", red},
-	inReview: {"In review", "◇", green},
-	upNext:   {"Up next", "○", faint},
-	held:     {"Held", "-", faint},
-	done:     {"Done", "✓", green},
+	running:  {"Running", "●", tui.Cyan},
+	queued:   {"Merge queue", "◆", tui.Cyan},
+	needsYou: {"Needs you", "!", tui.Red},
+	inReview: {"In review", "◇", tui.Green},
+	upNext:   {"Up next", "○", tui.Faint},
+	held:     {"Held", "-", tui.Faint},
+	done:     {"Done", "✓", tui.Green},
 }
 
 func (m *model) drawList(now time.Time) []string {
@@ -108,7 +109,7 @@ func (s section) title(skipped, shown int) string {
 	if shown < s.size {
 		count = fmt.Sprintf("%d-%d of %d", skipped+1, skipped+shown, s.size)
 	}
-	return " " + paint(bold, sectionStyles[s.kind].title) + " " + paint(faint, count)
+	return " " + tui.Paint(tui.Bold, sectionStyles[s.kind].title) + " " + tui.Paint(tui.Faint, count)
 }
 
 func (m *model) idWidth() int {
@@ -122,11 +123,11 @@ func (m *model) idWidth() int {
 // rowName is the left part of a row: the cursor, the section's mark, the id and the title.
 func (m *model) rowName(row *status.Row, kind sectionKind, idWidth int, selected bool) string {
 	titleWidth := max(0, (m.width-idWidth)*3/10)
-	name := fit(safe(row.ID), idWidth) + "  " + fit(safe(row.Title), titleWidth)
+	name := tui.Fit(tui.Safe(row.ID), idWidth) + "  " + tui.Fit(tui.Safe(row.Title), titleWidth)
 	style := sectionStyles[kind]
-	mark := paint(style.colour, style.mark)
+	mark := tui.Paint(style.colour, style.mark)
 	if selected {
-		return paint(cyan, "▌") + " " + mark + " " + paint(bold, name)
+		return tui.Paint(tui.Cyan, "▌") + " " + mark + " " + tui.Paint(tui.Bold, name)
 	}
 	return "  " + mark + " " + name
 }
@@ -136,33 +137,33 @@ func (m *model) rowNote(row *status.Row, kind sectionKind, now time.Time) string
 	live, isLive := m.sessions[row.ID]
 	switch {
 	case kind == running && isLive:
-		doing := cmp.Or(safe(live.Doing()), "starting")
-		return figures(live.Attempt, now.Sub(live.Started), live.CostUSD) + paint(cyan, doing)
+		doing := cmp.Or(tui.Safe(live.Doing()), "starting")
+		return figures(live.Attempt, now.Sub(live.Started), live.CostUSD) + tui.Paint(tui.Cyan, doing)
 	case kind == queued:
 		return queueNote(m.queue[row.ID], now)
 	case kind == needsYou:
-		return safe(row.Reason)
+		return tui.Safe(row.Reason)
 	case kind == inReview:
-		return paint(faint, safe(cmp.Or(row.PRURL, row.Branch)))
+		return tui.Paint(tui.Faint, tui.Safe(cmp.Or(row.PRURL, row.Branch)))
 	case kind == done && row.Record != nil:
 		r := row.Record
 		took := r.Session.End.Sub(r.Session.Start)
-		summary := safe(r.Summary)
+		summary := tui.Safe(r.Summary)
 		if r.NoChange {
 			summary = "nothing to change: " + summary
 		}
-		return paint(faint, figures(r.Attempts, took, r.CostUSD)+summary)
+		return tui.Paint(tui.Faint, figures(r.Attempts, took, r.CostUSD)+summary)
 	case row.State == backlog.StateTodo:
-		return paint(faint, cmp.Or(safe(row.Reason), "ready"))
+		return tui.Paint(tui.Faint, cmp.Or(tui.Safe(row.Reason), "ready"))
 	}
-	return paint(faint, safe(row.Reason))
+	return tui.Paint(tui.Faint, tui.Safe(row.Reason))
 }
 
 func queueNote(q status.Queued, now time.Time) string {
 	if q.Since.IsZero() {
-		return paint(faint, string(q.Stage))
+		return tui.Paint(tui.Faint, string(q.Stage))
 	}
-	return paint(cyan, string(q.Stage)) + " " + text.Duration(now.Sub(q.Since))
+	return tui.Paint(tui.Cyan, string(q.Stage)) + " " + text.Duration(now.Sub(q.Since))
 }
 
 func figures(attempt int, took time.Duration, usd float64) string {

@@ -9,11 +9,11 @@ import (
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/sys/unix"
 
 	"autobuild/internal/event"
 	"autobuild/internal/ui"
+	"autobuild/internal/ui/tui"
 	"autobuild/internal/workspace"
 )
 
@@ -31,27 +31,9 @@ func Possible(u *ui.UI) bool {
 	return err == nil && foreground == syscall.Getpgrp()
 }
 
-func newProgram(m *model) *tea.Program {
-	profile := colorprofile.ANSI // the terminal's own colours, which suit its background
-	if os.Getenv("NO_COLOR") != "" {
-		profile = colorprofile.ASCII
-	}
-	return tea.NewProgram(m,
-		tea.WithInput(m.ui.In),
-		tea.WithOutput(m.ui.Out),
-		tea.WithoutSignalHandler(),
-		tea.WithFPS(30),
-		tea.WithColorProfile(profile),
-	)
-}
-
 // Watch shows the view until a person leaves it or ctx ends.
 func Watch(ctx context.Context, u *ui.UI, p *workspace.Project) error {
-	program := newProgram(newModel(context.WithoutCancel(ctx), u, p))
-	stopWaiting := context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })
-	defer stopWaiting()
-	_, err := program.Run()
-	return err
+	return tui.Show(ctx, u, newModel(context.WithoutCancel(ctx), u, p))
 }
 
 // Run is the view in a run's own terminal. Before it opens and after it closes, events are plain lines.
@@ -72,7 +54,7 @@ func ForRun(ctx context.Context, u *ui.UI, p *workspace.Project, interrupt func(
 	r := &Run{ui: u, model: newModel(ctx, u, p)}
 	r.model.interrupt = interrupt
 	r.model.latest = r.latestEvent
-	r.program = newProgram(r.model)
+	r.program = tui.NewProgram(u, r.model)
 	return r
 }
 

@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,6 +11,7 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/ui/tui"
 	"autobuild/internal/workspace"
 )
 
@@ -98,7 +98,7 @@ func (m *model) say(notice string) {
 	m.noticeAt = time.Now()
 }
 
-func errorNotice(err error) string { return paint(red, text.Line(err.Error())) }
+func errorNotice(err error) string { return tui.Paint(tui.Red, text.Line(err.Error())) }
 
 // cursor is the position of the selected row.
 func (m *model) cursor() int {
@@ -115,11 +115,5 @@ func (m *model) View() tea.View {
 	default:
 		lines = m.drawList(time.Now())
 	}
-	lines = lines[:min(len(lines), m.height)]
-	for i, line := range lines {
-		lines[i] = cut(line, m.width)
-	}
-	view := tea.NewView(strings.Join(lines, "\n"))
-	view.AltScreen = true
-	return view
+	return tui.Frame(lines, m.width, m.height)
 }

@@ -14,6 +14,7 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/ui/tui"
 )
 
 const (
@@ -173,11 +174,12 @@ func (m *model) drawPage() []string {
 		title = "Log of " + text.Line(p.task)
 	}
 	position := fmt.Sprintf("%d-%d of %d", p.top+1, end, len(p.lines))
-	lines := []string{m.spread(paint(bold, title), paint(faint, position)), m.rule()}
+	header := tui.Spread(m.width, tui.Paint(tui.Bold, title), tui.Paint(tui.Faint, position))
+	lines := []string{header, tui.Rule(m.width)}
 	for _, line := range p.lines[p.top:end] {
 		lines = append(lines, " "+line+ansi.ResetStyle) // a break may have left a colour on
 	}
 	blank := make([]string, height-(end-p.top))
-	hints := []hint{{"↑↓", "scroll"}, {"g/G", "start/end"}, {"esc", "back"}}
-	return slices.Concat(lines, blank, []string{m.rule(), drawHints(hints)})
+	hints := []tui.Hint{{Key: "↑↓", Action: "scroll"}, {Key: "g/G", Action: "start/end"}, {Key: "esc", Action: "back"}}
+	return slices.Concat(lines, blank, []string{tui.Rule(m.width), tui.Hints(hints)})
 }
