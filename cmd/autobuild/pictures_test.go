@@ -8,41 +8,85 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"autobuild/internal/testkit/world"
 )
 
 var pictures = flag.String("pictures", "", "remake the pictures of the docs in this `folder`, named by its full path")
 
-const (
-	darkPalette  = "background:#14181f;color:#dfe5ec;--c31:#ff7b72;--c32:#56d364;--c33:#e3b341;--c36:#56c8d8"
-	lightPalette = "background:#fff;color:#1c2128;--c31:#cf222e;--c32:#1a7f37;--c33:#9a6700;--c36:#1b7c83"
-)
+// theme is a terminal's colours.
+type theme struct{ suffix, background, colours string }
+
+var themes = []theme{
+	{"", "#14181f", "--c:#dfe5ec;--c31:#ff7b72;--c32:#56d364;--c33:#e3b341;--c35:#d2a8ff;--c36:#56c8d8"},
+	{"-light", "#ffffff", "--c:#1c2128;--c31:#cf222e;--c32:#1a7f37;--c33:#9a6700;--c35:#8250df;--c36:#1b7c83"},
+}
 
 // screenPage draws tmux's capture of a screen as a page.
-func screenPage(screen, palette string) string {
+func screenPage(screen string, th theme) string {
 	var out strings.Builder
-	weight, colour := "", ""
-	styleOrText := regexp.MustCompile(`\x1b\[([\d;]*)m|[^\x1b]+`)
+	weight, colour, tint := "", "", ""
+	styleOrText := regexp.MustCompile(`\x1b\[([\d;]*)m|[^\x1b\n]+|\n`)
+	codes := regexp.MustCompile(`48;2;\d+;\d+;\d+|\d+`)
 	for _, m := range styleOrText.FindAllStringSubmatch(strings.TrimSuffix(screen, "\n"), -1) {
 		if m[0][0] != '\x1b' {
-			fmt.Fprintf(&out, `<span style="%s;color:var(--c%s)">%s</span>`, weight, colour, html.EscapeString(m[0]))
+			const span = `<span style="padding:1px 0;%s;color:var(--c%s);%s">%s</span>`
+			fmt.Fprintf(&out, span, weight, colour, tint, html.EscapeString(m[0]))
 			continue
 		}
-		for code := range strings.SplitSeq(m[1], ";") {
+		for _, code := range codes.FindAllString(m[1], -1) {
 			switch {
 			case code == "0":
-				weight, colour = "", ""
+				weight, colour, tint = "", "", ""
 			case code == "1":
 				weight = "font-weight:700"
 			case code == "2":
 				weight = "opacity:.62"
+			case code == "39":
+				colour = ""
+			case code == "49":
+				tint = ""
 			case strings.HasPrefix(code, "3"):
 				colour = code
+			case strings.HasPrefix(code, "48"):
+				tint = "background:rgb(" + strings.ReplaceAll(code[len("48;2;"):], ";", ",") + ")"
 			}
 		}
 	}
 	const pre = `<pre style="margin:0;font:15px/20px 'DejaVu Sans Mono',monospace">`
-	return `<meta charset="utf-8"><body style="margin:16px;` + palette + `">` + pre + out.String()
+	body := `<body style="margin:16px;background:` + th.background + ";" + th.colours + `">`
+	return `<meta charset="utf-8">` + body + pre + out.String()
+}
+
+func shoot(t *testing.T, w *world.World, name, size, page string) {
+	browse(t, w, page, "--screenshot="+*pictures+"/"+name+".png", "--window-size="+size)
+}
+
+// TestPicturesOfReview photographs the morning after the night in testdata/night.txtar.
+func TestPicturesOfReview(t *testing.T) {
+	if *pictures == "" {
+		t.Skip("remake the pictures with: make pictures")
+	}
+	w := world.New(t)
+	night, err := txtar.ParseFile("testdata/night.txtar")
+	w.Must(err)
+	for _, file := range night.Files {
+		w.Write("../"+file.Name, string(file.Data))
+	}
+	w.Script("scripted", w.Read("../bin/claude"))
+	w.Script("claude", w.Read("../agent"))
+	w.Config("checks: [python3 -B -m unittest]")
+	w.Commit()
+	w.Run(3, "run")
+	for _, th := range themes {
+		term := openTerminal(t, w, "review"+th.suffix, "read go; COLORTERM=truecolor autobuild review")
+		term.tmux("set", "window-style", "bg="+th.background) // which tmux then gives as the terminal's
+		term.press("Enter")
+		term.shows(`1 of \d+`, `is_admin`)
+		term.awaitKeys()
+		shoot(t, w, "review"+th.suffix, "756,512", screenPage(term.tmux("capture-pane", "-peN"), th))
+	}
 }
 
 // TestPictures photographs a real run of the scripted agent.
@@ -78,10 +122,8 @@ func TestPictures(t *testing.T) {
 	screen := run.tmux("capture-pane", "-pe")
 	w.Mark("go")
 	run.shows(`exit 3`)
-	shoot := func(name, size, page string) {
-		browse(t, w, page, "--screenshot="+*pictures+"/"+name+".png", "--window-size="+size)
+	shoot(t, w, "report", "1020,1600", w.Run(0, "report", "--format=html"))
+	for _, th := range themes {
+		shoot(t, w, "live"+th.suffix, "756,512", screenPage(screen, th))
 	}
-	shoot("report", "1020,1600", w.Run(0, "report", "--format=html"))
-	shoot("live", "756,512", screenPage(screen, darkPalette))
-	shoot("live-light", "756,512", screenPage(screen, lightPalette))
 }

@@ -38,6 +38,8 @@ type Hunk struct {
 type PatchLine struct {
 	Sign byte // '+', '-' or ' '
 	Text string
+
+	Unended bool // it is the file's last, and has no line feed
 }
 
 // Patches reads any number of changes with one git process.
@@ -116,7 +118,7 @@ func newFilePatch(f *gitdiff.File) FilePatch {
 		hunk := Hunk{Section: fragment.Comment, OldStart: int(fragment.OldPosition), NewStart: int(fragment.NewPosition)}
 		hunk.Lines = make([]PatchLine, len(fragment.Lines))
 		for i, line := range fragment.Lines {
-			hunk.Lines[i] = PatchLine{line.Op.String()[0], strings.TrimSuffix(line.Line, "\n")}
+			hunk.Lines[i] = PatchLine{line.Op.String()[0], strings.TrimSuffix(line.Line, "\n"), line.NoEOL()}
 		}
 		file.Hunks = append(file.Hunks, hunk)
 		file.Added += int(fragment.LinesAdded)

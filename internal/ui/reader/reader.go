@@ -3,9 +3,12 @@ package reader
 
 import (
 	"context"
+	"slices"
 
 	"autobuild/internal/status/review"
+	"autobuild/internal/text"
 	"autobuild/internal/ui"
+	"autobuild/internal/ui/tui"
 	"autobuild/internal/workspace"
 )
 
@@ -16,7 +19,42 @@ type Outcome struct {
 }
 
 // Walk shows the items one by one, until a person has been through them or leaves. Then it says what was done.
-func Walk(_ context.Context, u *ui.UI, _ *workspace.Project, items []*review.Item) (Outcome, error) {
-	u.Review(items, review.BriefPatch)
-	return Outcome{}, nil
+// The outcome holds even with an error.
+func Walk(ctx context.Context, u *ui.UI, p *workspace.Project, items []*review.Item) (Outcome, error) {
+	if len(items) == 0 {
+		return Outcome{}, nil
+	}
+	m := newModel(context.WithoutCancel(ctx), p, items)
+	err := tui.Show(ctx, u, m)
+	m.sumUp(u)
+	return m.outcome, err
+}
+
+// sumUp says what was done, and what is left.
+func (m *model) sumUp(u *ui.UI) {
+	done := map[review.Action][]string{review.Revert: m.outcome.Reverted}
+	left := 0
+	for _, e := range m.entries {
+		switch {
+		case e.done == "" && !e.Read && e.HasAnythingToRead():
+			left++
+		case e.done != review.Revert:
+			done[e.done] = append(done[e.done], e.ID)
+		}
+	}
+	for _, verb := range verbs {
+		if ids := done[verb.action]; len(ids) > 0 {
+			u.Say("%s %s: %s", verb.past, text.Count(len(ids), "task"), text.List(ids))
+		}
+	}
+	for _, e := range m.entries {
+		if e.done == review.Accept && e.Stage != review.Landed {
+			u.Say("%s", stillWaits(e.Item))
+		}
+	}
+	if left > 0 {
+		u.Say("%s left to read: autobuild review", text.Count(left, "task"))
+	} else if slices.ContainsFunc(m.entries, func(e *entry) bool { return e.done != "" }) {
+		u.Say("You have been through all %d.", len(m.entries))
+	}
 }
