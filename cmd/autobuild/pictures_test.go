@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"autobuild/internal/testkit/world"
@@ -27,10 +28,17 @@ var themes = []theme{
 func screenPage(screen string, th theme) string {
 	var out strings.Builder
 	weight, colour, tint := "", "", ""
+	column := 0
 	styleOrText := regexp.MustCompile(`\x1b\[([\d;]*)m|[^\x1b\n]+|\n`)
 	codes := regexp.MustCompile(`48;2;\d+;\d+;\d+|\d+`)
 	for _, m := range styleOrText.FindAllStringSubmatch(strings.TrimSuffix(screen, "\n"), -1) {
+		if m[0] == "\n" { // tmux leaves out the blanks that end a tinted line
+			fmt.Fprintf(&out, `<span style="padding:1px 0;%s">%*s</span>`+"\n", tint, max(0, 80-column), "")
+			column = 0
+			continue
+		}
 		if m[0][0] != '\x1b' {
+			column += ansi.StringWidth(m[0])
 			const span = `<span style="padding:1px 0;%s;color:var(--c%s);%s">%s</span>`
 			fmt.Fprintf(&out, span, weight, colour, tint, html.EscapeString(m[0]))
 			continue

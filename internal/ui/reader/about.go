@@ -25,6 +25,7 @@ type section struct {
 	bullet     string
 	colour     ansi.Attr
 	urgency    urgency
+	group      int
 	fromEnd    bool // its end says most, as in a program's output
 }
 
@@ -40,18 +41,24 @@ const (
 
 var asText = status.Lister(status.PlainList)
 
-// sections is all that is said about an item. Unless whole is set, it leaves out details.
-func sections(it *review.Item, whole bool) []section {
-	var all []section
+// sections is all that is said about an item. It may have the task as it was written, and the whole receipt.
+func sections(it *review.Item, asWritten, wholeReceipt bool) (all []section) {
+	var found []section
 	for _, reason := range it.Reasons {
-		all = append(all, section{paragraphs: []string{reason.Text}, bullet: "! ", colour: reasonColour(reason)})
+		found = append(found, section{paragraphs: []string{reason.Text}, bullet: "! ", colour: reasonColour(reason)})
 	}
-	all = slices.Concat(all, whyItWaits(it), theTask(it, whole), theProof(it, whole), theAgentsWord(it))
-	for i := range all {
-		isBlank := func(s string) bool { return strings.TrimSpace(s) == "" }
-		all[i].paragraphs = slices.DeleteFunc(slices.Clone(all[i].paragraphs), isBlank)
+	groups := [][]section{found, whyItWaits(it), theTask(it, asWritten), theProof(it, wholeReceipt), theAgentsWord(it)}
+	isBlank := func(s string) bool { return strings.TrimSpace(s) == "" }
+	for n, group := range groups {
+		for _, s := range group {
+			s.group = n
+			s.paragraphs = slices.DeleteFunc(slices.Clone(s.paragraphs), isBlank)
+			if len(s.paragraphs) > 0 {
+				all = append(all, s)
+			}
+		}
 	}
-	return slices.DeleteFunc(all, func(s section) bool { return len(s.paragraphs) == 0 })
+	return all
 }
 
 func reasonColour(reason reasons.Reason) ansi.Attr {
@@ -87,14 +94,14 @@ func whyItWaits(it *review.Item) []section {
 		{label: "Tests", paragraphs: findings, colour: tui.Yellow, urgency: first},
 		{label: "Evidence", paragraphs: []string{it.Evidence}, bullet: "│ ", urgency: second, fromEnd: true},
 		{label: "Unblocks", paragraphs: []string{unblocks}, urgency: last},
-		{label: "Waits on", paragraphs: []string{where}, urgency: last},
+		{label: "Waits in", paragraphs: []string{where}, urgency: last},
 	}
 }
 
-func theTask(it *review.Item, whole bool) []section {
+func theTask(it *review.Item, asWritten bool) []section {
 	task := section{label: "Task", paragraphs: []string{it.Body}, urgency: second}
 	notes := section{label: "You said", paragraphs: it.Notes, urgency: second}
-	if whole {
+	if asWritten {
 		task.paragraphs = []string{it.Title, it.Body}
 		return []section{task, notes}
 	}

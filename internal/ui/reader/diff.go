@@ -114,19 +114,26 @@ func (p *page) addFile(f git.FilePatch, place string) {
 		digits = max(digits, len(strconv.Itoa(max(h.OldStart, h.NewStart)+len(h.Lines))))
 	}
 	for i, h := range f.Hunks {
-		if i > 0 || h.Section != "" {
+		skipped := 0
+		if i == 0 && len(p.files) == 1 && !p.unfolded && !p.hasRoom() { // so that the first screen gets to a change
+			skipped = max(0, slices.IndexFunc(h.Lines, func(l git.PatchLine) bool { return l.Sign != ' ' })-1)
+			p.folded = skipped > 0
+		}
+		if skipped == 0 && (i > 0 || h.Section != "") {
 			gap := func(int) []string {
 				return []string{tui.Paint(tui.Faint, fmt.Sprintf(" %*s   %s", digits, "⋮", syntax.Visible(h.Section)))}
 			}
 			p.lines = append(p.lines, line{draw: gap})
 		}
-		p.addHunk(&hunk{path: f.Path, lines: h.Lines, digits: digits}, h.OldStart, h.NewStart)
+		p.addHunk(&hunk{path: f.Path, lines: h.Lines, digits: digits}, skipped, h.OldStart+skipped, h.NewStart+skipped)
 	}
 }
 
-func (p *page) addHunk(h *hunk, oldNumber, newNumber int) {
+// addHunk starts at one of a hunk's lines, which has those numbers.
+func (p *page) addHunk(h *hunk, from, oldNumber, newNumber int) {
 	p.lines = slices.Grow(p.lines, len(h.lines))
-	for i, l := range h.lines {
+	for i := from; i < len(h.lines); i++ {
+		l := h.lines[i]
 		number := newNumber
 		if l.Sign == '-' {
 			number = oldNumber

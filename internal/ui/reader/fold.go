@@ -20,24 +20,27 @@ const (
 // drawAbout draws what is said about the item. It is folded so that the first screen also has the start of the diff.
 func (p *page) drawAbout(width int) []string {
 	width = min(width, widestProse)
-	all := sections(p.item, p.unfolded)
+	all := sections(p.item, p.unfolded, p.unfolded || p.hasRoom())
 	wrapped := make([][]string, len(all))
 	for i, s := range all {
 		wrapped[i] = s.wrap(width)
 	}
 	forDiff := min(len(p.lines)-1, p.look.height*2/5)
 	room := p.look.height - forDiff
-	if p.unfolded {
+	switch {
+	case p.unfolded:
 		room = tui.All
+	case p.hasRoom():
+		room -= len(slices.CompactFunc(slices.Clone(all), func(a, b section) bool { return a.group == b.group }))
 	}
 	shares := shareRows(all, wrapped, room)
-	p.folded = p.item.Receipt != nil // its details are only in the unfolded form
+	p.folded = p.folded || p.item.Receipt != nil && !p.hasRoom()
 	var rows []string
 	for i, s := range all {
 		rows = append(rows, s.draw(wrapped[i], shares[i], width)...)
 		p.folded = p.folded || shares[i] < len(wrapped[i])
-		endsGroup := i+1 == len(all) || slices.Contains([]string{"Task", "Receipt", "Agent says"}, all[i+1].label)
-		if endsGroup && p.look.height >= roomy {
+		endsGroup := i+1 == len(all) || all[i+1].group != s.group
+		if endsGroup && p.hasRoom() {
 			rows = append(rows, "")
 		}
 	}
@@ -46,9 +49,6 @@ func (p *page) drawAbout(width int) []string {
 	}
 	return rows
 }
-
-// roomy is the height from which there are blank lines between the groups of sections.
-const roomy = 32
 
 // shareRows gives each section a row, and deals out the rest of the room, to the most urgent first.
 func shareRows(all []section, wrapped [][]string, room int) []int {

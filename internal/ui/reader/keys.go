@@ -57,7 +57,7 @@ func (m *model) pressOnItem(key string) tea.Cmd {
 	case "p", "shift+tab":
 		m.page.previousFile()
 	case "e":
-		m.page.toggleFolds()
+		m.page = &page{item: m.page.item, unfolded: !m.page.unfolded}
 	case "l":
 		m.mode, m.cursor = listing, m.at
 	case "?":
@@ -87,7 +87,7 @@ func (m *model) pressOnHelp(key string) {
 		m.mode = reading
 		return
 	}
-	lastTop := len(helpLines()) - (m.height - chrome)
+	lastTop := len(helpLines()) - max(1, m.height-chrome)
 	m.cursor = max(0, min(m.cursor+m.distance(key), lastTop))
 }
 

@@ -102,7 +102,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // show opens an entry at its top.
 func (m *model) show(at int) {
 	m.at = at
-	m.page = newPage(m.current().Item)
+	m.page = &page{item: m.current().Item}
 	m.mode = reading
 	m.guard.raise()
 }

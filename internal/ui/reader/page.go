@@ -34,26 +34,22 @@ type look struct {
 // position is one row of one line.
 type position struct{ line, row int }
 
-func newPage(it *review.Item) *page {
-	p := &page{item: it, rows: map[int][]string{}}
-	p.lines = []line{{draw: p.drawAbout}}
-	p.addDiff()
-	return p
-}
-
+// layOut must be called before the page is drawn.
 func (p *page) layOut(l look) {
-	if l != p.look {
-		p.look = l
-		clear(p.rows)
-		p.top.row = min(p.top.row, len(p.rowsOf(p.top.line))-1)
+	if l == p.look {
+		return
 	}
+	p.look = l
+	p.rows = map[int][]string{}
+	if p.lines == nil {
+		p.lines = []line{{draw: p.drawAbout}}
+		p.addDiff()
+	}
+	p.top.row = min(p.top.row, len(p.rowsOf(p.top.line))-1)
 }
 
-func (p *page) toggleFolds() {
-	p.unfolded = !p.unfolded
-	p.top = position{}
-	delete(p.rows, 0)
-}
+// hasRoom reports whether there are rows enough for details, and for blank lines between things.
+func (p *page) hasRoom() bool { return p.look.height >= 32 }
 
 // rowsOf gives at least one row.
 func (p *page) rowsOf(i int) []string {

@@ -96,7 +96,7 @@ func TestTheFirstScreenHasSomeOfEverything(t *testing.T) {
 		`Criteria +• it works, and well\n +• it is fast`, `Receipt +checked.*make test`, `Not shown +that it`,
 		`Agent says │ I did it`, `unmet +│ speed`, `! auth.py`, `1 - old\n +1 \+ new\n +2   same`, `e unfold +↓`,
 		`a accept  m amend  u revert  s skip .* q quit$`)
-	m.typeSlowly("e ")
+	m.typeSlowly("e  kkkk")
 	shows(t, m, `Done when:`, `The end\.`)
 }
 
