@@ -91,9 +91,9 @@ func (m *model) act(action review.Action) tea.Cmd {
 		m.refuse(err)
 		return nil
 	}
-	m.notice = tui.Paint(tui.Green, "✓ ") + verbOf(action).past + " " + tui.Safe(e.ID)
+	m.notice = tui.Paint(tui.Green, "✓ ") + verbOf(action).past + " " + safe(e.ID)
 	if action == review.Accept && e.Stage != review.Landed {
-		m.notice = tui.Paint(tui.Green, "✓ ") + stillWaits(e.Item)
+		m.notice = tui.Paint(tui.Green, "✓ ") + safe(stillWaits(e.Item))
 	}
 	return m.moveOn()
 }
@@ -160,7 +160,7 @@ func (m *model) revert(e *entry) error {
 
 // refuse shows why an action was not done. If the task has moved on, it is shown as it is now.
 func (m *model) refuse(err error) {
-	m.notice = tui.Paint(tui.Red, "✗ "+tui.Safe(err.Error()))
+	m.notice = tui.Paint(tui.Red, "✗ "+safe(err.Error()))
 	m.guard.raise()
 	e := m.current()
 	overview, err := status.Read(m.ctx, m.project, false)

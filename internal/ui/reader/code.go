@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"autobuild/internal/syntax"
+	"autobuild/internal/text"
 	"autobuild/internal/ui/tui"
 )
 
@@ -155,3 +156,6 @@ func wrapWords(s string, width int) []string {
 	width = max(2, width)
 	return strings.Split(ansi.Hardwrap(ansi.Wrap(s, width, ""), width, true), "\n")
 }
+
+// safe makes text from a person or an agent one short, harmless line.
+func safe(s string) string { return syntax.Visible(tui.Safe(text.Redact(s))) }

@@ -36,9 +36,9 @@ func (m *model) drawList(chosen, width, height int) (rows []string) {
 	first := max(0, min(chosen-height/2, len(m.entries)-height))
 	for i := first; i < min(first+height, len(m.entries)); i++ {
 		e := m.entries[i]
-		name, note := tui.Safe(e.Title), ""
+		name, note := safe(e.Title), ""
 		if width >= narrow {
-			name = tui.Fit(tui.Safe(e.ID), idWidth) + "  " + tui.Fit(name, (width-idWidth-stageWidth-10)*9/20)
+			name = tui.Fit(safe(e.ID), idWidth) + "  " + tui.Fit(name, (width-idWidth-stageWidth-10)*9/20)
 			note = "  " + tui.Fit(stageName(e.Item), stageWidth) + "  " + tui.Paint(tui.Faint, firstReason(e.Item))
 		}
 		cursor := " "
@@ -67,9 +67,9 @@ func (e *entry) mark() string {
 func firstReason(it *review.Item) string {
 	switch {
 	case it.Stage == review.Waiting:
-		return tui.Safe(it.Reason)
+		return safe(it.Reason)
 	case len(it.Reasons) > 0:
-		return tui.Safe(it.Reasons[0].Text)
+		return safe(it.Reasons[0].Text)
 	}
 	return ""
 }

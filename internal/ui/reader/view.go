@@ -51,7 +51,7 @@ func (m *model) drawHeader() []string {
 	}
 	e := m.current()
 	position := fmt.Sprintf("%d of %d", m.at+1, len(m.entries))
-	title := tui.Paint(tui.Cyan, tui.Safe(e.ID)) + "  " + tui.Paint(tui.Bold, tui.Safe(e.Title))
+	title := tui.Paint(tui.Cyan, safe(e.ID)) + "  " + tui.Paint(tui.Bold, safe(e.Title))
 	return []string{tui.Spread(m.width, title, position), ruleWith(m.width, m.page.fileAbove(), e.standing())}
 }
 
@@ -65,7 +65,7 @@ func (e *entry) standing() string {
 	case store.Unchecked:
 		words = append(words, tui.Paint(tui.Yellow, string(e.Grade)))
 	default:
-		words = append(words, tui.Safe(string(e.Grade)))
+		words = append(words, safe(string(e.Grade)))
 	}
 	if e.done != "" {
 		words = append(words, tui.Paint(tui.Green, "✓ "+strings.ToLower(verbOf(e.done).past)))
@@ -144,11 +144,11 @@ func (m *model) drawField() ([]string, *tea.Cursor) {
 }
 
 func (m *model) drawConfirmation() []string {
-	question := tui.Alert("Revert " + tui.Safe(m.current().ID) + "?")
+	question := tui.Alert("Revert " + safe(m.current().ID) + "?")
 	words := "The revert goes through the checks when you leave."
 	keys := m.guarded(hints("y revert", "n keep it"))
 	if count := len(m.builtOn); count > 0 {
-		words = "Built on it, and landed: " + text.List(m.builtOn) + ". " + words
+		words = "Built on it, and landed: " + safe(text.List(m.builtOn)) + ". " + words
 		keys = m.guarded(hints("y revert it alone", "d revert it and its "+text.Count(count, "dependent"), "n keep it"))
 	}
 	return slices.Concat([]string{ruleWith(m.width, question, "")}, m.paragraph(words), []string{keys})
