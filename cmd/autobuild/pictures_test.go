@@ -50,7 +50,7 @@ func screenPage(screen string, th theme) string {
 			case code == "1":
 				weight = "font-weight:700"
 			case code == "2":
-				weight = "opacity:.62"
+				weight = "-webkit-text-fill-color:color-mix(in srgb,currentcolor 62%,transparent)"
 			case code == "39":
 				colour = ""
 			case code == "49":

@@ -54,7 +54,7 @@ func TestReviewInATerminal(t *testing.T) {
 			term.shows(`> in green, bitte schön`)
 			term.press("Enter")
 		case "answered":
-			term.shows(`Agent asks Which colour\?`)
+			term.shows(`Agent asks │ Which colour\?`)
 			term.on(heading, "w", "blue", "Enter")
 		case "approved":
 			term.on(heading, "o")

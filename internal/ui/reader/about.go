@@ -39,13 +39,20 @@ const (
 	last
 )
 
+// quote is the bullet of words that are an agent's or a program's. It stands before every row.
+const quote = "│ "
+
 var asText = status.Lister(status.PlainList)
 
 // sections is all that is said about an item. It may have the task as it was written, and the whole receipt.
 func sections(it *review.Item, asWritten, wholeReceipt bool) (all []section) {
 	var found []section
 	for _, reason := range it.Reasons {
-		found = append(found, section{paragraphs: []string{reason.Text}, bullet: "! ", colour: reasonColour(reason)})
+		s := section{paragraphs: []string{reason.Text}, bullet: "! ", colour: reasonColour(reason), urgency: first}
+		if reason.Weight >= reasons.Grave {
+			s.urgency = always
+		}
+		found = append(found, s)
 	}
 	groups := [][]section{found, whyItWaits(it), theTask(it, asWritten), theProof(it, wholeReceipt), theAgentsWord(it)}
 	isBlank := func(s string) bool { return strings.TrimSpace(s) == "" }
@@ -70,8 +77,13 @@ func reasonColour(reason reasons.Reason) ansi.Attr {
 
 func whyItWaits(it *review.Item) []section {
 	why := section{label: "Why", paragraphs: []string{it.Reason}, colour: tui.Yellow, urgency: first}
-	if it.Cause == store.Question {
-		why.label = "Agent asks"
+	switch {
+	case it.Cause == store.Question:
+		why.label, why.bullet = "Agent asks", quote
+	case it.Cause == store.GaveUp:
+		why.label, why.bullet = "Gave up", quote
+	case it.Stage == review.InReview && it.Cause == "":
+		why.colour = tui.Plain
 	}
 	var findings []string
 	if it.StoppedByTests() {
@@ -85,14 +97,11 @@ func whyItWaits(it *review.Item) []section {
 	if it.Stage == review.InReview {
 		where = cmp.Or(it.PRURL, it.Branch)
 	}
-	if it.Stage == review.InReview && it.Cause == "" {
-		why.colour = tui.Plain
-	}
 	return []section{
 		why,
 		{label: "Paths", paragraphs: []string{strings.Join(it.Files, ", ")}, urgency: first},
 		{label: "Tests", paragraphs: findings, colour: tui.Yellow, urgency: first},
-		{label: "Evidence", paragraphs: []string{it.Evidence}, bullet: "│ ", urgency: second, fromEnd: true},
+		{label: "Evidence", paragraphs: []string{it.Evidence}, bullet: quote, urgency: second, fromEnd: true},
 		{label: "Unblocks", paragraphs: []string{unblocks}, urgency: last},
 		{label: "Waits in", paragraphs: []string{where}, urgency: last},
 	}
@@ -108,6 +117,9 @@ func theTask(it *review.Item, asWritten bool) []section {
 	wholeTask := backlog.Criteria("")[0]
 	criteria := slices.DeleteFunc(backlog.Criteria(it.Body), func(c string) bool { return c == wholeTask })
 	task.paragraphs = []string{withoutCriteria(it.Body, criteria)}
+	if len(criteria) > 0 {
+		task.urgency = last
+	}
 	return []section{task, {label: "Criteria", paragraphs: criteria, bullet: "• ", urgency: second}, notes}
 }
 
@@ -163,8 +175,12 @@ func theAgentsWord(it *review.Item) []section {
 	for _, earlier := range it.Earlier {
 		summaries = append(summaries, earlier.Summary)
 	}
-	if it.Summary != it.Reason {
+	saysMore := len(it.Unmet)+len(it.Assumptions)+len(it.Attachments) > 0 // which needs the label above it
+	switch {
+	case it.Summary != it.Reason && it.Summary != "":
 		summaries = append(summaries, it.Summary)
+	case saysMore:
+		summaries = append(summaries, cmp.Or(it.Summary, "(no summary)"))
 	}
 	for _, f := range it.Attachments {
 		where := "in the HTML report"
@@ -174,7 +190,7 @@ func theAgentsWord(it *review.Item) []section {
 		files = append(files, fmt.Sprintf("%s (%s)", text.Line(f.Name), where))
 	}
 	quoted := func(label string, words []string, colour ansi.Attr, u urgency) section {
-		return section{label: label, paragraphs: words, bullet: "│ ", colour: colour, urgency: u}
+		return section{label: label, paragraphs: words, bullet: quote, colour: colour, urgency: u}
 	}
 	return []section{
 		quoted("Agent says", summaries, tui.Plain, second),

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"autobuild/backlog"
 	"autobuild/internal/control"
 	"autobuild/internal/status"
 	"autobuild/internal/status/review"
@@ -70,8 +71,21 @@ func (m *model) askToRevert() {
 		return
 	}
 	m.builtOn = control.LandedOnTop(overview.Snapshot, m.current().ID)
+	m.coming = comingOnTop(overview, m.current().ID)
 	m.mode = confirming
 	m.guard.raise()
+}
+
+// comingOnTop lists the tasks that were built on one, and whose work is on its way to base.
+func comingOnTop(s *status.Overview, task string) (ids []string) {
+	i, _ := s.Snapshot.Index(task)
+	for _, dependent := range s.Snapshot.BuiltOn(i) {
+		switch row := s.Tasks[dependent]; row.State {
+		case backlog.StateInProgress, backlog.StateQueued, backlog.StateReview:
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids
 }
 
 // act does an action, marks the item as read, and moves on.

@@ -25,7 +25,7 @@ func (p *page) drawAbout(width int) []string {
 	for i, s := range all {
 		wrapped[i] = s.wrap(width)
 	}
-	forDiff := min(len(p.lines)-1, p.look.height*2/5)
+	forDiff := min(len(p.lines)-1, p.look.height/3)
 	room := p.look.height - forDiff
 	switch {
 	case p.unfolded:
@@ -90,7 +90,7 @@ func (s section) wrap(width int) (rows []string) {
 		for line := range strings.SplitSeq(strings.Trim(text.Plain(text.Redact(paragraph)), "\n"), "\n") {
 			for _, row := range wrapWords(syntax.Visible(expandTabs(line, 0)), width) {
 				rows = append(rows, bullet+tui.Paint(s.colour, row))
-				if s.bullet != "│ " {
+				if s.bullet != quote {
 					bullet = strings.Repeat(" ", ansi.StringWidth(s.bullet))
 				}
 			}

@@ -76,7 +76,7 @@ func TestARefusalKeepsTheItemAndTheSentence(t *testing.T) {
 	m.typeSlowly("u")
 	shows(t, m, `nothing to revert`)
 	m.typeSlowly("w\nblue\n")
-	shows(t, m, `1 of 3`, `has just moved on`, `Agent asks And now\?`)
+	shows(t, m, `1 of 3`, `has just moved on`, `Agent asks │ And now\?`)
 	if len(unread(t, m.project)) != 3 {
 		t.Error("it was marked as read")
 	}

@@ -51,6 +51,7 @@ type model struct {
 	cursor  int      // while listing: the chosen entry. While helping: the first line shown
 	field   field    // while typing
 	builtOn []string // while confirming: the landed tasks that were built on this one
+	coming  []string // and those whose work is on its way to base
 }
 
 func newModel(ctx context.Context, p *workspace.Project, items []*review.Item) *model {

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"context"
 	"fmt"
 	"image/color"
 	"regexp"
@@ -36,7 +37,7 @@ func landed(id string, files ...git.FilePatch) *review.Item {
 
 // open shows items at 80x24, ready for keys. With no project, none of those may act.
 func open(items ...*review.Item) *model {
-	m := newModel(nil, nil, items) //nolint:staticcheck // only actions use the context
+	m := newModel(context.Background(), nil, items)
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	m.settle()
 	return m
@@ -100,7 +101,7 @@ func TestTheFirstScreenHasSomeOfEverything(t *testing.T) {
 	shows(t, m, `Done when:`, `The end\.`)
 }
 
-func TestWhatItIsOfTheTaskBesideItsCriteria(t *testing.T) {
+func TestCriteriaAreNotShownTwice(t *testing.T) {
 	const body = "Why.\n\n## Done when\n- [ ] one\n  more\n- two\n\n## Out of scope\n- three\n"
 	if got := withoutCriteria(body, backlog.Criteria(body)); got != "Why.\n## Out of scope\n- three\n" {
 		t.Errorf("got %q", got)

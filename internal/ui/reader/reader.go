@@ -3,8 +3,10 @@ package reader
 
 import (
 	"context"
+	"os/signal"
 	"slices"
 
+	"autobuild/internal/scheduler"
 	"autobuild/internal/status/review"
 	"autobuild/internal/text"
 	"autobuild/internal/ui"
@@ -25,6 +27,8 @@ func Walk(ctx context.Context, u *ui.UI, p *workspace.Project, items []*review.I
 		return Outcome{}, nil
 	}
 	m := newModel(context.WithoutCancel(ctx), p, items)
+	ctx, stop := signal.NotifyContext(ctx, scheduler.Interrupts...) // so that the terminal is given back
+	defer stop()
 	err := tui.Show(ctx, u, m)
 	m.sumUp(u)
 	return m.outcome, err
@@ -55,6 +59,6 @@ func (m *model) sumUp(u *ui.UI) {
 	if left > 0 {
 		u.Say("%s left to read: autobuild review", text.Count(left, "task"))
 	} else if slices.ContainsFunc(m.entries, func(e *entry) bool { return e.done != "" }) {
-		u.Say("You have been through all %d.", len(m.entries))
+		u.Say("You have been through them all.")
 	}
 }
