@@ -85,12 +85,12 @@ func (c *reportCmd) scope(a *app) (scope report.Scope, err error) {
 	return scope, err
 }
 
-// reviewCommand opens the work that the report is about. It is "" for the tasks of a `do`.
+// reviewCommand opens the work that the report is about.
 func (a *app) reviewCommand() string {
-	if a.RunID != "" {
-		return ""
-	}
 	command := "autobuild review"
+	if a.RunID != "" {
+		return command + " --run " + a.RunID
+	}
 	for _, setting := range a.Set {
 		key, _, _ := strings.Cut(setting, "=")
 		switch key {

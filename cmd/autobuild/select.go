@@ -24,7 +24,7 @@ var (
 
 	// These cannot be limited to one run of the backlog.
 	actsOnAllRuns = []string{"clean", "judge", "tune"}
-	actsOnLastRun = []string{"stop", "retry"} // when they name no task
+	actsOnLastRun = []string{"stop", "retry", "review"} // when they name no task
 
 	startsRun = []string{"run", "plan", "do", "resume"}
 )
