@@ -59,7 +59,8 @@ func Release(ctx context.Context, p *workspace.Project, r *store.Record) error {
 
 func release(version, kind string) string { return version + " (held for " + kind + ")" }
 
-// versionOf stands for the lines that a record's work changes. It outlasts a clean merge with newer work, but no session.
+// versionOf stands for the lines that a record's work changes.
+// It outlasts a clean merge with newer work, but no session.
 func versionOf(r *store.Record, files []git.FilePatch) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, r.Sessions)

@@ -54,7 +54,8 @@ func TestWhatIsTaken(t *testing.T) {
 		t.Fatal(err)
 	}
 	files, leftOut := Collect(dir, []string{
-		"$AUTOBUILD_SESSION_DIR/out.log", dir + "/out.log", "bmi.txt", outside, "../outside.txt", "up/outside.txt", "", ".",
+		"$AUTOBUILD_SESSION_DIR/out.log", dir + "/out.log", "bmi.txt",
+		outside, "../outside.txt", "up/outside.txt", "", ".",
 	})
 	got := map[string]string{}
 	for _, f := range files {
