@@ -15,7 +15,7 @@ import (
 
 type undoCmd struct {
 	IDs            []string `arg:"" name:"id" help:"The tasks, in any order."`
-	WithDependents bool     `help:"Also revert the landed tasks that were built on them, and hold those that are underway."`
+	WithDependents bool     `help:"Also revert the tasks that were built on them, and hold any that are underway."`
 }
 
 func (*undoCmd) Help() string {

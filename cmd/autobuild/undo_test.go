@@ -7,20 +7,20 @@ import (
 )
 
 // landStack merges the pull requests of lib and of user, which is built on it.
-func (h *hosted) landStack(userFile, style string) {
+func (h *hosted) landStack(userFile string) {
 	h.Task("lib", "write page one")
 	h.Task("user", "write "+userFile+" two", "depends_on: lib")
 	h.pushBacklog()
 	h.Run(0, "run")
 	for _, id := range []string{"lib", "user"} {
-		h.forge.Merge(h.pr(id).Number, style)
+		h.forge.Merge(h.pr(id).Number, "squash")
 		h.Run(0, "reap")
 	}
 }
 
 func TestPullsOfRevertsAreStacked(t *testing.T) {
 	h := onStandIn(t)
-	h.landStack("page", "squash")
+	h.landStack("page")
 	h.killedAt("review-recorded", func() *world.Command { return h.Start("undo", "--with-dependents", "lib") })
 	h.Run(0, "reap")
 	h.shows("user", "main", "page")
@@ -38,7 +38,7 @@ func TestPullsOfRevertsAreStacked(t *testing.T) {
 
 func TestPullsRevertDependentsLater(t *testing.T) {
 	h := onStandIn(t)
-	h.landStack("user", "merge")
+	h.landStack("user")
 	h.Run(0, "undo", "lib")
 	h.forge.Merge(h.pr("lib").Number, "squash")
 	h.cloneAfresh()

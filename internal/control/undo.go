@@ -90,7 +90,7 @@ func revertsOf(
 	if err := checkUndoable(p, row); err != nil {
 		return nil, err
 	}
-	landings, err := status.LandingsInHistory(ctx, p, base.Base, row.ID)
+	landings, err := status.LandingsInHistory(ctx, p, base.Base, row.Task)
 	if err != nil {
 		return nil, err
 	}

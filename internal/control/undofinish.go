@@ -62,7 +62,28 @@ func FinishUndos(ctx context.Context, p *workspace.Project, tasks []string, reap
 			return nil, err
 		}
 	}
-	return u.outcomes, nil
+	return u.outcomes, u.noteIncluded()
+}
+
+// noteIncluded has a task whose revert is part of another's in review say so, and not that its own has failed.
+func (u *undoing) noteIncluded() error {
+	for _, outcome := range u.outcomes {
+		row, err := u.overview.Row(outcome.Task)
+		if err != nil {
+			return err
+		}
+		if outcome.Review == nil || row.Record.State != backlog.StateDone {
+			continue
+		}
+		err = change(u.p, row, func(r *store.Record) error {
+			r.Set(backlog.StateDone, "", "its revert went to review with that of "+outcome.Review.Task)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // landedBefore counts the undos that had reached base by some time.
@@ -174,8 +195,12 @@ func (u *undoing) outcomeOf(row status.Row) Undone {
 		}
 	}
 	outcome.Failure = cmp.Or(row.Reason, "its undo was withdrawn")
-	outcome.rejected = row.State == backlog.StateDone && !row.Record.UndoIs(backlog.StateQueued)
-	outcome.rejected = outcome.rejected && len(u.asked[row.ID].Reverts) > 0
+	switch {
+	case !row.Record.UndoIs(backlog.StateQueued):
+		outcome.rejected = row.State == backlog.StateDone && len(u.asked[row.ID].Reverts) > 0
+	case row.Record.Cause == store.Complete:
+		outcome.Failure = "its undo is queued, and waits for its turn; carry on with: " + u.p.CarryOn()
+	}
 	return outcome
 }
 

@@ -4,15 +4,23 @@ import (
 	"context"
 	"slices"
 
+	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/internal/config"
 	"autobuild/internal/workspace"
 )
 
-// LandingsInHistory finds, by their trailers, the landings of a task that base has, oldest first: its first since it
+// LandingsInHistory finds the landings of a task that base has, oldest first: its first since it
 // was last open, and each amendment. There are none if the history does not tell where one of them begins.
-func LandingsInHistory(ctx context.Context, p *workspace.Project, base, task string) ([]store.Landing, error) {
+func LandingsInHistory(
+	ctx context.Context, p *workspace.Project, base string, t *backlog.Task,
+) ([]store.Landing, error) {
 	byTask, err := readLandings(ctx, p, base)
-	newest := byTask[task]
+	newest := byTask[t.ID]
+	mayBeSquashed := t.Amended != "" || p.Config.Integration == config.ModePR // else it would be a person's own commit
+	if mayBeSquashed && err == nil {
+		newest, err = newest.completed(ctx, p, base, t)
+	}
 	if newest.From == "" || err != nil {
 		return nil, err
 	}
@@ -25,6 +33,10 @@ func LandingsInHistory(ctx context.Context, p *workspace.Project, base, task str
 		all = append(all, span)
 	}
 	slices.Reverse(all)
+	doneBefore, err := p.DoneAt(all[0].Onto, t.ID)
+	if doneBefore != nil || err != nil { // so an earlier landing is missing
+		return nil, err
+	}
 	return all, nil
 }
 
