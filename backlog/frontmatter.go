@@ -71,13 +71,13 @@ func Body(data []byte) string {
 }
 
 // Stamp returns a task file with its status set. It changes the status value, takes out
-// the note of an earlier Close, and changes no other byte. Where there is no status, or
+// what Close or StampAmended has added, and changes no other byte. Where there is no status, or
 // no front matter, it inserts one in the file's own encoding and line endings.
 func Stamp(data []byte, status string) ([]byte, error) {
 	if status == "" || keyval.Quote(status) != status {
 		return nil, fmt.Errorf("%q is not a status", status)
 	}
-	return amend(data, removeKey(closedKey), setWord("status", status))
+	return amend(data, removeKey(closedKey), removeKey(amendedKey), setWord("status", status))
 }
 
 // step works out one edit of a decoded file.

@@ -27,7 +27,7 @@ func (r *Record) DropAmendment(history []*Record, tip string) (branch string) {
 	if tip != branch { // until the branch has moved, its tip must not pass for a person's work
 		before.Stale = tip
 	}
-	before.Keep = append(r.Keep, r.Work)
+	before.Keep = append(slices.Clone(r.Keep), r.Work)
 	// The sessions since have changed nothing of what was verified or pushed.
 	if before.Verification.Session == before.Sessions {
 		before.Verification.Session = r.Sessions

@@ -16,8 +16,8 @@ type amendCmd struct {
 }
 
 func (*amendCmd) Help() string {
-	return `The work may have landed, be in review, or wait for you. A session gets the task, its diff and your words, ` +
-		`and the result goes through the same gates as any work.
+	return `The work may have landed, be in review, or wait for you. A session gets the task, its diff and ` +
+		`your words, and the result goes through the same gates as any work.
 
 Examples:
 

@@ -153,7 +153,8 @@ func (s *syncRound) amendmentFromRemote(ctx context.Context, t *backlog.Task) (*
 		return nil, err
 	}
 	r.Reopened = amendment
-	r.Earlier = append(landed.Earlier, store.Landing{Onto: landed.Onto, Landed: landed.Landed, Receipt: landed.Receipt})
+	latest := store.Landing{Onto: landed.Onto, Landed: landed.Landed, Receipt: landed.Receipt}
+	r.Earlier = slices.Concat(landed.Earlier, []store.Landing{latest})
 	return r, err
 }
 

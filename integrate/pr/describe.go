@@ -34,11 +34,12 @@ func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, er
 		return description{}, err
 	}
 	title := text.Head(forge.DefuseLine(w.task.Title), 200)
-	if r.Undo {
+	switch {
+	case r.Undo:
 		title = `Revert "` + title + `"`
-	} else if r.Reopened != "" {
+	case r.Reopened != "":
 		title = "Amend: " + title
-	} else if r.NoChange {
+	case r.NoChange:
 		title = "Nothing to change: " + title
 	}
 	m := mark{Work: r.Work, Fork: r.Fork, Attempts: r.Attempts, CostUSD: r.CostUSD}
@@ -83,9 +84,6 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 		fmt.Fprintf(&b, "> [!WARNING]\n> This changes protected paths: %s\n\n", codeList(protected...))
 	}
 	fact("Task", codeList(w.task.Path))
-	for _, sentence := range r.Amendments {
-		fact("Amendment", codeSpan(sentence))
-	}
 	for _, t := range s.dependencies(r.Task) {
 		state := "merged"
 		if parent := s.record(t.ID); t.Status != backlog.Done && parent != nil && !r.Undo {
@@ -116,6 +114,9 @@ func (s *syncRound) listFacts(ctx context.Context, w *trackedPR) (string, error)
 	}
 	if r.Undo {
 		return b.String(), nil
+	}
+	for _, sentence := range r.Amendments {
+		fact("Amendment", codeSpan(sentence))
 	}
 	fact("Cost", text.Dollars(r.CostUSD, r.Estimate)+", in "+text.Count(r.Attempts, "attempt"))
 	if len(r.Committed) > 0 {
