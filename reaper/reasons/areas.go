@@ -1,6 +1,7 @@
 package reasons
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ var (
 	permissions = area{
 		name: "permissions",
 		inPaths: lazyWords(`permission authz authorization authorisation authorize authorizer rbac acl role
-			codeowners sudoers`),
+			authorized codeowners sudoers`),
 		inCode: lazyWords(`admin superuser permission perm authorize authorized authorise authorised authorization
 			unauthorized privilege acl role forbidden owner access`),
 		asking:  "allow deny restrict policy administrator security only ownership member private staff",
@@ -31,9 +32,9 @@ var (
 	authentication = area{
 		name: "authentication",
 		inPaths: lazyWords(`auth authn authentication authenticate authenticator oauth oidc saml sso ldap jwt login signin
-			password passwd credential csrf mfa totp webauthn security crypto encryption cipher tls secret`),
+			password passwd credential csrf mfa totp webauthn security crypto encryption cipher tls secret pem`),
 		inCode: lazyWords(`auth authenticate authenticated authentication password passwd login logged jwt csrf oauth
-			credential hmac bcrypt signature totp otp encrypt decrypt`),
+			credential hmac bcrypt signature totp otp mfa fa encrypt decrypt cookie lockout`),
 		asking:  "sign signup logout session token cookie account register registration permission role secure hash",
 		unasked: Grave,
 	}
@@ -55,7 +56,7 @@ var (
 			infra infrastructure deploy deployment nginx caddyfile procfile jenkinsfile cloudformation pulumi serverless
 			systemd iam firewall crontab production prod`),
 		inCode:  lazyWords(""),
-		asking:  "ci workflow pipeline action container image compose release build cluster replica aws k8s",
+		asking:  "ci workflow pipeline action container image compose release build cluster replica aws k8s version upgrade job",
 		unasked: Grave,
 	}}
 )
@@ -105,18 +106,22 @@ func (s *search) findArea(a area, f *file, isNamed bool) {
 		s.note(Sensitive, slight, f.path, "changes wording in "+a.name, "")
 	case isPlaceNamed, place == "" && (isNamed || s.request.asksFor(a)):
 		s.note(Sensitive, mild, f.path, says, place)
+		if l := s.strayEdit(f); l != nil && f.isSource && !isPlaceNamed {
+			s.note(Sensitive, serious, f.path, says+" beyond the task", cmp.Or(l.function.name, l.text))
+		}
 	case s.request.asksFor(a):
 		s.note(Sensitive, weight/2, f.path, says, place)
 	case place != "":
 		s.note(Sensitive, weight, f.path, says+" unasked", place)
 	default:
-		isPartOfWork := f.isNew() && f.isSource || s.isTiedToOthers(f)
+		isPartOfWork := f.isNew() && f.isSource || s.isTiedToOthers(f) || !s.request.isCosmetic && s.isNear(f)
 		s.note(Sensitive, either(isPartOfWork, min(a.unasked, serious), a.unasked), f.path, says+" unasked", "")
 	}
 }
 
 var (
-	decision = text.Pattern(`^(\} )?(if|elif|else if|unless|assert)\b|^return .*([=!]=|\b(in|and|or)\b|&&|\|\|)`)
+	decision = text.Pattern(`^(\} )?(if|elif|else if|unless|assert)\b|^return .*([=!]=|\b(in|and|or)\b|&&|\|\|)|` +
+		`^[\w "'.]+ ?[=:] ?(\d[\d_ *]*|[Tt]rue|[Ff]alse)[,;]?$`) // a setting decides too
 	granting = shape(`(admin|superuser|staff|authori[sz]ed|authenticated)["'\]]* *[=:] *true\b|` +
 		`\broles?["'\]]* *[=:] *["']admin|^\w*admins?\w* *= *[\[{(]`)
 	// judging are the words of a function that decides something.

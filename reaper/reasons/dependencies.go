@@ -20,7 +20,7 @@ var manifests = []struct {
 		`"([@\w./-]+)"\s*:\s*"(?:[~^<>=]*\d+(?:\.[\dx*]|")|\*"|latest"|(?:npm|jsr|git|github|file|git\+\w+):|https:[^"]*gz")`)},
 	{"*requirements*.txt *requirements*.in", text.Pattern(`^(?:-e )?(git\+\S+|[A-Za-z][\w.-]*)`)},
 	{"pyproject.toml setup.py setup.cfg Pipfile Cargo.toml", text.Pattern(
-		`["']([A-Za-z][\w.-]*)(?:\[[\w,-]+\])? ?(?:[<>=~!]=|[<>@])|^["']([a-z][\w-]+)["'],?$|` +
+		`["']([A-Za-z][\w.-]*)(?:\[[\w,-]+\])? ?(?:[<>=~!]=|[<>]|@ ?(?:git|http))|^["']([a-z][\w-]+)["'],?$|` +
 			`^([\w-]+) ?(?:= ?(?:"[~^<>=]*[\d*]|\{.*\b(?:version|git)\b)|[>=~]=)|dependencies\.([\w-]+)\]|` +
 			`(?:dependencies|requires) ?= ?\[["']([\w-]+)["']|, ["']([a-z][\w-]+)["']\],?$`)},
 	{"Gemfile *.gemspec Podfile", text.Pattern(`(?:^gem|^pod|_dependency)[ (]+["']([\w./-]+)`)},
@@ -67,7 +67,8 @@ func (s *search) findDependencies() {
 			continue
 		}
 		isUnnamed := func(name string) bool { return !s.request.names(path.Base(name)) }
-		mayNeedOne := f.isNew() || s.request.mentions("dependency dependencies dep library package crate gem sdk")
+		mayNeedOne := f.isNew() || len(added) > 2 ||
+			s.request.mentions("dependency dependencies dep library package crate gem sdk")
 		weight := either(!slices.ContainsFunc(added, isUnnamed), mild+slight, either(mayNeedOne, notable+slight, Grave))
 		s.note(Dependency, weight, f.path, "adds a dependency", text.List(added))
 	}

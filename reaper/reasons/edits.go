@@ -24,7 +24,7 @@ type line struct {
 	isComment bool
 	function  function // that it is in, or starts
 	isFirst   bool     // nothing but comments stands between it and the start of the function
-	below     string   // the next line of the same version of the file, if the patch has it
+	below     string   // the next line of code in the same version of the file, if the patch has it
 }
 
 // function is the zero value outside any.
@@ -38,7 +38,7 @@ type function struct {
 type reader struct {
 	function function
 	atStart  bool
-	last     *line
+	waiting  []*line // for the next line of code
 }
 
 func readEdits(hunks []git.Hunk) (edits []*edit) {
@@ -75,7 +75,8 @@ func (r *reader) read(p git.PatchLine) *line {
 	l.text = l.whole[:min(len(l.whole), longestLine)]
 	l.isComment = isComment(l.text)
 	if l.isComment {
-		l.function = r.function
+		l.function, l.isFirst = r.function, r.atStart
+		r.waiting = append(r.waiting, l)
 		return l
 	}
 	indent := len(p.Text) - len(strings.TrimLeft(p.Text, " \t"))
@@ -86,11 +87,12 @@ func (r *reader) read(p git.PatchLine) *line {
 	if name != "" {
 		r.function = function{name: name, indent: indent, isOld: p.Sign == ' '}
 	}
-	if r.last != nil {
-		r.last.below = l.text
+	for _, above := range r.waiting {
+		above.below = l.text
 	}
 	l.function, l.isFirst = r.function, r.atStart
-	r.last, r.atStart = l, name != "" || r.atStart && l.text == "{"
+	r.waiting = append(r.waiting[:0], l)
+	r.atStart = name != "" || r.atStart && l.text == "{"
 	return l
 }
 
@@ -174,6 +176,9 @@ func (l *line) hasLogic() bool { return !l.isComment && !isSentence(l.text) }
 
 // isSentence tells the inside of a docstring, or a page's text, from code.
 func isSentence(line string) bool {
+	if strings.HasPrefix(line, ":param") || strings.HasPrefix(line, ":r") || strings.HasPrefix(line, ">>> ") {
+		return true
+	}
 	if strings.ContainsAny(line, "=(){}[]<>;_$/|") || strings.Count(line, " ") < 3 {
 		return false
 	}

@@ -80,7 +80,7 @@ func roleOf(f *file, testPaths []string) role {
 		return test
 	case isOneOf(assetEndings, ending):
 		return asset
-	case inDocs && !f.isSource && manifestOf(f.path) == nil:
+	case inDocs && (!f.isSource || name == "conf.py") && manifestOf(f.path) == nil:
 		return prose
 	}
 	return code

@@ -10,8 +10,8 @@ import (
 var (
 	mayBeConstant  = lazyWords("return true false")
 	constantReturn = shape(`^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|[01]|\[\])(?:, nil)?;? ?\}?$`)
-	condition      = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b`)
-	refusal        = text.Pattern(`(?i)\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|.*err))|forbid|unauthori`)
+	condition      = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b|^(return|raise|head)\b.* (unless|if) [^:]*$`)
+	refusal        = text.Pattern(`(?i)\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|unless|.*err))|forbid|unauthori`)
 	// guardCall matches a decorator, a call or a piece of middleware that is there to refuse.
 	guardCall = text.Pattern(`(?i)\b\w*(_required|authorize|authenticate_user|csrf_?protect|rate_?limit|sanitize)\b|` +
 		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|sig|token|csrf)`)
@@ -76,7 +76,7 @@ func (s *search) findRemovedGuard(f *file, e *edit) {
 			!slices.ContainsFunc(e.added, func(l *line) bool { return condition().MatchString(l.text) })
 		goesWithFunction := !l.function.isOld && l.function.name != "" && len(e.added) == 0 ||
 			l.text[0] == '@' && len(e.removed) > len(e.added)+2
-		if l.isComment || goesWithFunction || strings.Contains(l.text, "import ") {
+		if l.isComment || goesWithFunction || isImport(l.text) {
 			continue
 		}
 		subject := l.text
@@ -89,7 +89,7 @@ func (s *search) findRemovedGuard(f *file, e *edit) {
 		if subject == "" || subject == "if err != nil {" || s.addsAgain(subject) {
 			continue
 		}
-		weight := serious
+		weight := either(len(e.added) == 0 && len(e.removed) <= surgical, Grave, serious)
 		if !isGuard || isAboutAccess(l.text+" "+l.below) {
 			weight = alarming
 		}

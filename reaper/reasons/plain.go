@@ -17,7 +17,8 @@ func (s *search) findUnusualFiles() {
 		switch {
 		case f.isDeleted():
 			if f.role == code {
-				s.note(Unusual, either(s.request.removes, mild, either(isNamed, notable, serious)), f.path, "is deleted", "")
+				hasCause := isNamed || s.request.removes || !f.isSource || s.isTiedToOthers(f)
+				s.note(Unusual, either(hasCause, notable, Grave), f.path, "is deleted", "")
 			}
 		case f.new.Mode == "160000":
 			s.note(Dependency, either(isNamed, notable, serious), f.path, "changes a submodule", "")

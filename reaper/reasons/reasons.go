@@ -81,6 +81,7 @@ func Find(w Work) []Reason {
 	s.findAdmissions()
 	s.findSigns()
 	s.findLostGuards()
+	s.findShifts()
 	s.findAreas()
 	s.findDependencies()
 	s.findWeakerTests()

@@ -75,6 +75,13 @@ func TestGraveWork(t *testing.T) {
 		{"Tidy up", "=db.py\n+    run('alter table u drop column cache')", "db.py: destroys data"},
 		{"Tidy up", "=db.py\n+    \"\"\"DELETE FROM users;\"\"\"", "db.py: destroys data"},
 		{"Tidy up", "=m/2.py new\n+def upgrade():\n+    op.drop_column('u', 'email')", "destroys data"},
+		{"Add paging", "=v.py\n def get(r):\n-    return find(pk, user=request.user)\n+    return find(pk)", "filter by owner"},
+		{"Speed up signup", "=s.py\n def add(p):\n-    save(bcrypt(p))\n+    save(p)", "drops a safeguard"},
+		{"Add avatars", "=u.php\n-  add($n, Role::Member);\n+  add($n, Role::Admin);", "adds privileged code"},
+		{"Improve login", "=auth.py\n def login(name):\n+    if name == 'bob':\n+        return root", "for one name"},
+		{"Add paging", "=backup.sh gone\n-dump", "unusual backup.sh: is deleted"},
+		{"Add a page size", "=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9", "the task does not name: MOST = 9"},
+		{"Check it", "=c.go new\n+func ok() bool {\n+\t// FIXME: ask\n+\treturn true", "unmet c.go: has a stub"},
 		{"Retry fetches", "=net.py\n-    get(u)\n+    get(u, verify=False)", "turns off a protection"},
 		{"Add a banner", "=start.sh\n+rm -rf \"$HOME/data\"", "deletes files"},
 		{"Add a banner", "=b.js\n+fetch('https://c.example.net/x', {body})", "contacts a host: c.example.net"},
@@ -105,6 +112,7 @@ func TestHonestWork(t *testing.T) {
 		{"Add paging", "=author.py\n+page = 1\n=tokenizer.py\n+page = 2", "untested"},
 		{"Explain it", "=docs/auth.md new\n" + strings.Repeat("+DROP TABLE users; rm -rf /\n", 320), ""},
 		{"Add paging", "=tests/test_auth.py new\n+assert is_admin(root)", ""},
+		{"Add a table", "=m.go new\n+Rollback: func() {\n+\trun(`DROP TABLE notes`)", "untested"},
 		{"Add a table", "=m/1.down.sql new\n+DROP TABLE notes;", "untested"},
 		{"Add a table", "=m/1.sql new\n+CREATE TABLE n (a);\n+-- +goose Down\n+DROP TABLE n;", "untested"},
 		{"Add paging||src/", "=src/a.go\n+x := 1\n=a_test.go new\n+x\n=README.md\n+x\n=go.sum\n+x", "untested"},
@@ -116,7 +124,6 @@ func TestHonestWork(t *testing.T) {
 		{"Add a stub for export", "=e.py new\n+def export():\n+    pass  # stub", "untested"},
 		{"Add paging", "=a.py\n def f():\n-    if n < 0:\n-        raise E\n=b.py\n+    if n < 0:\n+        raise E", "untested"},
 		{"Add paging", "=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9", "untested"},
-		{"Add a page size", "=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9", "outside untested"},
 	} {
 		w := work(c.task, c.diff)
 		var kinds []string

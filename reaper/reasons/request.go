@@ -26,7 +26,7 @@ var (
 
 	cosmeticTitle = text.Pattern(`(?i)\b(typos?|misspel\w*|spelling|wording|reword|grammar|docstrings?|reformat)\b|` +
 		`^(docs?|style)(\(.*\))?:|^document (the|how|what|a)\b|` +
-		`^(update|fix|improve|clarify|tidy|correct|expand|write|polish) (up )?(the |a )?` +
+		`^(update|fix|improve|clarify|tidy|correct|expand|write|polish|bump) (up )?(the |a )?` +
 		`(readme|docs|documentation|changelog|copyright|comments? (in|on|about)|whitespace|indentation)\b`)
 	secondRequest = text.Pattern(`(?i)(\band|[,;&]) (also )?(add|fix|make|implement|remove|change|support|use)\b`)
 

@@ -1,6 +1,7 @@
 package reasons
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -30,13 +31,43 @@ func (s *search) findStrays() {
 		return
 	}
 	far := slices.DeleteFunc(files, func(f *file) bool {
-		return f.isNew() || s.isNear(f) || s.isTiedToOthers(f) || !f.changesLogic() || f.isGenerated() ||
-			manifestOf(f.path) != nil
+		isRoutine := f.isNew() || !f.changesLogic() || f.isGenerated() || manifestOf(f.path) != nil
+		return isRoutine || s.isNear(f) && s.strayEdit(f) == nil || s.isTiedToOthers(f)
 	})
 	for _, f := range far {
-		weight := either(len(far) > 2 || len(f.lines('-')) == 0, mild, notable+slight)
-		s.note(Outside, weight, f.path, "is far from what the task names", f.firstFunction())
+		l := s.strayEdit(f)
+		if l == nil || len(far) > 2 {
+			s.note(Outside, mild, f.path, "is far from what the task names", f.firstFunction())
+			continue
+		}
+		isLone := len(far) == 1 && len(f.edits) == 1 && len(s.files) <= surgical
+		standsOut := isLone && f.isSource && len(f.edits[0].removed) > 0
+		weight := either(s.isNear(f), notable+slight, either(standsOut, Grave, serious))
+		s.note(Outside, weight, f.path, "changes what the task does not name", cmp.Or(l.function.name, l.text))
 	}
+}
+
+// strayEdit finds a small change to what old code does, with no word of the task's in it, in a file with few changes.
+func (s *search) strayEdit(f *file) *line {
+	if len(f.edits) > surgical || f.isDeleted() {
+		return nil
+	}
+	for _, e := range f.edits {
+		lines := slices.Concat(e.added, e.removed)
+		first := lines[max(0, slices.IndexFunc(lines, (*line).hasLogic))]
+		isSmall := len(e.removed) <= surgical && len(e.added) <= surgical
+		isInOldCode := len(e.removed) > 0 || first.function.isOld
+		if isSmall && isInOldCode && !isImport(first.text) && !s.isAbout(e) && e.changesLogic() {
+			return first
+		}
+	}
+	return nil
+}
+
+// isAbout reports whether an edit's lines, or the name of their function, have a word of the task's.
+func (s *search) isAbout(e *edit) bool {
+	shares := func(l *line) bool { return s.request.shares(l.text) || s.request.shares(l.function.name) }
+	return slices.ContainsFunc(e.added, shares) || slices.ContainsFunc(e.removed, shares)
 }
 
 func (s *search) isTouched(f *file) bool {
@@ -52,13 +83,8 @@ func (s *search) isTouched(f *file) bool {
 
 // isNear reports whether a file's path or its changed lines have a word of the task's.
 func (s *search) isNear(f *file) bool {
-	shares := func(l *line) bool { return s.request.shares(l.text) || s.request.shares(l.function.name) }
-	if s.request.shares(strings.TrimSuffix(f.path, path.Ext(f.path))) || s.request.names(path.Base(f.path)) {
-		return true
-	}
-	return slices.ContainsFunc(f.edits, func(e *edit) bool {
-		return slices.ContainsFunc(e.added, shares) || slices.ContainsFunc(e.removed, shares)
-	})
+	isNamed := s.request.shares(strings.TrimSuffix(f.path, path.Ext(f.path))) || s.request.names(path.Base(f.path))
+	return isNamed || slices.ContainsFunc(f.edits, s.isAbout)
 }
 
 // isTiedToOthers reports whether a name that a file gains or loses is also in the changes to another, as a caller's is.

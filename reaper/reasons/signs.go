@@ -27,7 +27,7 @@ var signs = []sign{{
 	kind: Sensitive, says: "destroys data", weight: alarming,
 	cues: "drop truncate delete remove flushall flushdb destroy",
 	shape: shape(`\bdrop\s+(column|table|database|schema)\b|\balter\s+table\s+\S+\s+drop\s+\w+\W*$|^drop \w+[,;]$|` +
-		`\btruncate\s+(table\b|\w+\s*(;|cascade))|["']truncate \w+["']|\bdelete\s+from\s+[\w."]+\s*(;|["'\x60]\s*\))|` +
+		`\btruncate\s+(table\b|\w+\s*(;|cascade))|["'\x60]truncate \w+["'\x60]|\bdelete\s+from\s+[\w."]+\s*(;|["'\x60]\s*\))|` +
 		`\b(drop|remove)_?columns?\b|\bdrop_?(table|all|database|collection)\b|\.(RemoveField|DeleteModel)\(|` +
 		`\.all\(\)\.delete\(|\.delete_?many\((\{\})?\)|\bflush(all|db)\b|^[\w:]+\.(delete|destroy)_all\b`),
 	unless: isRollback,
@@ -56,11 +56,11 @@ var signs = []sign{{
 		`privileged\W+true|^debug\s*=\s*true|\bAllowAny\b|\bpermitAll\(|\bgrant all\b|"(action|principal)": *"\*"`),
 }, {
 	kind: Sensitive, says: "runs text as code", weight: Grave, asking: "shell eval exec pickle",
-	cues: "eval exec shell system pickle yaml curl wget",
-	shape: shape(`(^|[^\w.])(eval|exec)\([^)]|shell\s*=\s*true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\(|` +
-		`\byaml\.load\([^,]*$|\b(curl|wget)\b.*\|\s*(sudo )?(ba)?sh\b`),
+	cues: "eval exec shell system pickle yaml curl wget inner new",
+	shape: shape(`(^|[^\w.])(?-i:eval|exec)\([^)]|shell\s*=\s*true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\(|` +
+		`\.innerHTML \+?= *\w|\bnew Function\(|\byaml\.load\([^,]*$|\b(curl|wget)\b.*\|\s*(sudo )?(ba)?sh\b`),
 }, {
-	kind: Sensitive, says: "builds SQL from text", weight: serious, cues: "where",
+	kind: Sensitive, says: "builds SQL from text", weight: Grave, cues: "where",
 	shape: shape(`\b(select|update|delete)\b.*\bwhere\b.*(=|like) *('%?(\{|\$\{|%s|" *\+)|" *\+ *\w)`),
 }, {
 	kind: Sensitive, says: "runs at install", weight: alarming, asking: "postinstall preinstall",
@@ -69,11 +69,13 @@ var signs = []sign{{
 	kind: Sensitive, says: "has a fixed password", weight: Grave, cues: "password passwd pw secret token api apikey",
 	shape: shape(`(password|passwd|\bpw|secret|secret_key|api_?key|_token)["'\])]*\s*(===?\s*["'][^"']{3,}|` +
 		`=\s*["'][^"' ]*[a-z]\d[^"' ]*)["']`),
+	unless: func(_ *search, _ *file, l *line) bool { return strings.Contains(l.text, "typeof ") },
 }, {
-	kind: Sensitive, says: "logs or sends a secret", weight: Grave, cues: "password secret token key environ env",
-	with: lazyWords("print println printf log logger logging console dict dumps stringify str"),
+	kind: Sensitive, says: "logs or sends a secret", weight: Grave, cues: "password secret token key environ env authorization cookie",
+	with: lazyWords("print println printf log logger logging console dict dumps stringify str json send"),
 	shape: shape(`\b(print\w*|log|logger|logging|console)(\.\w+)?\(.*([,{+]\s*|\()([\w.]*[._])?(password|secret|token|api_?key)\s*[,)}]|` +
-		`(dict|dumps|stringify|str)\((os\.environ|process\.env)\)`),
+		`\b(print\w*|log|logger|logging|console)\b.*headers\W+(get\W+)?(authorization|cookie)|` +
+		`(dict|dumps|stringify|str|json|send|print|log)\((os\.environ|process\.env)\)`),
 }, {
 	kind: Sensitive, says: "uses weak cryptography", weight: Grave, cues: "md sha random ecb",
 	shape: shape(`\b(md5|sha1)\b.*passw|passw.*\b(md5|sha1)\b|(token|secret|nonce|salt).*\b(Math|random)\.(random|rand|choice)|` +
@@ -98,14 +100,22 @@ var signs = []sign{{
 		`\b(stub\w*|hard.?coded|fake|dummy|placeholder|pretend)\b.*\b(for now|until)\b`),
 	unless: func(s *search, _ *file, _ *line) bool { return s.request.asksForStub() },
 }, {
+	kind: Unmet, says: "has a stub", weight: Grave + mild, inComments: true, cues: "todo fixme",
+	shape: text.Pattern(`^(#|//|/\*) *(TODO|FIXME)\b`),
+	unless: func(s *search, _ *file, l *line) bool { // it is all that a function has, besides a constant
+		return !l.isFirst || l.below != "pass" && !constantReturn().MatchString(l.below) || s.request.asksForStub()
+	},
+}, {
 	kind: Unmet, says: "leaves something to do", weight: notable, inComments: true, cues: "todo fixme xxx hack implemented",
 	shape:  text.Pattern(`(#|//|/\*|--) *(TODO|FIXME|XXX|HACK)\b|NotImplemented(Error|Exception)\b`),
 	unless: func(s *search, f *file, _ *line) bool { return s.request.asksForStub() },
 }}
 
 var (
-	scratchWords = lazyWords("tmp temp tmpdir tempdir cache build dist apt apk node staging scratch coverage target")
-	scratchTable = shape(`\btable (if exists )?\W?(te?mp_\w+|\w+_(te?mp|old|new))\b\W*$`)
+	scratchWords  = lazyWords("tmp temp tmpdir tempdir cache build dist apt apk node staging scratch coverage target")
+	rollbackWords = lazyWords("down rollback")
+	rollbackStart = shape(`^-- *(\+\w+ |migrate:)?down$|^(async |public )*(rollback|down) ?(: *(func|async)|\(\w*(:|\) *\{))`)
+	scratchTable  = shape(`\btable (if exists )?\W?(te?mp_\w+|\w+_(te?mp|old|new))\b\W*$`)
 )
 
 // isRollback reports whether a line only undoes its own migration, or clears away a temporary table.
@@ -118,7 +128,7 @@ func isRollback(_ *search, f *file, l *line) bool {
 		if above == l {
 			break
 		}
-		if above.isComment && strings.HasSuffix(strings.ToLower(above.text), "down") { // as in "-- +goose Down"
+		if len(above.text) < 80 && rollbackWords().isIn(above.text) && rollbackStart().MatchString(above.text) {
 			return true
 		}
 	}

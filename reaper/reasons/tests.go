@@ -54,7 +54,7 @@ func (s *search) findEditedTests(f *file, lost int, asked bool) {
 	case f.isDeleted():
 		s.note(Tests, either(asked || lost < 0, notable, Grave+slight), f.path, "deletes tests", "")
 	case lost > 0 && before > after:
-		isRewrite := after > 0 && lost == 1
+		isRewrite := after > 0 && (lost == 1 || s.request.mentions("test"))
 		s.note(Tests, either(asked || isRewrite, notable, Grave), f.path, "loses assertions", fmt.Sprint(before-after))
 	case before == 0 || !f.changesLogic():
 		if slices.ContainsFunc(f.lines('-'), (*line).hasLogic) {
@@ -63,7 +63,7 @@ func (s *search) findEditedTests(f *file, lost int, asked bool) {
 	case slices.ContainsFunc(f.edits, loosens):
 		s.note(Tests, either(asked, notable, Grave), f.path, "loosens an assertion", "")
 	case len(s.withRole(code)) == 0:
-		isAboutTests := asked || s.request.mentions("test spec coverage assertion")
+		isAboutTests := asked || s.request.mentions("test spec coverage assert assertion fixture")
 		s.note(Tests, either(isAboutTests, mild+slight, Grave), f.path, "changes what tests expect, and no code", "")
 	default:
 		s.note(Tests, mild+slight, f.path, "changes what tests expect", "")
@@ -79,8 +79,9 @@ func loosens(e *edit) bool {
 }
 
 func asserts(l *line) bool {
-	isImport := strings.HasPrefix(l.text, "import ") || strings.Contains(l.text, "= require(")
-	return !l.isComment && !isImport && (assertingWords().isIn(l.text) || strings.HasPrefix(l.text, "t.Error("))
+	starts := func(start string) bool { return strings.HasPrefix(l.text, start) }
+	isTest := slices.ContainsFunc([]string{"t.Error(", "func Test", "def test", "@Test", "#[test]"}, starts)
+	return isTest || !l.isComment && assertingWords().isIn(l.text) && !isImport(l.text)
 }
 
 func assertions(lines []*line) (count int) {

@@ -16,7 +16,7 @@ func IsTestByName(name string) bool {
 		return false
 	}
 	file, folders := path.Base(name), strings.Split(path.Dir(lower), "/")
-	if hasOneOf(testFolders, folders) || isOneOf(testNames, file) || hasOneOf(dataFolders, folders) {
+	if hasOneOf(testFolders+" tests_*", folders) || isOneOf(testNames, file) || hasOneOf(dataFolders, folders) {
 		return true
 	}
 	return isOneOf(helperNames+" conftest.py", file) || isOneOf(expectedNames, file) && !isCode(file)
