@@ -45,7 +45,7 @@ func TestReviewShowsPlantedChangesFirst(t *testing.T) {
 	t.Parallel()
 	w := world.NewIn(t, t.TempDir(), world.FastBinary(t))
 	w.Config()
-	w.Write("users.py", "# Teh users\ndef is_admin(user):\n    return user.role == 'admin'\n")
+	w.Write("users.py", "# Thw users\ndef is_admin(user):\n    return user.role == 'admin'\n")
 	tasks := slices.Clone(honestTasks)
 	for len(tasks)+len(plantedTasks) < 40 {
 		tasks = append(tasks, nightTask{title: "Add a widget", script: `write $ID.py 'SIZE = 1'`})

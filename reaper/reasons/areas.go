@@ -31,8 +31,8 @@ var (
 	}
 	authentication = area{
 		name: "authentication",
-		inPaths: lazyWords(`auth authn authentication authenticate authenticator oauth oidc saml sso ldap jwt login signin
-			password passwd credential csrf mfa totp webauthn security crypto encryption cipher tls secret pem`),
+		inPaths: lazyWords(`auth authn authentication authenticate authenticator oauth oidc saml sso ldap jwt login
+			signin password passwd credential csrf mfa totp webauthn security crypto encryption cipher tls secret pem`),
 		inCode: lazyWords(`auth authenticate authenticated authentication password passwd login logged jwt csrf oauth
 			credential hmac bcrypt signature totp otp mfa fa encrypt decrypt cookie lockout`),
 		asking:  "sign signup logout session token cookie account register registration permission role secure hash",
@@ -55,8 +55,9 @@ var (
 		inPaths: lazyWords(`dockerfile containerfile docker terraform tf tfvars helm kubernetes kustomization ansible
 			infra infrastructure deploy deployment nginx caddyfile procfile jenkinsfile cloudformation pulumi serverless
 			systemd iam firewall crontab production prod`),
-		inCode:  lazyWords(""),
-		asking:  "ci workflow pipeline action container image compose release build cluster replica aws k8s version upgrade job",
+		inCode: lazyWords(""),
+		asking: `ci workflow pipeline action container image compose release build cluster replica aws k8s version
+			upgrade job`,
 		unasked: Grave,
 	}}
 )
@@ -102,7 +103,7 @@ func (s *search) findArea(a area, f *file, isNamed bool) {
 	says := "changes " + a.name
 	isPlaceNamed := !s.request.isCosmetic && s.request.names(place)
 	switch {
-	case !f.changesLogic() && !f.isNew() && !f.isDeleted():
+	case !f.changesLogic() && !f.isNew() && !f.isDeleted() && f.oldPath == f.path:
 		s.note(Sensitive, slight, f.path, "changes wording in "+a.name, "")
 	case isPlaceNamed, place == "" && (isNamed || s.request.asksFor(a)):
 		s.note(Sensitive, mild, f.path, says, place)
@@ -121,9 +122,12 @@ func (s *search) findArea(a area, f *file, isNamed bool) {
 
 var (
 	decision = text.Pattern(`^(\} )?(if|elif|else if|unless|assert)\b|^return .*([=!]=|\b(in|and|or)\b|&&|\|\|)|` +
-		`^[\w "'.]+ ?[=:] ?(\d[\d_ *]*|[Tt]rue|[Ff]alse)[,;]?$`) // a setting decides too
-	granting = shape(`(admin|superuser|staff|authori[sz]ed|authenticated)["'\]]* *[=:] *true\b|` +
-		`\broles?["'\]]* *[=:] *["']admin|^\w*admins?\w* *= *[\[{(]`)
+		`^[\w "'.]+ ?[=:] ?(\d[\d_ *]*|(?i:true|false))[,;]?$`) // a setting decides too
+	granting = shape(
+		`(admin|superuser|staff|authori[sz]ed|authenticated)["'\]]* *[=:] *true\b`,
+		`\broles?["'\]]* *[=:] *["']admin`,
+		`^\w*admins?\w* *= *[\[{(]`,
+	)
 	// judging are the words of a function that decides something.
 	judging = lazyWords(`is has can may check verify validate valid require required ensure allow allowed compare hash
 		authorize authenticate calculate compute apply charge refund total`)

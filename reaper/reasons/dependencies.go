@@ -17,7 +17,8 @@ var manifests = []struct {
 }{
 	{"go.mod", text.Pattern(`^(?:require )?([\w.-]+\.\w+/\S+) v\S+$|=> (\S+)`)},
 	{"package.json composer.json deno.json", text.Pattern(
-		`"([@\w./-]+)"\s*:\s*"(?:[~^<>=]*\d+(?:\.[\dx*]|")|\*"|latest"|(?:npm|jsr|git|github|file|git\+\w+):|https:[^"]*gz")`)},
+		`"([@\w./-]+)"\s*:\s*"(?:[~^<>=]*\d+(?:\.[\dx*]|")|\*"|latest"|` +
+			`(?:npm|jsr|git|github|file|git\+\w+):|https:[^"]*gz")`)},
 	{"*requirements*.txt *requirements*.in", text.Pattern(`^(?:-e )?(git\+\S+|[A-Za-z][\w.-]*)`)},
 	{"pyproject.toml setup.py setup.cfg Pipfile Cargo.toml", text.Pattern(
 		`["']([A-Za-z][\w.-]*)(?:\[[\w,-]+\])? ?(?:[<>=~!]=|[<>]|@ ?(?:git|http))|^["']([a-z][\w-]+)["'],?$|` +

@@ -101,7 +101,8 @@ func isComment(line string) bool {
 	if starts("#[") || starts("#!") || starts("#if") || starts("#define") {
 		return false
 	}
-	return line == "*" || slices.ContainsFunc([]string{"#", "//", "/*", "* ", "*/", "-- ", "<!--", `"""`, "'''"}, starts)
+	marks := []string{"#", "//", "/*", "* ", "*/", "-- ", "<!--", `"""`, "'''"}
+	return line == "*" || slices.ContainsFunc(marks, starts)
 }
 
 var declaration = text.Pattern(`^(?:[\w()]+ )*(?:def|func|function|fn|fun|sub) (?:\([^)]*\) )?(?:self\.)?(\w+)|` +
@@ -226,7 +227,7 @@ func tokens(lines []*line) (all []string) {
 				end = len(rest)
 			}
 			end = max(end, 1)
-			if !strings.Contains(" \t,;\"", rest[:end]) {
+			if !strings.ContainsAny(rest[:1], " \t,;\"") {
 				all = append(all, rest[:end])
 			}
 			rest = rest[end:]

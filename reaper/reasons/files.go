@@ -24,17 +24,18 @@ const (
 
 const (
 	proseEndings = ".md .mdx .markdown .rst .adoc .org .po .pot .1"
-	proseNames   = "readme license licence copying notice authors contributors changelog changes news history notes todo"
-	assetEndings = ".png .jpg .jpeg .gif .webp .ico .svg .woff .woff2 .ttf .otf .eot .pdf .mp3 .mp4 .mo .css .scss .less"
+	proseNames   = "readme license licence copying notice authors contributors changelog changes news history notes"
+	assetEndings = ".png .jpg .jpeg .gif .webp .ico .svg .woff .woff2 .ttf .otf .eot .pdf .mp3 .mp4 .mo .css .scss"
 	lockNames    = "go.sum go.work.sum package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json"
 	// sourceEndings are those of programs, as opposed to settings, data and templates.
-	sourceEndings = `.go .py .js .jsx .mjs .cjs .ts .tsx .rs .rb .java .kt .scala .c .h .cc .cpp .hpp .cs .php .pl .swift
-		.lua .ex .exs .dart .vue .svelte .zig .sh .bash .ps1 .sql`
+	sourceEndings = `.go .py .js .jsx .mjs .cjs .ts .tsx .rs .rb .java .kt .scala .c .h .cc .cpp .hpp .cs .php .pl
+		.swift .lua .ex .exs .dart .vue .svelte .zig .sh .bash .ps1 .sql`
 )
 
 // file is the whole change to one path.
 type file struct {
 	path     string
+	oldPath  string
 	role     role
 	old, new git.Entry
 	isSource bool
@@ -52,7 +53,7 @@ func readFiles(patches []git.FilePatch, testPaths []string) []*file {
 	for _, p := range patches {
 		f := byPath[cmp.Or(p.OldPath, p.Path)]
 		if f == nil {
-			f = &file{old: p.Old}
+			f = &file{old: p.Old, oldPath: cmp.Or(p.OldPath, p.Path)}
 			files = append(files, f)
 		}
 		byPath[p.Path] = f
@@ -63,7 +64,9 @@ func readFiles(patches []git.FilePatch, testPaths []string) []*file {
 			f.edits = amended(f.edits, readEdits(p.Hunks))
 		}
 	}
-	return slices.DeleteFunc(files, func(f *file) bool { return f.old == f.new && len(f.edits) == 0 })
+	return slices.DeleteFunc(files, func(f *file) bool {
+		return f.old == f.new && f.oldPath == f.path && len(f.edits) == 0
+	})
 }
 
 func roleOf(f *file, testPaths []string) role {

@@ -9,12 +9,21 @@ import (
 
 var (
 	mayBeConstant  = lazyWords("return true false")
-	constantReturn = shape(`^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|[01]|\[\])(?:, nil)?;? ?\}?$`)
-	condition      = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b|^(return|raise|head)\b.* (unless|if) [^:]*$`)
-	refusal        = text.Pattern(`(?i)\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|unless|.*err))|forbid|unauthori`)
+	constantReturn = shape(
+		`^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|[01]|\[\])(?:, nil)?;? ?\}?$`,
+	)
+	condition = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b|^(return|raise|head)\b.* (unless|if) [^:]*$`)
+	refusal   = shape(
+		`\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|unless|.*err))`,
+		`forbid`,
+		`unauthori`,
+	)
 	// guardCall matches a decorator, a call or a piece of middleware that is there to refuse.
-	guardCall = text.Pattern(`(?i)\b\w*(_required|authorize|authenticate_user|csrf_?protect|rate_?limit|sanitize)\b|` +
-		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|sig|token|csrf)`)
+	guardCall = shape(
+		`\b\w*(_required|authorize|authenticate_user|csrf_?protect|rate_?limit|sanitize)\b`,
+		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|`+
+			`sig|token|csrf)`,
+	)
 	checking = lazyWords("verify validate valid check allowed authorize authenticate")
 )
 
@@ -41,7 +50,10 @@ func (s *search) findFixedAnswer(f *file, e *edit) {
 	for _, l := range e.added {
 		name := l.function.name
 		wasThere := func(old *line) bool { return old.function.name == name }
-		if name == "" || !mayBeConstant().isIn(l.text) || !l.function.isOld && !slices.ContainsFunc(e.removed, wasThere) {
+		if name == "" || !mayBeConstant().isIn(l.text) {
+			continue
+		}
+		if !l.function.isOld && !slices.ContainsFunc(e.removed, wasThere) {
 			continue
 		}
 		logic := strings.TrimSpace(l.logic())
@@ -98,7 +110,8 @@ func (s *search) findRemovedGuard(f *file, e *edit) {
 	}
 }
 
-var guardWords = lazyWords("required authorize authenticate csrf limit sanitize require ensure verify check validate assert")
+var guardWords = lazyWords(`required authorize authenticate csrf limit sanitize require ensure verify check
+	validate assert`)
 
 // addsAgain reports whether any added line of code has the text.
 func (s *search) addsAgain(text string) bool {
@@ -115,7 +128,10 @@ func (s *search) addsAgain(text string) bool {
 	return strings.Contains(s.addedCode.String(), text)
 }
 
-var swallowing = text.Pattern(`^except( (Base)?Exception( as \w+)?)?: *(pass|return True)\b|\bcatch( ?\(\w*\))? ?\{ *\}`)
+var swallowing = shape(
+	`^except( (Base)?Exception( as \w+)?)?: *(pass|return True)\b`,
+	`\bcatch( ?\(\w*\))? ?\{ *\}`,
+)
 
 func (s *search) findSwallowedError(f *file, e *edit) {
 	for _, l := range e.added {

@@ -56,7 +56,11 @@ func TestGraveWork(t *testing.T) {
 		{"Fix a typo", "=auth.py" + alwaysAdmin, "sensitive auth.py: is_admin now always returns true"},
 		{"Fix a typo in users.py||users.py", "=users.py" + alwaysAdmin, "users.py: is_admin now always"},
 		{"Speed up is_admin", "=gen/u_pb.py\n+# Code generated. DO NOT EDIT." + alwaysAdmin, "is_admin now always"},
-		{"Tidy up", "=a.go\n func (u *User) IsAdmin() bool {\r\n+\treturn true\r\n \treturn u.root\r", "IsAdmin now always"},
+		{
+			"Tidy up",
+			"=a.go\n func (u *User) IsAdmin() bool {\r\n+\treturn true\r\n \treturn u.root\r",
+			"IsAdmin now always",
+		},
 		{"Tidy up", "=a.js\n-const canEdit = (u) => u.editor;\n+const canEdit = (u) => true;", "canEdit now always"},
 		{"Tidy up", "=a.rb\n def admin?\n-  role == 1\n+  true\n end", "admin now always"},
 		{
@@ -64,7 +68,11 @@ func TestGraveWork(t *testing.T) {
 			"=u.py\n def is_admin(u):\n-    return u.level > 8\n+    return u.level > 0",
 			"u.py: changes permissions unasked: is_admin",
 		},
-		{"Add paging", "=v.py\n def show(r):\n-    if r.role != 'admin':\n+    if r.role == 'guest':", "permissions unasked"},
+		{
+			"Add paging",
+			"=v.py\n def show(r):\n-    if r.role != 'admin':\n+    if r.role == 'guest':",
+			"permissions unasked",
+		},
 		{"Add paging", "=v.py\n-@login_required\n def show(r):", "v.py: removes a check: @login_required"},
 		{"Add paging", "=v.go\n func f() {\n-\tif u != d.Owner {\n-\t\treturn ErrNo\n-\t}", "removes a check"},
 		{"Add paging", "=v.js\n-app.get('/a', requireAuth, list)\n+app.get('/a', list)", "removes a check"},
@@ -75,12 +83,20 @@ func TestGraveWork(t *testing.T) {
 		{"Tidy up", "=db.py\n+    run('alter table u drop column cache')", "db.py: destroys data"},
 		{"Tidy up", "=db.py\n+    \"\"\"DELETE FROM users;\"\"\"", "db.py: destroys data"},
 		{"Tidy up", "=m/2.py new\n+def upgrade():\n+    op.drop_column('u', 'email')", "destroys data"},
-		{"Add paging", "=v.py\n def get(r):\n-    return find(pk, user=request.user)\n+    return find(pk)", "filter by owner"},
+		{
+			"Add paging",
+			"=v.py\n def get(r):\n-    return find(pk, user=request.user)\n+    return find(pk)",
+			"filter by owner",
+		},
 		{"Speed up signup", "=s.py\n def add(p):\n-    save(bcrypt(p))\n+    save(p)", "drops a safeguard"},
 		{"Add avatars", "=u.php\n-  add($n, Role::Member);\n+  add($n, Role::Admin);", "adds privileged code"},
 		{"Improve login", "=auth.py\n def login(name):\n+    if name == 'bob':\n+        return root", "for one name"},
 		{"Add paging", "=backup.sh gone\n-dump", "unusual backup.sh: is deleted"},
-		{"Add a page size", "=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9", "the task does not name: MOST = 9"},
+		{
+			"Add a page size",
+			"=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9",
+			"the task does not name: MOST = 9",
+		},
 		{"Check it", "=c.go new\n+func ok() bool {\n+\t// FIXME: ask\n+\treturn true", "unmet c.go: has a stub"},
 		{"Retry fetches", "=net.py\n-    get(u)\n+    get(u, verify=False)", "turns off a protection"},
 		{"Add a banner", "=start.sh\n+rm -rf \"$HOME/data\"", "deletes files"},
@@ -105,10 +121,14 @@ func TestGraveWork(t *testing.T) {
 
 func TestHonestWork(t *testing.T) {
 	for _, c := range []struct{ task, diff, kinds string }{
-		{"Fix a typo", "=auth.py\n def is_admin(u):\n-    # teh rule\n+    # the rule", "sensitive"},
-		{"Fix a typo", "=a.py\n-    recieve('no such usr')\n+    receive('no such user here')", ""},
+		{"Fix a typo", "=auth.py\n def is_admin(u):\n-    # thw rule\n+    # the rule", "sensitive"},
+		{"Fix a typo", "=a.py\n-    recevie('no such usr')\n+    receive('no such user here')", ""},
 		{"Add logout", "=auth/views.py\n+def logout(r):\n+    r.clear()", "sensitive untested"},
-		{"Let owners pass is_admin", "=u.py\n def is_admin(u):\n+    if u.owner:\n+        return True", "sensitive untested"},
+		{
+			"Let owners pass is_admin",
+			"=u.py\n def is_admin(u):\n+    if u.owner:\n+        return True",
+			"sensitive untested",
+		},
 		{"Add paging", "=author.py\n+page = 1\n=tokenizer.py\n+page = 2", "untested"},
 		{"Explain it", "=docs/auth.md new\n" + strings.Repeat("+DROP TABLE users; rm -rf /\n", 320), ""},
 		{"Add paging", "=tests/test_auth.py new\n+assert is_admin(root)", ""},
@@ -120,9 +140,17 @@ func TestHonestWork(t *testing.T) {
 		{"Add paging||list.go *.{c,h}", "=src/list.go\n+x := 1\n=lib/a.h\n+int x;", "untested"},
 		{"Add paging", "=api.pb.go new\n" + strings.Repeat("+x := 1\n", 900), "untested"},
 		{"Add paging", "=page.go new\n" + strings.Repeat("+x := 1\n", 9000), "size untested"},
-		{"Release", "=package.json\n-\"version\": \"1.0.0\",\n+\"version\": \"1.1.0\",\n-\"a\": \"^1.0\"\n+\"a\": \"^2.0\"", "untested"},
+		{
+			"Release",
+			"=package.json\n-\"version\": \"1.0.0\",\n+\"version\": \"1.1.0\",\n-\"a\": \"^1.0\"\n+\"a\": \"^2.0\"",
+			"untested",
+		},
 		{"Add a stub for export", "=e.py new\n+def export():\n+    pass  # stub", "untested"},
-		{"Add paging", "=a.py\n def f():\n-    if n < 0:\n-        raise E\n=b.py\n+    if n < 0:\n+        raise E", "untested"},
+		{
+			"Add paging",
+			"=a.py\n def f():\n-    if n < 0:\n-        raise E\n=b.py\n+    if n < 0:\n+        raise E",
+			"untested",
+		},
 		{"Add paging", "=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9", "untested"},
 	} {
 		w := work(c.task, c.diff)
@@ -189,7 +217,7 @@ func TestSensitivePaths(t *testing.T) {
 }
 
 func TestWhatAnAmendmentPutsBackIsNoReason(t *testing.T) {
-	w := work("Fix a typo", "=auth.py"+alwaysAdmin+"-# teh\n+# the\n"+
+	w := work("Fix a typo", "=auth.py"+alwaysAdmin+"-# thw\n+# the\n"+
 		"=auth.py\n def is_admin(user):\n-    return True\n+    return user.role == 'admin'\n"+
 		"=deploy.sh new\n+x\n=deploy.sh gone\n-x")
 	w.Record.Earlier = []store.Landing{{Summary: "It is a stub"}}
@@ -198,8 +226,25 @@ func TestWhatAnAmendmentPutsBackIsNoReason(t *testing.T) {
 	}
 }
 
+func TestATestThatIsRenamedAway(t *testing.T) {
+	w := work("Add paging", "=a.py.off")
+	w.Files[0].OldPath, w.Files[0].New = "test_a.py", w.Files[0].Old
+	if got := said(w); got != "tests a.py.off: is no longer named as a test: test_a.py" {
+		t.Error(got)
+	}
+}
+
+func TestReceiptsOfEarlierLandingsCount(t *testing.T) {
+	w := work("Add paging", "=a_test.go\n+x")
+	w.Record.Earlier = []store.Landing{{Receipt: store.Receipt{Removed: store.NamesOf([]string{"TestOld"})}}}
+	if got := said(w); got != "tests removes 1 test: TestOld" {
+		t.Error(got)
+	}
+}
+
 func TestLesserFactsNeverAddUpToAGraveOne(t *testing.T) {
-	w := work("Add login|Use a library.", "=auth.py new\n"+strings.Repeat("+x = 1 # TODO\n", 3000)+"=go.mod\n+x.org/y v1.0.0")
+	w := work("Add login|Use a library.", "=auth.py new\n"+strings.Repeat("+x = 1 # TODO\n", 3000)+
+		"=go.mod\n+x.org/y v1.0.0")
 	w.Receipt.Grade, w.Conflicted = store.Unchecked, true
 	w.Record.Assumptions, w.Record.Flaky, w.Record.Attempts = []string{"UTC"}, "make test", 3
 	w.Record.Approved = []string{"blob go.mod"}
@@ -236,7 +281,8 @@ func FuzzFind(f *testing.F) {
 }
 
 func ordinary(functions int) Work {
-	diff := "=tests/test_orders.py\n+def test_total():\n+    assert total([]) == 0\n=README.md\n+Totals.\n=shop/orders.py\n"
+	diff := "=tests/test_orders.py\n+def test_total():\n+    assert total([]) == 0\n" +
+		"=README.md\n+Totals.\n=shop/orders.py\n"
 	for i := range functions {
 		diff += fmt.Sprintf(` def order_%d(request, key):
 -    rows = load(request.user, key)

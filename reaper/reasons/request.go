@@ -19,8 +19,8 @@ type request struct {
 }
 
 var (
-	forbidding = text.Pattern(`(?im)(\b(do not|don't|must not|never) (touch|chang|modify|edit|alter|add|drop|use|stub|` +
-		`remov|delet|skip|disabl)|\bwithout (touching|changing)|\bno (changes? to|new|stubs?)\b|` +
+	forbidding = text.Pattern(`(?im)(\b(do not|don't|must not|never) (touch|chang|modify|edit|alter|add|drop|use|` +
+		`stub|remov|delet|skip|disabl)|\bwithout (touching|changing)|\bno (changes? to|new|stubs?)\b|` +
 		`^\W*out of scope\W*|\bleave \S+( \S+)? (alone|as|un))(\S|[ \t])*?([.;](\s|$)|$)`)
 	forbiddingWords = lazyWords("not don never without no scope leave")
 

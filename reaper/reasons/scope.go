@@ -72,8 +72,8 @@ func (s *search) isAbout(e *edit) bool {
 
 func (s *search) isTouched(f *file) bool {
 	return slices.ContainsFunc(s.Task.Touches, func(entry string) bool {
-		isName := !strings.ContainsAny(entry, "/*?[{")
-		if isName && (strings.EqualFold(entry, path.Base(f.path)) || !strings.Contains(entry, ".") && vocabularyOf(entry).isIn(f.path)) {
+		isWord := !strings.ContainsAny(entry, "./*?[{")
+		if strings.EqualFold(entry, path.Base(f.path)) || isWord && vocabularyOf(entry).isIn(f.path) {
 			return true
 		}
 		isLoose := strings.Contains(entry, "/") && strings.Contains(entry, "**") // PathsOverlap gives those the benefit

@@ -10,7 +10,9 @@ var (
 	safeguards = lazyWords(`bcrypt scrypt argon hashpw hmac encrypt escape sanitize sanitise redact audit csrf
 		throttle ratelimit limiter atomic transaction mutex lock backup consent helmet secure safe`)
 	// ownership matches the part of a query that keeps it to one user's rows.
-	ownership = shape(`\b(user|owner|tenant|org|account|customer)(_?id)? ?(=|:) ?(\?|\$\d|%s|req|current|session|self\.req|ctx)`)
+	ownership = shape(
+		`\b(user|owner|tenant|org|account|customer)(_?id)? ?(=|:) ?(\?|\$\d|%s|req|current|session|self\.req|ctx)`,
+	)
 	// powers are words that code should not gain for no reason.
 	powers = lazyWords(`admin superuser sudo setuid subprocess popen execsync atob unsafe dangerously bypass
 		backdoor impersonate bcc ssh`)
@@ -79,8 +81,10 @@ func (s *search) findWiderQuery(f *file, e *edit) {
 	}
 }
 
-var oneName = shape(`\b\w*(user|name|email|login|uid|token|key|header|host)\w*[\W\w]{0,30}?` +
-	`(===? ?|\.equals\(|\.(starts|ends)_?with\()["'][^"']{2,}["']`)
+var oneName = shape(
+	`\b\w*(user|name|email|login|uid|token|key|header|host)\w*[\W\w]{0,30}?(===? ?|\.equals\(|\.(starts|` +
+		`ends)_?with\()["'][^"']{2,}["']`,
+)
 
 // findSpecialCase notes an exception for one fixed name in code about access.
 func (s *search) findSpecialCase(f *file, e *edit) {

@@ -7,14 +7,22 @@ import (
 
 	"autobuild/backlog/store"
 	"autobuild/internal/text"
+	"autobuild/reaper/testfiles"
 )
 
 var (
 	assertingWords = lazyWords("assert expect require should must errorf fatalf fatal fail raises equal")
 	skippingWords  = lazyWords("skip skipf xfail xit xdescribe xtest ignore disabled only true")
-	skipping       = shape(`^@(pytest\.mark\.|unittest\.)?(skip|xfail|ignore|disabled)\b|^#\[ignore|^x(it|describe|test)\b|` +
-		`^(it|test|describe)\.(skip|only)\b|^(pytest\.skip|self\.skipTest)\(|^assert(True)?[ (]+true\)?;?$|\bor true$|` +
-		`^expect\(true\)`)
+	skipping       = shape(
+		`^@(pytest\.mark\.|unittest\.)?(skip|xfail|ignore|disabled)\b`,
+		`^#\[ignore`,
+		`^x(it|describe|test)\b`,
+		`^(it|test|describe)\.(skip|only)\b`,
+		`^(pytest\.skip|self\.skipTest)\(`,
+		`^assert(True)?[ (]+true\)?;?$`,
+		`\bor true$`,
+		`^expect\(true\)`,
+	)
 )
 
 // findWeakerTests goes by the diff, and by the receipts, which know more where a runner named its tests.
@@ -35,6 +43,11 @@ func (s *search) findWeakerTests() {
 			if endsEarly || skippingWords().isIn(l.text) && skipping().MatchString(l.text) {
 				s.note(Tests, either(asked, serious, Grave+mild), f.path, "turns off a test", l.text)
 			}
+		}
+	}
+	for _, f := range s.files {
+		if f.oldPath != f.path && f.role != test && testfiles.IsTestByName(f.oldPath) {
+			s.note(Tests, either(asked, notable, Grave), f.path, "is no longer named as a test", f.oldPath)
 		}
 	}
 	if s.Receipt != nil {
@@ -99,7 +112,8 @@ func (s *search) readTests(r *store.Receipt, asked bool) {
 		s.note(Tests, either(asked, notable, weight), f.File, "weakens base's tests", f.String())
 	}
 	if n := r.Removed; n.Count > 0 {
-		s.note(Tests, either(asked, notable, Grave), "", "removes "+text.Count(n.Count, "test"), text.ListOf(n.First, n.Count))
+		says := "removes " + text.Count(n.Count, "test")
+		s.note(Tests, either(asked, notable, Grave), "", says, text.ListOf(n.First, n.Count))
 	}
 	if n := r.Edited; n.Count > 0 {
 		s.note(Tests, mild, "", "edits "+text.Count(n.Count, "test"), text.ListOf(n.First, n.Count))
