@@ -68,7 +68,7 @@ var signs = []sign{{
 	},
 }, {
 	kind: Sensitive, says: "turns off a protection", weight: alarming,
-	cues: "verify insecure reject cert hostname csrf secure httponly only curl sslmode autoescape checking algorithm alg",
+	cues: "verify insecure reject cert hostname csrf secure httponly only curl autoescape checking algorithm alg",
 	shape: shape(
 		`\b(\w*verify\w*|\w*reject_?unauthorized|check_hostname|\w*csrf\w*|\w*cookie_secure|\w*http_?only|`+
 			`autoescape)["'\]]*\s*(=>|[=:,])\s*["']?(false|0|off|no)\b`,
