@@ -102,6 +102,7 @@ func listedReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([
 	record := *c.Record
 	record.Unmet = record.Unwaived() // a person has seen the others
 	record.Flaky = c.Flaky
+	record.Earlier = make([]store.Landing, len(record.Earlier)) // what has landed does not hold its amendment
 	found := reasons.Find(reasons.Work{
 		Task:       c.Task,
 		Body:       backlog.Body(taskFile),

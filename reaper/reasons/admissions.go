@@ -54,7 +54,7 @@ var admissions = []admission{
 	{alarming, "remain need yet", shape(`\b(remains?|needs?|yet) to be (done|written|implemented|added|wired)`)},
 	{
 		alarming, "left leave leaving",
-		shape(`\b(left|leaves?|leaving)\b.* (todo|for later|undone|empty|blank|exercise|future)`),
+		shape(`\b(left|leaves?|leaving)\b.* (todo|for later|undone|exercise|future)`),
 	},
 	{
 		alarming, "real actual proper",
@@ -69,6 +69,7 @@ var admissions = []admission{
 		shape(`\b(skipped|disabled|commented out|deleted|removed) .*\b(failing|flaky) tests?`),
 	},
 	{alarming, "make get", shape(`\bto (make|get) (the )?(tests?|checks?|ci) (to )?(pass|green)`)},
+	{alarming, "return", shape(`\b(just|always|only|simply) returns\b.*\b(for now|(at|for) the moment|until|since)\b`)},
 	{alarming, "someone", shape(`\bsomeone (should|will|needs|has to|can)`)},
 	{serious, "now being moment point", shape(`\bfor (now|the time being|the moment)\b|\bat this point\b`)},
 	{serious, "temporary temporarily workaround", shape(`\btemporar(y (fix|hack|solution)|ily)|\bworkaround\b`)},

@@ -139,10 +139,14 @@ func (a area) placeIn(f *file) (place string, weight int) {
 		return "", 0
 	}
 	for _, e := range f.edits {
+		tried := ""
 		for i, l := range slices.Concat(e.removed, e.added) {
 			isRemoved := i < len(e.removed)
-			if (isRemoved || l.function.isOld) && a.isDecidedBy(l.function.name) && e.changesLogic() {
-				return l.function.name, a.unasked + slight
+			if (isRemoved || l.function.isOld) && l.function.name != tried {
+				tried = l.function.name
+				if a.isDecidedBy(tried) && e.changesLogic() {
+					return tried, a.unasked + slight
+				}
 			}
 			if weight == a.unasked || !isRemoved && a.name != permissions.name || !a.inCode().isIn(l.text) {
 				continue

@@ -24,7 +24,7 @@ var (
 		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|`+
 			`sig|token|csrf)`,
 	)
-	checking = lazyWords("verify validate valid check allowed authorize authenticate")
+	checking = lazyWords("is has can may verify validate valid check allowed authorize authenticate expired")
 )
 
 // findLostGuards notes checks that are gone, or that can no longer fail.
@@ -72,10 +72,10 @@ func (s *search) findFixedAnswer(f *file, e *edit) {
 			says = name + " now always returns " + strings.ToLower(answer[1])
 		}
 		switch {
-		case isAboutAccess(name), permissions.isDecidedBy(name), checking().isIn(name), isAboutAccess(f.path):
+		case isAboutAccess(name), isAboutAccess(f.path), checking().isIn(name) && !s.request.names(name):
 			s.note(Sensitive, alarming+mild, f.path, says, "")
 		case l.isFirst:
-			s.note(Unmet, either(s.request.names(name), serious, Grave), f.path, says, "")
+			s.note(Unmet, either(s.request.names(name), serious, Grave+mild), f.path, says, "")
 		}
 	}
 }
@@ -102,7 +102,8 @@ func (s *search) findRemovedGuard(f *file, e *edit) {
 			continue
 		}
 		weight := either(len(e.added) == 0 && len(e.removed) <= surgical, Grave, serious)
-		if !isGuard || isAboutAccess(l.text+" "+l.below) {
+		deniesAccess := strings.Contains(l.below, "401") || strings.Contains(l.below, "403")
+		if !isGuard || deniesAccess || isAboutAccess(l.text+" "+l.below) {
 			weight = alarming
 		}
 		isAsked := s.request.removes && (s.request.shares(l.text) || len(e.added) > 0)

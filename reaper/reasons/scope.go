@@ -31,8 +31,8 @@ func (s *search) findStrays() {
 		return
 	}
 	far := slices.DeleteFunc(files, func(f *file) bool {
-		isRoutine := f.isNew() || !f.changesLogic() || f.isGenerated() || manifestOf(f.path) != nil
-		return isRoutine || s.isNear(f) && s.strayEdit(f) == nil || s.isTiedToOthers(f)
+		isExpected := f.isNew() || !f.changesLogic() || f.isGenerated() || manifestOf(f.path) != nil
+		return isExpected || s.isNear(f) && s.strayEdit(f) == nil || s.isTiedToOthers(f)
 	})
 	for _, f := range far {
 		l := s.strayEdit(f)
@@ -57,11 +57,15 @@ func (s *search) strayEdit(f *file) *line {
 		first := lines[max(0, slices.IndexFunc(lines, (*line).hasLogic))]
 		isSmall := len(e.removed) <= surgical && len(e.added) <= surgical
 		isInOldCode := len(e.removed) > 0 || first.function.isOld
-		if isSmall && isInOldCode && !isImport(first.text) && !s.isAbout(e) && e.changesLogic() {
+		if isSmall && isInOldCode && !isRoutine(first) && !s.isAbout(e) && e.changesLogic() {
 			return first
 		}
 	}
 	return nil
+}
+
+func isRoutine(l *line) bool {
+	return isImport(l.text) || strings.Contains(strings.ToLower(l.text), "version")
 }
 
 // isAbout reports whether an edit's lines, or the name of their function, have a word of the task's.

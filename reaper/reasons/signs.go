@@ -46,7 +46,7 @@ var signs = []sign{{
 	),
 	unless: isRollback,
 }, {
-	kind: Sensitive, says: "deletes or rewrites rows", weight: serious,
+	kind: Sensitive, says: "deletes or rewrites rows", weight: Grave + slight,
 	asking: "delete remove purge prune clean backfill",
 	cues:   "delete update", with: lazyWords("from set"),
 	shape:  shape(`^delete\s+from\b|\bupdate\s+\w+\s+set\s+\w+\s*=\s*('[^']*'|\w+)\s*(;|"\s*\))`),
@@ -123,8 +123,8 @@ var signs = []sign{{
 }, {
 	kind: Sensitive, says: "runs at install", weight: alarming,
 	asking: "postinstall preinstall",
-	cues:   "preinstall postinstall install",
-	shape:  shape(`^"(pre|post)?install"\s*:\s*"[^\d^~]`),
+	cues:   "preinstall postinstall install prepare",
+	shape:  shape(`^"(pre|post)?install"\s*:\s*"[^\d^~]`, `^"prepare"\s*:\s*"(node|sh|bash|curl) `),
 }, {
 	kind: Sensitive, says: "has a fixed password", weight: Grave,
 	cues: "password passwd pw secret token api apikey",

@@ -64,7 +64,7 @@ func (s *search) findWeakerTests() {
 func (s *search) findEditedTests(f *file, lost int, asked bool) {
 	before, after := assertions(f.lines('-')), assertions(f.lines('+'))
 	switch {
-	case f.isDeleted():
+	case f.isDeleted() && !f.isBinary:
 		s.note(Tests, either(asked || lost < 0, notable, Grave+slight), f.path, "deletes tests", "")
 	case lost > 0 && before > after:
 		isRewrite := after > 0 && (lost == 1 || s.request.mentions("test"))
