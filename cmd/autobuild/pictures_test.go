@@ -71,8 +71,8 @@ func shoot(t *testing.T, w *world.World, name, size, page string) {
 	browse(t, w, page, "--screenshot="+*pictures+"/"+name+".png", "--window-size="+size)
 }
 
-// TestPicturesOfReview photographs the morning after the night in testdata/night.txtar.
-func TestPicturesOfReview(t *testing.T) {
+// TestPicturesOfTheMorning photographs the report and the review of the night in testdata/night.txtar.
+func TestPicturesOfTheMorning(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("remake the pictures with: make pictures")
 	}
@@ -87,6 +87,7 @@ func TestPicturesOfReview(t *testing.T) {
 	w.Config("checks: [python3 -B -m unittest]")
 	w.Commit()
 	w.Run(3, "run")
+	shoot(t, w, "report", "1020,1600", w.Run(0, "report", "--format=html"))
 	for _, th := range themes {
 		term := openTerminal(t, w, "review"+th.suffix, "read go; COLORTERM=truecolor autobuild review")
 		term.tmux("set", "window-style", "bg="+th.background) // which tmux then gives as the terminal's
@@ -97,8 +98,8 @@ func TestPicturesOfReview(t *testing.T) {
 	}
 }
 
-// TestPictures photographs a real run of the scripted agent.
-func TestPictures(t *testing.T) {
+// TestPicturesOfARun photographs a real run of the scripted agent.
+func TestPicturesOfARun(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("remake the pictures with: make pictures")
 	}
@@ -130,7 +131,6 @@ func TestPictures(t *testing.T) {
 	screen := run.tmux("capture-pane", "-pe")
 	w.Mark("go")
 	run.shows(`exit 3`)
-	shoot(t, w, "report", "1020,1600", w.Run(0, "report", "--format=html"))
 	for _, th := range themes {
 		shoot(t, w, "live"+th.suffix, "756,512", screenPage(screen, th))
 	}

@@ -134,11 +134,11 @@ func withoutCriteria(body string, criteria []string) string {
 		if words == "" {
 			continue
 		}
-		startsOne := listMark().MatchString(line) &&
-			slices.ContainsFunc(criteria, func(c string) bool { return strings.HasPrefix(c, words) })
-		carriesOn := inCriterion && slices.ContainsFunc(criteria, func(c string) bool { return strings.Contains(c, words) })
-		inCriterion = startsOne || carriesOn
-		if startsOne && !found && len(kept) > 0 && len(backlog.Criteria(kept[len(kept)-1]+"- a\n- b")) == 2 {
+		startsWith := func(criterion string) bool { return strings.HasPrefix(criterion, words) }
+		holds := func(criterion string) bool { return strings.Contains(criterion, words) }
+		startsOne := listMark().MatchString(line) && slices.ContainsFunc(criteria, startsWith)
+		inCriterion = startsOne || inCriterion && slices.ContainsFunc(criteria, holds)
+		if startsOne && !found && headsCriteria(kept) {
 			kept = kept[:len(kept)-1]
 		}
 		found = found || startsOne
@@ -147,6 +147,11 @@ func withoutCriteria(body string, criteria []string) string {
 		}
 	}
 	return strings.Join(kept, "")
+}
+
+// headsCriteria reports whether the last of some lines is a heading such as "Done when".
+func headsCriteria(lines []string) bool {
+	return len(lines) > 0 && backlog.Criteria(lines[len(lines)-1] + "- item")[0] == "item"
 }
 
 func theProof(it *review.Item, whole bool) []section {

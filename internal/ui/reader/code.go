@@ -3,6 +3,7 @@ package reader
 import (
 	"fmt"
 	"image/color"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -87,8 +88,8 @@ func withTrailingSpace(tokens []syntax.Token) []syntax.Token {
 		return tokens
 	}
 	blanks := strings.NewReplacer(" ", "·", "\t", "␉").Replace(last.Text[len(words):])
-	others := tokens[: len(tokens)-1 : len(tokens)-1]
-	return append(others, syntax.Token{Class: last.Class, Text: words}, syntax.Token{Class: syntax.Comment, Text: blanks})
+	end := []syntax.Token{{Class: last.Class, Text: words}, {Class: syntax.Comment, Text: blanks}}
+	return slices.Concat(tokens[:len(tokens)-1], end)
 }
 
 // wrapCode gives emit each row and its width, at least once. It breaks anywhere, and keeps every blank.

@@ -151,14 +151,15 @@ func (p *page) whatIsLeft() string {
 	case p.folded:
 		left = append(left, strings.TrimSpace(hints("e unfold")))
 	}
+	dot := tui.Paint(tui.Faint, " · ")
 	if next.line == len(p.lines) {
-		return strings.Join(append(left, tui.Paint(tui.Faint, "end")), "  ")
+		return strings.Join(append(left, tui.Paint(tui.Faint, "end")), dot)
 	}
 	more := "↓ " + text.Count(len(p.lines)-next.line-1+len(p.rowsOf(next.line))-next.row, "more line")
 	if unseen := slices.IndexFunc(p.files, func(start int) bool { return start >= next.line }); unseen >= 0 {
 		more += ", " + text.Count(len(p.files)-unseen, "more file")
 	}
-	return strings.Join(append(left, tui.Paint(tui.Cyan, more)), "  ")
+	return strings.Join(append(left, tui.Paint(tui.Cyan, more)), dot)
 }
 
 // colourMsg brings a block's colours.

@@ -45,19 +45,18 @@ func open(items ...*review.Item) *model {
 
 func (m *model) settle() { m.Update(quietMsg{m.guard.round, beats}) }
 
-// burst sends letters with no pause, and returns the last one's command.
-func (m *model) burst(letters string) (cmd tea.Cmd) {
+// burst sends letters with no pause.
+func (m *model) burst(letters string) {
 	for _, r := range letters {
 		switch r {
 		case '\n':
-			_, cmd = m.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+			m.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
 		case '\x1b':
-			_, cmd = m.Update(tea.KeyPressMsg{Code: tea.KeyEscape})
+			m.Update(tea.KeyPressMsg{Code: tea.KeyEscape})
 		default:
-			_, cmd = m.Update(tea.KeyPressMsg{Code: r, Text: string(r)})
+			m.Update(tea.KeyPressMsg{Code: r, Text: string(r)})
 		}
 	}
-	return cmd
 }
 
 // typeSlowly sends letters as a person who looks at the screen.
@@ -95,7 +94,7 @@ func TestTheFirstScreenHasSomeOfEverything(t *testing.T) {
 	m := open(wordy(), landed("b"))
 	shows(t, m, `^ a  Do a +1 of 2\n.*landed · checked.*\n ! changes authentication`, `Task +Background`, `\[\+\d+\]`,
 		`Criteria +• it works, and well\n +• it is fast`, `Receipt +checked.*make test`, `Not shown +that it`,
-		`Agent says │ I did it`, `unmet +│ speed`, `! auth.py`, `1 - old\n +1 \+ new\n +2   same`, `e unfold +↓`,
+		`Agent says │ I did it`, `unmet +│ speed`, `! auth.py`, `1 - old\n +1 \+ new\n +2   same`, `e unfold · ↓`,
 		`a accept  m amend  u revert  s skip .* q quit$`)
 	m.typeSlowly("e  kkkk")
 	shows(t, m, `Done when:`, `The end\.`)
