@@ -154,11 +154,12 @@ linters:
           files: [
             *cmd, *testkit, *ui, *request, *control, *eval, *scheduler, *fleet, *queue, *integrate, *status, *reaper,
             *worktree, *store,
-            &backlog "!${base-path}/{backlog,internal/git,reaper/testfiles,reaper/secretscan}/**",
+            &backlog "!${base-path}/{backlog,internal/git,internal/syntax,reaper/testfiles,reaper/secretscan}/**",
           ]
           deny:
             - { pkg: autobuild/backlog, desc: *higher }
             - { pkg: autobuild/internal/git, desc: *higher }
+            - { pkg: autobuild/internal/syntax, desc: *higher }
             - { pkg: autobuild/reaper/testfiles, desc: *higher }
             - { pkg: autobuild/reaper/secretscan, desc: *higher }
 
