@@ -29,7 +29,7 @@ func (c *amendCmd) Run(a *app) error {
 	if c.Drop && len(c.Text) > 0 {
 		return workspace.Refuse("say what to change, or pass --drop, but not both")
 	}
-	p, _, row, err := a.task(c.ID)
+	p, row, err := a.task(c.ID)
 	if err != nil {
 		return err
 	}

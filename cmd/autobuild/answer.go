@@ -16,7 +16,7 @@ func (*answerCmd) Help() string {
 }
 
 func (c *answerCmd) Run(a *app) error {
-	p, _, row, err := a.task(c.ID)
+	p, row, err := a.task(c.ID)
 	if err != nil {
 		return err
 	}

@@ -90,17 +90,12 @@ func (a *app) settings() (root string, settings *config.Loaded, err error) {
 }
 
 // task opens the repository to change one committed task.
-func (a *app) task(name string) (*workspace.Project, *status.Overview, status.Row, error) {
-	p, err := a.projectToChange()
+func (a *app) task(name string) (*workspace.Project, status.Row, error) {
+	p, _, rows, err := a.tasks([]string{name})
 	if err != nil {
-		return nil, nil, status.Row{}, err
+		return nil, status.Row{}, err
 	}
-	overview, err := status.Read(a.ctx, p, false)
-	if err != nil {
-		return nil, nil, status.Row{}, err
-	}
-	row, err := overview.Row(name)
-	return p, overview, row, err
+	return p, rows[0], nil
 }
 
 // tasks is task for several. It gives each once, and refuses them all if one is unknown.

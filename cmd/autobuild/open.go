@@ -32,7 +32,7 @@ Examples:
 }
 
 func (c *openCmd) Run(a *app) error {
-	p, _, row, err := a.task(c.ID)
+	p, row, err := a.task(c.ID)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func (c *stopCmd) Run(a *app) error {
 	if c.ID == "" {
 		return stopRun(a)
 	}
-	p, _, row, err := a.task(c.ID)
+	p, row, err := a.task(c.ID)
 	if err != nil {
 		return err
 	}
