@@ -50,7 +50,7 @@ func (c *demoCmd) Run(a *app) error {
 	if !ended || code > exitSignalled {
 		return ending
 	}
-	a.ui.Say("\nThis is what `autobuild review` shows in the morning, with what needs you most first.\n")
+	a.ui.Say("\nThe demo ends as a morning begins, with: autobuild review\n")
 	if err := a.review(p); err != nil {
 		return err
 	}

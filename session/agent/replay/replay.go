@@ -54,6 +54,7 @@ type result struct {
 
 type patch struct {
 	path, subject string
+	summary       string // of the whole work, once it is applied
 	assumptions   []string
 }
 
@@ -127,7 +128,7 @@ func work(ctx context.Context, out *stream, id, dir string) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	summary := fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.subject, p.path)
+	summary := fmt.Sprintf("%s. Replayed from %s; no model was involved.", p.summary, p.path)
 	return result{Status: "COMPLETE", Summary: summary, Commit: head, Assumptions: p.assumptions}, nil
 }
 
@@ -148,6 +149,7 @@ func choose(ctx context.Context, id string) (p patch, applied bool, err error) {
 		return first, false, err
 	}
 	repair, err := load(id + ".repair.patch")
+	repair.summary = first.summary + ". Then: " + repair.subject
 	repair.assumptions = first.assumptions
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -166,6 +168,7 @@ func load(name string) (patch, error) {
 	p := patch{path: filepath.Join(patchDir, name)}
 	text, err := os.ReadFile(p.path)
 	p.subject, _, _ = strings.Cut(string(text), "\n")
+	p.summary = p.subject
 	for line := range strings.Lines(string(text)) {
 		if assumption, ok := strings.CutPrefix(line, "Assumption: "); ok {
 			p.assumptions = append(p.assumptions, strings.TrimSpace(assumption))
