@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"autobuild/backlog"
@@ -63,6 +64,10 @@ func Open(ctx context.Context, p *workspace.Project, row status.Row, log io.Writ
 	opened.Commit, err = p.Repo.Resolve(d.BranchRef())
 	if err != nil || !hasOpenWork(r) {
 		return opened, err
+	}
+	if unmet := r.Unwaived(); len(unmet) > 0 {
+		const words = "your next commit is taken to settle what its agent left unmet: "
+		opened.Warnings = append(opened.Warnings, words+strings.Join(unmet, "; "))
 	}
 	changes, err := p.ProtectedChanges(ctx, r.Fork, r.Work)
 	opened.Protected = git.Paths(changes)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -50,12 +49,14 @@ func (d *Desk) PickUp(ctx context.Context, t *backlog.Task, known *store.Record)
 		return nil, err
 	}
 	err = d.take(ctx, r, tip)
-	if f, conflicts := errors.AsType[*reaper.Finding](err); conflicts {
+	f, conflicts := errors.AsType[*reaper.Finding](err)
+	switch {
+	case conflicts:
 		r.SetBrief(backlog.StateBlocked, f.Brief)
 		r.Keep = append(r.Keep, tip)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if !awaitsSession {
+	case !awaitsSession:
 		queue(r)
 	}
 	r.Hash = t.Hash
@@ -97,12 +98,13 @@ func (d *Desk) makeRoom(ctx context.Context, t *backlog.Task, r *store.Record) (
 	return err
 }
 
-// queue sends work that a person has changed to the gates. What was said of the work before no longer holds.
+// queue sends work that a person has changed to the gates. The verifier looks again, and what the agent
+// left unmet is now the person's to answer for.
 func queue(r *store.Record) {
 	r.LeaveClosedPR()
 	r.Set(backlog.StateQueued, store.Complete, "")
 	r.Verification = store.Verification{}
-	r.Unmet = nil
+	r.Waived = r.Unmet
 	r.Hold = false
 }
 
@@ -138,16 +140,10 @@ func (d *Desk) take(ctx context.Context, r *store.Record, tip string) (err error
 	if err != nil {
 		return err
 	}
-	commit, err := d.p.Repo.ReadCommit(tip)
-	if err != nil {
-		return err
-	}
 	r.Keep = append(r.Keep, r.Work)
 	r.Work, r.Fork = work, fork
 	r.NoChange = false
 	r.CommitLeftovers()
-	subject, _, _ := strings.Cut(commit.Message, "\n")
-	r.Summary = strings.TrimSpace(r.Summary + "\n\nBy hand: " + text.Head(text.Line(subject), 200))
 	d.Taken, d.Seen = tip, tip
 	return nil
 }

@@ -54,15 +54,12 @@ func (l *loop) tendOpened(ctx context.Context) error {
 		}
 		err := l.tend(ctx, task)
 		_, refused := errors.AsType[workspace.Refusal](err)
-		halt, halts := errors.AsType[reaper.Halt](err)
 		switch {
 		case errors.Is(err, store.ErrStale), errors.Is(err, store.ErrHeld):
 			delete(views, task)
 			l.again()
 		case refused:
 			l.Events.Say(event.Warning, task, "your commits stay on its branch: "+err.Error())
-		case halts:
-			l.halt(halt.Error())
 		case err != nil:
 			return err
 		}
@@ -90,7 +87,7 @@ func (l *loop) tend(ctx context.Context, task string) error {
 		return desk.Remove(ctx)
 	}
 	r := l.p.Own(l.records[task])
-	if r == nil || r.State != backlog.StateReview || r.Undo {
+	if r == nil || r.State != backlog.StateReview {
 		return nil
 	}
 	if err := desk.MoveTo(ctx, r.Work); err != nil {

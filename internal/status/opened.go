@@ -2,8 +2,10 @@ package status
 
 import (
 	"context"
+	"strings"
 
 	"autobuild/backlog"
+	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
@@ -32,7 +34,11 @@ func (s *Overview) noteOpened(ctx context.Context, p *workspace.Project) error {
 		case isNew:
 			row.Reason, row.Next = "you have committed in its worktree, and the next run checks that", p.CarryOn()
 		case awaitsPerson && p.PersonHas(task):
-			row.Reason += "; commit in its worktree, or hand it back with: autobuild retry " + text.Quote(row.ID)
+			step := "commit"
+			if row.Cause == store.Conflict && o.Seen == o.Taken {
+				step = "merge " + strings.TrimPrefix(strings.TrimPrefix(p.BaseRef(), "refs/heads/"), "refs/remotes/")
+			}
+			row.Reason += "; " + step + " in its worktree, or hand it back with: autobuild retry " + text.Quote(row.ID)
 		case row.State == backlog.StateReview && row.Next == "git merge "+text.Quote(row.Branch) && o.Taken != r.Work:
 			row.Next = "git merge " + git.Short(r.Work) // the branch could not follow
 		}

@@ -230,7 +230,8 @@ func noteLeftOut(r *store.Record, earlier []store.Kept, all []worktree.LeftOut) 
 func (a *attempt) takeBranch(ctx context.Context, saved worktree.Saved, tip string) (worktree.Saved, error) {
 	r, repo := a.record, a.store.Repo
 	halfPrepared := a.slot == nil && r.Session.Merging != "" // the tip may be the merge with its conflicts
-	if halfPrepared || slices.Contains([]string{"", r.Work, saved.Work, r.OldWork, r.Stale}, tip) {
+	isOpen := a.store.OpeningOn(r.Base, r.Task) != nil       // its commits are picked up once the session has ended
+	if halfPrepared || isOpen || slices.Contains([]string{"", r.Work, saved.Work, r.OldWork, r.Stale}, tip) {
 		return saved, nil
 	}
 	ahead, err := repo.Contains(ctx, tip, r.Work)
