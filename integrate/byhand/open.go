@@ -3,6 +3,7 @@ package byhand
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -57,21 +58,31 @@ func Open(ctx context.Context, p *workspace.Project, row status.Row, log io.Writ
 	if err != nil {
 		return nil, err
 	}
-	if warning != "" {
-		opened.Warnings = append(opened.Warnings, warning)
-	}
+	opened.Warnings = slices.DeleteFunc([]string{warning, caveat(row.Task, r)}, func(w string) bool { return w == "" })
 	opened.Path, opened.Branch = d.Dir, d.Branch
 	opened.Commit, err = p.Repo.Resolve(d.BranchRef())
 	if err != nil || !hasOpenWork(r) {
 		return opened, err
 	}
-	if unmet := r.Unwaived(); len(unmet) > 0 {
-		const words = "your next commit is taken to settle what its agent left unmet: "
-		opened.Warnings = append(opened.Warnings, words+strings.Join(unmet, "; "))
-	}
 	changes, err := p.ProtectedChanges(ctx, r.Fork, r.Work)
 	opened.Protected = git.Paths(changes)
 	return opened, err
+}
+
+// caveat is what a person must know before they commit for a task, or "". r is nil if it has no record.
+func caveat(t *backlog.Task, r *store.Record) string {
+	switch {
+	case t.Status.Held():
+		return "nothing lands until you set status: todo in " + t.Path + ", and commit that in your checkout"
+	case r == nil:
+		return ""
+	case r.State == backlog.StateDone && t.Status != backlog.Done && r.Landed != "":
+		return fmt.Sprintf("its work was reverted; to start from that, type there: git diff --binary %s %s | git apply -3",
+			git.Short(r.Onto), git.Short(r.Landed))
+	case len(r.Unwaived()) > 0:
+		return "your next commit is taken to settle what its agent left unmet: " + strings.Join(r.Unwaived(), "; ")
+	}
+	return ""
 }
 
 // refuseToOpen says what to type instead, if no commit of a person's could land for a task.

@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"autobuild/backlog"
@@ -12,36 +13,40 @@ import (
 )
 
 // noteOpened says of each task that a person has opened where that is, and what comes next.
-func (s *Overview) noteOpened(ctx context.Context, p *workspace.Project) error {
+func (s *Overview) noteOpened(ctx context.Context, p *workspace.Project) (err error) {
 	for task, o := range p.Openings() {
-		i, found := s.Snapshot.Index(task)
-		if !found {
-			continue
+		if i, found := s.Snapshot.Index(task); found {
+			err = errors.Join(err, s.Tasks[i].noteOpening(ctx, p, o))
 		}
-		row := &s.Tasks[i]
-		if o.Usable() {
-			row.Worktree = o.Dir
+	}
+	return err
+}
+
+func (r *Row) noteOpening(ctx context.Context, p *workspace.Project, o *store.Opening) error {
+	if o.Usable() {
+		r.Worktree = o.Dir
+	}
+	tip, tipErr := p.Repo.Resolve(o.BranchRef())
+	newer, newerErr := p.NewCommits(ctx, o)
+	if err := errors.Join(tipErr, newerErr); err != nil {
+		return err
+	}
+	isWork := r.Record != nil && tip == r.Record.Work
+	awaitsPerson := r.State == backlog.StateHeld || r.State.Failed()
+	switch {
+	case r.State == backlog.StateInProgress, r.State == backlog.StateInvalid, r.Task.Status.Held(), r.ClosedByHand:
+	case newer != "" && !isWork:
+		r.Reason, r.Next = "you have committed in its worktree, and the next run checks that", p.CarryOn()
+	case awaitsPerson && p.PersonHas(r.ID):
+		step := "commit"
+		if r.Cause == store.Conflict && o.Seen == o.Taken {
+			step = "merge " + strings.TrimPrefix(strings.TrimPrefix(p.BaseRef(), "refs/heads/"), "refs/remotes/")
 		}
-		tip, err := p.NewCommits(ctx, o)
-		if err != nil {
-			return err
-		}
-		r := row.Record
-		isNew := tip != "" && (r == nil || tip != r.Work)
-		awaitsPerson := row.State == backlog.StateHeld || row.State.Failed()
-		switch {
-		case row.State == backlog.StateInProgress, row.Task.Status.Held(), row.ClosedByHand:
-		case isNew:
-			row.Reason, row.Next = "you have committed in its worktree, and the next run checks that", p.CarryOn()
-		case awaitsPerson && p.PersonHas(task):
-			step := "commit"
-			if row.Cause == store.Conflict && o.Seen == o.Taken {
-				step = "merge " + strings.TrimPrefix(strings.TrimPrefix(p.BaseRef(), "refs/heads/"), "refs/remotes/")
-			}
-			row.Reason += "; " + step + " in its worktree, or hand it back with: autobuild retry " + text.Quote(row.ID)
-		case row.State == backlog.StateReview && row.Next == "git merge "+text.Quote(row.Branch) && o.Taken != r.Work:
-			row.Next = "git merge " + git.Short(r.Work) // the branch could not follow
-		}
+		r.Reason += "; " + step + " in its worktree, or hand it back with: autobuild retry " + text.Quote(r.ID)
+	case r.Next == "git merge "+text.Quote(o.Branch) && !isWork:
+		checked := git.Short(r.Record.Work)
+		r.Reason = "its checked work is commit " + checked + ", and the branch in its worktree is not there"
+		r.Next = "git merge " + checked
 	}
 	return nil
 }

@@ -36,9 +36,6 @@ func (u *UI) Opened(o OpenResult, row status.Row, run string) {
 	if len(o.Protected) > 0 {
 		u.Warn("the work changes " + text.List(o.Protected) + "; read that before you run git or your tools there")
 	}
-	if row.Task.Status.Held() {
-		u.Warn("nothing lands until you set status: todo in " + row.Task.Path + ", and commit that in your checkout")
-	}
 	say("What you commit there is checked and delivered by: " + run)
 	if row.State != backlog.StateDone {
 		say("No session starts on it until you hand it back: autobuild retry " + id)
