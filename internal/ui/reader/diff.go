@@ -64,7 +64,8 @@ func (p *page) addDiff() {
 	for _, part := range parts {
 		total += len(part.Files)
 	}
-	for i, part := range parts {
+	for _, i := range readingOrder(p.item) {
+		part := parts[i]
 		start := len(p.lines)
 		if len(parts) > 1 {
 			p.addWords(ansi.AttrBold, partName(i, parts))
@@ -81,6 +82,26 @@ func (p *page) addDiff() {
 	if len(parts) == 0 {
 		p.addWords(tui.Faint, "There is no diff.")
 	}
+}
+
+// readingOrder puts first the part that the weightiest reason points at, and otherwise the newest.
+func readingOrder(it *review.Item) (order []int) {
+	if len(it.Parts) == 1 {
+		return []int{0}
+	}
+	add := func(wanted func(review.Part) bool) {
+		for i, part := range slices.Backward(it.Parts) {
+			if wanted(part) && !slices.Contains(order, i) {
+				order = append(order, i)
+			}
+		}
+	}
+	for _, reason := range it.Reasons {
+		isSuspect := func(f git.FilePatch) bool { return slices.Contains(reason.Files, f.Path) }
+		add(func(part review.Part) bool { return slices.ContainsFunc(part.Files, isSuspect) })
+	}
+	add(func(review.Part) bool { return true })
+	return order
 }
 
 func partName(i int, parts []review.Part) string {

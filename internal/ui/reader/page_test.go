@@ -139,7 +139,9 @@ func TestEveryKindOfChangeIsSaid(t *testing.T) {
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 40})
 	shows(t, m, `Change 1 of 2: the first work, landed`, `logo.png ─+ new 1/5 ─\n Not shown: it is binary`,
 		`Renamed from old\n Now executable`, `a symbolic link`, `deleted 4/5 ─\n long/.*\n.*/name\n It is empty`,
-		`- x␍\n.*\+ x·␉\n.*y\n \\ no line feed`, `Change 2 of 2: an amendment, not landed\n No file changed`)
+		`- x␍\n.*\+ x·␉\n.*y\n \\ no line feed`, `2 of 2: an amendment, not landed\n No file.*\n Change 1`)
+	it.Reasons = []reasons.Reason{{Text: "a link", Files: []string{"link"}}}
+	shows(t, open(it), `! a link\n Change 1 of 2`)
 }
 
 func TestAllTextIsInertAtAnySize(t *testing.T) {
