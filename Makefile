@@ -38,7 +38,7 @@ SEED ?= 1
 soak:
 	go test ./cmd/autobuild -run '^TestSoak$$' -count=1 -v -timeout 2h -soak.kills=$(KILLS) -soak.seed=$(SEED) -soak.worlds=4
 
-# Remakes docs/img from a real run. Needs tmux, Chromium and the DejaVu fonts.
+# Remakes docs/img from a real run. Needs tmux, Python, Chromium and the DejaVu fonts.
 .PHONY: pictures
 pictures:
 	go test ./cmd/autobuild -count=1 -run TestPictures -pictures "$(CURDIR)/docs/img"

@@ -92,7 +92,7 @@ func TestPicturesOfTheMorning(t *testing.T) {
 		term := openTerminal(t, w, "review"+th.suffix, "read go; COLORTERM=truecolor autobuild review")
 		term.tmux("set", "window-style", "bg="+th.background) // which tmux then gives as the terminal's
 		term.press("Enter")
-		term.shows(`1 of \d+`, `is_admin`)
+		term.shows(`1 of \d+`, `\+ +return True`)
 		term.awaitKeys()
 		shoot(t, w, "review"+th.suffix, "756,512", screenPage(term.tmux("capture-pane", "-peN"), th))
 	}
