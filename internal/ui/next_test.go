@@ -35,6 +35,10 @@ func TestTheNextStepAfterARun(t *testing.T) {
 			scheduler.Summary{Tasks: []status.Row{{State: backlog.StateHeld}}},
 			"to run a held task, set status: todo in its file and commit it",
 		},
+		{
+			scheduler.Summary{Tasks: []status.Row{{State: backlog.StateWaiting}, {State: backlog.StateHeld, Next: "x"}}},
+			"to run a held task: x",
+		},
 	} {
 		if got := nextAfterRun(&tc.summary, groupTasks(&tc.summary)); got != tc.want {
 			t.Errorf("got %q, want %q", got, tc.want)

@@ -92,6 +92,7 @@ func (u *UI) summarySection(title string, rows []status.Row) {
 // nextAfterRun is the most pressing thing to do, or "".
 func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
 	unchecked := slices.IndexFunc(s.Tasks, func(row status.Row) bool { return row.Reason == status.NoChecks })
+	held := slices.IndexFunc(g.unfinished, func(row status.Row) bool { return row.Next != "" })
 	switch {
 	case unchecked >= 0:
 		return "list checks in " + s.Tasks[unchecked].Task.Path + " or in " + config.Path + ", then: autobuild run"
@@ -103,8 +104,8 @@ func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
 		return "review the branches, and merge them, starting with: " + g.inReview[0].Next
 	case len(g.inReview) > 0:
 		return "review and merge the pull requests, then: autobuild reap"
-	case len(g.unfinished) > 0 && g.unfinished[0].Next != "":
-		return "to run a held task: " + g.unfinished[0].Next
+	case held >= 0:
+		return "to run a held task: " + g.unfinished[held].Next
 	case len(g.unfinished) > 0:
 		return "to run a held task, set status: todo in its file and commit it"
 	case g.haveWorkToRead():
