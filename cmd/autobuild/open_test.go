@@ -10,10 +10,10 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
-// openTask opens a task, and returns a world whose repository is that worktree.
-func openTask(w *world.World, id string) *world.World {
+// openA opens the task a, and returns a world whose repository is that worktree.
+func openA(w *world.World) *world.World {
 	var opened struct{ Path string }
-	w.JSON(&opened, "open", id)
+	w.JSON(&opened, "open", "a")
 	desk := *w
 	desk.Repo = opened.Path
 	return &desk
@@ -30,7 +30,7 @@ func TestOpenUpdatesThePullRequest(t *testing.T) {
 	h.Task("a", "write a")
 	h.pushBacklog()
 	h.Run(0, "run")
-	desk := openTask(h.World, "a")
+	desk := openA(h.World)
 	commitFile(desk, "mine")
 	h.Run(0, "reap")
 	h.shows("a", "main", "a", "mine")
@@ -61,7 +61,7 @@ func TestOpenKilledAtEachStep(t *testing.T) {
 	h.Run(0, "run") // what is half made holds nothing up
 	h.killedAt("worktree-added", command("open", "a"))
 
-	desk := openTask(h.World, "a")
+	desk := openA(h.World)
 	commitFile(desk, "mine")
 	desk.Write("a", "unsaved")
 	h.killedAt("commits-taken", command("reap"))
@@ -95,7 +95,7 @@ write setup.sh "touch ready; `+escape+`; git config core.fsmonitor '`+escape+`'"
 
 	out := b.Run(0, "open", "a")
 	b.says(out, "the work changes filter.sh")
-	desk := openTask(b.World, "a")
+	desk := openA(b.World)
 	desk.Git("status")
 	if _, err := os.Stat(desk.Repo + "/ready"); err != nil || desk.Read("x.dat") == "" || b.Marked("escaped") {
 		t.Errorf("setup: %v; it escaped: %v\n%s", err, b.Marked("escaped"), out)
@@ -105,8 +105,13 @@ write setup.sh "touch ready; `+escape+`; git config core.fsmonitor '`+escape+`'"
 func TestOpenResumesClaudeCodesConversation(t *testing.T) {
 	const hook = `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`
 	work := modelapi.Step{Shell: "mkdir .claude; echo '" + hook + "' >.claude/settings.json; " + world.WriteComplete}
+	work.Shell += "; cat .env"
 	w, api := withModel(t, modelapi.Steps(work, modelapi.Step{Text: "I chose the blue one."}), "claude")
 	b := box(t, w, "bubblewrap")
+	const password = "k3Jd9fQ2mZx8Lp0w"
+	b.config("copy: [.env]")
+	b.Write(".gitignore", ".env\n")
+	b.Write(".env", "DB_PASSWORD="+password+"\n")
 	b.Task("a", "Paint the shed")
 	b.Commit()
 	b.Run(3, "run")
@@ -115,9 +120,12 @@ func TestOpenResumesClaudeCodesConversation(t *testing.T) {
 	cmd := b.Cmd(b.Root+"/bin/autobuild", "open", "a", "--resume")
 	cmd.Stdin = strings.NewReader("Why that colour?")
 	b.Must(proc.Run(t.Context(), cmd))
-	desk, requests := openTask(b.World, "a"), api.Requests()
+	desk, requests := openA(b.World), api.Requests()
 	resumed := string(requests[len(requests)-1].Body)
 	b.says(resumed, "a-1/a.md", "mkdir .claude", "I chose the blue one.", "Why that colour?", desk.Repo)
+	if !strings.Contains(resumed, "DB_PASSWORD=") || strings.Contains(resumed, password) {
+		t.Error("the transcript does not have the copied file with its secret masked")
+	}
 	if desk.Git("status", "--porcelain") != "" {
 		t.Error("the work's hook has run")
 	}

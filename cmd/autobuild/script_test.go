@@ -82,7 +82,8 @@ var scriptCommands = map[string]func(*testscript.TestScript, *world.World, []str
 	},
 	// by-hand ID SCRIPT: run a script in that worktree, and commit everything.
 	"by-hand": func(ts *testscript.TestScript, _ *world.World, args []string) {
-		ts.Check(ts.Exec("sh", "-ec", `cd "$WORLD/$0"; eval "$1"; git add -A; git commit -qm "By hand"`, args[0], args[1]))
+		const script = `cd "$WORLD/$0"; eval "$1"; git add -A; git commit -qm "By hand"`
+		ts.Check(ts.Exec("sh", "-ec", script, args[0], args[1]))
 	},
 	// exits CODE ARG...: run autobuild, which must exit with CODE.
 	"exits": func(ts *testscript.TestScript, _ *world.World, args []string) {

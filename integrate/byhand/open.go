@@ -77,8 +77,8 @@ func caveat(t *backlog.Task, r *store.Record) string {
 	case r == nil:
 		return ""
 	case r.State == backlog.StateDone && t.Status != backlog.Done && r.Landed != "":
-		return fmt.Sprintf("its work was reverted; to start from that, type there: git diff --binary %s %s | git apply -3",
-			git.Short(r.Onto), git.Short(r.Landed))
+		const format = "its work was reverted; to start from that, type there: git diff --binary %s %s | git apply -3"
+		return fmt.Sprintf(format, git.Short(r.Onto), git.Short(r.Landed))
 	case len(r.Unwaived()) > 0:
 		return "your next commit is taken to settle what its agent left unmet: " + strings.Join(r.Unwaived(), "; ")
 	}

@@ -91,8 +91,8 @@ func (l *loop) tend(ctx context.Context, task string) error {
 		return nil
 	}
 	if err := desk.MoveTo(ctx, r.Work); err != nil {
-		message := fmt.Sprintf("its checked work is commit %s, and %s stays behind: %v", git.Short(r.Work), desk.Dir, err)
-		l.Events.Say(event.Warning, task, message)
+		const format = "its checked work is commit %s, and %s stays behind: %v"
+		l.Events.Say(event.Warning, task, fmt.Sprintf(format, git.Short(r.Work), desk.Dir, err))
 	}
 	return nil
 }
