@@ -208,6 +208,8 @@ type Session struct {
 	Worker    string        `json:"worker,omitempty"`   // where it ran, once it has ended
 	// Conversation is the id by which the agent can resume, once it has ended.
 	Conversation string `json:"conversation,omitempty"`
+	// Summary is its own, if it only added to that of the work.
+	Summary string `json:"summary,omitempty"`
 	// RefusedHosts are those that the sandbox kept from setup and the agent.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// For is what the session was asked to put right. It is asked again if the session is cut short.
@@ -260,6 +262,9 @@ type PR struct {
 	Theirs   string    `json:"theirs,omitempty"`   // a person's latest commit there; it rules out a rewrite
 	Seen     []string  `json:"seen,omitempty"`     // the ids of the feedback that sessions were given
 	Closed   int       `json:"closed,omitempty"`   // the last one that a person closed, and then asked to go on from
+
+	// Reasons are the kinds of reason to read the work that only another clone's records show.
+	Reasons []string `json:"reasons,omitempty"`
 }
 
 // Of reports whether the record is of this task, and not of an earlier one whose id it was given.

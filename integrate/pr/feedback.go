@@ -1,6 +1,7 @@
 package pr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,8 +94,9 @@ func reply(r *store.Record) string {
 	if reason := r.Session.For.Reason; reason != "" {
 		body += " Why: " + text.Head(forge.DefuseLine(reason), 1000) + "."
 	}
-	if strings.TrimSpace(r.Summary) != "" {
-		body += "\n\n" + text.Head(forge.Defuse(r.Summary), 16<<10)
+	summary := cmp.Or(r.Session.Summary, r.Summary)
+	if strings.TrimSpace(summary) != "" {
+		body += "\n\n" + text.Head(forge.Defuse(summary), 16<<10)
 	}
 	return body
 }

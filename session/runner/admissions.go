@@ -4,20 +4,39 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/git"
+	"autobuild/internal/text"
 )
 
 // isErrand reports whether a session was started to put one thing right, and not to work on the task's criteria.
 // What it does not repeat of earlier sessions' word is not thereby taken back.
 func isErrand(s store.Session) bool {
 	switch s.For.Cause {
-	case store.Conflict, store.Markers, store.ChecksFailed, store.CIFailed,
+	case store.Conflict, store.Markers, store.ChecksFailed, store.CIFailed, store.LeftOut,
 		store.TestsWeakened, store.Credential, store.KeyShaped, store.TooLarge:
 		return true
 	}
 	return false
+}
+
+// addsToSummary reports whether a session will tell of only a part of the work. Any other is asked to tell of all.
+func addsToSummary(s store.Session) bool { return isErrand(s) || s.For.Cause == store.ChangesAsked }
+
+// keepSummary puts back the summary of the work as a whole, ahead of that of a session which did only a part.
+// started is the record from before that session.
+func keepSummary(r, started *store.Record) {
+	whole, part := started.Summary, r.Summary
+	tellsOfWork := whole != "" && started.HasWork() && !r.NoChange
+	if !addsToSummary(r.Session) || !tellsOfWork || part == whole {
+		return
+	}
+	r.Summary, r.Session.Summary = whole, part
+	if !strings.Contains(whole, part) {
+		r.Summary = strings.TrimSpace(text.Head(whole, 3*summaryLimit) + "\n\nA later session: " + part)
+	}
 }
 
 // mayHaveMet reports whether the session may have met the criteria that earlier ones left unmet. If those called
@@ -52,7 +71,7 @@ func noteAdmissions(r *store.Record, res *result, mayHaveMet bool) {
 		if res.listsUnmet { // else it has said nothing of what a person let pass, and was not asked to meet that
 			r.Waived = slices.DeleteFunc(r.Waived, func(c string) bool { return !slices.Contains(res.unmet, c) })
 		}
-		r.Unmet = r.Waived
+		r.Unmet = slices.DeleteFunc(r.Unmet, func(c string) bool { return !slices.Contains(r.Waived, c) })
 	}
 	r.Unmet = addStatements(r.Unmet, res.unmet...)
 	if r.Cause.Finished() && len(r.Unmet) > 0 {

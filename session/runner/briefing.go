@@ -17,6 +17,9 @@ import (
 	"autobuild/session/worktree"
 )
 
+// earlierSummaryFile holds the summary that a session's own will replace.
+const earlierSummaryFile = "earlier-summary.md"
+
 // briefing is all that a session is told.
 type briefing struct {
 	prompt   string
@@ -66,7 +69,7 @@ func (a *attempt) brief(worktreeDir string, checks []string, setupFailure *workt
 // taskFileName names a task's copy in the session directory, so that it takes the place of no other file.
 func taskFileName(id string) string {
 	name := id + ".md"
-	taken := []string{"goal.md", "claude.md", "plan.md", session.PromptFile, dependenciesFile}
+	taken := []string{"goal.md", "claude.md", "plan.md", session.PromptFile, dependenciesFile, earlierSummaryFile}
 	if slices.Contains(taken, strings.ToLower(name)) {
 		return "task-" + name
 	}
@@ -88,6 +91,9 @@ func (a *attempt) briefingFiles(taskName string, brief store.Brief) (map[string]
 	files["GOAL.md"] = cmp.Or(files["GOAL.md"], "This project states no goal beyond its tasks.\n")
 	if brief.Evidence != "" || a.conflict.Messages != "" {
 		files[evidenceFile] = strings.TrimSpace(brief.Reason+"\n\n"+brief.Evidence+"\n"+a.conflict.Messages) + "\n"
+	}
+	if r := a.record; r.HasWork() && r.Summary != "" && !addsToSummary(r.Session) {
+		files[earlierSummaryFile] = r.Summary + "\n"
 	}
 	for _, d := range a.spec.Builds {
 		summary := cmp.Or(d.Summary, "No summary was recorded.")

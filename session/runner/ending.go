@@ -49,6 +49,7 @@ func causeOf(end session.Ending, res *result) (cause store.Cause, reason string)
 }
 
 // recordEnding writes into r how its session ended, and what that cost. res is nil if it left no result.
+// The summary is that session's alone, until keepSummary.
 func recordEnding(r *store.Record, end session.Ending, res *result) {
 	cause, reason := causeOf(end, res)
 	r.Set(backlog.StateQueued, cause, reason)

@@ -87,6 +87,7 @@ func (a *attempt) finish(ctx context.Context, end session.Ending) (err error) {
 			r.Stale = tip
 		}
 		recordEnding(r, end, res)
+		keepSummary(r, started)
 		noteAdmissions(r, written, mayHaveMet)
 		evidence.addTo(r)
 		if r.NoChange && started.HasWork() && started.Work != r.Work { // it took back what earlier sessions wrote
