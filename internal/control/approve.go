@@ -18,7 +18,7 @@ const credentialAdvice = "%s, and no approval lets that through\n" +
 	"take it out in a commit on the branch %s and approve again, or type: autobuild retry %s"
 
 // Approve sends a task's work to the checks as it is, with any commits that a
-// person added to its branch, past the verifier. It returns the paths that it accepts.
+// person added to its branch. It returns the paths that it accepts.
 func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths []string, err error) {
 	if !canApprove(row) {
 		return nil, wrongState(row, "approve")
@@ -30,7 +30,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 			return err
 		}
 		toldOfTests := r.Inquires() && (r.Cause == store.TestsWeakened || r.Cause == store.Protected)
-		awaitsVerifier := r.Cause == store.KeyShaped || r.Cause == store.Credential // it was stopped on its way there
+		overrules := overrulesVerifier(r)
 		judged := r.Work
 		if err := takeCommits(ctx, p, r); err != nil {
 			return err
@@ -46,7 +46,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 				return err
 			}
 		case store.Unmet, store.GaveUp, store.Question: // each says that the work is unfinished
-			r.Waived = r.Unmet
+			waiveUnmet(r)
 		case store.HeldForReview:
 			if err := integrate.Release(ctx, p, r); err != nil {
 				return err
@@ -65,7 +65,7 @@ func Approve(ctx context.Context, p *workspace.Project, row status.Row) (paths [
 		r.Set(backlog.StateQueued, store.Complete, "")
 		r.Hold = false
 		r.Hash = row.Task.Hash
-		if !awaitsVerifier && row.Cause != store.HeldForReview {
+		if overrules {
 			overruleVerifier(r)
 		}
 		if toldOfTests {
@@ -111,6 +111,26 @@ func approveProtected(ctx context.Context, p *workspace.Project, r *store.Record
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
+}
+
+// waiveUnmet accepts the work without the criteria that it lacks. A rejection may have been for those, so it lapses.
+func waiveUnmet(r *store.Record) {
+	r.Waived = r.Unmet
+	if r.Cause == store.Unmet && !r.Cleared() {
+		r.Verification = store.Verification{}
+	}
+}
+
+// overrulesVerifier reports whether an approval stands in for the verifier's verdict, or the second look's.
+// It does not for finished work that was stopped for one thing, since the person was told of only that.
+func overrulesVerifier(r *store.Record) bool {
+	switch r.Cause {
+	case store.KeyShaped, store.Credential, store.HeldForReview, store.LeftOut, store.Unsaved:
+		return false
+	case store.Unmet:
+		return r.NoChange // there is no work to see
+	}
+	return true
 }
 
 // overruleVerifier marks the work as approved, and keeps what the verifier has said of it.

@@ -36,7 +36,7 @@ func (g *Gate) verify(ctx context.Context, w reaper.Work) (*store.Record, error)
 	})
 }
 
-// question holds all that the verifier is told: nothing that the work's author said.
+// question holds all that the verifier is told: nothing that the work's author said, unless a person approved it.
 func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[reply], list []string, err error) {
 	files, err := taskAndGoal(w)
 	if err != nil {
@@ -71,6 +71,7 @@ func (g *Gate) question(ctx context.Context, w reaper.Work) (q query.Question[re
 		return q, nil, &query.Failure{Cause: store.CannotStart, Message: err.Error()}
 	}
 	q.Prompt += prompt.AmendmentForVerifier(w.Record.Amendments, w.Record.Reopened != "")
+	q.Prompt += prompt.WaivedForVerifier(w.Record.Waived)
 	return q, list, nil
 }
 
