@@ -89,8 +89,19 @@ func codePatches(ctx context.Context, p *workspace.Project, spans ...git.Span) (
 	return patches, err
 }
 
-// listedReasons finds the reasons to read a candidate whose kinds the settings list.
-func listedReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([]reasons.Reason, error) {
+// RecordedKinds lists the kinds of reason that only a task's records show, such as an admission in its summary.
+// A pull request carries them, so that they hold it in a fresh clone too.
+func RecordedKinds(p *workspace.Project, t *backlog.Task, r *store.Record) (kinds []string, err error) {
+	found, err := allReasons(p, &Candidate{Task: t, Record: r, Commit: r.Work, Flaky: r.Flaky}, nil)
+	for _, reason := range found {
+		kinds = append(kinds, string(reason.Kind))
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds), err
+}
+
+// allReasons finds the reasons to read a candidate that changes some files.
+func allReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([]reasons.Reason, error) {
 	taskFile, err := p.Repo.ReadFile(c.Commit, c.Task.Path)
 	if err != nil {
 		return nil, err
@@ -99,7 +110,7 @@ func listedReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([
 	if err != nil {
 		return nil, err
 	}
-	record := *c.Record
+	record, history := sinceLanding(*c.Record, history)
 	record.Unmet = record.Unwaived() // a person has seen the others
 	record.Flaky = c.Flaky
 	record.Earlier = make([]store.Landing, len(record.Earlier)) // what has landed does not hold its amendment
@@ -112,6 +123,34 @@ func listedReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([
 		Config:     p.Config,
 		Conflicted: slices.ContainsFunc(history, func(h *store.Record) bool { return h.Cause == store.Conflict }),
 	})
+	for _, kind := range reasons.Kinds() { // and so nothing else that may have been written on the forge
+		if slices.Contains(record.PR.Reasons, kind) {
+			found = append(found, reasons.Reason{Kind: reasons.Kind(kind), Text: "another clone found: " + kind})
+		}
+	}
+	return found, nil
+}
+
+// sinceLanding takes out of an amendment's record and history what is true only of work that has landed already.
+func sinceLanding(r store.Record, history []*store.Record) (store.Record, []*store.Record) {
+	start := slices.IndexFunc(history, func(h *store.Record) bool { return h.Reopened == r.Reopened })
+	if r.Reopened == "" || start < 0 {
+		return r, history
+	}
+	landed := history[start]
+	isOld := func(assumption string) bool { return slices.Contains(landed.Assumptions, assumption) }
+	r.Assumptions = slices.DeleteFunc(slices.Clone(r.Assumptions), isOld)
+	r.Attempts -= landed.Attempts
+	r.Earlier = nil
+	return r, history[start:]
+}
+
+// listedReasons finds the reasons to read a candidate whose kinds the settings list.
+func listedReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([]reasons.Reason, error) {
+	found, err := allReasons(p, c, files)
+	if err != nil {
+		return nil, err
+	}
 	found = slices.DeleteFunc(found, func(reason reasons.Reason) bool {
 		return !slices.Contains(p.Config.HoldForReview, string(reason.Kind))
 	})

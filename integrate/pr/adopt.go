@@ -163,10 +163,7 @@ func (s *syncRound) recordOfPR(t *backlog.Task, pr forge.PR, hasBranch bool) *st
 	m := readMark(pr.Body)
 	r := &store.Record{Task: t.ID, Base: s.p.Config.BaseBranch, Hash: t.Hash, Created: t.Created}
 	r.Attempts, r.CostUSD = m.Attempts, m.CostUSD
-	if m.Assumed {
-		r.Assumptions = []string{"what its pull request lists"}
-	}
-	r.PR = store.PR{Number: pr.Number, URL: pr.URL, Base: pr.Base, Time: time.Now().UTC()}
+	r.PR = store.PR{Number: pr.Number, URL: pr.URL, Base: pr.Base, Time: time.Now().UTC(), Reasons: m.Reasons}
 	switch {
 	case pr.State == forge.StateMerged && pr.Base == r.Base:
 		r.Set(backlog.StateDone, "", "")

@@ -43,7 +43,10 @@ func (s *syncRound) describe(ctx context.Context, w *trackedPR) (description, er
 		title = "Nothing to change: " + title
 	}
 	m := mark{Work: r.Work, Fork: r.Fork, Attempts: r.Attempts, CostUSD: r.CostUSD}
-	m.Assumed = len(r.Assumptions) > 0
+	m.Reasons, err = integrate.RecordedKinds(s.p, w.task, r)
+	if err != nil {
+		return description{}, err
+	}
 	facts = m.String() + text.Head(facts, share-markRoom) + "\n" + factsEnd
 	return description{title: title, facts: facts, story: story}, nil
 }

@@ -22,7 +22,7 @@ type mark struct {
 	Fork     string   `json:"fork,omitempty"`
 	Attempts int      `json:"attempts,omitempty"`
 	CostUSD  float64  `json:"cost_usd,omitempty"`
-	Assumed  bool     `json:"assumed,omitempty"` // so that hold_for_review holds in a fresh clone too
+	Reasons  []string `json:"reasons,omitempty"` // see store.PR
 	Seen     []string `json:"seen,omitempty"`
 }
 

@@ -24,6 +24,7 @@ var ownSettings = map[string]string{
 	"push":            "",
 	"remote":          "",
 	"pr_auto_merge":   "",
+	"hold_for_review": "", // a person merges all that watch makes, and cannot approve a task from the forge
 	"fleet.address":   "",
 }
 
@@ -33,7 +34,7 @@ var projectSettings = []string{
 	"version", "checks", "check_timeout_seconds", "verify_checks", "setup", "services", "protected_paths",
 	"test_paths", "commit_message", "pr_draft", "model", "session_max_turns", "task_timeout_seconds",
 	"stall_timeout_seconds", "timeout_max_retries", "max_repairs", "max_fix_rounds",
-	"sensitive_paths", "hold_for_review",
+	"sensitive_paths",
 }
 
 // planShare is the part of a job's budget that planning may use.
