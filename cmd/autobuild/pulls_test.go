@@ -179,7 +179,7 @@ func TestPullsDescribeTheirWork(t *testing.T) {
 
 func TestPullsFollowFeedback(t *testing.T) {
 	h := onStandIn(t, "pr_max_rounds: 2")
-	h.Task("a", `write a; cp "$DIR/evidence.txt" "$WORLD/evidence-$N" 2>/dev/null`)
+	h.Task("a", `write a; summary="Part $N"; cp "$DIR/evidence.txt" "$WORLD/evidence-$N" 2>/dev/null`)
 	h.Task("b", "write b", "depends_on: [a]")
 	h.Task("other", "write other")
 	h.pushBacklog()
@@ -205,9 +205,10 @@ func TestPullsFollowFeedback(t *testing.T) {
 	}
 	pr := h.pr("a")
 	replied := len(pr.Comments) == 2 && strings.Contains(pr.Comments[1], "pushed "+pr.HeadSHA)
-	if !replied || !strings.Contains(pr.Body, "2 attempts") {
+	if !replied || !strings.Contains(pr.Body, "2 attempts") || strings.Contains(pr.Comments[1], "Part 1") {
 		t.Errorf("the pull request is %v", pr)
 	}
+	h.has(h.Run(0, "show", "a"), "Part 1", "A later session: Part 2")
 	h.shows("b", "autobuild/a", "b")
 	h.has(h.Git("show", h.pr("b").HeadSHA+":a"), "a session 2")
 
