@@ -99,8 +99,7 @@ func (c *runCmd) leaveBranch(a *app, p *workspace.Project, madeAt string, result
 		// It fails if the branch has moved, and then the branch must stay.
 		_ = p.Repo.UpdateRefs(git.Update{Ref: p.LocalRef(), Old: madeAt})
 	case !refused && !c.JSON && !c.DryRun:
-		a.ui.Say("For any other command to act on %s, add: --set base_branch=%[1]s --set integration=auto-merge",
-			text.Quote(c.Branch))
+		a.ui.Say("For any other command to act on %s, add:%s", text.Quote(c.Branch), p.Flags)
 	}
 }
 

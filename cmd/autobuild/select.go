@@ -8,7 +8,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"autobuild/internal/config"
 	"autobuild/internal/request"
 	"autobuild/internal/status/report"
 	"autobuild/internal/workspace"
@@ -130,9 +129,10 @@ func (a *app) configureOn(p *workspace.Project, base string) error {
 	if err != nil {
 		return err
 	}
-	a.Set = append(a.Set, "base_branch="+base)
 	if pushed == "" {
-		a.Set = append(a.Set, "integration="+config.ModeAutoMerge, "push=false")
+		a.Set = append(a.Set, p.OnLocalBranch(base)...)
+	} else {
+		a.Set = append(a.Set, "base_branch="+base)
 	}
 	p.Warnings = nil
 	return p.Configure(a.ctx, a.Set)

@@ -40,6 +40,7 @@ func (r *Record) configure(ctx context.Context, p *workspace.Project, overrides 
 	}
 	err := p.Configure(ctx, slices.Concat(defaults, r.Settings, overrides, fixed))
 	p.Request = r.ID
+	p.Flags = "" // a command finds the `do` by the id of its task
 	if !p.HasConfig() {
 		p.Warnings = nil // `do` needs no settings file
 	}

@@ -53,6 +53,7 @@ func OntoBranch(ctx context.Context, p *workspace.Project, name string, dry bool
 	c := p.Config
 	c.BaseBranch = name
 	c.Integration, c.Push = config.ModeAutoMerge, false
+	p.Flags = workspace.FlagsFor(p.OnLocalBranch(name))
 	return madeAt, p.Use(ctx, c)
 }
 

@@ -43,6 +43,8 @@ type Summary struct {
 	Counts map[backlog.State]int `json:"counts"`
 
 	OutOfBudget bool `json:"-"` // it ended early because run_budget_usd is used up
+
+	Flags workspace.Flags `json:"-"`
 }
 
 // ExitWorkLeft is the exit code of a run that leaves work.
@@ -121,6 +123,7 @@ func (l *loop) summarise(overview *status.Overview) *Summary {
 		Ending:      l.shutdown.reason(),
 		Halted:      l.shutdown.halted != "",
 		OutOfBudget: l.shutdown.outOfBudget(),
+		Flags:       l.p.Flags,
 		Landed:      []string{},
 		Unchanged:   []string{},
 		Tasks:       []status.Row{},

@@ -20,7 +20,7 @@ func (r *Row) noteAmendment() {
 	switch {
 	case r.State.Failed(), r.State == backlog.StateHeld:
 		r.Reason = "not amended, and " + stays + ": " + r.Reason
-		r.Close = "autobuild amend " + text.Quote(r.ID) + " --drop"
+		r.Close = r.Command("amend", "--drop")
 	case r.Reason == "" && asked != nil:
 		r.Reason = "amendment: " + text.Head(text.Line(*asked), 200)
 	}

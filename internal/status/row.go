@@ -44,6 +44,13 @@ type Row struct {
 
 	Task   *backlog.Task `json:"-"`
 	Record *store.Record `json:"-"` // nil if it was never tried on this base
+
+	Flags workspace.Flags `json:"-"`
+}
+
+// Command is a command line that acts on the task. The words that follow its id must already be quoted.
+func (r Row) Command(name string, rest ...string) string {
+	return r.Flags.Command(append([]string{name, text.Quote(text.Redact(r.ID))}, rest...)...)
 }
 
 // noIDs is an empty list in JSON, where nil would be null.
@@ -59,6 +66,7 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 		Priority:  t.Priority,
 		DependsOn: t.DependsOn,
 		Task:      t,
+		Flags:     p.Flags,
 
 		ClosedByHand: standing.State == backlog.StateDone && t.ClosedByHand(),
 	}
@@ -76,7 +84,7 @@ func newRow(p *workspace.Project, t *backlog.Task, standing backlog.Standing, r 
 	}
 	row.Next = nextCommand(p, row)
 	if row.mayNeedNoChange() {
-		row.Close = "autobuild close " + text.Quote(row.ID)
+		row.Close = row.Command("close")
 	}
 	if pending != "" {
 		row.Uncommitted = true
@@ -121,7 +129,6 @@ func (r Row) mayNeedNoChange() bool {
 
 // nextCommand is what a person would type to move a task on.
 func nextCommand(p *workspace.Project, row Row) string {
-	id := text.Quote(row.ID)
 	switch row.State {
 	case backlog.StateTodo, backlog.StateWaiting, backlog.StateDone:
 		return ""
@@ -132,13 +139,13 @@ func nextCommand(p *workspace.Project, row Row) string {
 	stoppedByPerson := row.State == backlog.StateHeld && !row.Task.Status.Held()
 	switch {
 	case remedy == reaper.Answer:
-		return "autobuild answer " + id + ` "your answer"`
+		return row.Command("answer", `"your answer"`)
 	case row.Cause == store.Refused && p.Config.Push: // a session can take out what the remote refuses
-		return "autobuild retry " + id
+		return row.Command("retry")
 	case remedy == reaper.Approve && row.State.Failed():
-		return "autobuild approve " + id
+		return row.Command("approve")
 	case row.State.Failed(), stoppedByPerson:
-		return "autobuild retry " + id
+		return row.Command("retry")
 	case row.State == backlog.StateReview && p.Config.Integration == config.ModeBranch:
 		return "git merge " + text.Quote(row.Branch)
 	case row.State == backlog.StateQueued, row.State == backlog.StateReview && !row.Record.Published():
@@ -159,7 +166,7 @@ func (r Row) Unfinished() bool {
 	case backlog.StateDone, backlog.StateHeld, backlog.StateWaiting: // what a task waits on speaks for it
 		return r.Record != nil && r.Record.Undo && r.Record.State == backlog.StateQueued
 	case backlog.StateReview:
-		return r.Next == workspace.RunAgain
+		return r.Next == r.Flags.Command("run")
 	}
 	return true
 }

@@ -23,8 +23,8 @@ func (u *UI) Review(items []*review.Item, patchLines int) {
 		u.reviewPatch(it, patchLines)
 		u.print("")
 	}
-	u.command("To mark work as read: ", "autobuild review --accept ID...")
-	u.command("To have it changed:   ", `autobuild amend ID "what to change"`)
+	u.command("To mark work as read: ", items[0].Flags.Command("review --accept ID..."))
+	u.command("To have it changed:   ", items[0].Flags.Command(`amend ID "what to change"`))
 }
 
 // reviewFacts prints what autobuild itself knows of an item.
@@ -87,7 +87,7 @@ func (u *UI) reviewPatch(it *review.Item, lines int) {
 		u.print(u.paint(hunkColour(line), visibleCode(strings.TrimSuffix(line, "\n"))))
 	}
 	if omitted > 0 {
-		u.command("To see "+text.Count(omitted, "more line")+": ", "autobuild review "+text.Quote(it.ID))
+		u.command("To see "+text.Count(omitted, "more line")+": ", it.Command("review"))
 	}
 }
 

@@ -54,7 +54,7 @@ func (u *UI) Detail(d *status.Detail) {
 	}
 	u.print("")
 	if len(d.Sessions) > 0 {
-		u.command("Log:  ", "autobuild logs "+text.Quote(d.ID))
+		u.command("Log:  ", d.Command("logs"))
 	}
 	if d.Diff != nil {
 		u.command("Diff: ", "git diff "+git.Short(d.Diff.From)+" "+git.Short(d.Diff.To))
@@ -62,7 +62,7 @@ func (u *UI) Detail(d *status.Detail) {
 	u.command("Next: ", nextForTask(d))
 	u.command("Or:   ", d.Close)
 	if d.StoppedByTests() && d.State.Failed() {
-		u.command("Or:   ", "autobuild retry "+text.Quote(d.ID)+` --note "which behaviour must stay"`)
+		u.command("Or:   ", d.Command("retry", `--note "which behaviour must stay"`))
 	}
 }
 
@@ -131,7 +131,6 @@ func Proof(run *store.CheckRun, task string) string {
 
 // nextForTask is the command to type next, also for a task that will move on by itself.
 func nextForTask(d *status.Detail) string {
-	id := text.Quote(d.ID)
 	toRun := d.State == backlog.StateTodo || d.State == backlog.StateWaiting
 	switch {
 	case d.Next != "":
@@ -143,9 +142,9 @@ func nextForTask(d *status.Detail) string {
 	case toRun && d.Request != "":
 		return "autobuild resume " + d.Request
 	case toRun:
-		return "autobuild run " + id
+		return d.Command("run")
 	case d.State == backlog.StateInProgress:
-		return "autobuild logs " + id + " -f"
+		return d.Command("logs", "-f")
 	case d.State == backlog.StateReview:
 		return "merge the pull request, then: autobuild reap"
 	}

@@ -81,7 +81,7 @@ func (u *UI) Status(s *status.Overview) {
 	}
 	for _, row := range s.Tasks {
 		if row.State.Failed() {
-			u.Say("Next: autobuild show %s", text.Quote(row.ID))
+			u.Say("Next: %s", row.Command("show"))
 			break
 		}
 	}

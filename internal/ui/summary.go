@@ -24,7 +24,7 @@ func (u *UI) Summary(s *scheduler.Summary) {
 	for _, row := range groups.stuck {
 		u.taskRows("  ", []status.Row{row}, noNote)
 		u.Say("      %s", shortLine(row.Reason, 600))
-		u.Say("      see:  autobuild show %s", text.Quote(row.ID))
+		u.Say("      see:  %s", row.Command("show"))
 		u.Say("      then: %s", row.Next)
 		if row.Close != "" {
 			u.Say("      or:   %s", row.Close)
@@ -32,15 +32,15 @@ func (u *UI) Summary(s *scheduler.Summary) {
 	}
 	u.Say("\n%s", text.Line(s.Headline()))
 	next := nextAfterRun(s, groups)
-	if groups.haveWorkToRead() && next != readTheWork {
-		u.Say("To %s", readTheWork)
+	if groups.haveWorkToRead() && next != readTheWork(s) {
+		u.Say("To %s", readTheWork(s))
 	}
 	if next != "" {
 		u.Say("Next: %s", next)
 	}
 }
 
-const readTheWork = "read the work: autobuild review"
+func readTheWork(s *scheduler.Summary) string { return "read the work: " + s.Flags.Command("review") }
 
 func noNote(status.Row) string { return "" }
 
@@ -91,25 +91,26 @@ func (u *UI) summarySection(title string, rows []status.Row) {
 
 // nextAfterRun is the most pressing thing to do, or "".
 func nextAfterRun(s *scheduler.Summary, g taskGroups) string {
+	run := s.Flags.Command("run")
 	unchecked := slices.IndexFunc(s.Tasks, func(row status.Row) bool { return row.Reason == status.NoChecks })
 	held := slices.IndexFunc(g.unfinished, func(row status.Row) bool { return row.Next != "" })
 	switch {
 	case unchecked >= 0:
-		return "list checks in " + s.Tasks[unchecked].Task.Path + " or in " + config.Path + ", then: autobuild run"
+		return "list checks in " + s.Tasks[unchecked].Task.Path + " or in " + config.Path + ", then: " + run
 	case len(g.stuck) > 0 && !s.Halted:
-		return "deal with what needs you, then: autobuild run"
+		return "deal with what needs you, then: " + run
 	case s.ExitCode != 0:
-		return "autobuild run"
+		return run
 	case len(g.inReview) > 0 && g.inReview[0].Next != "":
 		return "review the branches, and merge them, starting with: " + g.inReview[0].Next
 	case len(g.inReview) > 0:
-		return "review and merge the pull requests, then: autobuild reap"
+		return "review and merge the pull requests, then: " + s.Flags.Command("reap")
 	case held >= 0:
 		return "to run a held task: " + g.unfinished[held].Next
 	case len(g.unfinished) > 0:
 		return "to run a held task, set status: todo in its file and commit it"
 	case g.haveWorkToRead():
-		return readTheWork
+		return readTheWork(s)
 	}
 	return ""
 }

@@ -21,9 +21,6 @@ import (
 // JSONVersion is the version of every command's JSON output.
 const JSONVersion = 1
 
-// RunAgain is the command that carries on with the backlog.
-const RunAgain = "autobuild run"
-
 // Refusal is a problem that stops a command before it spends or changes anything. It may have several lines.
 type Refusal struct{ error }
 
@@ -48,6 +45,7 @@ type Project struct {
 	Warnings []string
 	// Request is the id of the `do` whose tasks these are, or "" for the backlog.
 	Request string
+	Flags   Flags
 
 	configText []byte
 	warnings   []config.Problem // the Warnings that reading the settings gave
@@ -92,6 +90,7 @@ func (p *Project) Configure(ctx context.Context, overrides []string) error {
 	if err != nil {
 		return Refusal{err}
 	}
+	p.Flags = FlagsFor(overrides)
 	for _, warning := range p.Settings.TypedWarnings() {
 		p.warn(warning)
 	}
@@ -222,5 +221,5 @@ func (p *Project) CarryOn() string {
 	if p.Request != "" {
 		return "autobuild resume " + p.Request
 	}
-	return RunAgain
+	return p.Flags.Command("run")
 }
