@@ -2,13 +2,11 @@ package main
 
 import (
 	"io"
-	"strings"
 	"time"
 
 	"autobuild/internal/request"
 	"autobuild/internal/status/report"
 	"autobuild/internal/status/report/page"
-	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
 
@@ -56,11 +54,11 @@ func (c *reportCmd) Run(a *app) error {
 	case c.JSON:
 		return a.ui.JSON(r)
 	case c.Format == "html":
-		return a.ui.Masked(func(w io.Writer) error { return page.Write(w, r, p.Repo, a.reviewCommand()) })
+		return a.ui.Masked(func(w io.Writer) error { return page.Write(w, r, p.Repo) })
 	case c.Format == "markdown":
 		a.ui.Say("%s", r.Markdown())
 	default:
-		a.ui.Report(r, a.reviewCommand())
+		a.ui.Report(r)
 	}
 	return nil
 }
@@ -83,20 +81,4 @@ func (c *reportCmd) scope(a *app) (scope report.Scope, err error) {
 		scope.Unread = true
 	}
 	return scope, err
-}
-
-// reviewCommand opens the work that the report is about.
-func (a *app) reviewCommand() string {
-	command := "autobuild review"
-	if a.RunID != "" {
-		return command + " --run " + a.RunID
-	}
-	for _, setting := range a.Set {
-		key, _, _ := strings.Cut(setting, "=")
-		switch key {
-		case "base_branch", "integration", "push": // these say where the work is
-			command += " --set " + text.Quote(setting)
-		}
-	}
-	return command
 }

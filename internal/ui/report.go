@@ -15,8 +15,8 @@ const (
 	reportWidth  = 80       // of a list of ids
 )
 
-// Report prints a report as text. reviewCommand opens its work.
-func (u *UI) Report(r *report.Report, reviewCommand string) {
+// Report prints a report as text.
+func (u *UI) Report(r *report.Report) {
 	u.print(u.paint(bold, text.Line(r.Headline())) + u.paint(faint, " ("+r.Period()+")"))
 	for _, notice := range r.Notices() {
 		u.print(u.paint(yellow, notice))
@@ -24,6 +24,7 @@ func (u *UI) Report(r *report.Report, reviewCommand string) {
 	if hint := r.Hint(); hint != "" {
 		u.print(hint)
 	}
+	u.reportReadFirst(r.ReadFirst())
 	u.reportSection("Needs you", r.NeedsYou, u.reportNeed)
 	u.reportSection("In review", r.InReview, u.reportChange)
 	u.reportSection("Landed", r.Landed, u.reportChange)
@@ -52,7 +53,16 @@ func (u *UI) Report(r *report.Report, reviewCommand string) {
 	for _, f := range r.Figures() {
 		u.print("  " + u.paint(faint, pad(f.Name, 14)) + f.Value)
 	}
-	u.command("\nTo read the work: ", reviewCommand)
+	u.command("\nTo read the work: ", r.ReviewCommand)
+}
+
+func (u *UI) reportReadFirst(entries []report.Entry) {
+	if len(entries) > 0 {
+		u.heading("Read first")
+	}
+	for _, e := range entries {
+		u.print("  " + u.paint(red, shortLine("! "+e.ID+": "+e.Why()[0], 200)))
+	}
 }
 
 // reportSection prints each entry's name, and below it what details has to say.
@@ -78,6 +88,7 @@ func (u *UI) reportNeed(e report.Entry) {
 	u.reportLines(bold, e.Unblocking())
 	u.reportFacts(e)
 	u.command(reportIndent+"Next: ", e.Next)
+	u.command(reportIndent+"Or:   ", e.Amend())
 	u.command(reportIndent+"Or:   ", e.Close)
 }
 

@@ -173,7 +173,7 @@ func expectWholeReport(t *testing.T, p *workspace.Project, tasks []madeUpTask, s
 	r, err := report.Build(t.Context(), p, scope)
 	gittest.Must(t, err)
 	var plain strings.Builder
-	(&UI{Out: &plain}).Report(r, "")
+	(&UI{Out: &plain}).Report(r)
 	forms := map[string]listing{
 		"text":     listedInProse(plain.String()),
 		"markdown": listedInProse(r.Markdown()),

@@ -21,6 +21,10 @@ func Build(ctx context.Context, p *workspace.Project, scope Scope) (*Report, err
 		return nil, err
 	}
 	b := &builder{Report: newReport(s, scope, time.Now().UTC()), p: p, unread: map[string]bool{}}
+	b.ReviewCommand = p.Flags.Command("review")
+	if p.Request != "" {
+		b.ReviewCommand = p.Flags.Command("review", "--run", p.Request)
+	}
 	if err := b.readPeriod(ctx); err != nil {
 		return nil, err
 	}
@@ -28,7 +32,11 @@ func Build(ctx context.Context, p *workspace.Project, scope Scope) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	deleted, err := describeDeleted(ctx, p, s)
+	records, err := p.Records(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	deleted, err := b.describeDeleted(ctx, records)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +47,7 @@ func Build(ctx context.Context, p *workspace.Project, scope Scope) (*Report, err
 	b.fill(slices.DeleteFunc(append(items, deleted...), b.leavesOut))
 	b.noteRuns(b.runs, b.wide)
 	b.Refused = status.RefusalsOf(p.Config, b.worked...)
-	return b.Report, nil
+	return b.Report, b.noteOtherBranches(records)
 }
 
 // newReport is empty. Its lists are not nil, so that its JSON has no null.
@@ -163,19 +171,15 @@ func (b *builder) leavesOut(it *review.Item) bool {
 }
 
 // describeDeleted makes an item of each task that has records, and no file any more.
-func describeDeleted(ctx context.Context, p *workspace.Project, s *status.Overview) ([]*review.Item, error) {
-	records, err := p.Records(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
+func (b *builder) describeDeleted(ctx context.Context, records map[string]*store.Record) ([]*review.Item, error) {
 	var rows []status.Row
 	for _, r := range store.Sorted(records) {
-		t := s.Snapshot.Task(r.Task)
-		if p.Own(r) != nil && (t == nil || !r.Of(t) && r.Kind != store.Started) {
+		t := b.status.Snapshot.Task(r.Task)
+		if b.p.Own(r) != nil && (t == nil || !r.Of(t) && r.Kind != store.Started) {
 			rows = append(rows, deletedRow(r))
 		}
 	}
-	details, err := status.ReadDetails(ctx, p, rows)
+	details, err := status.ReadDetails(ctx, b.p, rows)
 	var items []*review.Item
 	for _, d := range details {
 		items = append(items, &review.Item{

@@ -41,6 +41,20 @@ func (e Entry) Label() string {
 	return label
 }
 
+// IsToRead reports whether there is work, or a question, that a person has not read.
+func (e Entry) IsToRead() bool { return e.Stage != review.Underway && !e.Read }
+
+// IsUrgent reports whether it should be read before anything else.
+func (e Entry) IsUrgent() bool { return e.IsToRead() && e.Grave() }
+
+// Amend is the command that has the work changed, where Next would let it land as it is.
+func (e Entry) Amend() string {
+	if e.Next != e.Command("approve") {
+		return ""
+	}
+	return e.Command("amend", `"what to change"`)
+}
+
 // Why lists the reasons to read the work closely.
 func (e Entry) Why() (lines []string) {
 	for _, reason := range e.Reasons {

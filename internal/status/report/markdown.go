@@ -45,6 +45,7 @@ func (r *Report) Markdown() string {
 	const (
 		changesHead = "| Task | Why to read it | Summary | Receipt | Size, attempts, cost | Where |\n" +
 			"|---|---|---|---|---|---|"
+		readFirstHead = "| Task | Why |\n|---|---|"
 		needsYouHead  = "Each has its cause, and the command to type. The one that unblocks most comes first."
 		unchangedHead = "| Task | Why | Receipt | Attempts, cost |\n|---|---|---|---|"
 		othersHead    = "| Task | State | Why | Size, attempts, cost | Where |\n|---|---|---|---|---|"
@@ -58,6 +59,7 @@ func (r *Report) Markdown() string {
 			fmt.Fprintf(&out, "\n%s\n", prose(notice))
 		}
 	}
+	writeSection(&out, "Read first", readFirstHead, r.ReadFirst(), readFirstRow)
 	writeEntries(&out, Section{"Needs you", r.NeedsYou}, needsYouHead, needsYouEntry)
 	writeEntries(&out, Section{"In review", r.InReview}, changesHead, changeRow)
 	writeEntries(&out, Section{"Landed", r.Landed}, changesHead, changeRow)
@@ -137,6 +139,9 @@ func needsYouEntry(e Entry) string {
 		fmt.Fprintf(&out, "\nWhy to read it: %s\n", why)
 	}
 	fmt.Fprintf(&out, "\nNext:\n\n    %s\n", text.Line(e.Next))
+	if amend := e.Amend(); amend != "" {
+		fmt.Fprintf(&out, "\nOr:\n\n    %s\n", text.Line(amend))
+	}
 	if e.Close != "" {
 		fmt.Fprintf(&out, "\nOr, if it needs no change:\n\n    %s\n", text.Line(e.Close))
 	}
@@ -171,6 +176,8 @@ func where(e Entry) string {
 func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 func taskCell(e Entry) string { return "**" + prose(e.ID) + "** " + prose(e.Title) }
+
+func readFirstRow(e Entry) string { return tableRow(prose(e.Title+" ("+e.ID+")"), prose(e.Why()[0])) }
 
 func changeRow(e Entry) string {
 	why := joinAny(prose(e.Reason), cmp.Or(proseOf(e.Why()...), prose(e.Showing())))

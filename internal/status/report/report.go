@@ -3,6 +3,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"autobuild/internal/budget"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
+	"autobuild/reaper/reasons"
 )
 
 // Report is what `report --json` prints. No task is in two of its lists.
@@ -21,6 +23,7 @@ type Report struct {
 	// Notice says that the period's last run is still going, or why it left work.
 	Notice         string   `json:"notice,omitempty"`
 	EarlierNotices []string `json:"earlier_notices,omitempty"` // of its other runs, newest first
+	Elsewhere      []string `json:"elsewhere,omitempty"`       // points at the period's work for other base branches
 
 	// The entries of these lists have all of the period's cost between them.
 	NeedsYou   []Entry `json:"needs_person"` // first what unblocks most
@@ -43,6 +46,8 @@ type Report struct {
 	Totals  Totals                `json:"totals"`
 	Counts  map[backlog.State]int `json:"counts"`
 
+	ReviewCommand string `json:"-"` // opens the work
+
 	status *status.Overview
 	worked []*status.Detail // with only the sessions and checks that the report covers
 }
@@ -61,6 +66,16 @@ func (r *Report) Others() []Section {
 		{"Closed by hand, not checked", r.ByHand},
 		{"Cancelled or deleted", r.Removed},
 	}
+}
+
+// ReadFirst is the unread work that has passed the checks and has a grave reason, in reading order.
+// It is only the first few, since each is in its own list too.
+func (r *Report) ReadFirst() []Entry {
+	const most = 10
+	all := slices.Concat(r.InReview, r.Landed, r.Unchanged, r.Unfinished)
+	urgent := slices.DeleteFunc(all, func(e Entry) bool { return !e.IsUrgent() })
+	slices.SortStableFunc(urgent, func(a, b Entry) int { return reasons.Weight(b.Reasons) - reasons.Weight(a.Reasons) })
+	return urgent[:min(len(urgent), most)]
 }
 
 // Flaky is a check that failed, then passed on the same tree.
@@ -133,6 +148,9 @@ func (r *Report) Figures() []Total {
 		return fmt.Sprintf("%d in %s", n, text.Duration(time.Duration(seconds*float64(time.Second))))
 	}
 	cost := text.Spend(t.CostUSD, t.Estimate, t.Unpriced)
+	if t.Sessions == 0 && t.CostUSD == 0 && t.Unpriced == 0 && !r.Since.IsZero() {
+		cost = text.Dollars(0, false)
+	}
 	var parts []string
 	addPart := func(name string, usd float64) {
 		if usd > 0 {

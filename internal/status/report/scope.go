@@ -118,7 +118,7 @@ func lastRunNotice(run *status.Run, carryOn string) string {
 	return ""
 }
 
-// Notices tells of the period's runs that are still going or left work, newest first.
+// Notices tells of the period's runs that are still going or left work, newest first, and of other branches.
 func (r *Report) Notices() (lines []string) {
 	const most = 5
 	if r.Notice != "" {
@@ -128,5 +128,5 @@ func (r *Report) Notices() (lines []string) {
 	if others := len(r.EarlierNotices) - most; others > 0 {
 		lines = append(lines, text.Count(others, "earlier run")+" ended early too; --json lists them.")
 	}
-	return lines
+	return append(lines, r.Elsewhere...)
 }

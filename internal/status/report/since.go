@@ -48,22 +48,29 @@ func parseDay(s string, now time.Time) (time.Time, bool) {
 	case "yesterday":
 		return now.AddDate(0, 0, -1), true
 	}
+	for ago := 1; ago <= 7; ago++ {
+		day := now.AddDate(0, 0, -ago)
+		if strings.EqualFold(s, day.Format("Monday")) || strings.EqualFold(s, day.Format("Mon")) {
+			return day, true
+		}
+	}
 	day, err := time.ParseInLocation(time.DateOnly, s, now.Location())
 	return day, err == nil
 }
 
-// agePart is a number with its unit. Nobody's records are old enough to need more digits.
-var agePart = text.Pattern(`^(\d{1,4}(?:\.\d+)?) *([a-z]+) *`)
+// agePart is a number with its unit.
+var agePart = text.Pattern(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
 
 // parseAge reads a duration such as 1d12h or "2 days ago".
 func parseAge(s string) (age time.Duration, ok bool) {
+	const century = 100 * 365 * 24 * time.Hour // much more would overflow
 	for rest := strings.TrimSuffix(s, " ago"); rest != ""; {
 		part := agePart().FindStringSubmatch(rest)
 		if part == nil || unit(part[2]) == 0 {
 			return 0, false
 		}
 		number, _ := strconv.ParseFloat(part[1], 64) // the pattern admits only numbers
-		age += time.Duration(number * float64(unit(part[2])))
+		age = time.Duration(min(float64(age)+number*float64(unit(part[2])), float64(century)))
 		rest = rest[len(part[0]):]
 	}
 	return age, age > 0

@@ -33,6 +33,7 @@ type file struct {
 	git.FilePatch
 	Suspect bool // a reason points at it
 	Open    bool
+	Rows    rows
 	reason  int   // the index of the first that does
 	room    claim // its parts are the hunks
 }

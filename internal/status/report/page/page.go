@@ -9,8 +9,8 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
+	"time"
 
 	"autobuild/internal/git"
 	"autobuild/internal/status"
@@ -29,10 +29,8 @@ var style string
 type page struct {
 	*report.Report
 	Style     template.CSS
-	StyleHash string  // by which the page's policy allows that style and no other
-	Grave     []*work // to read before anything else
+	StyleHash string // by which the page's policy allows that style and no other
 	Sections  []section
-	Review    string // the command
 	Graph     graph
 	Timeline  timeline
 	Costs     []cost
@@ -44,11 +42,10 @@ type section struct {
 	Work        []*work
 }
 
-// Write writes the page. It reads the attachments from repo. reviewCommand opens the work, unless it is "".
-func Write(w io.Writer, r *report.Report, repo *git.Repo, reviewCommand string) error {
+// Write writes the page. It reads the attachments from repo.
+func Write(w io.Writer, r *report.Report, repo *git.Repo) error {
 	styleSum := sha256.Sum256([]byte(style))
 	p := page{
-		Review:    reviewCommand,
 		Report:    r,
 		Style:     template.CSS(style),
 		StyleHash: base64.StdEncoding.EncodeToString(styleSum[:]),
@@ -61,12 +58,9 @@ func Write(w io.Writer, r *report.Report, repo *git.Repo, reviewCommand string) 
 	for _, s := range p.Sections {
 		all = append(all, s.Work...)
 	}
-	for _, card := range all {
-		card.opener = cmp.Or(reviewCommand, "autobuild show")
-	}
-	p.Grave = slices.DeleteFunc(slices.Clone(all), func(w *work) bool { return !w.isUrgent() })
 	shareTextRoom(all, textRoom)
 	shareDiffRoom(all, diffRoom)
+	drawDiffs(all, time.Now().Add(colouringTime))
 	if err := readAttachments(repo, all, attachmentRoom); err != nil {
 		return err
 	}

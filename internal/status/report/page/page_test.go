@@ -32,7 +32,7 @@ func render(t *testing.T, r *report.Report, repo *git.Repo) string {
 	t.Helper()
 	var page strings.Builder
 	masked := secret.Masking(&page)
-	gittest.Must(t, Write(masked, r, repo, "autobuild review"))
+	gittest.Must(t, Write(masked, r, repo))
 	gittest.Must(t, masked.Close())
 	return page.String()
 }

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"html"
 	"html/template"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"autobuild/internal/git"
 	"autobuild/internal/syntax"
@@ -18,9 +22,30 @@ type rows struct {
 	Cut         bool // something is left out
 }
 
-// Rows colours the lines that there is room for.
-func (f *file) Rows() rows {
+// colouringTime is when the rest of a page goes without colours. Some files take a lexer seconds for each hunk.
+const colouringTime = 15 * time.Second
+
+// drawDiffs uses every core, since colouring is nearly all the work of writing a page.
+func drawDiffs(all []*work, colourUntil time.Time) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, w := range all {
+		for _, c := range w.Changes {
+			for _, f := range c.Listed() {
+				group.Go(func() error {
+					f.Rows = f.draw(colourUntil)
+					return nil
+				})
+			}
+		}
+	}
+	_ = group.Wait() // none fails
+}
+
+// draw gives the lines that there is room for.
+func (f *file) draw(colourUntil time.Time) rows {
 	var all []string
+	language := f.Path
 	cut := false
 	leftOut := 0 // since the last row
 	noteLeftOut := func() {
@@ -31,10 +56,13 @@ func (f *file) Rows() rows {
 		leftOut = 0
 	}
 	for i, hunk := range f.Hunks {
+		if time.Now().After(colourUntil) {
+			language = ""
+		}
 		fits := linesThatFit(hunk.Lines, f.room.parts[i].got)
 		if fits > 0 {
 			noteLeftOut()
-			all = append(all, hunkRows(f.Path, hunk, fits)...)
+			all = append(all, hunkRows(language, hunk, fits)...)
 		}
 		leftOut += len(hunk.Lines) - fits
 		cut = cut || slices.ContainsFunc(hunk.Lines[:fits], func(l git.PatchLine) bool { return len(l.Text) > longest })

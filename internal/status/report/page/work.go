@@ -19,7 +19,6 @@ type work struct {
 	Said     passage // the agent's summary
 	Changes  []*change
 	Attached []*attachment
-	opener   string // the command that takes the id, and shows the rest
 }
 
 // newWork makes the card of an entry that has some place in its list.
@@ -30,15 +29,12 @@ func newWork(e report.Entry, place int) *work {
 		w.Said = newPassage(e.Summary)
 	}
 	hasSuspects := slices.ContainsFunc(e.Reasons, func(r reasons.Reason) bool { return len(r.Files) > 0 })
-	w.Open = w.isUrgent() || place < firstFew && (hasSuspects && w.isToRead() || e.Stage == review.Waiting)
+	w.Open = w.IsUrgent() || place < firstFew && (hasSuspects && w.IsToRead() || e.Stage == review.Waiting)
 	for _, a := range e.Attachments {
 		w.Attached = append(w.Attached, &attachment{Attachment: a})
 	}
 	return w
 }
-
-func (w *work) isToRead() bool { return w.Stage != review.Underway && !w.Read }
-func (w *work) isUrgent() bool { return w.isToRead() && w.Grave() }
 
 // Gist stands in for a task's text while that is folded: its criteria, or else how it starts.
 func (w *work) Gist() []string {
@@ -53,7 +49,7 @@ func (w *work) Gist() []string {
 // Tone is the CSS class that colours the card. No work is green, since none is known to be safe.
 func (w *work) Tone() string {
 	switch {
-	case w.isUrgent():
+	case w.IsUrgent():
 		return "grave"
 	case w.Stage == review.Waiting:
 		return string(w.State)
@@ -76,19 +72,16 @@ func (w *work) Output() string {
 }
 
 // Review is the command that shows all that the card leaves out.
-func (w *work) Review() string { return w.opener + " " + w.quotedID() }
-
-func (w *work) quotedID() string { return text.Quote(plain(w.ID)) }
+func (w *work) Review() string { return w.Command("review") }
 
 // Commands lists what else a person can type, besides Next and Close.
 func (w *work) Commands() (all []string) {
-	id := w.quotedID()
 	byAction := map[review.Action]string{
-		review.Amend:   "autobuild amend " + id + ` "what to change"`,
-		review.Revert:  "autobuild undo " + id,
-		review.Answer:  "autobuild answer " + id + ` "your answer"`,
-		review.Approve: "autobuild approve " + id,
-		review.Retry:   "autobuild retry " + id,
+		review.Amend:   w.Command("amend", `"what to change"`),
+		review.Revert:  w.Command("undo"),
+		review.Answer:  w.Command("answer", `"your answer"`),
+		review.Approve: w.Command("approve"),
+		review.Retry:   w.Command("retry"),
 	}
 	for _, action := range w.Actions() {
 		if command := byAction[action]; command != "" && command != w.Next {

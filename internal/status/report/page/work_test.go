@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"strings"
 	"testing"
+	"time"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -62,6 +63,13 @@ func TestDiffHasNumbersAndColours(t *testing.T) {
 		"autobuild undo a", "autobuild amend a",
 	)
 	mustLack(t, page, "left out", "Not all of this", "risk")
+}
+
+func TestALatePageLosesOnlyItsColours(t *testing.T) {
+	all := []*work{newWork(landed("a", patch("auth.py", "+return b")), 0)}
+	shareDiffRoom(all, diffRoom)
+	drawDiffs(all, time.Time{})
+	mustHave(t, string(all[0].Changes[0].files[0].Rows.First), ">return b<")
 }
 
 func TestAKeyOnManyLinesIsMasked(t *testing.T) {
