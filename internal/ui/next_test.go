@@ -36,7 +36,9 @@ func TestTheNextStepAfterARun(t *testing.T) {
 			"to run a held task, set status: todo in its file and commit it",
 		},
 		{
-			scheduler.Summary{Tasks: []status.Row{{State: backlog.StateWaiting}, {State: backlog.StateHeld, Next: "x"}}},
+			scheduler.Summary{
+				Tasks: []status.Row{{State: backlog.StateWaiting}, {State: backlog.StateHeld, Next: "x"}},
+			},
 			"to run a held task: x",
 		},
 	} {

@@ -31,7 +31,7 @@ func FlagsFor(overrides []string) (f Flags) {
 // OnLocalBranch gives the settings under which work lands on a local branch, and goes no further.
 func (p *Project) OnLocalBranch(name string) []string {
 	settings := []string{"base_branch=" + name, "integration=" + config.ModeAutoMerge}
-	if p.Settings.Config.Push {
+	if p.Settings.Push {
 		settings = append(settings, "push=false")
 	}
 	return settings
