@@ -89,6 +89,8 @@ func (b *Backlog) own(i int, progress func(*Task) Progress) Standing {
 	t := b.Tasks[i]
 	p := progress(t)
 	switch {
+	case t.Awaits(p.Amendment) && len(t.Problems) > 0: // they are only warnings while nothing runs for it
+		return Standing{StateInvalid, t.Problems[0].String()}
 	case t.Awaits(p.Amendment): // its record decides
 	case t.Status == Done:
 		return Standing{State: StateDone}

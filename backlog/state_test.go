@@ -53,6 +53,14 @@ func TestAnOpenAmendmentDecidesItsTasksStateAndHoldsNothingUp(t *testing.T) {
 	}
 }
 
+func TestNoAmendmentRunsOnAFaultyFile(t *testing.T) {
+	task := Parse("a.md", []byte("---\nstatus: done\ntimeout_seconds: soon\n---\nDo it.\n"))
+	got := New([]*Task{task}).Standings(func(*Task) Progress { return Progress{State: StateTodo, Amendment: "first"} })
+	if got[0].State != StateInvalid {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestOrder(t *testing.T) {
 	b := New(graphOf("a", "b", "c", "d", "e c"))
 	b.Tasks[3].Priority = -1

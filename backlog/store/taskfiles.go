@@ -159,9 +159,9 @@ func (s *TaskReader) link(found *listing, tasks []*backlog.Task) *backlog.Backlo
 	return backlog.New(tasks, found.skipped...)
 }
 
-// withAgentChecked returns t or, if it is still to do and its agent is unknown, a copy with that problem.
+// withAgentChecked returns t or, if it may yet get a session and its agent is unknown, a copy with that problem.
 func (s *TaskReader) withAgentChecked(t *backlog.Task) *backlog.Task {
-	if t.Agent == "" || t.Status != backlog.Todo || s.CheckAgent == nil {
+	if t.Agent == "" || t.Status.Held() || s.CheckAgent == nil {
 		return t
 	}
 	err := s.CheckAgent(t.Agent)
@@ -169,7 +169,8 @@ func (s *TaskReader) withAgentChecked(t *backlog.Task) *backlog.Task {
 		return t
 	}
 	checked := *t
-	checked.Problems = append(slices.Clone(t.Problems), backlog.Problem{Path: t.Path, Message: err.Error()})
+	problem := backlog.Problem{Path: t.Path, Message: err.Error(), Warning: t.Status.Closed()}
+	checked.Problems = append(slices.Clone(t.Problems), problem)
 	return &checked
 }
 
