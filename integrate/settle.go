@@ -144,10 +144,21 @@ func hasArrived(ctx context.Context, repo *git.Repo, base workspace.Snapshot, r 
 		return t.Status != backlog.Done, nil
 	case r.DoneIn(t):
 		return !t.ClosedByHand(), nil
+	case t.Awaits(r.Reopened):
+		return wasStamped(ctx, repo, base.Base, t, r)
 	case r.State == backlog.StateReview: // it may have been merged and reverted since we looked
 		return repo.Contains(ctx, base.Base, r.Work)
 	}
 	return false, nil
+}
+
+// wasStamped reports whether base has named a record's amendment at any time. The name does not last:
+// the next amendment replaces it, and Backlog.md drops it whenever it edits the task.
+func wasStamped(ctx context.Context, repo *git.Repo, base string, t *backlog.Task, r *store.Record) (bool, error) {
+	amended := r.Earlier[len(r.Earlier)-1]
+	out, err := repo.Run(ctx, "log", "-1", "--first-parent", "-m", "--no-patch", "--no-show-signature", "--no-textconv",
+		"--follow", "--format=%H", "-S"+r.Reopened, base, "^"+amended.Landed, "--", ":(top,literal)"+t.Path)
+	return out != "", err
 }
 
 // FindLanding finds, by its trailer, the newest commit on base that landed a task, and its parent.

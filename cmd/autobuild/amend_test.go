@@ -54,7 +54,7 @@ func TestAmendmentsInPullRequestsAreStackedAdoptedAndDropped(t *testing.T) {
 	h.has(h.Run(0, "run", "a"), "found its work on the remote")
 	h.Expect("a=review")
 	h.forge.Merge(h.pr("a").Number, "squash")
-	h.Run(0, "reap")
+	h.has(h.Run(2, "amend", "a", "--drop"), "no open amendment")
 	h.Expect("a=done")
 	h.counts(4, "a", "a", "a", "a", "b")
 }

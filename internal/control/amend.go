@@ -45,7 +45,7 @@ func Amend(ctx context.Context, p *workspace.Project, row status.Row, sentence s
 
 // settled is a row once its record tells of a landing that no run has seen yet, such as a person's merge.
 func settled(ctx context.Context, p *workspace.Project, row status.Row) (status.Row, error) {
-	if row.State != backlog.StateDone || row.Record == nil || row.Record.State == backlog.StateDone {
+	if row.Task.Status != backlog.Done || row.Record == nil || row.Record.State == backlog.StateDone {
 		return row, nil
 	}
 	base, err := p.Snapshot()
@@ -69,6 +69,8 @@ func refuseToAmend(p *workspace.Project, row status.Row) error {
 	switch {
 	case row.State == backlog.StateInvalid, row.Task.Status.Held():
 		return wrongState(row, "amend")
+	case len(row.Task.Problems) > 0 && isDone && !row.ClosedByHand:
+		return workspace.Refuse("%s cannot be amended until its file is mended: %s", row.ID, row.Task.Problems[0])
 	case row.ClosedByHand:
 		return workspace.Refuse("%s was closed by hand, so it has no work to amend; %s", row.ID, addInstead)
 	case r == nil && isDone:
@@ -87,14 +89,10 @@ func refuseToAmend(p *workspace.Project, row status.Row) error {
 
 const addInstead = `make the change a task of its own with: autobuild add "what to change"`
 
-// reopen makes the record of a done task ready for new work. In a fresh clone, base's history tells what has landed.
+// reopen makes the record of a done task ready for new work.
 func reopen(ctx context.Context, p *workspace.Project, row status.Row, r *store.Record) error {
-	if r.Landed == "" {
-		var err error
-		r.Delivery, err = status.DeliveryInHistory(ctx, p, row.ID)
-		if err != nil {
-			return err
-		}
+	if err := status.CatchUp(ctx, p, row.Task, r); err != nil {
+		return err
 	}
 	if r.Landed == "" {
 		return workspace.Refuse("autobuild did not land %s on %s, so it has no diff to amend; %s",
@@ -107,6 +105,11 @@ func reopen(ctx context.Context, p *workspace.Project, row status.Row, r *store.
 
 // DropAmendment gives up a change to work that has landed or is in review, which stays as it is.
 func DropAmendment(ctx context.Context, p *workspace.Project, row status.Row) error {
+	if row.Amending && row.PRURL != "" { // a person may have merged that
+		if err := integrate.FetchBase(ctx, p); err != nil {
+			return workspace.Refuse("cannot fetch %s from %s: %w", p.Config.BaseBranch, p.Config.Remote, err)
+		}
+	}
 	row, err := settled(ctx, p, row)
 	if err != nil {
 		return err

@@ -90,6 +90,10 @@ func revertsOf(
 	if err := checkUndoable(p, row); err != nil {
 		return nil, err
 	}
+	row, err = settled(ctx, p, row)
+	if err != nil {
+		return nil, err
+	}
 	landings, err := status.LandingsInHistory(ctx, p, base.Base, row.Task)
 	if err != nil {
 		return nil, err
@@ -98,7 +102,11 @@ func revertsOf(
 	if recorded := recordedLandings(row); len(recorded) >= len(landings) {
 		landings = recorded
 	}
-	if len(landings) == 0 {
+	known, err := status.AllTraced(p, landings)
+	if err != nil {
+		return nil, err
+	}
+	if len(landings) == 0 || !known {
 		return nil, workspace.Refuse("autobuild did not land %s on %s, or this clone cannot tell with which commits, "+
 			"so revert them yourself", row.ID, p.Config.BaseBranch)
 	}
@@ -136,7 +144,7 @@ func recordedLandings(row status.Row) []store.Landing {
 	if r.Landed == "" || row.Task.Awaits(r.Reopened) {
 		return r.Earlier
 	}
-	return append(slices.Clone(r.Earlier), store.Landing{Onto: r.Onto, Landed: r.Landed})
+	return append(slices.Clone(r.Earlier), store.Landing{Onto: r.Onto, Landed: r.Landed, Receipt: r.Receipt})
 }
 
 // queueUndo makes a task's work the revert of some landings: its own, and those that must go with them.

@@ -42,6 +42,8 @@ type Detail struct {
 
 	// Earlier are the task's landings that Diff amends, oldest first.
 	Earlier []store.Landing `json:"earlier,omitempty"`
+	// Untraced are the commits that end those of its landings whose beginning this clone cannot find.
+	Untraced []string `json:"untraced,omitempty"`
 
 	Verifications []Verification `json:"verifications,omitempty"`
 	Inquiries     []Verification `json:"inquiries,omitempty"`
@@ -139,7 +141,7 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 				return nil, err
 			}
 		}
-		if row.State == backlog.StateDone && (d.Receipt == nil || d.Landed == "") {
+		if row.State == backlog.StateDone && (d.Receipt == nil || d.Landed == "" || d.Task.Amended != "") {
 			unrecorded = append(unrecorded, d)
 		}
 	}
@@ -147,7 +149,15 @@ func ReadDetails(ctx context.Context, p *workspace.Project, rows []Row) ([]*Deta
 		return nil, err
 	}
 	forgetLandingsOfClosed(all)
-	return all, measure(ctx, p, all)
+	if err := measure(ctx, p, all); err != nil {
+		return nil, err
+	}
+	for _, d := range all {
+		if err := d.findUntraced(p); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // readTrailers tells of the landings that no record tells of, as in a fresh clone.
@@ -165,10 +175,10 @@ func readTrailers(ctx context.Context, p *workspace.Project, tasks []*Detail) er
 		if d.Task.Amended != "" && err == nil {
 			l, err = l.completed(ctx, p, tip, d.Task)
 		}
-		if d.Receipt == nil {
+		if d.Receipt == nil || l.outdates(d.Record) {
 			d.setReceipt(l.receipt())
 		}
-		if d.Landed == "" && l.From != "" {
+		if l.From != "" && (d.Landed == "" || l.outdates(d.Record)) {
 			d.Landed, d.LandedAt = l.Commit, l.time()
 			d.Earlier = l.delivery().Earlier
 			if l.Grade != store.Unchanged {

@@ -12,7 +12,7 @@ import (
 	"autobuild/internal/workspace"
 )
 
-// This file finds all of an amended task's landings in base's history, for a clone that has no records.
+// This file finds all of an amended task's landings in base's history, for a clone that has no record of them.
 
 // DeliveryInHistory is what base's commits tell of a done task's landing, and of those that it amends.
 // It is zero if they tell of none.
@@ -28,6 +28,21 @@ func DeliveryInHistory(ctx context.Context, p *workspace.Project, task string) (
 	l, err := byTask[task].completed(ctx, p, base.Base, base.Task(task))
 	return l.delivery(), err
 }
+
+// CatchUp tells a done task's record of the landings that were made in other clones.
+func CatchUp(ctx context.Context, p *workspace.Project, t *backlog.Task, r *store.Record) error {
+	if r.Landed != "" && t.Amended == "" {
+		return nil
+	}
+	told, err := DeliveryInHistory(ctx, p, t.ID)
+	if r.Landed == "" || len(told.Earlier) > len(r.Earlier) {
+		r.Onto, r.Landed, r.Receipt, r.Earlier = told.Onto, told.Landed, told.Receipt, told.Earlier
+	}
+	return err
+}
+
+// outdates reports whether l is an amendment of which a record does not know, since another clone made it.
+func (l landing) outdates(r *store.Record) bool { return r != nil && len(l.Earlier) > len(r.Earlier) }
 
 // after is l, given the task's next older landing, which it may amend.
 func (l landing) after(older landing) landing {
@@ -95,7 +110,7 @@ func landingsOfFile(ctx context.Context, p *workspace.Project, tip string, t *ba
 		if err != nil {
 			return nil, err
 		}
-		marks := older.Status != backlog.Done || older.Amended != newer.Amended
+		marks := older.Status != backlog.Done || newer.Amended != "" && newer.Amended != older.Amended
 		if marks && len(changes) > 0 {
 			found = append(found, l)
 		}

@@ -38,14 +38,17 @@ type landings struct {
 
 // AddGrades gives the done tasks that have no receipt, as in a fresh clone, the grades in their commits' messages.
 func (s *Overview) AddGrades(ctx context.Context, p *workspace.Project) error {
-	lacksGrade := func(row Row) bool { return row.State == backlog.StateDone && row.Receipt == nil }
-	if !slices.ContainsFunc(s.Tasks, lacksGrade) {
+	mayLackGrade := func(row Row) bool {
+		return row.State == backlog.StateDone && (row.Receipt == nil || row.Task.Amended != "")
+	}
+	if !slices.ContainsFunc(s.Tasks, mayLackGrade) {
 		return nil
 	}
 	byTask, err := readLandings(ctx, p, s.Snapshot.Base)
 	for i := range s.Tasks {
 		row := &s.Tasks[i]
-		if l, found := byTask[row.ID]; found && lacksGrade(*row) {
+		l, found := byTask[row.ID]
+		if found && mayLackGrade(*row) && (row.Receipt == nil || l.outdates(row.Record)) {
 			row.setReceipt(l.receipt())
 		}
 	}

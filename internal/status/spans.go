@@ -7,6 +7,7 @@ import (
 	"autobuild/backlog"
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
+	"autobuild/internal/git"
 	"autobuild/internal/workspace"
 )
 
@@ -54,4 +55,45 @@ func spanOf(p *workspace.Project, l landing) (store.Landing, error) {
 		}
 	}
 	return store.Landing{}, nil
+}
+
+// AllTraced reports whether each of some landings holds its work. One that was read from the history of a branch
+// that was fast-forwarded or rebased is only the commit that marked the task.
+func AllTraced(p *workspace.Project, landings []store.Landing) (bool, error) {
+	for _, l := range landings {
+		if l.Receipt.Grade == "" || l.Receipt.Grade == store.Unchanged {
+			continue
+		}
+		changes, err := p.Changes(l.Onto, l.Landed)
+		if len(changes) == 0 || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// findUntraced notes the landings of a task whose diffs would be empty for that reason.
+func (d *Detail) findUntraced(p *workspace.Project) error {
+	for _, l := range d.Earlier {
+		traced, err := AllTraced(p, []store.Landing{l})
+		if err != nil {
+			return err
+		}
+		if !traced {
+			d.Untraced = append(d.Untraced, l.Landed)
+		}
+	}
+	if d.State == backlog.StateDone && d.Diff != nil && d.Diff.Files == 0 {
+		d.Untraced = append(d.Untraced, d.Diff.To)
+		d.Diff = nil
+	}
+	return nil
+}
+
+// MissingDiffs says of each untraced landing how to read its work.
+func (d *Detail) MissingDiffs() (lines []string) {
+	for _, commit := range d.Untraced {
+		lines = append(lines, "its diff, as this clone cannot tell where that begins: git log -p "+git.Short(commit))
+	}
+	return lines
 }

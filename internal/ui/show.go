@@ -93,6 +93,7 @@ func (u *UI) fields(d *status.Detail) {
 	for _, l := range d.Earlier {
 		u.field("landed before", plain, git.Short(l.Landed)+"  "+status.Brief(&l.Receipt))
 	}
+	u.field("not shown", yellow, strings.Join(d.MissingDiffs(), "\n"))
 	u.field("set aside", plain, git.Short(d.OldWork))
 	u.field("checks", plain, Proof(d.Proof, d.ID))
 	u.field("flaky", yellow, d.Flaky)

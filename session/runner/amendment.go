@@ -41,6 +41,9 @@ func (a *attempt) amendedDiff(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if patch == "" { // as where another clone's branch was fast-forwarded
+			patch = "# It is empty. Any work is in the commits just before: git log -p " + span.To + "\n"
+		}
 		diff.WriteString("# git diff " + span.From + " " + span.To + "\n" + patch + "\n")
 	}
 	return text.Redact(text.Head(diff.String(), limit)), nil

@@ -37,6 +37,7 @@ func Describe(ctx context.Context, p *workspace.Project, s *status.Overview, row
 	for _, it := range items {
 		it.Reasons = reasons.Find(it.work(p))
 		it.Shown, it.NotShown = whatWasShown(it.Detail)
+		it.NotShown = slices.Insert(it.NotShown, 0, it.MissingDiffs()...)
 		it.putSuspectsFirst()
 		it.mark = it.newMark()
 		it.Read = it.isCoveredBy(marks.ByTask[it.ID])

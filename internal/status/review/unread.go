@@ -66,7 +66,8 @@ func MaybeUnread(ctx context.Context, p *workspace.Project, s *status.Overview) 
 	for _, row := range s.Tasks {
 		checked := checkedAs(row)
 		wasRead := checked != "" && marks.ByTask[row.ID].Checked == checked
-		if stageOf(row) != Underway && !wasRead {
+		mayBeOutdated := row.Task.Amended != "" // another clone may have amended it since
+		if stageOf(row) != Underway && (!wasRead || mayBeOutdated) {
 			rows = append(rows, row)
 		}
 	}
