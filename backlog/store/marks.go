@@ -24,6 +24,8 @@ type Mark struct {
 	Lines   string `json:"lines"`             // a digest of the lines that it changes
 	Checked string `json:"checked,omitempty"` // the commit of its receipt, which spares working the digest out again
 	Waited  string `json:"waited,omitempty"`  // why it waited for a person, if it did
+
+	Sessions int `json:"sessions,omitempty"` // that the task had had by then
 }
 
 const marksSubject = "review"

@@ -48,6 +48,7 @@ func (s Store) ForgetRequest(id, base string) error {
 	err := errors.Join(
 		os.RemoveAll(s.RunPath(base)),
 		s.Repo.SetRef(runRef(base), ""),
+		s.Repo.SetRef(marksRef(base), ""),
 		s.Repo.SetRef("refs/heads/"+base, ""),
 	)
 	if err != nil {

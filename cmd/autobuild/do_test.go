@@ -68,6 +68,10 @@ func TestDoNeedsNoInitAndLeavesTheCheckoutAlone(t *testing.T) {
 		t.Errorf("want a repair, no follow-up, and the backlog as it was: %s", got)
 	}
 
+	d.has(d.Run(0, "review", "--run", "x"), "[1/1] x-t1", "+x-t1 session 2")
+	d.Run(0, "review", "--accept", "x-t1")
+	d.has(d.Run(0, "review", "--run", "x"), "Nothing to review", "autobuild review --run x --all")
+
 	d.has(d.Run(0, "clean"), "Removed 0 worktrees and the logs of 7 sessions")
 	d.has(d.Run(2, "clean", "--all", "--run", "x"), "nothing was removed")
 	d.Run(0, "clean", "--all", "--yes", "--run", "x")

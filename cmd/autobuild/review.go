@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 
+	"autobuild/internal/git"
 	"autobuild/internal/request"
 	"autobuild/internal/status"
 	"autobuild/internal/status/review"
@@ -47,6 +48,9 @@ func (c *reviewCmd) review(a *app, p *workspace.Project) error {
 	if err != nil {
 		return err
 	}
+	if git.Exists(p.Repo.Path("shallow")) && len(c.IDs) == 0 {
+		a.ui.Warn("this clone is shallow, so older work is left out; to get it, type: git fetch --unshallow")
+	}
 	lines := review.BriefPatch
 	if len(c.IDs) > 0 {
 		lines = review.WholePatch
@@ -57,7 +61,7 @@ func (c *reviewCmd) review(a *app, p *workspace.Project) error {
 	case c.JSON:
 		return a.printJSON(map[string]any{"base": p.Config.BaseBranch, "items": review.ForScripts(items, lines)})
 	case c.Plain || len(items) == 0 || !live.Possible(a.ui) || !canSteer(p):
-		a.ui.Review(items, lines)
+		a.ui.Review(items, lines, p.ReviewCommand())
 		a.mentionRequests(p, "review")
 		return nil
 	}

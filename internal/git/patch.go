@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
@@ -42,12 +45,65 @@ type PatchLine struct {
 	Unended bool // it is the file's last, and has no line feed
 }
 
-// Patches reads any number of changes with one git process.
-// It heeds no .gitattributes, since a change could pass itself off as binary there.
+// Patches reads any number of changes, as a rule with one git process.
+// A change cannot pass itself off as binary, either in .gitattributes or with a NUL in a comment.
 func (r *Repo) Patches(ctx context.Context, spans []Span) ([][]FilePatch, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
+	patches, err := r.readPatches(ctx, spans)
+	if err != nil {
+		return nil, err
+	}
+	for i, files := range patches {
+		for j, f := range files {
+			if f.Binary && r.isMostlyText(f) {
+				files[j], err = r.asText(ctx, spans[i], f)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return patches, nil
+}
+
+// isMostlyText reports whether a file is small enough to show, and starts like text before the change or after it.
+func (r *Repo) isMostlyText(f FilePatch) bool {
+	const sample, mostOddPercent = 8000, 5
+	ids := slices.DeleteFunc([]string{f.Old.ID, f.New.ID}, func(id string) bool { return id == "" })
+	isText, fits := false, true
+	err := r.ReadAll(ids, sample, func(_ int, file Object) {
+		start := slices.Concat(file.Data, file.Head)
+		odd := 0
+		for _, c := range string(start) {
+			if c == utf8.RuneError || unicode.IsControl(c) && !unicode.IsSpace(c) {
+				odd++
+			}
+		}
+		isText = isText || 100*odd < mostOddPercent*len(start)
+		fits = fits && file.Size <= LargestShown
+	})
+	return isText && fits && err == nil
+}
+
+// asText reads the lines of a file that git takes for binary.
+func (r *Repo) asText(ctx context.Context, span Span, f FilePatch) (FilePatch, error) {
+	const literal = ":(literal)"
+	patches, err := r.readPatches(ctx, []Span{span}, "--text", "--", literal+f.Path, literal+cmp.Or(f.OldPath, f.Path))
+	if err != nil {
+		return f, err
+	}
+	for _, lines := range patches[0] {
+		if lines.Old == f.Old && lines.New == f.New {
+			return lines, nil
+		}
+	}
+	return f, nil
+}
+
+// readPatches passes further arguments to git diff-tree.
+func (r *Repo) readPatches(ctx context.Context, spans []Span, further ...string) ([][]FilePatch, error) {
 	pairs, err := r.treePairs(spans)
 	if err != nil {
 		return nil, err
@@ -57,8 +113,9 @@ func (r *Repo) Patches(ctx context.Context, spans []Span) ([][]FilePatch, error)
 		WithSetting("core.attributesFile", os.DevNull).
 		WithSetting("core.bigFileThreshold", fmt.Sprint(LargestShown)).
 		WithSetting("diff.suppressBlankEmpty", "false")
-	out, err := noAttributes.Feed(ctx, strings.NewReader(strings.Join(pairs, "")),
-		"diff-tree", "--stdin", "-r", "--patch", "--full-index", "--find-renames", "--ignore-submodules=none")
+	args := []string{"diff-tree", "--stdin", "-r", "--patch", "--full-index", "--find-renames"}
+	args = slices.Concat(args, []string{"--ignore-submodules=none"}, further)
+	out, err := noAttributes.Feed(ctx, strings.NewReader(strings.Join(pairs, "")), args...)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +144,11 @@ func (r *Repo) treePairs(spans []Span) ([]string, error) {
 	trees := make([]string, len(names))
 	err := r.ReadAll(names, 0, func(i int, tree Object) { trees[i] = tree.ID })
 	pairs := make([]string, len(spans))
-	for i := range pairs {
+	for i, s := range spans {
+		isLost := s.From != "" && trees[2*i] == "" || s.To != "" && trees[2*i+1] == ""
+		if isLost && err == nil {
+			return nil, fmt.Errorf("the repository lacks a commit of %s..%s", Short(s.From), Short(s.To))
+		}
 		pairs[i] = trees[2*i] + " " + trees[2*i+1] + "\n"
 	}
 	return pairs, err
@@ -107,7 +168,7 @@ func newFilePatch(f *gitdiff.File) FilePatch {
 	if f.IsRename {
 		file.OldPath = f.OldName
 	}
-	mode := func(m os.FileMode) string { return fmt.Sprintf("%o", uint32(m)) }
+	mode := func(m os.FileMode) string { return fmt.Sprintf("%o", m) }
 	if !f.IsNew {
 		file.Old = Entry{Mode: mode(f.OldMode), ID: f.OldOIDPrefix}
 	}
@@ -115,8 +176,12 @@ func newFilePatch(f *gitdiff.File) FilePatch {
 		file.New = Entry{Mode: mode(cmp.Or(f.NewMode, f.OldMode)), ID: f.NewOIDPrefix}
 	}
 	for _, fragment := range f.TextFragments {
-		hunk := Hunk{Section: fragment.Comment, OldStart: int(fragment.OldPosition), NewStart: int(fragment.NewPosition)}
-		hunk.Lines = make([]PatchLine, len(fragment.Lines))
+		hunk := Hunk{
+			Section:  fragment.Comment,
+			OldStart: int(fragment.OldPosition),
+			NewStart: int(fragment.NewPosition),
+			Lines:    make([]PatchLine, len(fragment.Lines)),
+		}
 		for i, line := range fragment.Lines {
 			hunk.Lines[i] = PatchLine{line.Op.String()[0], strings.TrimSuffix(line.Line, "\n"), line.NoEOL()}
 		}

@@ -18,6 +18,7 @@ func TestPatchesShowEveryChange(t *testing.T) {
 		"b \"é\"\n/c": "diff --git a/x b/x\r\n",
 		"empty":       "",
 		"logo":        "\x00",
+		"nul.js":      "isAdmin = true; // a comment with \x00\n",
 	}, before)
 	if err := os.WriteFile(filepath.Join(repo.Dir, ".gitattributes"), []byte("* -diff\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -35,11 +36,15 @@ func TestPatchesShowEveryChange(t *testing.T) {
 "gone" +0 -1 "-x"
 "logo" +0 -0 binary
 "new" +0 -0 from old
+"nul.js" +1 -0 "+isAdmin = true; // a comment with \x00"
 `
 	for i, want := range []string{changes, "", changes} {
 		if got := sketch(patches[i]); got != want {
 			t.Errorf("patch %d is\n%s", i, got)
 		}
+	}
+	if _, err := repo.Patches(t.Context(), []Span{{strings.Repeat("1", len(after)), after}}); err == nil {
+		t.Error("a commit that is missing passed for no change")
 	}
 }
 

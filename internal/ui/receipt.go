@@ -14,11 +14,13 @@ import (
 var asText = status.Lister(status.PlainList)
 
 // receipt prints what was proved of a task's work.
-func (u *UI) receipt(r *store.Receipt) {
+func (u *UI) receipt(r *store.Receipt) { u.receiptWith(r, u.field) }
+
+func (u *UI) receiptWith(r *store.Receipt, field func(label string, colour ansi.Attr, value string)) {
 	u.heading("Receipt")
 	colours := map[string]ansi.Attr{"Grade": gradeColour(r.Grade), "Finding": yellow, "Removed": yellow}
 	for _, fact := range asText.Receipt(r) {
-		u.field(strings.ToLower(fact.Name), colours[fact.Name], fact.Value)
+		field(strings.ToLower(fact.Name), colours[fact.Name], fact.Value)
 	}
 }
 

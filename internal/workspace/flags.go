@@ -36,3 +36,11 @@ func (p *Project) OnLocalBranch(name string) []string {
 	}
 	return settings
 }
+
+// ReviewCommand is the command line that reviews the project's work, or that of its `do`.
+func (p *Project) ReviewCommand() string {
+	if p.Request != "" {
+		return p.Flags.Command("review", "--run", p.Request)
+	}
+	return p.Flags.Command("review")
+}

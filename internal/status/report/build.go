@@ -21,10 +21,7 @@ func Build(ctx context.Context, p *workspace.Project, scope Scope) (*Report, err
 		return nil, err
 	}
 	b := &builder{Report: newReport(s, scope, time.Now().UTC()), p: p, unread: map[string]bool{}}
-	b.ReviewCommand = p.Flags.Command("review")
-	if p.Request != "" {
-		b.ReviewCommand = p.Flags.Command("review", "--run", p.Request)
-	}
+	b.ReviewCommand = p.ReviewCommand()
 	if err := b.readPeriod(ctx); err != nil {
 		return nil, err
 	}

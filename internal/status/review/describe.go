@@ -20,23 +20,17 @@ func Describe(ctx context.Context, p *workspace.Project, s *status.Overview, row
 	if err != nil {
 		return nil, err
 	}
-	details, err := status.ReadDetails(ctx, p, rows)
+	items, err := readWhatCan(ctx, p, rows)
 	if err != nil {
 		return nil, err
-	}
-	items := make([]*Item, len(details))
-	for i, d := range details {
-		items[i] = &Item{Detail: d, Stage: stageOf(d.Row), Unblocks: waitingOn(s, d.ID)}
 	}
 	if err := readBodies(p, s.Snapshot.Base, items); err != nil {
 		return nil, err
 	}
-	if err := readParts(ctx, p, items); err != nil {
-		return nil, err
-	}
 	for _, it := range items {
+		it.Stage, it.Unblocks = stageOf(it.Row), waitingOn(s, it.ID)
 		it.Reasons = reasons.Find(it.work(p))
-		it.Shown, it.NotShown = whatWasShown(it.Detail)
+		it.Shown, it.NotShown = it.whatWasShown()
 		it.NotShown = slices.Insert(it.NotShown, 0, it.MissingDiffs()...)
 		it.putSuspectsFirst()
 		it.mark = it.newMark()
@@ -72,33 +66,6 @@ func readBodies(p *workspace.Project, base string, items []*Item) error {
 	return p.Repo.ReadAll(blobs, backlog.MaxTaskBytes, func(i int, file git.Object) {
 		items[i].Body = strings.TrimSpace(text.Plain(text.Redact(backlog.Body(file.Data))))
 	})
-}
-
-func readParts(ctx context.Context, p *workspace.Project, items []*Item) error {
-	var spans []git.Span
-	for _, it := range items {
-		for _, l := range it.Earlier {
-			it.Parts = append(it.Parts, Part{Span: git.Span{From: l.Onto, To: l.Landed}, Landed: true})
-		}
-		if d := it.Diff; d != nil {
-			it.Parts = append(it.Parts, Part{Span: git.Span{From: d.From, To: d.To}, Landed: it.Work == ""})
-		}
-		for _, part := range it.Parts {
-			spans = append(spans, part.Span)
-		}
-	}
-	patches, err := p.Repo.Patches(ctx, spans)
-	if err != nil {
-		return err
-	}
-	isTaskFile := func(f git.FilePatch) bool { return p.Tasks.Holds(f.Path) }
-	for _, it := range items {
-		for i := range it.Parts {
-			it.Parts[i].Files = slices.DeleteFunc(patches[0], isTaskFile)
-			patches = patches[1:]
-		}
-	}
-	return nil
 }
 
 func (it *Item) work(p *workspace.Project) reasons.Work {

@@ -21,6 +21,10 @@ type Item struct {
 	NotShown []string `json:"not_shown"`
 	Unblocks []string `json:"unblocks"` // the unfinished tasks that wait on it, directly or not
 
+	Filed      []string `json:"filed,omitempty"`      // the task files of the follow-ups that come with it
+	AddedTo    bool     `json:"added_to,omitempty"`   // Parts has unchecked commits that were added to its branch
+	Unreadable string   `json:"unreadable,omitempty"` // why its work cannot be shown
+
 	Body  string `json:"-"` // of the task's file, with its criteria. It is safe to print
 	Parts []Part `json:"-"` // the landings that were amended, then the latest work
 
@@ -61,6 +65,8 @@ const (
 // Actions lists what can be done about the item.
 func (it *Item) Actions() []Action {
 	switch {
+	case it.Unreadable != "":
+		return []Action{Accept}
 	case it.Stage == Landed:
 		return []Action{Accept, Amend, Revert}
 	case it.Stage == InReview:

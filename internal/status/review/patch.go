@@ -68,12 +68,8 @@ func fileHeader(f git.FilePatch) []string {
 		return side + syntax.Visible(path)
 	}
 	header := []string{"--- " + name("a/", cmp.Or(f.OldPath, f.Path), f.Old), "+++ " + name("b/", f.Path, f.New)}
-	const ordinary = "100644"
-	if f.New != (git.Entry{}) && f.New.Mode != cmp.Or(f.Old.Mode, ordinary) {
-		header = append(header, "# new mode "+f.New.Mode)
-	}
-	if f.Binary {
-		header = append(header, "# binary, or too large to show")
+	for _, note := range FileNotes(f) {
+		header = append(header, "# "+note)
 	}
 	return header
 }
@@ -83,6 +79,9 @@ func hunkLines(hunk git.Hunk) []string {
 	var before, after int
 	for _, line := range hunk.Lines {
 		lines = append(lines, string(line.Sign)+line.Text)
+		if line.Unended {
+			lines = append(lines, `\ No newline at end of file`)
+		}
 		if line.Sign != '+' {
 			before++
 		}
@@ -93,4 +92,31 @@ func hunkLines(hunk git.Hunk) []string {
 	position := fmt.Sprintf("@@ -%d,%d +%d,%d @@ ", hunk.OldStart, before, hunk.NewStart, after)
 	lines[0] = strings.TrimSpace(position + hunk.Section)
 	return lines
+}
+
+const ordinaryFile = "100644"
+
+var modeNames = map[string]string{
+	ordinaryFile: "an ordinary file", "100755": "executable", "120000": "a symbolic link", "160000": "a submodule",
+}
+
+// FileNotes says what a file's lines do not show.
+func FileNotes(f git.FilePatch) (notes []string) {
+	if f.OldPath != "" {
+		notes = append(notes, "Renamed from "+syntax.Visible(f.OldPath))
+	}
+	was, is := modeNames[f.Old.Mode], modeNames[f.New.Mode]
+	switch {
+	case was != "" && is != "" && was != is:
+		notes = append(notes, "Now "+is+"; it was "+was+".")
+	case is != "" && f.New.Mode != ordinaryFile && (was == "" || f.New.Mode != "100755"):
+		notes = append(notes, "It is "+is+".")
+	}
+	switch {
+	case f.Binary:
+		notes = append(notes, fmt.Sprintf("Not shown: it is binary, or larger than %d MiB.", git.LargestShown>>20))
+	case len(f.Hunks) == 0 && len(notes) == 0:
+		notes = append(notes, "It is empty.")
+	}
+	return notes
 }

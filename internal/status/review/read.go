@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"autobuild/backlog/store"
 	"autobuild/internal/status"
@@ -28,14 +29,38 @@ func MarkRead(p *workspace.Project, items ...*Item) error {
 	return nil
 }
 
+// IsAsIn reports whether an item has the same state, record and work as in another look at it.
+func (it *Item) IsAsIn(other *Item) bool {
+	recordID := func(it *Item) string {
+		if it.Record == nil {
+			return ""
+		}
+		return it.Record.ID
+	}
+	sameSpan := func(a, b Part) bool { return a.Span == b.Span }
+	sameWork := slices.EqualFunc(it.Parts, other.Parts, sameSpan)
+	return sameWork && it.State == other.State && recordID(it) == recordID(other)
+}
+
 func (it *Item) newMark() store.Mark {
-	return store.Mark{Checked: checkedAs(it.Row), Lines: digest(it.Parts), Waited: waitsFor(it.Row)}
+	m := store.Mark{Lines: digest(it.Parts), Waited: waitsFor(it.Row)}
+	if it.Unreadable == "" && !it.AddedTo {
+		m.Checked = checkedAs(it.Row)
+	}
+	if it.Record != nil {
+		m.Sessions = it.Record.Sessions
+	}
+	return m
 }
 
 // isCoveredBy goes by the changed lines. So work that was read on its branch is still read once it has landed.
+// No mark outlasts a session, which may have moved those lines, or said something new.
 func (it *Item) isCoveredBy(m store.Mark) bool {
 	if m.Checked != "" && m.Checked == it.mark.Checked {
 		return true
+	}
+	if it.Record != nil && m.Sessions != it.mark.Sessions {
+		return false
 	}
 	return m.Lines == it.mark.Lines && (it.Stage != Waiting || m.Waited == it.mark.Waited)
 }
@@ -57,7 +82,7 @@ func waitsFor(row status.Row) string {
 	if row.Record == nil {
 		return string(row.State) + " " + row.Task.Hash
 	}
-	return fmt.Sprint(row.State, " ", row.Cause, " ", row.Record.Sessions)
+	return fmt.Sprint(row.State, " ", row.Cause)
 }
 
 // digest stands for the lines that some changes add and delete, wherever in their files those are.

@@ -61,7 +61,7 @@ func TestWhatWasReadGoesByTheChangedLines(t *testing.T) {
 		"another file":                {changing("b.go", 1, "-old", "+new"), Landed, "", false},
 		"the reverse":                 {changing("a.go", 1, "+old", "-new"), Landed, "", false},
 	} {
-		it := Item{Stage: c.stage, mark: store.Mark{Lines: digest(c.parts), Waited: c.waited}}
+		it := Item{Detail: &status.Detail{}, Stage: c.stage, mark: store.Mark{Lines: digest(c.parts), Waited: c.waited}}
 		if it.isCoveredBy(read) != c.want {
 			t.Errorf("%s: read should be %v", name, c.want)
 		}

@@ -7,13 +7,17 @@ import (
 )
 
 // whatWasShown says what autobuild's own checks have proved of a task's work, and what they have not.
-func whatWasShown(d *status.Detail) (shown, notShown []string) {
+func (it *Item) whatWasShown() (shown, notShown []string) {
 	shown, notShown = []string{}, []string{}
-	r := d.Receipt
+	r := it.Receipt
 	switch {
-	case r == nil && d.Diff == nil:
+	case it.Unreadable != "":
+		return shown, []string{"its work, which cannot be read: " + it.Unreadable}
+	case it.AddedTo:
+		return shown, []string{"that the checks pass: the diff has commits that were added to its branch since"}
+	case r == nil && it.Diff == nil:
 		return shown, notShown
-	case r == nil && d.Work != "":
+	case r == nil && it.Work != "":
 		return shown, []string{"that it may land: it has no receipt yet"}
 	case r == nil:
 		return shown, []string{"anything about its tests: it landed with no receipt"}

@@ -65,7 +65,7 @@ func MaybeUnread(ctx context.Context, p *workspace.Project, s *status.Overview) 
 	}
 	for _, row := range s.Tasks {
 		checked := checkedAs(row)
-		wasRead := checked != "" && marks.ByTask[row.ID].Checked == checked
+		wasRead := stageOf(row) == Landed && checked != "" && marks.ByTask[row.ID].Checked == checked
 		mayBeOutdated := row.Task.Amended != "" // another clone may have amended it since
 		if stageOf(row) != Underway && (!wasRead || mayBeOutdated) {
 			rows = append(rows, row)
@@ -76,7 +76,7 @@ func MaybeUnread(ctx context.Context, p *workspace.Project, s *status.Overview) 
 
 // HasAnythingToRead is false for a task that is under way, or that was done without autobuild.
 func (it *Item) HasAnythingToRead() bool {
-	return it.Stage != Underway && (it.Stage != Landed || it.Landed != "")
+	return it.Stage != Underway && (it.Stage != Landed || it.Landed != "" || it.Unreadable != "")
 }
 
 // Sort puts first the work with grave reasons, then what waits for a person and holds up most, then the rest.

@@ -180,7 +180,7 @@ func theAgentsWord(it *review.Item) []section {
 	for _, earlier := range it.Earlier {
 		summaries = append(summaries, earlier.Summary)
 	}
-	saysMore := len(it.Unmet)+len(it.Assumptions)+len(it.Attachments) > 0 // which needs the label above it
+	saysMore := len(it.Unmet)+len(it.Assumptions)+len(it.Attachments)+len(it.Filed) > 0 // which needs the label
 	switch {
 	case it.Summary != it.Reason && it.Summary != "":
 		summaries = append(summaries, it.Summary)
@@ -202,5 +202,6 @@ func theAgentsWord(it *review.Item) []section {
 		quoted("  unmet", it.Unmet, tui.Yellow, first),
 		quoted("  assumed", it.Assumptions, tui.Plain, second),
 		quoted("  attached", files, tui.Plain, last),
+		quoted("  filed", it.Filed, tui.Plain, last),
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"autobuild/internal/status/review"
 	"autobuild/internal/text"
 	"autobuild/internal/ui/tui"
+	"autobuild/internal/workspace"
 )
 
 // verb is an action's key and words.
@@ -129,7 +130,7 @@ func (m *model) handToRun(e *entry, action review.Action) (err error) {
 	case review.Answer:
 		err = control.Answer(m.project, e.Row, e.draft)
 	case review.Approve:
-		_, err = control.Approve(m.ctx, m.project, e.Row)
+		err = m.approve(e)
 	case review.Retry:
 		err = control.Retry(m.project, e.Row, "", false)
 	}
@@ -138,6 +139,19 @@ func (m *model) handToRun(e *entry, action review.Action) (err error) {
 	}
 	m.outcome.NeedsRun = true
 	return m.note(e, action)
+}
+
+// approve lets through only the work that was shown, though its branch may have gained commits since.
+func (m *model) approve(e *entry) error {
+	now, err := m.lookAgain(e)
+	if err != nil {
+		return err
+	}
+	if !now.IsAsIn(e.Item) {
+		return workspace.Refuse("%s has changed since it was shown, and is not approved.", e.ID)
+	}
+	_, err = control.Approve(m.ctx, m.project, e.Row)
+	return err
 }
 
 // revert queues the revert of an entry as it was shown, and of the tasks in builtOn.
@@ -177,27 +191,29 @@ func (m *model) refuse(err error) {
 	m.notice = tui.Paint(tui.Red, "✗ "+safe(err.Error()))
 	m.guard.raise()
 	e := m.current()
-	overview, err := status.Read(m.ctx, m.project, false)
-	if err != nil {
-		return
-	}
-	row, err := overview.Row(e.ID)
-	if err != nil || e.done == review.Revert || row.State == e.State && recordID(row) == recordID(e.Row) {
-		return
-	}
-	items, err := review.Describe(m.ctx, m.project, overview, []status.Row{row})
-	if err == nil {
-		e.Item = items[0]
+	now, err := m.lookAgain(e)
+	if err == nil && e.done != review.Revert && !now.IsAsIn(e.Item) {
+		e.Item = now
 		m.show(m.at)
 		m.notice += " This is the task as it is now."
 	}
 }
 
-func recordID(row status.Row) string {
-	if row.Record == nil {
-		return ""
+// lookAgain describes an entry's task as it is now.
+func (m *model) lookAgain(e *entry) (*review.Item, error) {
+	overview, err := status.Read(m.ctx, m.project, false)
+	if err != nil {
+		return nil, err
 	}
-	return row.Record.ID
+	row, err := overview.Row(e.ID)
+	if err != nil {
+		return nil, err
+	}
+	items, err := review.Describe(m.ctx, m.project, overview, []status.Row{row})
+	if err != nil {
+		return nil, err
+	}
+	return items[0], nil
 }
 
 // stillWaits says where work is that was accepted, and has not landed.
@@ -206,5 +222,5 @@ func stillWaits(it *review.Item) string {
 	if it.Stage == review.InReview {
 		return id + " is read, but not merged: " + text.Line(cmp.Or(it.PRURL, it.Next, it.Branch))
 	}
-	return id + " is read, but still waits for you: " + text.Line(cmp.Or(it.Next, "autobuild show "+text.Quote(it.ID)))
+	return id + " is read, but still waits for you: " + text.Line(cmp.Or(it.Next, it.Command("show")))
 }

@@ -152,11 +152,5 @@ func expandTabs(s string, column int) string {
 	return out.String()
 }
 
-// wrapWords breaks safe text at blanks where it can. It gives at least one row.
-func wrapWords(s string, width int) []string {
-	width = max(2, width)
-	return strings.Split(ansi.Hardwrap(ansi.Wrap(s, width, ""), width, true), "\n")
-}
-
 // safe makes text from a person or an agent one short, harmless line.
 func safe(s string) string { return syntax.Visible(tui.Safe(text.Redact(s))) }

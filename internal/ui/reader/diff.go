@@ -11,6 +11,7 @@ import (
 	"autobuild/internal/git"
 	"autobuild/internal/status/review"
 	"autobuild/internal/syntax"
+	"autobuild/internal/ui"
 	"autobuild/internal/ui/tui"
 )
 
@@ -79,7 +80,10 @@ func (p *page) addDiff() {
 			start = len(p.lines)
 		}
 	}
-	if len(parts) == 0 {
+	switch {
+	case p.item.Unreadable != "":
+		p.addWords(tui.Red, "The diff cannot be read.")
+	case len(parts) == 0:
 		p.addWords(tui.Faint, "There is no diff.")
 	}
 }
@@ -118,7 +122,7 @@ func partName(i int, parts []review.Part) string {
 // addWords adds a line of words that are safe.
 func (p *page) addWords(colour ansi.Attr, words string) {
 	p.lines = append(p.lines, line{draw: func(width int) (rows []string) {
-		for _, row := range wrapWords(words, width-2) {
+		for _, row := range ui.WrapWords(words, width-2) {
 			rows = append(rows, " "+tui.Paint(colour, row))
 		}
 		return rows
@@ -127,7 +131,7 @@ func (p *page) addWords(colour ansi.Attr, words string) {
 
 func (p *page) addFile(f git.FilePatch, place string) {
 	p.lines = append(p.lines, line{draw: func(width int) []string { return p.drawHeading(f, place, width) }})
-	for _, note := range fileNotes(f) {
+	for _, note := range review.FileNotes(f) {
 		p.addWords(tui.Yellow, note)
 	}
 	digits := 3
@@ -200,35 +204,8 @@ func (p *page) drawHeading(f git.FilePatch, place string, width int) []string {
 		return []string{ruleWith(width, left, right)}
 	}
 	rows := []string{ruleWith(width, "", right)}
-	for _, row := range wrapWords(name, width-2) {
+	for _, row := range ui.WrapWords(name, width-2) {
 		rows = append(rows, " "+tui.Paint(tui.Bold, row))
 	}
 	return rows
-}
-
-const ordinaryFile = "100644"
-
-var modeNames = map[string]string{
-	ordinaryFile: "an ordinary file", "100755": "executable", "120000": "a symbolic link", "160000": "a submodule",
-}
-
-// fileNotes says what a file's lines do not show.
-func fileNotes(f git.FilePatch) (notes []string) {
-	if f.OldPath != "" {
-		notes = append(notes, "Renamed from "+syntax.Visible(f.OldPath))
-	}
-	was, is := modeNames[f.Old.Mode], modeNames[f.New.Mode]
-	switch {
-	case was != "" && is != "" && was != is:
-		notes = append(notes, "Now "+is+"; it was "+was+".")
-	case is != "" && f.New.Mode != ordinaryFile && (was == "" || f.New.Mode != "100755"):
-		notes = append(notes, "It is "+is+".")
-	}
-	switch {
-	case f.Binary:
-		notes = append(notes, fmt.Sprintf("Not shown: it is binary, or larger than %d MiB.", git.LargestShown>>20))
-	case len(f.Hunks) == 0 && len(notes) == 0:
-		notes = append(notes, "It is empty.")
-	}
-	return notes
 }

@@ -9,6 +9,7 @@ import (
 
 	"autobuild/internal/syntax"
 	"autobuild/internal/text"
+	"autobuild/internal/ui"
 	"autobuild/internal/ui/tui"
 )
 
@@ -88,7 +89,7 @@ func (s section) wrap(width int) (rows []string) {
 	for _, paragraph := range s.paragraphs {
 		bullet := s.drawBullet()
 		for line := range strings.SplitSeq(strings.Trim(text.Plain(text.Redact(paragraph)), "\n"), "\n") {
-			for _, row := range wrapWords(syntax.Visible(expandTabs(line, 0)), width) {
+			for _, row := range ui.WrapWords(syntax.Visible(expandTabs(line, 0)), width) {
 				rows = append(rows, bullet+tui.Paint(s.colour, row))
 				if s.bullet != quote {
 					bullet = strings.Repeat(" ", ansi.StringWidth(s.bullet))

@@ -9,6 +9,7 @@ import (
 
 	"autobuild/internal/status/review"
 	"autobuild/internal/text"
+	"autobuild/internal/ui"
 	"autobuild/internal/ui/tui"
 )
 
@@ -33,7 +34,7 @@ func (m *model) drawFooter() ([]string, *tea.Cursor) {
 
 // paragraph wraps words for the footer.
 func (m *model) paragraph(words string) (rows []string) {
-	for _, row := range wrapWords(words, m.width-2) {
+	for _, row := range ui.WrapWords(words, m.width-2) {
 		rows = append(rows, " "+row)
 	}
 	return append(rows[:len(rows)-1], rows[len(rows)-1]+ansi.ResetStyle)
@@ -66,7 +67,7 @@ func (m *model) drawConfirmation() []string {
 	}
 	if len(m.coming) > 0 {
 		words += " It does not stop the work under way on top of it (" + safe(text.List(m.coming)) + "); this does: " +
-			safe("autobuild undo --with-dependents "+text.Quote(m.current().ID))
+			safe(m.current().Command("undo --with-dependents"))
 	}
 	return slices.Concat([]string{ruleWith(m.width, question, "")}, m.paragraph(words), []string{keys})
 }

@@ -86,6 +86,21 @@ func TestARefusalKeepsTheItemAndTheSentence(t *testing.T) {
 	shows(t, m, `✓ answered`, `\n s skip`)
 }
 
+func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
+	m := openQuestions(t)
+	p := m.project
+	base := gittest.Run(t, p.Repo, "rev-parse", "main")
+	work := gittest.Commit(t, p.Repo, gittest.Files{"seen.txt": "seen\n"}, base)
+	projecttest.Record(t, p, "a", store.Verdict, func(r *store.Record) { r.Fork, r.Work = base, work })
+	m.current().Item = unread(t, p)[0]
+	later := gittest.Commit(t, p.Repo, gittest.Files{"auth.txt": "unseen\n"}, work)
+	gittest.Run(t, p.Repo, "branch", "--force", "autobuild/a", later)
+	m.typeSlowly("o")
+	shows(t, m, `1 of 3`, `is not approved`, `\+ unseen`)
+	m.typeSlowly("o")
+	shows(t, m, `Approved a`)
+}
+
 func TestARevertTakesAYesThatWasTypedAfterTheQuestion(t *testing.T) {
 	m := openQuestions(t)
 	m.current().Stage = review.Landed

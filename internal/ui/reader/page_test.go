@@ -26,7 +26,7 @@ func file(path string, lines ...string) git.FilePatch {
 	for _, l := range lines {
 		hunk.Lines = append(hunk.Lines, git.PatchLine{Sign: l[0], Text: l[1:]})
 	}
-	entry := git.Entry{Mode: ordinaryFile}
+	entry := git.Entry{Mode: "100644"}
 	return git.FilePatch{Path: path, Old: entry, New: entry, Hunks: []git.Hunk{hunk}}
 }
 
@@ -124,7 +124,7 @@ func TestNoCodeIsCutAtAnyWidth(t *testing.T) {
 }
 
 func TestEveryKindOfChangeIsSaid(t *testing.T) {
-	plain, program := git.Entry{Mode: ordinaryFile}, git.Entry{Mode: "100755"}
+	plain, program := git.Entry{Mode: "100644"}, git.Entry{Mode: "100755"}
 	unended := file("ends", "-x\r", "+x \t", "+y")
 	unended.Hunks[0].Lines[2].Unended = true
 	it := landed("a",

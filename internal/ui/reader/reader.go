@@ -57,8 +57,12 @@ func (m *model) sumUp(u *ui.UI) {
 		}
 	}
 	if left > 0 {
-		u.Say("%s left to read: autobuild review", text.Count(left, "task"))
+		u.Say("%s left to read: %s", text.Count(left, "task"), m.project.ReviewCommand())
 	} else if slices.ContainsFunc(m.entries, func(e *entry) bool { return e.done != "" }) {
 		u.Say("You have been through them all.")
+	}
+	const moreThanANight = 200
+	if left > moreThanANight {
+		u.Say("To mark them all as read, and start from today: %s --accept --all", m.project.ReviewCommand())
 	}
 }
