@@ -8,7 +8,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"autobuild/backlog/store"
 	"autobuild/internal/status/review"
 	"autobuild/internal/syntax"
 	"autobuild/internal/text"
@@ -47,7 +46,7 @@ func (u *UI) Review(items []*review.Item, patchLines int, command string) {
 // facts prints what autobuild itself knows of an item.
 func (r reviewPrinter) facts(it *review.Item) {
 	state := string(it.State)
-	if !isAgentsReason(it) {
+	if !it.ReasonIsAgents() {
 		state += suffix(": ", it.Reason)
 	}
 	r.fact("state", stateColour(it.State), state)
@@ -67,11 +66,6 @@ func (r reviewPrinter) facts(it *review.Item) {
 	if it.Receipt != nil {
 		r.receiptWith(it.Receipt, func(label string, colour ansi.Attr, value string) { r.fact(label, colour, value) })
 	}
-}
-
-// isAgentsReason reports whether the reason why an item waits is in its agent's words.
-func isAgentsReason(it *review.Item) bool {
-	return it.Cause == store.Question || it.Cause == store.GaveUp
 }
 
 // fact prints some values beside a label, each from a new line.
@@ -104,10 +98,10 @@ func (r reviewPrinter) texts(it *review.Item) {
 	for _, earlier := range it.Earlier {
 		summaries = append(summaries, earlier.Summary)
 	}
-	if isAgentsReason(it) {
+	if it.ReasonIsAgents() {
 		r.passage("Why the agent stopped, in its own words", it.Reason)
 	}
-	if !isAgentsReason(it) || it.Summary != it.Reason {
+	if !it.ReasonIsAgents() || it.Summary != it.Reason {
 		summaries = append(summaries, it.Summary)
 	}
 	for _, file := range it.Attachments {

@@ -86,6 +86,12 @@ func (it *Item) Actions() []Action {
 	return append(actions, Retry)
 }
 
+// ReasonIsAgents reports whether the reason why the item waits is in its agent's words.
+func (it *Item) ReasonIsAgents() bool {
+	takenOver := it.AddedTo && it.Worktree != "" // the reason then tells of the person's commits
+	return !takenOver && (it.Cause == store.Question || it.Cause == store.GaveUp)
+}
+
 // stageOf goes by a task's state alone.
 func stageOf(row status.Row) Stage {
 	stopped := row.State == backlog.StateHeld && row.Record != nil && row.Record.Hold && !row.Task.Status.Held()

@@ -67,3 +67,12 @@ func TestWhatWasReadGoesByTheChangedLines(t *testing.T) {
 		}
 	}
 }
+
+func TestAPersonsCommitsAreNoQuestionOfTheAgents(t *testing.T) {
+	it := Item{Detail: &status.Detail{Row: status.Row{Cause: store.Question, Worktree: "open"}}}
+	before := it.ReasonIsAgents()
+	it.AddedTo = true
+	if !before || it.ReasonIsAgents() {
+		t.Error("the reason is put down to the wrong party")
+	}
+}

@@ -78,9 +78,9 @@ func reasonColour(reason reasons.Reason) ansi.Attr {
 func whyItWaits(it *review.Item) []section {
 	why := section{label: "Why", paragraphs: []string{it.Reason}, colour: tui.Yellow, urgency: first}
 	switch {
-	case it.Cause == store.Question:
+	case it.ReasonIsAgents() && it.Cause == store.Question:
 		why.label, why.bullet = "Agent asks", quote
-	case it.Cause == store.GaveUp:
+	case it.ReasonIsAgents():
 		why.label, why.bullet = "Gave up", quote
 	case it.Stage == review.InReview && it.Cause == "":
 		why.colour = tui.Plain
