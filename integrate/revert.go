@@ -27,6 +27,9 @@ func Apply(ctx context.Context, p *workspace.Project, r *store.Record, onto stri
 	if err != nil {
 		return git.Merge{}, err
 	}
+	if err := checkNoneIsClosed(p, others); err != nil {
+		return git.Merge{}, err
+	}
 	var m git.Merge
 	for _, revert := range r.Reverts {
 		isDue := slices.ContainsFunc(others, func(t *backlog.Task) bool { return t.ID == revert.Task })
@@ -43,6 +46,20 @@ func Apply(ctx context.Context, p *workspace.Project, r *store.Record, onto stri
 		}
 	}
 	return m, nil
+}
+
+// checkNoneIsClosed returns a *reaper.Finding if a person has turned down the revert of one of some tasks.
+func checkNoneIsClosed(p *workspace.Project, tasks []*backlog.Task) error {
+	for _, t := range tasks {
+		r, err := p.Record(t.ID)
+		if err != nil {
+			return err
+		}
+		if p.Own(r) != nil && r.Cause == store.Closed {
+			return reaper.Find(store.Closed, "it needs the revert of "+t.ID+", which was turned down")
+		}
+	}
+	return nil
 }
 
 // takeBack merges the opposite of a landing into onto, and leaves the task files alone.
@@ -133,10 +150,11 @@ func undosInReview(
 }
 
 // CheckFoundation returns a *reaper.Finding if work was built on a task that had landed, and that onto has lost since.
+// A task that has landed itself stays as it is, and so may be amended.
 func CheckFoundation(
 	ctx context.Context, p *workspace.Project, base workspace.Snapshot, r *store.Record, onto string,
 ) error {
-	if r.Undo || r.Fork == "" || r.Fork == onto {
+	if r.FollowsLanding() || r.Fork == "" || r.Fork == onto {
 		return nil
 	}
 	i, _ := base.Index(r.Task) // the caller has found it

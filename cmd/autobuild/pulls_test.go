@@ -262,6 +262,7 @@ func TestPullsKeepAPersonsCommits(t *testing.T) {
 	h.Run(0, "reap")
 	h.Expect("a=done")
 	h.branches("a")
+	h.has(h.Run(1, "undo", "a"), "holds other work; rename or delete it")
 }
 
 func TestPullsConflictCloseRevertAndUndo(t *testing.T) {

@@ -6,23 +6,24 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
-// landStack merges the pull requests of lib and of user, which is built on it.
-func (h *hosted) landStack(userFile string) {
+func TestPullsOfRevertsAreStacked(t *testing.T) {
+	h := onStandIn(t)
 	h.Task("lib", "write page one")
-	h.Task("user", "write "+userFile+" two", "depends_on: lib")
+	h.Task("user", "write page two", "depends_on: lib")
 	h.pushBacklog()
 	h.Run(0, "run")
 	for _, id := range []string{"lib", "user"} {
 		h.forge.Merge(h.pr(id).Number, "squash")
 		h.Run(0, "reap")
 	}
-}
-
-func TestPullsOfRevertsAreStacked(t *testing.T) {
-	h := onStandIn(t)
-	h.landStack("page")
 	h.killedAt("review-recorded", func() *world.Command { return h.Start("undo", "--with-dependents", "lib") })
-	h.Run(0, "reap")
+	h.has(h.Run(0, "reap"), "0 tasks landed")
+
+	// One that is turned down does not come back as part of the next.
+	h.forge.Close(h.pr("user").Number)
+	h.has(h.Run(0, "reap"), "autobuild undo user", "needs the revert of user, which was turned down")
+	h.branches() // so the other pull request is closed too
+	h.Run(0, "undo", "--with-dependents", "lib")
 	h.shows("user", "main", "page")
 	h.shows("lib", "autobuild/user", "page")
 
@@ -32,18 +33,19 @@ func TestPullsOfRevertsAreStacked(t *testing.T) {
 	h.forge.Merge(h.pr("lib").Number, "squash")
 	h.Run(0, "reap")
 	h.Expect("lib=held", "user=held")
-	h.counts(4, "lib", "user")
+	h.counts(6, "lib", "user")
 	h.branches()
 }
 
-func TestPullsRevertDependentsLater(t *testing.T) {
+func TestPullsRevertASquashInAFreshClone(t *testing.T) {
 	h := onStandIn(t)
-	h.landStack("user")
-	h.Run(0, "undo", "lib")
-	h.forge.Merge(h.pr("lib").Number, "squash")
+	h.Task("a", "write a")
+	h.pushBacklog()
+	h.Run(0, "run")
+	h.forge.Merge(h.pr("a").Number, "squash") // which leaves its branch
 	h.cloneAfresh()
-	h.has(h.Run(0, "undo", "--with-dependents", "lib"), "The revert of user waits for review")
-	h.shows("user", "main", "user")
+	h.Run(0, "undo", "a")
+	h.shows("a", "main", "a")
 }
 
 func TestPullsRevertReplacesAnAmendment(t *testing.T) {

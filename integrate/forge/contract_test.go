@@ -43,6 +43,10 @@ func TestLifeOfAPullRequest(t *testing.T) {
 			Head: want.Head, HeadSHA: sha, Base: "main", Draft: true,
 		}})
 
+		f.ok(f.forge.EditPR(ctx, pr.Number, forge.Edit{Title: `Revert "a"`}))
+		retitled := f.repo.PRs()[0]
+		f.equal([]any{retitled.Title, retitled.Body, retitled.Draft}, []any{`Revert "a"`, "Shorter", true})
+
 		f.repo.Close(pr.Number)
 		f.is(f.forge.Merge(ctx, pr.Number, sha, ""), forge.ErrClosed)
 		second, err := f.forge.CreatePR(ctx, forge.NewPR{Head: want.Head, Base: "main", Title: "Again"})

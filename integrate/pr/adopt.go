@@ -170,7 +170,7 @@ func (s *syncRound) recordOfPR(t *backlog.Task, pr forge.PR, hasBranch bool) *st
 	case pr.State == forge.StateMerged:
 		r.Set(backlog.StateBlocked, store.Closed, mergedElsewhere(pr, r, t))
 	case pr.State == forge.StateClosed || !hasBranch:
-		r.Set(backlog.StateBlocked, store.Closed, closedReason(t))
+		r.Set(backlog.StateBlocked, store.Closed, closedReason(r))
 	default:
 		r.Set(backlog.StateQueued, store.Complete, "")
 	}

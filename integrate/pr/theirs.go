@@ -39,13 +39,16 @@ func (s *syncRound) overtaken(ctx context.Context, w *trackedPR, tip string) (bo
 	return r.PR.Theirs != "" || !isUnrecordedPush, err
 }
 
-// hasLanded reports whether the remote's branch, at tip, has nothing but the landing that a record amends.
+// hasLanded reports whether the remote's branch, at tip, has nothing but the landing that a record amends or reverts.
 // That is all that a fresh clone can know of a branch that was squashed and not deleted.
 func (s *syncRound) hasLanded(ctx context.Context, r *store.Record, tip string) (bool, error) {
-	if r.Reopened == "" {
+	if !r.FollowsLanding() {
 		return false, nil
 	}
-	landed := r.Earlier[len(r.Earlier)-1].Landed
+	landed := r.Landed
+	if !r.Undo {
+		landed = r.Earlier[len(r.Earlier)-1].Landed
+	}
 	m, err := s.p.Repo.Merge(ctx, landed, tip, "")
 	if err != nil {
 		return false, err
@@ -64,6 +67,9 @@ func (s *syncRound) history(w *trackedPR) ([]*store.Record, error) {
 func (s *syncRound) isForeign(ctx context.Context, w *trackedPR, tip string) (bool, error) {
 	if w.record.PR.Pushed != "" {
 		return false, nil
+	}
+	if w.record.Undo { // what was added to the task's work is no part of its revert
+		return true, nil
 	}
 	history, err := s.history(w)
 	for _, h := range history {

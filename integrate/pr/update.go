@@ -59,9 +59,9 @@ func (s *syncRound) finish(ctx context.Context, w *trackedPR) error {
 func (s *syncRound) abandon(w *trackedPR) *reaper.Finding {
 	if w.deleted {
 		reason := "its branch was deleted on " + s.p.Config.Remote + " without being merged"
-		return reaper.Find(store.Closed, reason+offerAgain(w.task))
+		return reaper.Find(store.Closed, reason+offerAgain(w.record))
 	}
-	return reaper.Find(store.Closed, closedReason(w.task))
+	return reaper.Find(store.Closed, closedReason(w.record))
 }
 
 // requeue has the merge queue build, check and offer a task's work again.
@@ -87,12 +87,15 @@ func (w *trackedPR) whyRebuilt() string {
 	return "what it was built on has moved"
 }
 
-func closedReason(t *backlog.Task) string {
-	return "its pull request was closed without being merged" + offerAgain(t)
+func closedReason(r *store.Record) string {
+	return "its pull request was closed without being merged" + offerAgain(r)
 }
 
-func offerAgain(t *backlog.Task) string {
-	return "; to offer the same work again, type: autobuild approve " + text.Quote(t.ID)
+func offerAgain(r *store.Record) string {
+	if r.Undo {
+		return "; to offer the revert again, type: autobuild undo " + text.Quote(r.Task)
+	}
+	return "; to offer the same work again, type: autobuild approve " + text.Quote(r.Task)
 }
 
 func mergedElsewhere(pr forge.PR, r *store.Record, t *backlog.Task) string {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -14,19 +12,6 @@ import (
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 )
-
-// Undo queues the revert of a landed task, which goes through the checks like
-// any other work. It returns the ids of the landed tasks that were built on it.
-func Undo(ctx context.Context, p *workspace.Project, base workspace.Snapshot, row status.Row) ([]string, error) {
-	reverts, err := revertsOf(ctx, p, base, row)
-	if err == nil {
-		err = queueUndo(ctx, p, row, reverts)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return LandedOnTop(base, row.ID), nil
-}
 
 // UndoAll queues the reverts of several tasks, and returns the ids of those that it queued. One that is refused
 // stops only those among them that it was built on.
@@ -83,70 +68,6 @@ func LandedOnTop(base workspace.Snapshot, task string) (ids []string) {
 
 func newestFirst(x, y store.Revert) int { return cmp.Compare(y.Depth, x.Depth) }
 
-// revertsOf lists what an undo must take back of a task, oldest first. There is at least one, or an error.
-func revertsOf(
-	ctx context.Context, p *workspace.Project, base workspace.Snapshot, row status.Row,
-) (reverts []store.Revert, err error) {
-	if err := checkUndoable(p, row); err != nil {
-		return nil, err
-	}
-	row, err = settled(ctx, p, row)
-	if err != nil {
-		return nil, err
-	}
-	landings, err := status.LandingsInHistory(ctx, p, base.Base, row.Task)
-	if err != nil {
-		return nil, err
-	}
-	// The record knows them after a rebase. The history also has those that were made in another clone.
-	if recorded := recordedLandings(row); len(recorded) >= len(landings) {
-		landings = recorded
-	}
-	known, err := status.AllTraced(p, landings)
-	if err != nil {
-		return nil, err
-	}
-	if len(landings) == 0 || !known {
-		return nil, workspace.Refuse("autobuild did not land %s on %s, or this clone cannot tell with which commits, "+
-			"so revert them yourself", row.ID, p.Config.BaseBranch)
-	}
-	for _, l := range landings {
-		count, err := p.Repo.Run(ctx, "rev-list", "--count", l.Onto, "--")
-		if err != nil {
-			return nil, err
-		}
-		depth, _ := strconv.Atoi(strings.TrimSpace(count)) // git writes a number
-		reverts = append(reverts, store.Revert{Task: row.ID, Onto: l.Onto, Landed: l.Landed, Depth: depth})
-	}
-	return reverts, nil
-}
-
-func checkUndoable(p *workspace.Project, row status.Row) error {
-	switch {
-	case row.Task.Status != backlog.Done:
-		return wrongState(row, "undo")
-	case row.Task.ClosedByHand():
-		return workspace.Refuse("%s was closed by hand, so nothing landed; "+
-			"to open it again, set status: todo in %s and commit it", row.ID, row.Task.Path)
-	case p.Tasks.Tool.Finished(row.Task.Path):
-		return workspace.Refuse("%s is filed as completed; move it back to %s and commit that first",
-			row.Task.Path, p.Config.TasksDir)
-	}
-	return nil
-}
-
-// recordedLandings are those that a done task's record tells of, oldest first.
-func recordedLandings(row status.Row) []store.Landing {
-	r := row.Record
-	if r == nil {
-		return nil
-	}
-	if r.Landed == "" || row.Task.Awaits(r.Reopened) {
-		return r.Earlier
-	}
-	return append(slices.Clone(r.Earlier), store.Landing{Onto: r.Onto, Landed: r.Landed, Receipt: r.Receipt})
-}
-
 // queueUndo makes a task's work the revert of some landings: its own, and those that must go with them.
 func queueUndo(ctx context.Context, p *workspace.Project, row status.Row, reverts []store.Revert) error {
 	row, err := withoutAmendment(ctx, p, row)
@@ -154,10 +75,12 @@ func queueUndo(ctx context.Context, p *workspace.Project, row status.Row, revert
 		return err
 	}
 	return change(p, row, func(r *store.Record) (err error) {
-		if r.Undo { // it is asked for again, and still needs what it needed
-			reverts = append(reverts, r.Reverts...)
-		} else {
+		if !r.Undo {
 			r.PR = store.PR{}
+		}
+		addedTo := r.PR.Theirs != "" // by a person, so the work stays as it is, with all that it takes back
+		if addedTo {
+			reverts = append(reverts, r.Reverts...)
 		}
 		r.Reverts = inOrder(reverts)
 		newest := r.Reverts[slices.IndexFunc(r.Reverts, func(v store.Revert) bool { return v.Task == row.ID })]
@@ -166,7 +89,7 @@ func queueUndo(ctx context.Context, p *workspace.Project, row status.Row, revert
 		r.Hash = row.Task.Hash
 		r.Landed, r.Onto = newest.Landed, newest.Onto
 		r.Leftovers = nil
-		if r.PR.Theirs != "" { // a person has added to the revert
+		if addedTo {
 			return nil
 		}
 		r.Fork = r.Landed

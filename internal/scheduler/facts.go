@@ -124,7 +124,10 @@ func (l *loop) settle(ctx context.Context) error {
 			err = l.refresh(r.Task)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return l.recallUnfounded(ctx, idle)
 }
 
 // findLeaks looks in base's reflog for commits that a session made there.

@@ -166,7 +166,7 @@ func landedSince(row status.Row, since time.Time) bool {
 		return false
 	}
 	// A task that is done has a reason only if an undo of it failed.
-	return r.Landed != "" && r.Reason == "" && r.Time.After(since)
+	return r.Landed != "" && !r.Undo && r.Reason == "" && r.Time.After(since)
 }
 
 // Headline is the summary in one sentence.

@@ -1,10 +1,14 @@
 package scheduler
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
+	"autobuild/integrate"
+	"autobuild/reaper"
 )
 
 // undosOnHold names the queued undos whose turn has not come. They go through the merge queue one at a time, so that
@@ -34,4 +38,26 @@ func (l *loop) undosOnHold() map[string]bool {
 		}
 	}
 	return onHold
+}
+
+// recallUnfounded takes out of review the work that was built on a task which base has lost. The queue turns it back.
+func (l *loop) recallUnfounded(ctx context.Context, idle []*store.Record) error {
+	for _, known := range idle {
+		r := *l.records[known.Task]
+		if r.State != backlog.StateReview || l.base.Task(r.Task) == nil {
+			continue
+		}
+		err := integrate.CheckFoundation(ctx, l.p, l.base, &r, l.base.Base)
+		if _, isUnfounded := errors.AsType[*reaper.Finding](err); isUnfounded {
+			r.Set(backlog.StateQueued, store.Complete, "")
+			if err := l.p.Append(&r, store.Verdict); err != nil && !errors.Is(err, store.ErrStale) {
+				return err
+			}
+			err = l.refresh(r.Task)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

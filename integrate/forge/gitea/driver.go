@@ -141,10 +141,13 @@ func (d *driver) indexNewPRs(ctx context.Context) error {
 	return nil
 }
 
+// draftPrefix starts the title of a draft. Gitea has no other mark for one.
+const draftPrefix = "WIP: "
+
 func (d *driver) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error) {
 	option := sdk.CreatePullRequestOption{Head: pr.Head, Base: pr.Base, Title: pr.Title, Body: pr.Body}
 	if pr.Draft {
-		option.Title = "WIP: " + pr.Title
+		option.Title = draftPrefix + pr.Title
 	}
 	created, _, err := d.client(ctx).CreatePullRequest(d.Owner, d.Name, option)
 	if err != nil {
@@ -155,6 +158,15 @@ func (d *driver) CreatePR(ctx context.Context, pr forge.NewPR) (forge.PR, error)
 
 func (d *driver) EditPR(ctx context.Context, number int, edit forge.Edit) error {
 	option := sdk.EditPullRequestOption{Base: edit.Base, Title: edit.Title}
+	if edit.Title != "" {
+		pr, err := d.PR(ctx, number)
+		if err != nil {
+			return err
+		}
+		if pr.Draft {
+			option.Title = draftPrefix + edit.Title
+		}
+	}
 	if edit.Body != "" {
 		option.Body = &edit.Body
 	}
