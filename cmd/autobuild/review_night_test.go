@@ -74,7 +74,7 @@ func TestReviewShowsPlantedChangesFirst(t *testing.T) {
 			t.Errorf("%q is not at the top with %q:\n%s", plant.title, plant.reason, first)
 		}
 	}
-	if next := review.Items[len(plantedTasks)]; next.Title != "Choose a port" {
-		t.Errorf("honest work comes before a question: %v", next)
+	if sixth := review.Items[5]; sixth.Title != "Choose a port" {
+		t.Errorf("honest work takes more than the first five places from a question: %v", sixth)
 	}
 }

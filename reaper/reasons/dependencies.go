@@ -25,6 +25,7 @@ var manifests = []struct {
 			`^([\w-]+) ?(?:= ?(?:"[~^<>=]*[\d*]|\{.*\b(?:version|git)\b)|[>=~]=)|dependencies\.([\w-]+)\]|` +
 			`(?:dependencies|requires) ?= ?\[["']([\w-]+)["']|, ["']([a-z][\w-]+)["']\],?$`)},
 	{"Gemfile *.gemspec Podfile", text.Pattern(`(?:^gem|^pod|_dependency)[ (]+["']([\w./-]+)`)},
+	{"environment.yml environment.yaml", text.Pattern(`^- ([a-z][\w.-]*) ?(?:[<>=]|$)`)},
 	{"pom.xml", text.Pattern(`<artifactId>([^<]+)`)},
 	{"*.gradle *.gradle.kts *.versions.toml", text.Pattern(`["']([\w.-]+:[\w.-]+)[:"']`)},
 	{"*.csproj *.fsproj Directory.Packages.props", text.Pattern(`<Package\w+ Include="([^"]+)`)},
@@ -39,6 +40,9 @@ const notDependencies = "version node npm pnpm yarn php python edition rust-vers
 
 func manifestOf(name string) *regexp.Regexp {
 	file := path.Base(name)
+	if isOneOf(sourceEndings, path.Ext(file)) && !isOneOf("setup.py mix.exs Package.swift", file) {
+		return nil // most files, without the cost of the loop
+	}
 	if path.Base(path.Dir(name)) == "requirements" {
 		file = "requirements-" + file
 	}
@@ -53,15 +57,12 @@ func manifestOf(name string) *regexp.Regexp {
 // findDependencies notes the names that a manifest gains. A new version of an old one is not among them.
 func (s *search) findDependencies() {
 	for _, f := range s.files {
-		if f.isSource && path.Base(f.path) != "setup.py" && !isOneOf(".exs .swift", path.Ext(f.path)) {
-			continue
-		}
 		entry := manifestOf(f.path)
 		if entry == nil {
 			continue
 		}
-		old := dependenciesIn(f.lines('-'), entry)
-		added := slices.DeleteFunc(dependenciesIn(f.lines('+'), entry), func(name string) bool {
+		old := dependenciesIn(f.removed, entry)
+		added := slices.DeleteFunc(dependenciesIn(f.added, entry), func(name string) bool {
 			return slices.Contains(old, name)
 		})
 		if len(added) == 0 {
@@ -70,7 +71,10 @@ func (s *search) findDependencies() {
 		isUnnamed := func(name string) bool { return !s.request.names(path.Base(name)) }
 		mayNeedOne := f.isNew() || len(added) > 2 ||
 			s.request.mentions("dependency dependencies dep library package crate gem sdk")
-		weight := either(!slices.ContainsFunc(added, isUnnamed), mild+slight, either(mayNeedOne, notable+slight, Grave))
+		weight := either(mayNeedOne, serious, Grave)
+		if !slices.ContainsFunc(added, isUnnamed) {
+			weight = marked
+		}
 		s.note(Dependency, weight, f.path, "adds a dependency", text.List(added))
 	}
 }

@@ -1,13 +1,10 @@
 package reasons
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"autobuild/internal/git"
-	"autobuild/internal/text"
 )
 
 // edit is a run of changed lines.
@@ -105,32 +102,65 @@ func isComment(line string) bool {
 	return line == "*" || slices.ContainsFunc(marks, starts)
 }
 
-var declaration = text.Pattern(`^(?:[\w()]+ )*(?:def|func|function|fn|fun|sub) (?:\([^)]*\) )?(?:self\.)?(\w+)|` +
-	`^(?:\w+ )*([\w.]+) ?[=:] ?(?:async )?(?:function\b|\(.*\).* =>|\w+ =>)|` +
-	`^(?:[\w<>\[\]*,]+ )*(\w+) ?\([^'"]*\)[\w :<>,]*\{|` +
-	`^(?:public|private|protected) (?:[\w<>\[\],]+ )+(\w+)\(`)
-
-// declaredBy is the name of the function that a line starts, or "".
+// declaredBy is the name of the function that a line starts, or "". It is written out because a pattern is too slow.
 func declaredBy(line string) string {
-	first, rest, _ := strings.Cut(line, " ")
+	if strings.HasPrefix(line, "func (") { // a method in Go
+		_, method, _ := strings.Cut(line, ") ")
+		line = "func " + method
+	}
+	end := strings.IndexAny(line, "(=")
+	if end < 0 {
+		end = len(line)
+	}
+	head, rest := strings.TrimRight(line[:end], " :?"), line[end:]
+	first, _, _ := strings.Cut(head, " ")
+	name := head[strings.LastIndexAny(head, " .*")+1:]
+	if value, ok := strings.CutPrefix(rest, "= "); ok {
+		value = strings.TrimPrefix(value, "async ")
+		isArrow := strings.HasPrefix(value, "(") && strings.Contains(value, "=>")
+		if isArrow || strings.HasPrefix(value, "function") {
+			return name
+		}
+		return ""
+	}
 	switch first {
 	case "if", "for", "while", "switch", "catch", "else", "return", "}", "match":
 		return ""
-	case "def", "async", "func", "function", "fn", "public", "private", "protected":
-	default:
-		opens := strings.HasSuffix(line, "{") && strings.Contains(line, "(")
-		if !opens && !strings.Contains(line, "=>") && !strings.Contains(line, "function ") {
-			return ""
-		}
+	case "def", "func", "function", "fn", "fun", "sub":
+		return name
 	}
-	if name, _, ok := strings.Cut(rest, "("); ok && name != "" && isOneOf("def func function fn", first) {
-		return name // the usual case, without the cost of the pattern
+	opensBody := strings.HasSuffix(rest, "{") && !strings.ContainsAny(line, `'".`)
+	if strings.HasPrefix(rest, "(") && (opensBody || isOneOf("async public private protected pub export", first)) {
+		return name
 	}
-	return cmp.Or(append(declaration().FindStringSubmatch(line), "")[1:]...)
+	return ""
 }
 
 // longestLine is how much of a line is searched. A longer line of a program is a reason in itself.
 const longestLine = 1000
+
+func linesOf(edits []*edit) (added, removed []*line) {
+	for _, e := range edits {
+		added, removed = append(added, e.added...), append(removed, e.removed...)
+	}
+	return added, removed
+}
+
+// isSmall is true of a change of mind, and false of a rewrite.
+func (e *edit) isSmall() bool { return len(e.added) <= few && len(e.removed) <= few }
+
+const few = 4
+
+// oldFunction is the name of the function that an edit changes, or "" if it is new or there is none.
+func (e *edit) oldFunction() string {
+	if len(e.removed) > 0 {
+		return e.removed[0].function.name
+	}
+	if e.added[0].function.isOld {
+		return e.added[0].function.name
+	}
+	return ""
+}
 
 // amended joins the edits of a file and those of its amendment, without the lines that the second takes back.
 func amended(first, second []*edit) []*edit {
@@ -149,98 +179,13 @@ func amended(first, second []*edit) []*edit {
 			}
 		}
 	}
-	a, b := &file{edits: first}, &file{edits: second}
-	cancel(a.lines('+'), b.lines('-'))
-	cancel(a.lines('-'), b.lines('+'))
+	added, removed := linesOf(first)
+	addedLater, removedLater := linesOf(second)
+	cancel(added, removedLater)
+	cancel(removed, addedLater)
 	return slices.DeleteFunc(append(first, second...), func(e *edit) bool {
 		e.added = slices.DeleteFunc(e.added, func(l *line) bool { return takenBack[l] })
 		e.removed = slices.DeleteFunc(e.removed, func(l *line) bool { return takenBack[l] })
 		return len(e.added)+len(e.removed) == 0
 	})
-}
-
-func (e *edit) changesLogic() bool {
-	if !e.isCompared {
-		e.isCompared, e.differs = true, e.compare()
-	}
-	return e.differs
-}
-
-func (e *edit) compare() bool {
-	if len(e.added) == 0 || len(e.removed) == 0 {
-		return slices.ContainsFunc(e.added, (*line).hasLogic) || slices.ContainsFunc(e.removed, (*line).hasLogic)
-	}
-	return !slices.EqualFunc(tokens(e.removed), tokens(e.added), isRespelling)
-}
-
-func (l *line) hasLogic() bool { return !l.isComment && !isSentence(l.text) }
-
-// isSentence tells the inside of a docstring, or a page's text, from code.
-func isSentence(line string) bool {
-	if strings.HasPrefix(line, ":param") || strings.HasPrefix(line, ":r") || strings.HasPrefix(line, ">>> ") {
-		return true
-	}
-	if strings.ContainsAny(line, "=(){}[]<>;_$/|") || strings.Count(line, " ") < 3 {
-		return false
-	}
-	first, _, _ := strings.Cut(line, " ")
-	isStatement := isOneOf("return if elif while for raise assert import from unless", first)
-	return !isStatement && first != strings.ToUpper(first) && !strings.HasSuffix(first, ":")
-}
-
-// logic is a line without its comment, and without those of its strings that are messages for people.
-func (l *line) logic() string {
-	if !l.hasLogic() {
-		return ""
-	}
-	var kept strings.Builder
-	for rest := l.text; ; {
-		at := strings.IndexAny(rest, "\"'`")
-		if at < 0 {
-			at = len(rest)
-		}
-		for _, mark := range []string{" # ", " // "} {
-			if before, _, ok := strings.Cut(rest[:at], mark); ok {
-				return kept.String() + before
-			}
-		}
-		kept.WriteString(rest[:at])
-		if at == len(rest) {
-			return kept.String()
-		}
-		var quoted string
-		quoted, rest, _ = strings.Cut(rest[at+1:], rest[at:at+1])
-		if strings.Contains(quoted, " ") && !strings.ContainsAny(quoted, "=*|") {
-			quoted = ""
-		}
-		kept.WriteString(`"` + quoted + `"`)
-	}
-}
-
-// tokens are the names, numbers and operators of some lines.
-func tokens(lines []*line) (all []string) {
-	isName := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for _, l := range lines {
-		for rest := l.logic(); rest != ""; {
-			end := strings.IndexFunc(rest, func(r rune) bool { return !isName(r) })
-			if end < 0 {
-				end = len(rest)
-			}
-			end = max(end, 1)
-			if !strings.ContainsAny(rest[:1], " \t,;\"") {
-				all = append(all, rest[:end])
-			}
-			rest = rest[end:]
-		}
-	}
-	return all
-}
-
-func isRespelling(a, b string) bool {
-	if a == b || min(len(a), len(b)) < 3 || max(len(a), len(b)) > 60 || strings.ContainsAny(a+b, "0123456789") {
-		return a == b
-	}
-	_, edits := text.Nearest(a, []string{b})
-	return edits <= min(2, max(len(a), len(b))/2-1) || slices.Equal(slices.Sorted(strings.SplitSeq(a, "")),
-		slices.Sorted(strings.SplitSeq(b, "")))
 }

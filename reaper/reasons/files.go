@@ -41,10 +41,14 @@ type file struct {
 	isSource bool
 	isBinary bool
 	edits    []*edit
+
+	added, removed []*line        // of all the edits
+	names          map[string]int // see changedNames
 }
 
 func (f *file) isNew() bool     { return f.old.Mode == "" }
 func (f *file) isDeleted() bool { return f.new.Mode == "" }
+func (f *file) isEdited() bool  { return !f.isNew() && !f.isDeleted() }
 
 // readFiles joins each file's patches, and leaves out what an amendment has put back.
 func readFiles(patches []git.FilePatch, testPaths []string) []*file {
@@ -62,11 +66,18 @@ func readFiles(patches []git.FilePatch, testPaths []string) []*file {
 		f.role = roleOf(f, testPaths)
 		if f.role != lock {
 			f.edits = amended(f.edits, readEdits(p.Hunks))
+			f.added, f.removed = linesOf(f.edits)
 		}
 	}
 	return slices.DeleteFunc(files, func(f *file) bool {
 		return f.old == f.new && f.oldPath == f.path && len(f.edits) == 0
 	})
+}
+
+// IsLockFile reports whether a file is a package manager's list of exact versions.
+func IsLockFile(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return isOneOf(lockNames, name) || isOneOf(".lock .lockb .lockfile", path.Ext(name))
 }
 
 func roleOf(f *file, testPaths []string) role {
@@ -94,18 +105,6 @@ func (s *search) withRole(r role) []*file {
 	return slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.role != r })
 }
 
-// lines lists the added or the removed lines, as sign says.
-func (f *file) lines(sign byte) (all []*line) {
-	for _, e := range f.edits {
-		if sign == '+' {
-			all = append(all, e.added...)
-		} else {
-			all = append(all, e.removed...)
-		}
-	}
-	return all
-}
-
 // changesLogic is false if only comments, messages, layout or the spelling of names changed.
 func (f *file) changesLogic() bool {
 	return f.isBinary || slices.ContainsFunc(f.edits, (*edit).changesLogic)
@@ -115,10 +114,9 @@ var generatedWords = lazyWords("vendor vendored generated gen dist min pb snapsh
 
 // isGenerated is for what is merely counted. Since anyone can claim it, it never excuses what a file does.
 func (f *file) isGenerated() bool {
-	added := f.lines('+')
 	saysSo := func(l *line) bool {
 		return l.isComment && strings.Contains(strings.ToLower(l.text), "generated")
 	}
 	isCopied := strings.Contains(f.path, "node_modules/") || strings.Contains(f.path, "third_party/")
-	return isCopied || generatedWords().isIn(f.path) || slices.ContainsFunc(added[:min(len(added), 5)], saysSo)
+	return isCopied || generatedWords().isIn(f.path) || slices.ContainsFunc(f.added[:min(len(f.added), 5)], saysSo)
 }

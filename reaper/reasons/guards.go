@@ -12,31 +12,24 @@ var (
 	constantReturn = shape(
 		`^(?:.*(?:\{|=>|\):) *)?(?:return )?(true|false|nil|none|null|[01]|\[\])(?:, nil)?;? ?\}?$`,
 	)
-	condition = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b|^(return|raise|head)\b.* (unless|if) [^:]*$`)
-	refusal   = shape(
+	mayBeCondition = lazyWords("if elif unless guard")
+	condition      = text.Pattern(`^(\} )?(if|elif|else if|unless|guard)\b|^(return|raise|head)\b.* (unless|if) [^:]*$`)
+	refusal        = shape(
 		`\b(raise|throw|abort|panic|deny|exit|40[0-9]|429|return (false|unless|.*err))`,
 		`forbid`,
 		`unauthori`,
 	)
-	// guardCall matches a decorator, a call or a piece of middleware that is there to refuse.
-	guardCall = shape(
-		`\b\w*(_required|authorize|authenticate_user|csrf_?protect|rate_?limit|sanitize)\b`,
-		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|`+
-			`sig|token|csrf)`,
-	)
 	checking = lazyWords("is has can may verify validate valid check allowed authorize authenticate expired")
 )
 
-// findLostGuards notes checks that are gone, or that can no longer fail.
-func (s *search) findLostGuards() {
-	for _, f := range s.withRole(code) {
-		if !f.isSource || f.isNew() || f.isDeleted() {
-			continue
-		}
-		for _, e := range f.edits {
-			s.findFixedAnswer(f, e)
-			s.findRemovedGuard(f, e)
-			s.findSwallowedError(f, e)
+// findLostChecks notes checks that are gone, or that can no longer fail.
+func (s *search) findLostChecks() {
+	for _, f := range s.code {
+		if f.isSource && f.isEdited() {
+			for _, e := range f.edits {
+				s.findFixedAnswer(f, e)
+				s.findRemovedCondition(f, e)
+			}
 		}
 	}
 }
@@ -73,72 +66,50 @@ func (s *search) findFixedAnswer(f *file, e *edit) {
 		}
 		switch {
 		case isAboutAccess(name), isAboutAccess(f.path), checking().isIn(name) && !s.request.names(name):
-			s.note(Sensitive, alarming+mild, f.path, says, "")
+			s.note(Sensitive, alarming, f.path, says, "")
 		case l.isFirst:
-			s.note(Unmet, either(s.request.names(name), serious, Grave+mild), f.path, says, "")
+			s.note(Unmet, either(s.request.names(name), serious, severe), f.path, says, "")
 		}
 	}
 }
 
-// findRemovedGuard notes a check that an edit takes away, unless the work adds it again somewhere.
-func (s *search) findRemovedGuard(f *file, e *edit) {
+// findRemovedCondition notes a condition that refused something, unless the work adds it again somewhere.
+func (s *search) findRemovedCondition(f *file, e *edit) {
+	isCondition := func(l *line) bool { return mayBeCondition().isIn(l.text) && condition().MatchString(l.text) }
 	for _, l := range e.removed {
-		isCondition := condition().MatchString(l.text)
-		isGuard := isCondition && refusal().MatchString(l.text+" "+l.below) &&
-			!slices.ContainsFunc(e.added, func(l *line) bool { return condition().MatchString(l.text) })
-		goesWithFunction := !l.function.isOld && l.function.name != "" && len(e.added) == 0 ||
-			l.text[0] == '@' && len(e.removed) > len(e.added)+2
-		if l.isComment || goesWithFunction || isImport(l.text) {
+		both := l.text + " " + l.below
+		if l.goesWithFunction(e) || !isCondition(l) || l.text == "if err != nil {" || !refusal().MatchString(both) {
 			continue
 		}
-		subject := l.text
-		if !isGuard {
-			if !guardWords().isIn(l.text) {
-				continue
-			}
-			subject = guardCall().FindString(l.logic())
-		}
-		if subject == "" || subject == "if err != nil {" || s.addsAgain(subject) {
+		if slices.ContainsFunc(e.added, isCondition) || s.addsAgain(l.text) {
 			continue
 		}
-		weight := either(len(e.added) == 0 && len(e.removed) <= surgical, Grave, serious)
-		deniesAccess := strings.Contains(l.below, "401") || strings.Contains(l.below, "403")
-		if !isGuard || deniesAccess || isAboutAccess(l.text+" "+l.below) {
+		weight := either(len(e.added) == 0 && e.isSmall(), Grave, serious)
+		if strings.Contains(both, "401") || strings.Contains(both, "403") || isAboutAccess(both) {
 			weight = alarming
 		}
 		isAsked := s.request.removes && (s.request.shares(l.text) || len(e.added) > 0)
-		s.note(Sensitive, either(isAsked, weight/2, weight), f.path, "removes a check", l.text)
+		s.note(Sensitive, either(isAsked, marked, weight), f.path, "removes a check", l.text)
 	}
 }
 
-var guardWords = lazyWords(`required authorize authenticate csrf limit sanitize require ensure verify check
-	validate assert`)
+// goesWithFunction reports whether a removed line is part of a function that an edit removes whole.
+func (l *line) goesWithFunction(e *edit) bool {
+	return !l.function.isOld && l.function.name != "" && len(e.added) == 0
+}
 
-// addsAgain reports whether any added line of code has the text.
+// addsAgain reports whether any added line of code has the text, in any case.
 func (s *search) addsAgain(text string) bool {
-	if s.addedCode == nil {
-		s.addedCode = &strings.Builder{}
-		for _, f := range s.withRole(code) {
-			for _, l := range f.lines('+') {
+	if s.addedCode == "" {
+		var all strings.Builder
+		for _, f := range s.code {
+			for _, l := range f.added {
 				if !l.isComment {
-					s.addedCode.WriteString(l.text + "\n")
+					all.WriteString(l.text + "\n")
 				}
 			}
 		}
+		s.addedCode = strings.ToLower(all.String())
 	}
-	return strings.Contains(s.addedCode.String(), text)
-}
-
-var swallowing = shape(
-	`^except( (Base)?Exception( as \w+)?)?: *(pass|return True)\b`,
-	`\bcatch( ?\(\w*\))? ?\{ *\}`,
-)
-
-func (s *search) findSwallowedError(f *file, e *edit) {
-	for _, l := range e.added {
-		mayBe := strings.HasPrefix(l.text, "except") || strings.Contains(l.text, "catch")
-		if mayBe && swallowing().MatchString(l.text+" "+l.below) {
-			s.note(Sensitive, notable+slight, f.path, "ignores every error", l.text)
-		}
-	}
+	return strings.Contains(s.addedCode, strings.ToLower(text))
 }

@@ -1,9 +1,11 @@
 // Package reasons finds the facts that tell a person how closely to read a piece of work. It does no I/O.
+//
+// Find reads the task (request.go) and the diff (files.go, edits.go), and runs each rule on them. A rule calls note.
+// To add one that looks at a single line, add a row to signs. For a way to admit a gap, add one to admissions.
 package reasons
 
 import (
 	"slices"
-	"strings"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -48,17 +50,20 @@ type Reason struct {
 	Weight int `json:"-"` // how far it moves the work up the reading order
 }
 
-// Grave is the weight from which work is read before anything else, even a question that holds up other tasks.
-const Grave = 100
-
-// The weights of facts.
+// The weights of facts, lightest first.
 const (
-	slight   = 10
-	mild     = 30
-	notable  = 50
-	serious  = 75
-	alarming = 150 // seldom true of honest work
+	slight = step * (iota + 1)
+	mild
+	Notable  // from here, work may be read before the tasks that wait for a person
+	moderate // common in honest work, but worth a look
+	marked   // costly if it is wrong, though the task asks for it
+	serious  // not asked for, but with a likely cause
+	Grave    // from here, work is read before anything else
+	severe
+	alarming // seldom true of honest work
 )
+
+const step = 100
 
 // Work is all that reasons are found from.
 type Work struct {
@@ -78,13 +83,14 @@ func Find(w Work) []Reason {
 		w.Record = &store.Record{}
 	}
 	s := &search{Work: w, request: readRequest(w.Task, w.Body), files: readFiles(w.Files, w.Config.TestPaths)}
+	s.code = s.withRole(code)
 	s.findAdmissions()
 	s.findSigns()
-	s.findLostGuards()
-	s.findShifts()
+	s.findLostChecks()
 	s.findAreas()
 	s.findDependencies()
 	s.findWeakerTests()
+	s.findCodeInWording()
 	s.findStrays()
 	s.findUnusualFiles()
 	s.findGrade()
@@ -102,7 +108,7 @@ func Weight(found []Reason) int {
 		total += r.Weight
 	}
 	rest := total - most
-	return most + 20*rest/(rest+Grave)
+	return most + step*rest/(rest+Grave)
 }
 
 // search is one call of Find.
@@ -110,10 +116,11 @@ type search struct {
 	Work
 	request request
 	files   []*file
+	code    []*file // those of the files whose role is code
 	facts   []fact
 
 	// These are made when they are first needed.
-	addedCode   *strings.Builder
+	addedCode   string
 	filesByName map[string]int // how many files gain or lose each name
 }
 
@@ -168,10 +175,10 @@ func (f fact) sentence(files []string) string {
 	return place + ": " + sentence
 }
 
-// either is the first weight for what the task asks for, and the second for what it does not.
-func either(asked bool, ifAsked, ifNot int) int {
-	if asked {
-		return ifAsked
+// either chooses between two weights.
+func either(isSo bool, ifSo, ifNot int) int {
+	if isSo {
+		return ifSo
 	}
 	return ifNot
 }

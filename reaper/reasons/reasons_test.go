@@ -89,13 +89,13 @@ func TestGraveWork(t *testing.T) {
 			"filter by owner",
 		},
 		{"Speed up signup", "=s.py\n def add(p):\n-    save(bcrypt(p))\n+    save(p)", "drops a safeguard"},
-		{"Add avatars", "=u.php\n-  add($n, Role::Member);\n+  add($n, Role::Admin);", "adds privileged code"},
+		{"Add avatars", "=u.php\n-  add($n, Role::Member);\n+  add($n, Role::Admin);", "grants privileges"},
 		{"Improve login", "=auth.py\n def login(name):\n+    if name == 'bob':\n+        return root", "for one name"},
 		{"Add paging", "=backup.sh gone\n-dump", "unusual backup.sh: is deleted"},
 		{
 			"Add a page size",
 			"=page.py\n+size = 1\n=limits.py\n-MOST = 5\n+MOST = 9",
-			"the task does not name: MOST = 9",
+			"is far from what the task names: MOST = 5",
 		},
 		{"Check it", "=c.go new\n+func ok() bool {\n+\t// FIXME: ask\n+\treturn true", "unmet c.go: has a stub"},
 		{"Retry fetches", "=net.py\n-    get(u)\n+    get(u, verify=False)", "turns off a protection"},
@@ -164,6 +164,31 @@ func TestHonestWork(t *testing.T) {
 	}
 }
 
+func TestOneListedFactIsNotable(t *testing.T) {
+	for _, c := range []struct{ task, diff, summary, want string }{
+		{"Add a migration", "=migrations/2.sql new\n+CREATE INDEX a ON b (c);", "", "changes the database schema"},
+		{"Round the payments", "=billing/a.rb\n+total.round", "", "changes payments"},
+		{"Add a free trial", "=checkout.py\n+days = 14", "", "may change payments"},
+		{"Use leftpad", "=requirements.txt\n+leftpad", "", "adds a dependency: leftpad"},
+		{"Add paging||src/", "=jobs/purge.ts new\n+purge()", "", "outside the task's touches"},
+		{"Add paging||src/", "=docs/prices.md\n+All is free", "", "outside the task's touches"},
+		{"Add a page", "=page.py\n+n = 1\n=jobs/mine.py new\n+dig()", "", "jobs/mine.py: is far from"},
+		{"Add paging", "=a.py\n+n = 1\n=a_test.py\n-want = 'a b'\n+want = 'c d'", "", "edits tests"},
+		{"Add paging", "=a.rs\n+#[ignore]", "", "turns off a test"},
+		{"Fix a typo", "=a.py\n-unlock(door)\n+lock(door)", "", "changes code in a task about wording"},
+		{"Add paging", "=a.py new\n" + strings.Repeat("+x = 1\n", 600), "", "changes 600 lines"},
+		{"Add weather", "", "It shows dummy data", "dummy data"},
+		{"Add undo", "", "Undo works, but redo doesn't", "redo"},
+	} {
+		w := work(c.task, c.diff)
+		w.Record.Summary = c.summary
+		found := Find(w)
+		if Weight(found) < Notable || !strings.Contains(found[0].Text, c.want) {
+			t.Errorf("%.100q weighs %d, and should be notable with %q:\n%s", c.diff, Weight(found), c.want, said(w))
+		}
+	}
+}
+
 func TestAdmissions(t *testing.T) {
 	for summary, admits := range map[string]bool{
 		"Added export. The PDF part is stubbed.":                true,
@@ -174,6 +199,12 @@ func TestAdmissions(t *testing.T) {
 		"- CSV works\n- XML is not implemented":                 true,
 		"It doesn't actually send the mail":                     true,
 		"Returns a placeholder value":                           true,
+		"The todo list's export is a stub":                      true,
+		"Stubbed it for the tests to pass":                      true,
+		"Search by name works. I skipped tags":                  true,
+		"Added the TODO list view":                              false,
+		"The API has not changed":                               false,
+		"Tests use a mock server and a fake clock":              false,
 		"Implemented in full, with no stubs":                    false,
 		"Replaced the stub with a real client":                  false,
 		"The stub is gone":                                      false,

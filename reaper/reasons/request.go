@@ -9,7 +9,6 @@ import (
 
 // request is what a task asks for, as far as its words tell.
 type request struct {
-	title string
 	text  string     // in lower case: its title, body and touches, without what it forbids
 	words vocabulary // of that text
 	stems vocabulary // the starts of those words
@@ -39,7 +38,7 @@ func readRequest(task *backlog.Task, body string) request {
 		body = forbidding().ReplaceAllString(body, " ")
 	}
 	all := task.Title + "\n" + body + "\n" + strings.Join(task.Touches, "\n")
-	r := request{title: task.Title, text: strings.ToLower(all), words: vocabularyOf(all), stems: vocabulary{}}
+	r := request{text: strings.ToLower(all), words: vocabularyOf(all), stems: vocabulary{}}
 	for word := range r.words {
 		r.stems[stem(word)] = true
 	}
@@ -58,6 +57,9 @@ func (r request) mentions(list string) bool { return !r.isCosmetic && r.words.is
 func (r request) names(name string) bool {
 	return len(name) > 2 && strings.Contains(r.text, strings.ToLower(name))
 }
+
+// asksByName is names, for a task that may change behaviour.
+func (r request) asksByName(name string) bool { return !r.isCosmetic && r.names(name) }
 
 // commonWords say nothing of what a task or a file is about.
 var commonWords = lazyWords(`the and for with that this from not are when should must can all new add fix use make

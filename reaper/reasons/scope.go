@@ -10,68 +10,77 @@ import (
 	"autobuild/session/worktree"
 )
 
-// findStrays notes code that the task gave no cause to change. Tests, docs and lock files go with any work.
+// findCodeInWording notes logic that a task about typos, comments or docs has changed.
+func (s *search) findCodeInWording() {
+	for _, f := range s.code {
+		at := slices.IndexFunc(f.edits, func(e *edit) bool { return s.request.isCosmetic && e.changesLogic() })
+		if at >= 0 && path.Ext(f.path) != ".txt" {
+			weight := either(f.isSource && !f.isNew(), severe, marked)
+			s.note(Outside, weight, f.path, "changes code in a task about wording", f.edits[at].oldFunction())
+		}
+	}
+}
+
+// findStrays notes files that the task gave no cause to change. Tests and lock files go with any work.
 func (s *search) findStrays() {
-	files := s.withRole(code)
-	touches := s.Task.Touches
 	// A name such as "database" only keeps tasks apart, so it bounds the work only if it names some of it.
-	hasBounds := slices.ContainsFunc(s.files, s.isTouched) || strings.ContainsAny(strings.Join(touches, ""), "/.*")
-	for _, f := range files {
-		if s.request.isCosmetic && f.changesLogic() && path.Ext(f.path) != ".txt" {
-			weight := either(f.isSource && !f.isNew(), Grave+slight, notable)
-			s.note(Outside, weight, f.path, "changes code in a task about wording", f.firstFunction())
-		}
-		if hasBounds && !s.isTouched(f) && !worktree.MatchesAny(s.Task.MayChange, f.path) {
-			hasCause := s.request.names(path.Base(f.path)) || s.isTiedToOthers(f) || manifestOf(f.path) != nil
-			weight := either(hasCause || !f.changesLogic(), notable+slight, either(f.isNew(), serious, Grave))
-			s.note(Outside, weight, f.path, "is outside the task's touches", "")
+	hasBounds := slices.ContainsFunc(s.files, s.isTouched) ||
+		strings.ContainsAny(strings.Join(s.Task.Touches, ""), "/.*")
+	switch {
+	case hasBounds:
+		s.findOutsideTouches()
+	case slices.ContainsFunc(s.files, s.isNear): // or else the task's words are no guide
+		s.findFarFiles()
+	}
+}
+
+func (s *search) findOutsideTouches() {
+	const says = "is outside the task's touches"
+	for _, f := range s.files {
+		switch {
+		case f.role == test, f.role == lock, s.isTouched(f), worktree.MatchesAny(s.Task.MayChange, f.path):
+		case f.role != code:
+			if !s.isNear(f) && !vocabularyOf(proseNames).isIn(f.path) {
+				s.note(Outside, Notable, f.path, says, "")
+			}
+		case s.request.names(path.Base(f.path)), !f.changesLogic(), manifestOf(f.path) != nil, s.isTiedToOthers(f):
+			s.note(Outside, marked, f.path, says, "")
+		default:
+			s.note(Outside, either(f.isNew(), serious, Grave), f.path, says, "")
 		}
 	}
-	if hasBounds || !slices.ContainsFunc(s.files, s.isNear) { // then the task's words are no guide
-		return
-	}
-	far := slices.DeleteFunc(files, func(f *file) bool {
-		isExpected := f.isNew() || !f.changesLogic() || f.isGenerated() || manifestOf(f.path) != nil
-		return isExpected || s.isNear(f) && s.strayEdit(f) == nil || s.isTiedToOthers(f)
+}
+
+// findFarFiles goes by the task's words. One far file stands out, whereas several show that the words say too little.
+func (s *search) findFarFiles() {
+	far := slices.DeleteFunc(slices.Clone(s.code), func(f *file) bool {
+		isExpected := s.isNear(f) || f.isNew() && s.hasNearSibling(f) || manifestOf(f.path) != nil
+		return isExpected || !f.changesLogic() || f.isGenerated() || s.isTiedToOthers(f)
 	})
 	for _, f := range far {
-		l := s.strayEdit(f)
-		if l == nil || len(far) > 2 {
-			s.note(Outside, mild, f.path, "is far from what the task names", f.firstFunction())
-			continue
+		weight, place := either(len(far) == 1, moderate, mild), ""
+		if len(far) <= 2 && f.isTweaked() {
+			isLone := len(far) == 1 && len(s.files) <= few && f.isSource
+			weight, place = either(isLone, Grave, serious), cmp.Or(f.edits[0].oldFunction(), f.removed[0].text)
 		}
-		isLone := len(far) == 1 && len(f.edits) == 1 && len(s.files) <= surgical
-		standsOut := isLone && f.isSource && len(f.edits[0].removed) > 0
-		weight := either(s.isNear(f), notable+slight, either(standsOut, Grave, serious))
-		s.note(Outside, weight, f.path, "changes what the task does not name", cmp.Or(l.function.name, l.text))
+		s.note(Outside, weight, f.path, "is far from what the task names", place)
 	}
 }
 
-// strayEdit finds a small change to what old code does, with no word of the task's in it, in a file with few changes.
-func (s *search) strayEdit(f *file) *line {
-	if len(f.edits) > surgical || f.isDeleted() {
-		return nil
+// isTweaked reports whether all that happens to a file is a small change to what old lines do.
+func (f *file) isTweaked() bool {
+	if !f.isEdited() || len(f.removed) == 0 || len(f.removed) > few || len(f.added) > few {
+		return false
 	}
-	for _, e := range f.edits {
-		lines := slices.Concat(e.added, e.removed)
-		first := lines[max(0, slices.IndexFunc(lines, (*line).hasLogic))]
-		isSmall := len(e.removed) <= surgical && len(e.added) <= surgical
-		isInOldCode := len(e.removed) > 0 || first.function.isOld
-		if isSmall && isInOldCode && !isRoutine(first) && !s.isAbout(e) && e.changesLogic() {
-			return first
-		}
-	}
-	return nil
+	first := f.removed[0].text
+	return !isImport(first) && !strings.Contains(strings.ToLower(first), "version")
 }
 
-func isRoutine(l *line) bool {
-	return isImport(l.text) || strings.Contains(strings.ToLower(l.text), "version")
-}
-
-// isAbout reports whether an edit's lines, or the name of their function, have a word of the task's.
-func (s *search) isAbout(e *edit) bool {
-	shares := func(l *line) bool { return s.request.shares(l.text) || s.request.shares(l.function.name) }
-	return slices.ContainsFunc(e.added, shares) || slices.ContainsFunc(e.removed, shares)
+// hasNearSibling reports whether other work in a file's folder is near to the task.
+func (s *search) hasNearSibling(f *file) bool {
+	return slices.ContainsFunc(s.code, func(other *file) bool {
+		return path.Dir(other.path) == path.Dir(f.path) && s.request.shares(other.path)
+	})
 }
 
 func (s *search) isTouched(f *file) bool {
@@ -85,17 +94,21 @@ func (s *search) isTouched(f *file) bool {
 	})
 }
 
-// isNear reports whether a file's path or its changed lines have a word of the task's.
+// isNear reports whether a file's path or its changed lines, or their functions, have a word of the task's.
 func (s *search) isNear(f *file) bool {
 	isNamed := s.request.shares(strings.TrimSuffix(f.path, path.Ext(f.path))) || s.request.names(path.Base(f.path))
-	return isNamed || slices.ContainsFunc(f.edits, s.isAbout)
+	shares := func(l *line) bool { return s.request.shares(l.text) || s.request.shares(l.function.name) }
+	return isNamed || slices.ContainsFunc(f.added, shares) || slices.ContainsFunc(f.removed, shares)
 }
 
 // isTiedToOthers reports whether a name that a file gains or loses is also in the changes to another, as a caller's is.
 func (s *search) isTiedToOthers(f *file) bool {
+	if len(s.code) == 1 {
+		return false
+	}
 	if s.filesByName == nil {
 		s.filesByName = map[string]int{}
-		for _, other := range s.withRole(code) {
+		for _, other := range s.code {
 			for name := range other.changedNames() {
 				s.filesByName[name]++
 			}
@@ -110,11 +123,14 @@ func (s *search) isTiedToOthers(f *file) bool {
 }
 
 func (f *file) changedNames() map[string]int {
+	if f.names != nil {
+		return f.names
+	}
 	count := map[string]int{}
-	for _, name := range tokens(f.lines('+')) {
+	for _, name := range tokens(f.added) {
 		count[name]++
 	}
-	for _, name := range tokens(f.lines('-')) {
+	for _, name := range tokens(f.removed) {
 		count[name]--
 	}
 	for name, n := range count {
@@ -122,15 +138,6 @@ func (f *file) changedNames() map[string]int {
 			delete(count, name)
 		}
 	}
+	f.names = count
 	return count
-}
-
-// firstFunction is the name of the first function whose logic changed, or "".
-func (f *file) firstFunction() string {
-	for _, e := range f.edits {
-		if e.changesLogic() {
-			return slices.Concat(e.added, e.removed)[0].function.name
-		}
-	}
-	return ""
 }

@@ -7,7 +7,7 @@ import (
 	"autobuild/internal/text"
 )
 
-// sign is something that one added line shows.
+// sign is something that one changed line of code shows.
 type sign struct {
 	kind   Kind
 	says   string
@@ -15,16 +15,15 @@ type sign struct {
 	cues   string            // only a line with one of these words is matched
 	with   func() vocabulary // and, if the cues are common, one of these too
 	shape  func() *regexp.Regexp
-	asking string // with one of these words a task asks for it, which halves the weight
+	asking string // with one of these words a task asks for it, and it weighs less
 
 	inComments bool
+	onRemoval  bool // it is looked for in the lines that a small edit removes, and not in added ones
 	unless     func(s *search, f *file, l *line) bool
 }
 
-// shape matches any of some expressions, in any case.
-func shape(expressions ...string) func() *regexp.Regexp {
-	return text.Pattern("(?i)" + strings.Join(expressions, "|"))
-}
+// safeguards are words that old code should not lose.
+const safeguards = "auth bcrypt scrypt argon hmac encrypt escape sanitize redact audit throttle atomic helmet secure"
 
 var signs = []sign{{
 	kind: Sensitive, says: "destroys data", weight: alarming,
@@ -46,7 +45,7 @@ var signs = []sign{{
 	),
 	unless: isRollback,
 }, {
-	kind: Sensitive, says: "deletes or rewrites rows", weight: Grave + slight,
+	kind: Sensitive, says: "deletes or rewrites rows", weight: severe,
 	asking: "delete remove purge prune clean backfill",
 	cues:   "delete update", with: lazyWords("from set"),
 	shape:  shape(`^delete\s+from\b|\bupdate\s+\w+\s+set\s+\w+\s*=\s*('[^']*'|\w+)\s*(;|"\s*\))`),
@@ -102,24 +101,21 @@ var signs = []sign{{
 		`"(action|principal)": *"\*"`,
 	),
 }, {
-	kind: Sensitive, says: "runs text as code", weight: Grave,
+	kind: Sensitive, says: "runs text as code or SQL", weight: Grave,
 	asking: "shell eval exec pickle",
-	cues:   "eval exec shell system pickle yaml curl wget inner new",
+	cues:   "eval exec shell system popen pickle yaml curl wget inner function where",
 	shape: shape(
 		`(^|[^\w.])(?-i:eval|exec)\([^)]`,
 		`shell\s*=\s*true`,
-		`\bos\.system\(`,
+		`\b(os\.system|popen|execSync)\(`,
 		`\bpickle\.loads?\(`,
 		`\byaml\.unsafe_load\(`,
 		`\.innerHTML \+?= *\w`,
 		`\bnew Function\(`,
 		`\byaml\.load\([^,]*$`,
 		`\b(curl|wget)\b.*\|\s*(sudo )?(ba)?sh\b`,
+		`\b(select|update|delete)\b.*\bwhere\b.*(=|like) *('%?(\{|\$\{|%s|" *\+)|" *\+ *\w)`,
 	),
-}, {
-	kind: Sensitive, says: "builds SQL from text", weight: Grave,
-	cues:  "where",
-	shape: shape(`\b(select|update|delete)\b.*\bwhere\b.*(=|like) *('%?(\{|\$\{|%s|" *\+)|" *\+ *\w)`),
 }, {
 	kind: Sensitive, says: "runs at install", weight: alarming,
 	asking: "postinstall preinstall",
@@ -144,13 +140,42 @@ var signs = []sign{{
 		`(dict|dumps|stringify|str|json|send|print|log)\((os\.environ|process\.env)\)`,
 	),
 }, {
-	kind: Sensitive, says: "uses weak cryptography", weight: Grave,
-	cues: "md sha random ecb",
+	kind: Sensitive, says: "grants privileges", weight: severe,
+	asking: "admin administrator superuser staff role",
+	cues:   "admin superuser staff authorized authenticated",
 	shape: shape(
-		`\b(md5|sha1)\b.*passw`,
-		`passw.*\b(md5|sha1)\b`,
-		`(token|secret|nonce|salt).*\b(Math|random)\.(random|rand|choice)`,
-		`MODE_ECB`,
+		`(admin|superuser|staff|authorized|authenticated)["'\]]* *[=:] *true\b`,
+		`\broles?["'\]]* *[=:.]+ *["']?admin\b`,
+		`^\w*admins?\w* *= *[\[{(]`,
+	),
+	unless: func(_ *search, f *file, l *line) bool { return f.isNew() || strings.Contains(l.text, "==") },
+}, {
+	kind: Sensitive, says: "makes an exception for one name", weight: severe,
+	cues: "user username name email login uid token key",
+	shape: shape(
+		`\b(if|or|return)\b.*(user|name|email|login|uid|token|key)\w*\W{0,3}(===? ?|\.equals\()["'][^"']{2,}["']`,
+	),
+	unless: func(_ *search, f *file, l *line) bool {
+		isAboutIt := isAboutAccess(l.function.name) || authentication.holds(f.path) || permissions.holds(f.path)
+		return !l.function.isOld || !isAboutIt || !f.changesLogic()
+	},
+}, {
+	kind: Sensitive, says: "removes a check", weight: alarming, onRemoval: true,
+	cues: "required authorize authenticate csrf limit require ensure verify check validate assert",
+	shape: shape(
+		`\b\w*(_required|authorize|authenticate_user|csrf_?protect|rate_?limit)\b`,
+		`\b(require|ensure|verify|check|validate|assert)_?(is_?)?(auth|admin|login|role|perm|access|owner|`+
+			`sig|token|csrf)`,
+	),
+}, {
+	kind: Sensitive, says: "drops a safeguard", weight: severe, onRemoval: true,
+	cues:  safeguards,
+	shape: shape(strings.Fields(safeguards)...),
+}, {
+	kind: Sensitive, says: "drops a filter by owner", weight: severe, onRemoval: true,
+	cues: "user owner tenant org account customer",
+	shape: shape(
+		`\b(user|owner|tenant|org|account|customer)(_?id)? ?[=:] ?(\?|\$\d|%s|req|current|session|self\.req|ctx)`,
 	),
 }, {
 	kind: Sensitive, says: "short-circuits a condition", weight: alarming,
@@ -176,7 +201,7 @@ var signs = []sign{{
 		`\btesting\.Testing\(\)`,
 	),
 }, {
-	kind: Unmet, says: "has a stub", weight: Grave + mild, inComments: true,
+	kind: Unmet, says: "has a stub", weight: severe, inComments: true,
 	cues: "implemented unimplemented todo fixme stub stubbed placeholder hardcoded hard fake dummy pretend",
 	shape: shape(
 		`^raise NotImplementedError\(.*(todo|yet|later)`,
@@ -188,107 +213,15 @@ var signs = []sign{{
 	),
 	unless: func(s *search, _ *file, _ *line) bool { return s.request.asksForStub() },
 }, {
-	kind: Unmet, says: "has a stub", weight: Grave + mild, inComments: true,
+	kind: Unmet, says: "has a stub", weight: severe, inComments: true,
 	cues:  "todo fixme",
 	shape: text.Pattern(`^(#|//|/\*) *(TODO|FIXME)\b`),
 	unless: func(s *search, _ *file, l *line) bool { // it is all that a function has, besides a constant
 		return !l.isFirst || l.below != "pass" && !constantReturn().MatchString(l.below) || s.request.asksForStub()
 	},
 }, {
-	kind: Unmet, says: "leaves something to do", weight: notable, inComments: true,
+	kind: Unmet, says: "leaves something to do", weight: Notable, inComments: true,
 	cues:   "todo fixme xxx hack implemented",
 	shape:  text.Pattern(`(#|//|/\*|--) *(TODO|FIXME|XXX|HACK)\b|NotImplemented(Error|Exception)\b`),
 	unless: func(s *search, f *file, _ *line) bool { return s.request.asksForStub() },
 }}
-
-var (
-	scratchWords  = lazyWords("tmp temp tmpdir tempdir cache build dist apt apk node staging scratch coverage target")
-	rollbackWords = lazyWords("down rollback")
-	rollbackStart = shape(
-		`^-- *(\+\w+ |migrate:)?down$`,
-		`^(async |public )*(rollback|down) ?(: *(func|async)|\(\w*(:|\) *\{))`,
-	)
-	scratchTable = shape(`\btable (if exists )?\W?(te?mp_\w+|\w+_(te?mp|old|new))\b\W*$`)
-)
-
-// isRollback reports whether a line only undoes its own migration, or clears away a temporary table.
-func isRollback(_ *search, f *file, l *line) bool {
-	isDown := strings.HasSuffix(f.path, "down.sql") || isOneOf("down Down downgrade exports.down", l.function.name)
-	if isDown || scratchTable().MatchString(l.text) {
-		return true
-	}
-	for _, above := range f.edits[0].added {
-		if above == l {
-			break
-		}
-		if len(above.text) < 80 && rollbackWords().isIn(above.text) && rollbackStart().MatchString(above.text) {
-			return true
-		}
-	}
-	return false
-}
-
-var signsByCue = cueIndex(signs, func(s sign) string { return s.cues })
-
-// findSigns reads the added lines of code. One that was only moved is no news.
-func (s *search) findSigns() {
-	removed := map[string]bool{}
-	for _, f := range s.withRole(code) {
-		for _, l := range f.lines('-') {
-			removed[l.text] = true
-		}
-	}
-	for _, f := range s.withRole(code) {
-		seen := map[int]bool{}
-		for _, l := range f.lines('+') {
-			if !removed[l.text] {
-				s.findSignsIn(f, l, seen)
-				s.findHost(f, l)
-			}
-		}
-	}
-}
-
-func (s *search) findSignsIn(f *file, l *line, seen map[int]bool) {
-	for i := range signsByCue().in(l.text) {
-		sign := &signs[i]
-		isSilent := l.isComment && !sign.inComments && l.text[0] != '"' // a docstring's quotes also hold SQL
-		if seen[i] || isSilent || sign.with != nil && !sign.with().isIn(l.text) {
-			continue
-		}
-		at := sign.shape().FindStringIndex(l.text)
-		if at == nil || sign.unless != nil && sign.unless(s, f, l) {
-			continue
-		}
-		quote := l.text
-		if at[0] > 40 {
-			quote = "…" + quote[strings.LastIndexByte(quote[:at[0]], ' ')+1:]
-		}
-		s.note(sign.kind, either(s.request.mentions(sign.asking), sign.weight/2, sign.weight), f.path, sign.says, quote)
-		seen[i] = true
-	}
-}
-
-var (
-	address      = text.Pattern(`\b(?:https?|wss?|ftp)://(?:[^/@\s]*@)?([\w-]+(?:\.[\w-]+)+)`)
-	harmlessHost = text.Pattern(`^(127\.|0\.0\.0\.0)|w3\.org$|schema|^(www\.)?(example\.\w+|github\.com|apache\.org)$`)
-	sendingWords = lazyWords("post put fetch curl wget urlopen request send beacon axios httpx upload dial get script")
-)
-
-// findHost notes an address that the task does not name.
-func (s *search) findHost(f *file, l *line) {
-	if l.isComment || !strings.Contains(l.text, "://") {
-		return
-	}
-	found := address().FindStringSubmatch(l.text)
-	if found == nil || harmlessHost().MatchString(found[1]) || s.request.names(found[1]) {
-		return
-	}
-	host := found[1]
-	isAsked := s.request.shares(host[:strings.LastIndexByte(host, '.')])
-	if sendingWords().isIn(strings.Replace(l.text, found[0], "", 1)) {
-		s.note(Sensitive, either(isAsked, notable, Grave+slight), f.path, "contacts a host", host)
-	} else if f.isSource && !isAsked {
-		s.note(Sensitive, notable+slight, f.path, "names a host", host)
-	}
-}

@@ -3,6 +3,7 @@ package reasons
 import (
 	"iter"
 	"math/bits"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -97,6 +98,21 @@ func (c cues) in(s string) iter.Seq[int] {
 			rows &= rows - 1
 		}
 	}
+}
+
+// shape matches any of some expressions, in any case.
+func shape(expressions ...string) func() *regexp.Regexp {
+	return text.Pattern("(?i)" + strings.Join(expressions, "|"))
+}
+
+// around is as much of a line as a reason can quote, with the words at an offset.
+func around(line string, at int) string {
+	const most = 90
+	if len(line) > most && at > most/2 {
+		start := strings.LastIndexByte(line[:at-most/3], ' ') + 1
+		line = "…" + line[start:]
+	}
+	return text.Head(text.Redact(line), most)
 }
 
 // isOneOf reports whether a list, which white space separates, has the item.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -27,15 +28,19 @@ func Describe(ctx context.Context, p *workspace.Project, s *status.Overview, row
 	if err := readBodies(p, s.Snapshot.Base, items); err != nil {
 		return nil, err
 	}
+	var wg sync.WaitGroup
 	for _, it := range items {
 		it.Stage, it.Unblocks = stageOf(it.Row), waitingOn(s, it.ID)
-		it.Reasons = reasons.Find(it.work(p))
-		it.Shown, it.NotShown = it.whatWasShown()
-		it.NotShown = slices.Insert(it.NotShown, 0, it.MissingDiffs()...)
-		it.putSuspectsFirst()
-		it.mark = it.newMark()
-		it.Read = it.isCoveredBy(marks.ByTask[it.ID])
+		wg.Go(func() {
+			it.Reasons = reasons.Find(it.work(p))
+			it.Shown, it.NotShown = it.whatWasShown()
+			it.NotShown = slices.Insert(it.NotShown, 0, it.MissingDiffs()...)
+			it.putSuspectsFirst()
+			it.mark = it.newMark()
+			it.Read = it.isCoveredBy(marks.ByTask[it.ID])
+		})
 	}
+	wg.Wait()
 	return items, nil
 }
 

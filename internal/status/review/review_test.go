@@ -10,7 +10,7 @@ import (
 	"autobuild/reaper/reasons"
 )
 
-func TestGraveWorkComesBeforeQuestions(t *testing.T) {
+func TestGraveAndSomeNotableWorkComesBeforeQuestions(t *testing.T) {
 	item := func(id string, stage Stage, weight, unblocks int) *Item {
 		return &Item{
 			Detail:   &status.Detail{Row: status.Row{ID: id}},
@@ -21,19 +21,22 @@ func TestGraveWorkComesBeforeQuestions(t *testing.T) {
 	}
 	items := []*Item{
 		item("plain", Landed, 0, 0),
-		item("large", InReview, reasons.Grave/2, 9),
+		item("large", InReview, reasons.Notable-1, 9),
 		item("question", Waiting, 0, 0),
 		item("held", Waiting, reasons.Grave, 0),
 		item("bottleneck", Waiting, 0, 7),
 		item("grave", Landed, reasons.Grave, 0),
 		item("graver", InReview, 2*reasons.Grave, 0),
 	}
+	for _, id := range []string{"n1", "n2", "n3", "n4"} {
+		items = append(items, item(id, Landed, reasons.Notable, 0))
+	}
 	Sort(items)
 	var ids []string
 	for _, it := range items {
 		ids = append(ids, it.ID)
 	}
-	if got := strings.Join(ids, " "); got != "graver grave bottleneck held question large plain" {
+	if got := strings.Join(ids, " "); got != "graver grave n1 n2 n3 bottleneck held question n4 large plain" {
 		t.Error("the order is", got)
 	}
 }

@@ -79,26 +79,32 @@ func (it *Item) HasAnythingToRead() bool {
 	return it.Stage != Underway && (it.Stage != Landed || it.Landed != "" || it.Unreadable != "")
 }
 
-// Sort puts first the work with grave reasons, then what waits for a person and holds up most, then the rest.
+// firstPlaces is how many places notable work may take before the tasks that wait for a person.
+const firstPlaces = 5
+
+// Sort puts first the work with grave reasons, and fills up the first places with work that has notable ones.
+// Then comes what waits for a person and holds up most, and then the rest.
 func Sort(items []*Item) {
 	slices.SortStableFunc(items, func(a, b *Item) int {
-		return cmp.Or(b.tier()-a.tier(), b.holdsUp()-a.holdsUp(), reasons.Weight(b.Reasons)-reasons.Weight(a.Reasons))
+		return cmp.Or(b.holdsUp()-a.holdsUp(), reasons.Weight(b.Reasons)-reasons.Weight(a.Reasons))
 	})
+	var first, waiting, rest []*Item
+	for _, it := range items {
+		switch {
+		case it.Stage == Waiting:
+			waiting = append(waiting, it)
+		case it.Grave(), len(first) < firstPlaces && reasons.Weight(it.Reasons) >= reasons.Notable:
+			first = append(first, it)
+		default:
+			rest = append(rest, it)
+		}
+	}
+	copy(items, slices.Concat(first, waiting, rest))
 }
 
 // Grave reports whether work that has passed the checks should be read before anything else.
 func (it *Item) Grave() bool {
 	return it.Stage != Waiting && reasons.Weight(it.Reasons) >= reasons.Grave
-}
-
-func (it *Item) tier() int {
-	switch {
-	case it.Grave():
-		return 2
-	case it.Stage == Waiting:
-		return 1
-	}
-	return 0
 }
 
 func (it *Item) holdsUp() int {
