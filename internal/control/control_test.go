@@ -89,9 +89,9 @@ func TestActionsRefuseTheWrongState(t *testing.T) {
 	wantRefusal(t, StopTask(t.Context(), p, landed), "nothing to stop")
 	_, err = Approve(t.Context(), p, open)
 	wantRefusal(t, err, "nothing to approve")
-	_, err = Undo(t.Context(), p, base, open)
+	_, err = UndoAll(t.Context(), p, base, []status.Row{open})
 	wantRefusal(t, err, "nothing to undo")
-	_, err = Undo(t.Context(), p, base, landed)
+	_, err = UndoAll(t.Context(), p, base, []status.Row{landed})
 	wantRefusal(t, err, "autobuild did not land landed on main")
 }
 
