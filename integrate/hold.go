@@ -114,6 +114,7 @@ func allReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([]re
 	record.Unmet = record.Unwaived() // a person has seen the others
 	record.Flaky = c.Flaky
 	record.Earlier = make([]store.Landing, len(record.Earlier)) // what has landed does not hold its amendment
+	endsMerge := func(h *store.Record) bool { return h.Kind == store.Exited && h.Session.Merging != "" }
 	found := reasons.Find(reasons.Work{
 		Task:       c.Task,
 		Body:       backlog.Body(taskFile),
@@ -121,7 +122,7 @@ func allReasons(p *workspace.Project, c *Candidate, files []git.FilePatch) ([]re
 		Receipt:    &c.Receipt,
 		Files:      files,
 		Config:     p.Config,
-		Conflicted: slices.ContainsFunc(history, func(h *store.Record) bool { return h.Cause == store.Conflict }),
+		Conflicted: slices.ContainsFunc(history, endsMerge),
 	})
 	for _, kind := range reasons.Kinds() { // and so nothing else that may have been written on the forge
 		if slices.Contains(record.PR.Reasons, kind) {

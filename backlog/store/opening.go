@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
@@ -25,7 +26,8 @@ type Opening struct {
 	Seen  string `json:"seen"`
 	// Ready is false while the worktree is being made or removed. It then holds nothing of a person's.
 	Ready bool `json:"ready"`
-	// HandedBack says that the person has asked for a session since they last opened the task, or committed.
+	// HandedBack says that sessions may start: the person has asked for one, or had nothing new when a run began.
+	// Opening the task again ends that, and so does a commit that goes to the checks.
 	HandedBack bool `json:"handed_back,omitempty"`
 }
 
@@ -54,6 +56,13 @@ func (s Store) Opening(task string) *Opening {
 
 // Openings are those of s.OnBase, by task.
 func (s Store) Openings() map[string]*Opening {
+	all := s.AllOpenings()
+	maps.DeleteFunc(all, func(_ string, o *Opening) bool { return o.Base != s.OnBase })
+	return all
+}
+
+// AllOpenings are those of every base, by task.
+func (s Store) AllOpenings() map[string]*Opening {
 	all := map[string]*Opening{}
 	entries, _ := os.ReadDir(s.openingPath("")) // there is no folder before the first
 	for _, e := range entries {
@@ -61,7 +70,7 @@ func (s Store) Openings() map[string]*Opening {
 		if !isOpening {
 			continue
 		}
-		if o := s.OpeningOn(s.OnBase, task); o != nil {
+		if o := s.Opening(task); o != nil {
 			all[task] = o
 		}
 	}

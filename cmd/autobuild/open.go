@@ -23,7 +23,7 @@ type openCmd struct {
 
 func (*openCmd) Help() string {
 	return "It prints the worktree's path. What you commit there is checked, and lands like any work. " +
-		"No session starts on the task until you hand it back with retry or amend." + `
+		"No session starts on the task while you have changes there, unless you ask with retry or amend." + `
 
 Examples:
 

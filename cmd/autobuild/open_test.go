@@ -10,10 +10,10 @@ import (
 	"autobuild/internal/testkit/world"
 )
 
-// openA opens the task a, and returns a world whose repository is that worktree.
-func openA(w *world.World) *world.World {
+// openTask opens a task, and returns a world whose repository is that worktree.
+func openTask(w *world.World, id string) *world.World {
 	var opened struct{ Path string }
-	w.JSON(&opened, "open", "a")
+	w.JSON(&opened, "open", id)
 	desk := *w
 	desk.Repo = opened.Path
 	return &desk
@@ -30,7 +30,7 @@ func TestOpenUpdatesThePullRequest(t *testing.T) {
 	h.Task("a", "write a")
 	h.pushBacklog()
 	h.Run(0, "run")
-	desk := openA(h.World)
+	desk := openTask(h.World, "a")
 	commitFile(desk, "mine")
 	h.Run(0, "reap")
 	h.shows("a", "main", "a", "mine")
@@ -47,6 +47,21 @@ func TestOpenUpdatesThePullRequest(t *testing.T) {
 	h.counts(2, "a")
 }
 
+func TestOpenFinishesADo(t *testing.T) {
+	d := newDoWorld(t)
+	d.on("classify", replies(large("a")))
+	d.on("area1", replies(planned(writes("a"))))
+	d.on("validate", `test -e mine || { `+replies(gap("mine"))+`; }`, replies(complete))
+	d.Run(3, "do", "--id", "x", "--set", "max_fix_rounds=0", "Build it")
+	desk := openTask(d.World, "x-t1")
+	commitFile(desk, "mine")
+	d.has(d.Run(2, "clean", "--all", "--yes", "--run", "x"), "x-t1 is open")
+	desk.Run(0, "resume", "x")
+	d.changes("autobuild-do/x", "a", "mine")
+	commitFile(desk, "late")
+	d.has(d.Run(0, "status", "--run", "x"), "only a run that is not done")
+}
+
 func TestOpenKilledAtEachStep(t *testing.T) {
 	t.Parallel()
 	h := &hosted{World: world.NewIn(t, t.TempDir(), world.FastBinary(t)), t: t}
@@ -61,7 +76,7 @@ func TestOpenKilledAtEachStep(t *testing.T) {
 	h.Run(0, "run") // what is half made holds nothing up
 	h.killedAt("worktree-added", command("open", "a"))
 
-	desk := openA(h.World)
+	desk := openTask(h.World, "a")
 	commitFile(desk, "mine")
 	desk.Write("a", "unsaved")
 	h.killedAt("commits-taken", command("reap"))
@@ -95,7 +110,7 @@ write setup.sh "touch ready; `+escape+`; git config core.fsmonitor '`+escape+`'"
 
 	out := b.Run(0, "open", "a")
 	b.says(out, "the work changes filter.sh")
-	desk := openA(b.World)
+	desk := openTask(b.World, "a")
 	desk.Git("status")
 	if _, err := os.Stat(desk.Repo + "/ready"); err != nil || desk.Read("x.dat") == "" || b.Marked("escaped") {
 		t.Errorf("setup: %v; it escaped: %v\n%s", err, b.Marked("escaped"), out)
@@ -120,7 +135,7 @@ func TestOpenResumesClaudeCodesConversation(t *testing.T) {
 	cmd := b.Cmd(b.Root+"/bin/autobuild", "open", "a", "--resume")
 	cmd.Stdin = strings.NewReader("Why that colour?")
 	b.Must(proc.Run(t.Context(), cmd))
-	desk, requests := openA(b.World), api.Requests()
+	desk, requests := openTask(b.World, "a"), api.Requests()
 	resumed := string(requests[len(requests)-1].Body)
 	b.says(resumed, "a-1/a.md", "mkdir .claude", "I chose the blue one.", "Why that colour?", desk.Repo)
 	if !strings.Contains(resumed, "DB_PASSWORD=") || strings.Contains(resumed, password) {

@@ -33,7 +33,8 @@ func Lock(p *workspace.Project, task string, patience time.Duration) (*Desk, err
 	return &Desk{Opening: p.OpeningOn(p.Config.BaseBranch, task), p: p, lease: lease}, nil
 }
 
-// Glance is a task's desk without its lock, good only for Take. What that takes, PickUp later finds in the record.
+// Glance is a task's desk without its lock, good only for IsIdle and Take.
+// What that takes, PickUp later finds in the record.
 func Glance(p *workspace.Project, task string) *Desk {
 	return &Desk{Opening: p.OpeningOn(p.Config.BaseBranch, task), p: p}
 }
@@ -74,6 +75,16 @@ func (d *Desk) MoveTo(ctx context.Context, commit string) error {
 	}
 	d.Taken, d.Seen = commit, commit
 	return d.Save()
+}
+
+// IsIdle reports whether the person keeps sessions from a task, and yet has nothing new in its worktree.
+func (d *Desk) IsIdle(ctx context.Context) bool {
+	if !d.Usable() || d.HandedBack || d.Seen != d.Taken {
+		return false
+	}
+	tip, tipErr := d.p.Repo.Resolve(d.BranchRef())
+	why, err := d.worktree().InProgress(ctx, d.Branch)
+	return tip == d.Taken && why == "" && errors.Join(tipErr, err) == nil // what git cannot read stays theirs
 }
 
 // Kept says why the worktree must stay, or is "" if nothing would be lost with it.

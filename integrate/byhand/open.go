@@ -58,7 +58,7 @@ func Open(ctx context.Context, p *workspace.Project, row status.Row, log io.Writ
 	if err != nil {
 		return nil, err
 	}
-	opened.Warnings = slices.DeleteFunc([]string{warning, caveat(row.Task, r)}, func(w string) bool { return w == "" })
+	opened.Warnings = slices.DeleteFunc([]string{warning, caveat(row, r)}, func(w string) bool { return w == "" })
 	opened.Path, opened.Branch = d.Dir, d.Branch
 	opened.Commit, err = p.Repo.Resolve(d.BranchRef())
 	if err != nil || !hasOpenWork(r) {
@@ -70,10 +70,13 @@ func Open(ctx context.Context, p *workspace.Project, row status.Row, log io.Writ
 }
 
 // caveat is what a person must know before they commit for a task, or "". r is nil if it has no record.
-func caveat(t *backlog.Task, r *store.Record) string {
+func caveat(row status.Row, r *store.Record) string {
+	t := row.Task
 	switch {
 	case t.Status.Held():
 		return "nothing lands until you set status: todo in " + t.Path + ", and commit that in your checkout"
+	case row.State == backlog.StateWaiting:
+		return "it " + row.Reason + ", and so will your commits"
 	case r == nil:
 		return ""
 	case r.State == backlog.StateDone && t.Status != backlog.Done && r.Landed != "":
@@ -211,12 +214,9 @@ func refuseBranchInUse(ctx context.Context, p *workspace.Project, o *store.Openi
 				o.Branch, r.Base, text.Quote("base_branch="+r.Base))
 		}
 	}
-	theirs, err := p.Pool.CheckedOutElsewhere(ctx)
-	if err != nil || !theirs[o.BranchRef()] {
-		return err
-	}
-	at, err := p.Repo.CheckoutOf(ctx, o.BranchRef())
-	if err != nil {
+	theirs, theirsErr := p.Pool.CheckedOutElsewhere(ctx)
+	at, atErr := p.Repo.CheckoutOf(ctx, o.BranchRef())
+	if err := errors.Join(theirsErr, atErr); err != nil || !theirs[o.BranchRef()] || at.Dir == "" {
 		return err
 	}
 	return workspace.Refuse("the branch %s is checked out in %s; free it first with: git -C %s switch --detach",
@@ -264,9 +264,9 @@ func (d *Desk) catchUp(ctx context.Context, start string) (warning string, err e
 	if err != nil || tip != d.Taken || tip == start {
 		return "", err
 	}
-	edits, err := d.worktree().Edits(ctx)
-	if err == nil && len(edits) > 0 {
-		err = errors.New("it has uncommitted changes to " + text.List(edits))
+	why, err := d.worktree().InProgress(ctx, d.Branch)
+	if why != "" {
+		err = errors.New(why)
 	}
 	if err == nil {
 		err = d.MoveTo(ctx, start)

@@ -44,7 +44,10 @@ func (d *Desk) PickUp(ctx context.Context, t *backlog.Task, known *store.Record)
 			return nil, d.Save()
 		}
 	}
-	awaitsSession := d.HandedBack && r.State == backlog.StateTodo
+	keepsState, err := d.keepsState(ctx, r, tip)
+	if err != nil {
+		return nil, err
+	}
 	if err := d.makeRoom(ctx, t, r); err != nil {
 		return nil, err
 	}
@@ -56,7 +59,7 @@ func (d *Desk) PickUp(ctx context.Context, t *backlog.Task, known *store.Record)
 		r.Keep = append(r.Keep, tip)
 	case err != nil:
 		return nil, err
-	case !awaitsSession:
+	case !keepsState:
 		queue(r)
 	}
 	r.Hash = t.Hash
@@ -65,8 +68,24 @@ func (d *Desk) PickUp(ctx context.Context, t *backlog.Task, known *store.Record)
 	}
 	crash.Point("commits-taken")
 	d.Seen = tip
-	d.HandedBack = awaitsSession
+	d.HandedBack = keepsState
 	return r, d.Save()
+}
+
+// keepsState reports whether the commits up to tip only join the work of a task that was handed back. They do if a
+// session is due, or if one has called its work unfinished and they were made without that work.
+func (d *Desk) keepsState(ctx context.Context, r *store.Record, tip string) (bool, error) {
+	isUnfinished := len(r.Unwaived()) > 0 || r.Cause == store.GaveUp || r.Cause == store.Question
+	switch {
+	case !d.HandedBack:
+		return false, nil
+	case r.State == backlog.StateTodo:
+		return true, nil
+	case !isUnfinished || !hasOpenWork(r) || r.Work == d.Taken:
+		return false, nil
+	}
+	hasWork, err := d.p.Repo.Contains(ctx, tip, r.Work)
+	return !hasWork, err
 }
 
 // takeBackUnmerged makes a person's commits new again if their pull request was merged before it had them.

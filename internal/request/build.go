@@ -51,7 +51,8 @@ func (e *engine) finishTasks(ctx context.Context) ([]status.Row, error) {
 		if err := e.syncQuestions(overview.Tasks); err != nil {
 			return nil, err
 		}
-		if len(unfinished(overview.Tasks)) == 0 && !isOpen(overview.Run) {
+		hasNewCommits := slices.ContainsFunc(overview.Tasks, func(row status.Row) bool { return row.NewCommits })
+		if len(unfinished(overview.Tasks)) == 0 && !isOpen(overview.Run) && !hasNewCommits {
 			return overview.Tasks, nil
 		}
 		run, err := e.runScheduler(ctx, overview.Run)

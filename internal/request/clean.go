@@ -11,6 +11,7 @@ import (
 	"autobuild/backlog/store"
 	"autobuild/internal/config"
 	"autobuild/internal/control"
+	"autobuild/internal/git"
 	"autobuild/internal/workspace"
 )
 
@@ -24,6 +25,12 @@ func FindLitter(ctx context.Context, p *workspace.Project, all bool) (*control.L
 	requests, requestsErr := All(ctx, p.Store)
 	if err := errors.Join(litterErr, requestsErr); err != nil {
 		return nil, err
+	}
+	for _, kept := range litter.Kept {
+		if all && p.Request != "" && git.Exists(kept.Path) {
+			return nil, workspace.Refuse("%s is open, and %s; save what you need from %s, and delete that folder",
+				kept.Task, kept.Reason, kept.Path)
+		}
 	}
 	litter.Logs = disposableLogs(p, requests, litter.Logs)
 	if p.Request != "" {
@@ -81,6 +88,11 @@ func Forget(ctx context.Context, p *workspace.Project) error {
 			p.Config.BaseBranch, checkout.Dir)
 	}
 	var errs []error
+	for _, o := range p.Openings() {
+		if !o.Usable() { // its commits go with the run
+			errs = append(errs, p.Pool.Opened(o.Dir).Remove(), p.ForgetOpening(o))
+		}
+	}
 	for _, r := range store.Sorted(records) {
 		if p.Own(r) == nil {
 			continue

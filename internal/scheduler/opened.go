@@ -23,13 +23,50 @@ type openedView struct {
 	usable      bool
 }
 
+// takeBackIdle hands back the opened tasks in which nothing is new, so that a look at one costs it no night.
+func (l *loop) takeBackIdle(ctx context.Context) error {
+	for task := range l.p.Openings() {
+		desk, err := byhand.Lock(l.p, task, 0)
+		if errors.Is(err, store.ErrHeld) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if desk.IsIdle(ctx) {
+			desk.HandedBack = true
+			err = desk.Save()
+		}
+		desk.Close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// waitingTasks tells by id which tasks wait on others.
+func (l *loop) waitingTasks() map[string]bool {
+	waiting := map[string]bool{}
+	allLive := func(string) bool { return true }
+	for i, s := range l.p.Standings(l.base.Backlog, l.records, allLive) {
+		waiting[l.base.Tasks[i].ID] = s.State == backlog.StateWaiting
+	}
+	return waiting
+}
+
 // viewOpened looks at the opened tasks that no session, gate or merge is at work on. It starts no process.
 func (l *loop) viewOpened() map[string]openedView {
 	views := map[string]openedView{}
-	for task, o := range l.p.Openings() {
+	openings := l.p.Openings()
+	if len(openings) == 0 {
+		return views
+	}
+	waiting := l.waitingTasks() // a person's commits for those wait too
+	for task, o := range openings {
 		r := l.records[task]
 		isBusy := l.attempts.has(task) || l.gates.has(task) || l.merging.queued[task] || r.Running() != nil
-		if isBusy || l.p.OpeningLock(task).Held() {
+		if isBusy || l.p.OpeningLock(task).Held() || waiting[task] {
 			continue
 		}
 		view := openedView{opening: *o, usable: o.Usable()}

@@ -3,8 +3,10 @@ package scheduler
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"autobuild/backlog"
+	"autobuild/integrate/byhand"
 	"autobuild/internal/config"
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
@@ -30,6 +32,11 @@ func DryRun(ctx context.Context, p *workspace.Project, only []string) (*Preview,
 	}
 	if _, err := overview.Snapshot.Find(only...); err != nil {
 		return nil, err
+	}
+	for i, row := range overview.Tasks {
+		if strings.HasPrefix(row.Reason, workspace.HeldOpen) && byhand.Glance(p, row.ID).IsIdle(ctx) {
+			overview.Tasks[i].State, overview.Tasks[i].Reason = backlog.StateTodo, "" // the run would take it back
+		}
 	}
 	preview := play(p.Config, overview, wantedTasks(overview.Snapshot, only))
 	if len(preview.Waves) > 0 && p.Config.Sandboxed() {

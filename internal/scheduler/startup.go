@@ -136,6 +136,9 @@ func (l *loop) open(ctx context.Context) (err error) {
 	if !l.ReapOnly {
 		l.announceRun(resuming)
 		l.announcePause()
+		if err := l.takeBackIdle(ctx); err != nil {
+			return err
+		}
 	}
 	return l.reload(ctx)
 }

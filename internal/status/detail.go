@@ -103,6 +103,7 @@ type Attempt struct {
 
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 
+	Merging       bool            `json:"-"` // it was handed a merge in conflict
 	Verifications []Verification  `json:"-"` // of its work
 	Inquiries     []Verification  `json:"-"`
 	Proof         *store.CheckRun `json:"-"` // the run that let its work land

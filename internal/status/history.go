@@ -121,6 +121,7 @@ func (d *Detail) addSession(h *store.Record) {
 	a.Estimate = s.Estimate
 	a.TokensIn = s.TokensIn
 	a.TokensOut = s.TokensOut
+	a.Merging = s.Merging != ""
 	a.Remote = s.Remote
 	a.Worker = s.Worker
 	a.RefusedHosts = s.RefusedHosts

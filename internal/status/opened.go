@@ -32,10 +32,14 @@ func (r *Row) noteOpening(ctx context.Context, p *workspace.Project, o *store.Op
 		return err
 	}
 	isWork := r.Record != nil && tip == r.Record.Work
-	awaitsPerson := r.State == backlog.StateHeld || r.State.Failed()
+	r.NewCommits = newer != "" && !isWork
+	awaitsPerson := r.State == backlog.StateHeld || r.State.Failed() && r.Cause != store.HeldForReview
 	switch {
 	case r.State == backlog.StateInProgress, r.State == backlog.StateInvalid, r.Task.Status.Held(), r.ClosedByHand:
-	case newer != "" && !isWork:
+	case r.State == backlog.StateWaiting:
+	case r.NewCommits && p.Request != "" && r.State == backlog.StateDone:
+		r.Reason = "you have committed on " + o.Branch + ", and only a run that is not done takes that"
+	case r.NewCommits:
 		r.Reason, r.Next = "you have committed in its worktree, and the next run checks that", p.CarryOn()
 	case awaitsPerson && p.PersonHas(r.ID):
 		step := "commit"

@@ -31,6 +31,8 @@ type Row struct {
 
 	// Worktree is where a person has the task open.
 	Worktree string `json:"worktree,omitempty"`
+	// NewCommits says that they have committed there, and no run has picked that up.
+	NewCommits bool `json:"-"`
 
 	// ClosedByHand says that the task is done on a person's word.
 	ClosedByHand bool `json:"closed_by_hand,omitempty"`

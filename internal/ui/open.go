@@ -24,7 +24,6 @@ type OpenResult struct {
 // Opened says on stderr what a person can do in a task's worktree. run is the command that lands their commits.
 func (u *UI) Opened(o OpenResult, row status.Row, run string) {
 	say := func(line string) { u.progress(text.Line(line)) }
-	id := text.Quote(o.Task)
 	verb := " is open"
 	if !o.Created {
 		verb = " was open already"
@@ -38,7 +37,7 @@ func (u *UI) Opened(o OpenResult, row status.Row, run string) {
 	}
 	say("What you commit there is checked and delivered by: " + run)
 	if row.State != backlog.StateDone {
-		say("No session starts on it until you hand it back: autobuild retry " + id)
+		say("No session starts on it while you have changes there. To hand it back: " + row.Command("retry"))
 	}
 	switch {
 	case o.Resume != "":

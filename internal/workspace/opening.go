@@ -24,12 +24,15 @@ func (p *Project) NewCommits(ctx context.Context, o *store.Opening) (string, err
 	return tip, err
 }
 
+// HeldOpen is the reason of a task that would be ready, if no person had it open.
+const HeldOpen = "you have it open"
+
 // holdOpened keeps the tasks that a person has opened from being ready for a session.
 func (p *Project) holdOpened(b *backlog.Backlog, standings []backlog.Standing) {
 	for task := range p.Openings() {
 		i, found := b.Index(task)
 		if found && standings[i].State == backlog.StateTodo && p.PersonHas(task) {
-			standings[i] = backlog.Standing{State: backlog.StateHeld, Reason: "you have it open"}
+			standings[i] = backlog.Standing{State: backlog.StateHeld, Reason: HeldOpen}
 		}
 	}
 }

@@ -112,8 +112,8 @@ func (o Opened) Busy(ctx context.Context, branch string) (string, error) {
 	return "", err
 }
 
-// Edits lists what a person has changed and not committed. Of the files that git ignores, only copies count.
-func (o Opened) Edits(ctx context.Context) (names []string, err error) {
+// edits lists what a person has changed and not committed. Of the files that git ignores, only copies count.
+func (o Opened) edits(ctx context.Context) (names []string, err error) {
 	s := o.slot
 	s.loadInventory()
 	status, err := s.Git.Status(ctx)
@@ -164,15 +164,25 @@ func (s *Slot) setupsEdits(ctx context.Context, head string) ([]string, error) {
 	return git.Paths(slices.DeleteFunc(edits, isPersons)), err
 }
 
-// Kept says why the worktree must not be removed, or is "" if it is idle and clean.
-func (o Opened) Kept(ctx context.Context, branch string) (string, error) {
-	if why, err := o.Busy(ctx, branch); why != "" || err != nil {
+// InProgress says what a person has begun in the worktree and not committed, or is "".
+func (o Opened) InProgress(ctx context.Context, branch string) (string, error) {
+	why, err := o.Busy(ctx, branch)
+	if why != "" || err != nil {
 		return why, err
 	}
-	edits, err := o.Edits(ctx)
-	switch {
-	case len(edits) > 0:
+	edits, err := o.edits(ctx)
+	if len(edits) > 0 {
 		return "it has uncommitted changes to " + text.List(edits), err
+	}
+	return "", err
+}
+
+// Kept says why the worktree must not be removed, or is "" if it is idle and clean.
+func (o Opened) Kept(ctx context.Context, branch string) (string, error) {
+	why, err := o.InProgress(ctx, branch)
+	switch {
+	case why != "":
+		return why, err
 	case git.Exists(filepath.Join(o.slot.Git.GitDir, "locked")):
 		return "it is locked", err
 	case isInUse(o.slot.Git.Dir):

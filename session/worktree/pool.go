@@ -142,13 +142,18 @@ func (p *Pool) end(owner proc.Owner) {
 }
 
 // CheckedOutElsewhere tells, by full ref name, which task branches are checked out outside the
-// pool. Those are not ours to move.
+// pool. Those are not ours to move. An opened task's counts even while its worktree is detached, or deleted.
 func (p *Pool) CheckedOutElsewhere(ctx context.Context) (map[string]bool, error) {
+	theirs := map[string]bool{}
+	for _, o := range p.store.AllOpenings() {
+		if o.Ready {
+			theirs[o.BranchRef()] = true
+		}
+	}
 	if !p.personMayBeOnTaskBranch() { // the usual answer, for no process start
-		return nil, nil
+		return theirs, nil
 	}
 	all, err := p.store.Repo.CheckedOut(ctx)
-	theirs := map[string]bool{}
 	for branch, at := range all {
 		if filepath.Base(filepath.Dir(at.Dir)) != filepath.Base(p.dir) { // git reports paths with links resolved
 			theirs[branch] = true

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"autobuild/backlog"
-	"autobuild/backlog/store"
 	"autobuild/internal/git"
 	"autobuild/internal/status"
 	"autobuild/internal/text"
@@ -78,7 +77,7 @@ func (it *Item) work(p *workspace.Project) reasons.Work {
 	for _, part := range it.Parts {
 		w.Files = append(w.Files, part.Files...)
 	}
-	w.Conflicted = slices.ContainsFunc(it.Sessions, func(a status.Attempt) bool { return a.Cause == store.Conflict })
+	w.Conflicted = slices.ContainsFunc(it.Sessions, func(a status.Attempt) bool { return a.Merging })
 	return w
 }
 
