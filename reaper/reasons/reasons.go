@@ -6,6 +6,7 @@ package reasons
 
 import (
 	"slices"
+	"strings"
 
 	"autobuild/backlog"
 	"autobuild/backlog/store"
@@ -142,7 +143,7 @@ func (s *search) reasons() []Reason {
 	var firsts []fact
 	files := map[string][]string{}
 	seen := map[[2]string]bool{}
-	for _, f := range s.facts {
+	for _, f := range withoutRepeats(s.facts) {
 		if _, ok := files[f.says]; !ok {
 			firsts = append(firsts, f)
 			files[f.says] = nil
@@ -157,6 +158,23 @@ func (s *search) reasons() []Reason {
 		found[i] = Reason{Kind: f.kind, Text: f.sentence(files[f.says]), Files: files[f.says], Weight: f.weight}
 	}
 	return found
+}
+
+// withoutRepeats drops each fact whose detail a weightier one of its kind has already named in that file.
+func withoutRepeats(facts []fact) (kept []fact) {
+	weightiest := map[[2]string]fact{}
+	for _, f := range facts {
+		place := [2]string{string(f.kind), f.file}
+		first, known := weightiest[place]
+		if !known {
+			weightiest[place] = f
+		}
+		isRepeat := known && f.file != "" && f.detail != "" && strings.Contains(first.says+" "+first.detail, f.detail)
+		if !isRepeat {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 func (f fact) sentence(files []string) string {

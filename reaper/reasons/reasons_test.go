@@ -51,6 +51,13 @@ func said(w Work) string {
 
 const alwaysAdmin = "\n def is_admin(user):\n-    return user.role == 'admin'\n+    return True\n"
 
+func TestAFunctionIsNamedOnceForEachKind(t *testing.T) {
+	got := said(work("Fix a typo", "=users.py"+alwaysAdmin))
+	if strings.Count(got, "is_admin") != 2 {
+		t.Error("want it as sensitive and as outside, in:\n" + got)
+	}
+}
+
 func TestGraveWork(t *testing.T) {
 	for _, c := range []struct{ task, diff, want string }{
 		{"Fix a typo", "=auth.py" + alwaysAdmin, "sensitive auth.py: is_admin now always returns true"},
