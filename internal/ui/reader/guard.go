@@ -4,6 +4,8 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"autobuild/internal/ui/tui"
 )
 
 // The keyboard must be quiet for so many beats. A beat is longer than a frame.
@@ -32,11 +34,12 @@ func (g *guard) raise() {
 	g.ticking = false
 }
 
-// admits reports whether a key may act. While the guard is up, a person can still leave, or leaf on.
+// admits reports whether a key may act. While the guard is up, a person can still scroll, leave, or leaf on.
 func (g *guard) admits(key tea.KeyPressMsg) bool {
 	name := key.String()
 	leafsOn := name == g.last && (name == "s" || name == "b")
-	harmless := key.Text == "" || name == "q" || leafsOn
+	scrolls := tui.Distance(name, 1) != 0
+	harmless := key.Text == "" || name == "q" || leafsOn || scrolls
 	if g.up && (g.dropped || !harmless) {
 		g.dropped = true
 		g.raise()

@@ -70,6 +70,14 @@ func TestTextActsOnNoItemThatIsNotDrawn(t *testing.T) {
 	}
 }
 
+func TestAPersonCanScrollAtOnce(t *testing.T) {
+	var g guard
+	g.raise()
+	if !g.admits(tea.KeyPressMsg{Code: 'j', Text: "j"}) || g.admits(tea.KeyPressMsg{Code: 'a', Text: "a"}) {
+		t.Error("j should scroll, and a should not yet accept")
+	}
+}
+
 func TestARefusalKeepsTheItemAndTheSentence(t *testing.T) {
 	m := openQuestions(t)
 	ask(t, m.project, "a", "And now?")
