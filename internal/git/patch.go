@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"golang.org/x/sync/errgroup"
 )
 
 // LargestShown is the size of the largest file whose lines a patch has.
@@ -45,12 +47,28 @@ type PatchLine struct {
 	Unended bool // it is the file's last, and has no line feed
 }
 
-// Patches reads any number of changes, as a rule with one git process.
+// Patches reads any number of changes, fifty to a git process.
 // A change cannot pass itself off as binary, either in .gitattributes or with a NUL in a comment.
 func (r *Repo) Patches(ctx context.Context, spans []Span) ([][]FilePatch, error) {
-	if len(spans) == 0 {
-		return nil, nil
+	const batch = 50
+	patches := make([][]FilePatch, len(spans))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	for start := 0; start < len(spans); start += batch {
+		group.Go(func() error {
+			read, err := r.readUnhidden(ctx, spans[start:min(start+batch, len(spans))])
+			copy(patches[start:], read)
+			return err
+		})
 	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return patches, nil
+}
+
+// readUnhidden is readPatches with the lines of text files that git takes for binary.
+func (r *Repo) readUnhidden(ctx context.Context, spans []Span) ([][]FilePatch, error) {
 	patches, err := r.readPatches(ctx, spans)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,7 +27,8 @@ func TestPatchesShowEveryChange(t *testing.T) {
 	if _, err := repo.Run(t.Context(), "add", ".gitattributes"); err != nil {
 		t.Fatal(err)
 	}
-	patches, err := repo.Patches(t.Context(), []Span{{before, after}, {after, after}, {before, after}})
+	spans := slices.Repeat([]Span{{before, after}, {after, after}, {before, after}}, 20) // more than a batch
+	patches, err := repo.Patches(t.Context(), spans)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +40,7 @@ func TestPatchesShowEveryChange(t *testing.T) {
 "new" +0 -0 from old
 "nul.js" +1 -0 "+isAdmin = true; // a comment with \x00"
 `
-	for i, want := range []string{changes, "", changes} {
+	for i, want := range slices.Repeat([]string{changes, "", changes}, 20) {
 		if got := sketch(patches[i]); got != want {
 			t.Errorf("patch %d is\n%s", i, got)
 		}

@@ -3,10 +3,8 @@ package status
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
+	"autobuild/internal/git"
 	"autobuild/internal/text"
 	"autobuild/internal/workspace"
 )
@@ -19,61 +17,42 @@ type DiffSize struct {
 	Added   int    `json:"added"`
 	Deleted int    `json:"deleted"`
 
-	ByFile []FileChange `json:"-"`
-}
-
-// FileChange counts the lines changed in one file. A binary file has none.
-type FileChange struct {
-	Path           string
-	Added, Deleted int
+	ByFile []git.FilePatch `json:"-"`
+	Patch  []git.FilePatch `json:"-"` // with the task files
 }
 
 func (d *DiffSize) String() string {
 	return fmt.Sprintf("%s, +%d -%d", text.Count(d.Files, "file"), d.Added, d.Deleted)
 }
 
-// measure fills in the size of each diff.
+// measure reads each diff, and fills in its size.
 func measure(ctx context.Context, p *workspace.Project, details []*Detail) error {
-	var (
-		sizes []*DiffSize
-		input strings.Builder
-	)
+	var sizes []*DiffSize
+	var spans []git.Span
 	for _, d := range details {
 		if d.Diff != nil {
 			sizes = append(sizes, d.Diff)
-			input.WriteString(d.Diff.To + " " + d.Diff.From + "\n")
+			spans = append(spans, git.Span{From: d.Diff.From, To: d.Diff.To})
 		}
 	}
-	if len(sizes) == 0 {
-		return nil
+	patches, err := p.Repo.Patches(ctx, spans)
+	if err != nil {
+		return err
 	}
-	out, err := p.Repo.Feed(ctx, strings.NewReader(input.String()),
-		"diff-tree", "--stdin", "--always", "-r", "--numstat", "-z", "--no-renames")
-	addNumstat(sizes, out, p.Tasks.Holds)
-	return err
+	for i, size := range sizes {
+		size.Patch = patches[i]
+		for _, f := range size.Patch {
+			if !p.Tasks.Holds(f.Path) {
+				size.add(f)
+			}
+		}
+	}
+	return nil
 }
 
-// addNumstat adds git's counts to the sizes that were asked for, in that order. A commit's id heads its files.
-func addNumstat(sizes []*DiffSize, numstat string, leaveOut func(path string) bool) {
-	var current *DiffSize
-	for line := range strings.SplitSeq(numstat, "\x00") {
-		fields := strings.SplitN(line, "\t", 3)
-		if len(fields) < 3 {
-			if at := slices.IndexFunc(sizes, func(s *DiffSize) bool { return s.To == line }); at >= 0 {
-				current = sizes[at]
-				sizes = sizes[at+1:]
-			}
-			continue
-		}
-		if current == nil || leaveOut(fields[2]) {
-			continue
-		}
-		// A binary file has "-" for both, which counts as 0.
-		added, _ := strconv.Atoi(fields[0])
-		deleted, _ := strconv.Atoi(fields[1])
-		current.ByFile = append(current.ByFile, FileChange{Path: fields[2], Added: added, Deleted: deleted})
-		current.Files++
-		current.Added += added
-		current.Deleted += deleted
-	}
+func (d *DiffSize) add(f git.FilePatch) {
+	d.ByFile = append(d.ByFile, f)
+	d.Files++
+	d.Added += f.Added
+	d.Deleted += f.Deleted
 }

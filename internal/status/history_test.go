@@ -2,7 +2,6 @@ package status
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,16 +56,5 @@ func TestAnUndoneLandingIsNoDelivery(t *testing.T) {
 	}
 	if got := latestDelivery([]*store.Record{landing, {}}); got != nil {
 		t.Errorf("after an undo got %+v", got)
-	}
-}
-
-func TestAddNumstat(t *testing.T) {
-	sizes := []*DiffSize{{To: "c1"}, {To: "c2"}, {To: "c1"}}
-	lines := []string{"c1", "3\t1\ta.go", "-\t-\tlogo.png", "9\t9\ttask.md", "c2", "c1", "1\t0\tb.go", ""}
-	addNumstat(sizes, strings.Join(lines, "\x00"), func(path string) bool { return path == "task.md" })
-	for i, want := range []string{"2 files, +3 -1", "0 files, +0 -0", "1 file, +1 -0"} {
-		if got := sizes[i].String(); got != want {
-			t.Errorf("diff %d: got %q, want %q", i, got, want)
-		}
 	}
 }

@@ -225,11 +225,11 @@ func (u *UI) attachments(d *status.Detail) {
 	u.field("not kept", yellow, strings.Join(d.Unattached, "\n"))
 }
 
-func (u *UI) largestChanges(changes []status.FileChange) {
+func (u *UI) largestChanges(changes []git.FilePatch) {
 	const most = 10
-	size := func(c status.FileChange) int { return c.Added + c.Deleted }
+	size := func(c git.FilePatch) int { return c.Added + c.Deleted }
 	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, func(a, b status.FileChange) int { return size(b) - size(a) })
+	slices.SortStableFunc(changes, func(a, b git.FilePatch) int { return size(b) - size(a) })
 	for _, c := range changes[:min(len(changes), most)] {
 		added := u.paint(green, pad("+"+strconv.Itoa(c.Added), 6))
 		deleted := u.paint(red, pad("-"+strconv.Itoa(c.Deleted), 6))

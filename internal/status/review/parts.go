@@ -45,27 +45,43 @@ func readWork(ctx context.Context, p *workspace.Project, rows []status.Row) ([]*
 		return nil, err
 	}
 	items := make([]*Item, len(details))
-	var spans []git.Span
 	for i, d := range details {
 		items[i] = &Item{Detail: d}
 		if err := items[i].findParts(ctx, p); err != nil {
 			return nil, err
 		}
-		for _, part := range items[i].Parts {
-			spans = append(spans, part.Span)
-		}
 	}
-	patches, err := p.Repo.Patches(ctx, spans)
+	patches, err := patchesOf(ctx, p, items)
 	if err != nil {
 		return nil, err
 	}
 	for _, it := range items {
 		for i := range it.Parts {
-			it.takeFiles(p, &it.Parts[i], patches[0])
-			patches = patches[1:]
+			it.takeFiles(p, &it.Parts[i], patches[it.Parts[i].Span])
 		}
 	}
 	return items, nil
+}
+
+// patchesOf has the patch of each of some items' parts. It reads only those that their details lack.
+func patchesOf(ctx context.Context, p *workspace.Project, items []*Item) (map[git.Span][]git.FilePatch, error) {
+	patches := map[git.Span][]git.FilePatch{}
+	var lacking []git.Span
+	for _, it := range items {
+		if d := it.Diff; d != nil {
+			patches[git.Span{From: d.From, To: d.To}] = d.Patch
+		}
+		for _, part := range it.Parts {
+			if _, known := patches[part.Span]; !known {
+				lacking = append(lacking, part.Span)
+			}
+		}
+	}
+	read, err := p.Repo.Patches(ctx, lacking)
+	for i, patch := range read {
+		patches[lacking[i]] = patch
+	}
+	return patches, err
 }
 
 // takeFiles leaves out the task files. The queue undoes a session's edits to those, and adds its follow-ups.
