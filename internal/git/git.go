@@ -51,6 +51,8 @@ type Checkout struct {
 	plain  bool     // without our settings
 	extra  []string // settings, as options
 
+	mostOutput int // in bytes, or 0 for no limit
+
 	overrider *atomic.Pointer[Overrider] // shared by all of a repository's Checkouts
 	explain   func(stderr string) string // see Overrides
 }
@@ -108,14 +110,19 @@ func (c Checkout) Feed(ctx context.Context, stdin io.Reader, args ...string) (st
 	}
 	cmd := c.Command(args...)
 	cmd.Stdin = stdin
-	out, err := proc.Output(ctx, cmd)
+	out := boundedBuffer{limit: c.mostOutput}
+	cmd.Stdout = &out
+	err = proc.Run(ctx, cmd)
+	if out.overflowed {
+		return "", errTooMuchOutput
+	}
 	if e, ok := errors.AsType[*proc.Error](err); ok {
 		e.Name = "git " + verb(args)
 		if c.explain != nil {
 			e.Stderr = cmp.Or(c.explain(e.Stderr), e.Stderr)
 		}
 	}
-	return strings.TrimSuffix(string(out), "\n"), explainUsage(ctx, err)
+	return strings.TrimSuffix(out.held.String(), "\n"), explainUsage(ctx, err)
 }
 
 // verb is the name of the git command in args.

@@ -26,7 +26,7 @@ type FilePatch struct {
 	Path     string
 	OldPath  string // if it was renamed
 	Old, New Entry  // zero where it does not exist
-	Binary   bool   // or larger than LargestShown; it has no hunks
+	Binary   bool   // or too large, by LargestShown or LargestPatch; it has no hunks
 
 	Added, Deleted int
 	Hunks          []Hunk
@@ -56,7 +56,7 @@ func (r *Repo) Patches(ctx context.Context, spans []Span) ([][]FilePatch, error)
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	for start := 0; start < len(spans); start += batch {
 		group.Go(func() error {
-			read, err := r.readUnhidden(ctx, spans[start:min(start+batch, len(spans))])
+			read, err := r.readWithinLimit(ctx, spans[start:min(start+batch, len(spans))])
 			copy(patches[start:], read)
 			return err
 		})
@@ -131,6 +131,7 @@ func (r *Repo) readPatches(ctx context.Context, spans []Span, further ...string)
 		WithSetting("core.attributesFile", os.DevNull).
 		WithSetting("core.bigFileThreshold", fmt.Sprint(LargestShown)).
 		WithSetting("diff.suppressBlankEmpty", "false")
+	noAttributes.mostOutput = LargestPatch
 	args := []string{"diff-tree", "--stdin", "-r", "--patch", "--full-index", "--find-renames"}
 	args = slices.Concat(args, []string{"--ignore-submodules=none"}, further)
 	out, err := noAttributes.Feed(ctx, strings.NewReader(strings.Join(pairs, "")), args...)

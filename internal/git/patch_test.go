@@ -50,6 +50,27 @@ func TestPatchesShowEveryChange(t *testing.T) {
 	}
 }
 
+func TestAHugeChangeIsOnlyListed(t *testing.T) {
+	repo := newRepo(t)
+	dump := map[string]string{}
+	for i := range LargestPatch/(LargestShown/2) + 1 {
+		dump[fmt.Sprint("dump", i)] = strings.Repeat("x", LargestShown/2)
+	}
+	before := commitFiles(t, repo, nil)
+	huge := commitFiles(t, repo, dump, before)
+	small := commitFiles(t, repo, map[string]string{"a": "one\n"}, before)
+	patches, err := repo.Patches(t.Context(), []Span{{before, huge}, {before, small}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(patches[0]) != len(dump) || sketch(patches[0][:1]) != `"dump0" +1 -0 binary`+"\n" {
+		t.Errorf("want %d files with no lines, and got %d", len(dump), len(patches[0]))
+	}
+	if got := sketch(patches[1]); got != `"a" +1 -0 "+one"`+"\n" {
+		t.Error("the small change beside it is", got)
+	}
+}
+
 func sketch(files []FilePatch) (s string) {
 	for _, f := range files {
 		s += fmt.Sprintf("%q +%d -%d", f.Path, f.Added, f.Deleted)

@@ -114,7 +114,7 @@ func FileNotes(f git.FilePatch) (notes []string) {
 	}
 	switch {
 	case f.Binary:
-		notes = append(notes, fmt.Sprintf("Not shown: it is binary, or larger than %d MiB.", git.LargestShown>>20))
+		notes = append(notes, "Not shown: it is binary, or too large to show.")
 	case len(f.Hunks) == 0 && len(notes) == 0:
 		notes = append(notes, "It is empty.")
 	}
