@@ -16,7 +16,7 @@ import (
 
 // writesCode is a script that writes a Go file of five lines to a function.
 func writesCode(file string, lines int) string {
-	const function = `// TotalTotal& adds up an order adds an order up.\nfunc Total&(prices []int) int {\n\treturn sum(prices, "net") + &\n}\n`
+	const function = `// Total& sums an order.\nfunc Total&(prices []int) int {\n\treturn sum(prices, "net") + &\n}\n`
 	return fmt.Sprintf(`mkdir -p src/$ID; seq %d | sed 's|.*|%s|' >src/$ID/%s`, lines/5, function, file)
 }
 
