@@ -51,7 +51,10 @@ func (d *Desk) PickUp(ctx context.Context, t *backlog.Task, known *store.Record)
 	if err := d.makeRoom(ctx, t, r); err != nil {
 		return nil, err
 	}
-	err = d.take(ctx, r, tip)
+	err = d.refuseOnReverted(ctx, t, tip)
+	if err == nil {
+		err = d.take(ctx, r, tip)
+	}
 	f, conflicts := errors.AsType[*reaper.Finding](err)
 	switch {
 	case conflicts:
