@@ -32,6 +32,10 @@ func screenPage(screen string, th theme) string {
 	styleOrText := regexp.MustCompile(`\x1b\[([\d;]*)m|[^\x1b\n]+|\n`)
 	codes := regexp.MustCompile(`48;2;\d+;\d+;\d+|\d+`)
 	for _, m := range styleOrText.FindAllStringSubmatch(strings.TrimSuffix(screen, "\n"), -1) {
+		if m[0] == "\n" && column == 0 { // tmux ends a tint only at the next character
+			out.WriteString("\n")
+			continue
+		}
 		if m[0] == "\n" { // tmux leaves out the blanks that end a tinted line
 			fmt.Fprintf(&out, `<span style="padding:1px 0;%s">%*s</span>`+"\n", tint, max(0, 80-column), "")
 			column = 0
