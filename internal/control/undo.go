@@ -76,7 +76,7 @@ func queueUndo(ctx context.Context, p *workspace.Project, row status.Row, revert
 	}
 	return change(p, row, func(r *store.Record) (err error) {
 		if !r.Undo {
-			r.PR = store.PR{}
+			r.PR = store.PR{Closed: max(r.PR.Closed, r.PR.Number)} // an earlier one may hold the very same revert
 		}
 		addedTo := r.PR.Theirs != "" // by a person, so the work stays as it is, with all that it takes back
 		if addedTo {
