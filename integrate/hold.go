@@ -2,7 +2,6 @@ package integrate
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,22 +61,7 @@ func release(version, kind string) string { return version + " (held for " + kin
 // versionOf stands for the lines that a record's work changes.
 // It outlasts a clean merge with newer work, but no session.
 func versionOf(r *store.Record, files []git.FilePatch) string {
-	sum := sha256.New()
-	fmt.Fprintln(sum, r.Sessions)
-	for _, f := range files {
-		fmt.Fprintf(sum, "%q %q %s\n", f.Path, f.OldPath, f.New.Mode)
-		if len(f.Hunks) == 0 {
-			fmt.Fprintln(sum, f.New.ID)
-		}
-		for _, hunk := range f.Hunks {
-			for _, line := range hunk.Lines {
-				if line.Sign != ' ' {
-					fmt.Fprintf(sum, "%c%s\n", line.Sign, line.Text)
-				}
-			}
-		}
-	}
-	return fmt.Sprintf("%.20x", sum.Sum(nil))
+	return fmt.Sprintf("%s-%d", git.DigestOf(files), r.Sessions)
 }
 
 // codePatches reads some changes, less the task files.

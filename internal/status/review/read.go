@@ -1,12 +1,11 @@
 package review
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
 	"autobuild/backlog/store"
+	"autobuild/internal/git"
 	"autobuild/internal/status"
 	"autobuild/internal/workspace"
 )
@@ -85,23 +84,11 @@ func waitsFor(row status.Row) string {
 	return fmt.Sprint(row.State, " ", row.Cause)
 }
 
-// digest stands for the lines that some changes add and delete, wherever in their files those are.
+// digest stands for the lines that some changes add and delete.
 func digest(parts []Part) string {
-	sum := sha256.New()
+	var files []git.FilePatch
 	for _, part := range parts {
-		for _, f := range part.Files {
-			fmt.Fprintf(sum, "%q %q %s\n", f.OldPath, f.Path, f.New.Mode)
-			if f.Binary {
-				fmt.Fprintln(sum, f.New.ID)
-			}
-			for _, hunk := range f.Hunks {
-				for _, line := range hunk.Lines {
-					if line.Sign != ' ' {
-						fmt.Fprintf(sum, "%c%s\n", line.Sign, line.Text)
-					}
-				}
-			}
-		}
+		files = append(files, part.Files...)
 	}
-	return hex.EncodeToString(sum.Sum(nil)[:16])
+	return git.DigestOf(files)
 }
