@@ -11,6 +11,7 @@ import (
 // Modes of a tree entry.
 const (
 	ModeFile      = "100644"
+	ModeProgram   = "100755"
 	ModeLink      = "120000"
 	ModeFolder    = "40000"
 	ModeSubmodule = "160000"

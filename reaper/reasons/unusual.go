@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"autobuild/internal/git"
 	"autobuild/internal/text"
 )
 
@@ -31,9 +32,9 @@ func (s *search) findUnusualFiles() {
 				hasCause := isNamed || s.request.removes || !f.isSource || s.isTiedToOthers(f)
 				s.note(Unusual, either(hasCause, moderate, Grave), f.path, "is deleted", "")
 			}
-		case f.new.Mode == "160000":
+		case f.new.Mode == git.ModeSubmodule:
 			s.note(Dependency, either(isNamed, marked, serious), f.path, "changes a submodule", "")
-		case f.new.Mode == "120000":
+		case f.new.Mode == git.ModeLink:
 			s.note(Unusual, either(isNamed, moderate, serious), f.path, "is a symbolic link", "")
 		case f.isBinary && f.role == code:
 			s.note(Unusual, either(isNamed, serious, Grave), f.path, "is binary, or too large to show", "")

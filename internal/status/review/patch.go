@@ -94,10 +94,11 @@ func hunkLines(hunk git.Hunk) []string {
 	return lines
 }
 
-const ordinaryFile = "100644"
-
 var modeNames = map[string]string{
-	ordinaryFile: "an ordinary file", "100755": "executable", "120000": "a symbolic link", "160000": "a submodule",
+	git.ModeFile:      "an ordinary file",
+	git.ModeProgram:   "executable",
+	git.ModeLink:      "a symbolic link",
+	git.ModeSubmodule: "a submodule",
 }
 
 // FileNotes says what a file's lines do not show.
@@ -109,7 +110,7 @@ func FileNotes(f git.FilePatch) (notes []string) {
 	switch {
 	case was != "" && is != "" && was != is:
 		notes = append(notes, "Now "+is+"; it was "+was+".")
-	case is != "" && f.New.Mode != ordinaryFile && (was == "" || f.New.Mode != "100755"):
+	case is != "" && f.New.Mode != git.ModeFile && (was == "" || f.New.Mode != git.ModeProgram):
 		notes = append(notes, "It is "+is+".")
 	}
 	switch {

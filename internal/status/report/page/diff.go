@@ -163,7 +163,7 @@ func (f *file) What() string {
 	if kind := kindsByMode[f.New.Mode]; kind != "" && f.New.Mode != f.Old.Mode {
 		facts = append(facts, kind)
 	}
-	if kind := kindsByMode[f.Old.Mode]; kind != "" && f.New.Mode == "100644" {
+	if kind := kindsByMode[f.Old.Mode]; kind != "" && f.New.Mode == git.ModeFile {
 		facts = append(facts, "no longer "+kind)
 	}
 	if f.Binary {
@@ -172,4 +172,8 @@ func (f *file) What() string {
 	return strings.Join(facts, ", ")
 }
 
-var kindsByMode = map[string]string{"100755": "executable", "120000": "a symbolic link", "160000": "a submodule"}
+var kindsByMode = map[string]string{
+	git.ModeProgram:   "executable",
+	git.ModeLink:      "a symbolic link",
+	git.ModeSubmodule: "a submodule",
+}
